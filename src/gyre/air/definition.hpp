@@ -1,0 +1,111 @@
+#pragma once
+
+// An AIR as its author wrote it, with names resolved. It belongs to no field or protocol, and
+// nothing in it is optimised: statements are bound to this form (docs/transcript.md).
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gyre::air {
+
+using NodeId = uint32_t;
+
+enum class Op : uint8_t {
+  kInteger,  // `value`.
+  kColumn,   // Table::columns[index], `offset` rows on.
+  kFixed,    // Table::fixed_columns[index], `offset` rows on.
+  kPublic,   // Definition::publics[index].
+  kLet,      // Table::lets[index], whose root is `left`.
+  kFirst,
+  kLast,
+  kAdd,
+  kSub,
+  kMul,
+  kNeg,  // Of `left`.
+  kPow,  // `left` to the power `value`.
+};
+
+struct Node {
+  Op op = Op::kInteger;
+  NodeId left = 0;
+  NodeId right = 0;
+  uint32_t index = 0;
+  int32_t offset = 0;
+  uint64_t value = 0;
+  // As written: `x - x` has degree 1. Saturates instead of overflowing.
+  uint32_t degree = 0;
+  // The bytes of the expression's text that this node spans.
+  uint32_t text_begin = 0;
+  uint32_t text_end = 0;
+};
+
+// Its nodes are Table::nodes[begin..root], in postfix order.
+struct Expression {
+  std::string text;
+  NodeId begin = 0;
+  NodeId root = 0;
+};
+
+struct Let {
+  std::string name;
+  Expression expression;
+};
+
+struct Lookup {
+  uint32_t bus = 0;  // Index into Definition::buses.
+  std::vector<Expression> values;
+  Expression count;
+  uint32_t weight = 1;
+  // Given for all of a table's lookups or none; the numbers in use are 0, 1, 2... without gaps.
+  std::optional<uint32_t> batch;
+};
+
+struct Bus {
+  std::string name;
+  uint32_t number = 0;
+  uint32_t tuple_length = 0;
+};
+
+// The columns of one file. Tables that give the same `id` share one group.
+struct FixedGroup {
+  std::string id;  // Empty if none was given.
+  std::string file;
+  std::vector<std::string> columns;
+};
+
+struct FixedColumn {
+  uint32_t group = 0;  // Index into Definition::fixed_groups.
+  uint32_t column = 0;
+};
+
+struct Table {
+  std::string name;
+  std::optional<uint32_t> log_rows;
+  std::optional<uint32_t> log_max_rows;
+  bool optional = false;
+  std::vector<std::string> columns;
+  std::vector<std::vector<uint32_t>> cached;  // Groups of indices into `columns`.
+  std::vector<uint32_t> fixed_groups;         // Indices into Definition::fixed_groups.
+  std::vector<FixedColumn> fixed_columns;     // Those groups' columns, in order.
+  std::vector<uint32_t> publics;              // Indices into Definition::publics.
+  std::vector<Let> lets;                      // Sorted by name.
+  std::vector<Expression> constraints;
+  std::vector<Lookup> lookups;
+  // Operands come before their users, across lets too, so one forward pass evaluates them all.
+  std::vector<Node> nodes;
+};
+
+struct Definition {
+  std::string origin;             // What messages call the AIR: its file's path.
+  std::filesystem::path folder;   // Fixed columns' files are relative to it.
+  std::string protocol;           // "circle" or "swirl".
+  std::vector<Table> tables;
+  std::vector<std::string> publics;  // These three are in order of first appearance.
+  std::vector<Bus> buses;
+  std::vector<FixedGroup> fixed_groups;
+};
+
+}  // namespace gyre::air

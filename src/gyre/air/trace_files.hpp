@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "gyre/air/definition.hpp"
+#include "gyre/io/table_file.hpp"
+
+namespace gyre::air {
+
+using PublicValues = std::map<std::string, uint32_t>;
+
+struct TraceFiles {
+  struct Entry {
+    std::filesystem::path path;
+    io::HostTable values;
+  };
+  // By table name. An absent optional table, and a table without columns, has no entry.
+  std::map<std::string, Entry> tables;
+  PublicValues public_values;
+};
+
+// Reads `<table>.npy` or `<table>.csv` for each table, and public.json where the AIR needs it.
+TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder,
+                       uint32_t modulus);
+
+// Every name in the file must be one of the AIR's public values; some may be missing.
+PublicValues read_public_values(const Definition& air, const std::filesystem::path& path,
+                                uint32_t modulus);
+
+io::HostTable read_fixed_group(const Definition& air, const FixedGroup& group, uint32_t modulus);
+
+}  // namespace gyre::air

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace gyre::io {
+
+// Canonical field elements in host memory, column after column, rows in execution order.
+class HostTable {
+ public:
+  HostTable() = default;
+  // The values start uninitialised.
+  HostTable(size_t n_rows, size_t n_columns)
+      : n_rows_(n_rows),
+        n_columns_(n_columns),
+        values_(std::make_unique_for_overwrite<uint32_t[]>(n_rows * n_columns)) {}
+
+  size_t n_rows() const { return n_rows_; }
+  size_t n_columns() const { return n_columns_; }
+  const uint32_t* data() const { return values_.get(); }
+  std::span<uint32_t> column(size_t index) { return {values_.get() + index * n_rows_, n_rows_}; }
+  std::span<const uint32_t> column(size_t index) const {
+    return {data() + index * n_rows_, n_rows_};
+  }
+
+ private:
+  size_t n_rows_ = 0;
+  size_t n_columns_ = 0;
+  std::unique_ptr<uint32_t[]> values_;
+};
+
+struct TableSchema {
+  std::span<const std::string> columns;
+  uint32_t modulus = 0;
+  // A CSV of fixed columns may serve several tables, each of which takes some of its columns.
+  bool allow_other_columns = false;
+};
+
+// Reads a .csv or .npy, by its extension, into the schema's column order. The height is a power
+// of two.
+HostTable read_table(const std::filesystem::path& path, const TableSchema& schema);
+
+void write_npy(const std::filesystem::path& path, const HostTable& table);
+
+}  // namespace gyre::io
