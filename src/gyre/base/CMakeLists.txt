@@ -1,0 +1,1 @@
+gyre_layer(base SOURCES text.cpp USES fmt::fmt)
