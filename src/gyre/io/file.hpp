@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,5 +16,11 @@ void require_writable(const std::filesystem::path& path);
 
 // Afterwards `path` holds all of `contents` or, after any failure or kill, what it held before.
 void write_file(const std::filesystem::path& path, std::string_view contents);
+
+// The same for contents in several parts, which are too large to join.
+void write_file_parts(const std::filesystem::path& path, std::span<const std::string_view> parts);
+
+// What messages call the file.
+std::string display(const std::filesystem::path& path);
 
 }  // namespace gyre::io

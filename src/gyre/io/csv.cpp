@@ -1,0 +1,148 @@
+#include "gyre/io/csv.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <vector>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/io/csv_cells.hpp"
+#include "gyre/io/csv_header.hpp"
+#include "gyre/io/element.hpp"
+#include "gyre/io/table_building.hpp"
+#include "gyre/io/text_file.hpp"
+
+namespace gyre::io {
+namespace {
+
+using Use = CsvHeader::Field::Use;
+
+constexpr size_t kTileRows = 64;
+
+struct RowFault {
+  enum class Kind : uint8_t { kBadValue, kTooFewCells, kUnnamedValue };
+
+  Kind kind = Kind::kBadValue;
+  size_t field = 0;
+  std::string_view cell;
+};
+
+class RowParser {
+ public:
+  RowParser(std::string_view text, std::string_view origin, const TableSchema& schema,
+            const CsvHeader& header)
+      : text_(text), origin_(origin), schema_(schema), header_(header) {}
+
+  // Writes the row's values in the schema's order. It does not throw, since it runs in parallel.
+  std::optional<RowFault> parse(size_t offset, uint32_t* values) const {
+    CellReader cells(text_, offset, header_.separator);
+    size_t index = 0;
+    for (const CsvHeader::Field& field : header_.fields) {
+      if (cells.is_done()) return RowFault{RowFault::Kind::kTooFewCells, index};
+      if (field.use != Use::kValue || !read_plain_decimal(cells, values[field.column])) {
+        const std::string_view cell = cells.read();
+        if (field.use == Use::kValue) {
+          const ParsedElement element = parse_element(cell, schema_.modulus);
+          if (element.fault != ElementFault::kNone) {
+            return RowFault{RowFault::Kind::kBadValue, index, cell};
+          }
+          values[field.column] = element.value;
+        } else if (field.use == Use::kUnnamed && !cell.empty()) {
+          return RowFault{RowFault::Kind::kUnnamedValue, index, cell};
+        }
+      }
+      ++index;
+    }
+    for (; !cells.is_done(); ++index) {
+      const std::string_view cell = cells.read();
+      if (!cell.empty()) return RowFault{RowFault::Kind::kUnnamedValue, index, cell};
+    }
+    return std::nullopt;
+  }
+
+  void require_valid(std::span<const size_t> rows) const {
+    std::vector<uint32_t> values(schema_.columns.size());
+    for (const size_t offset : rows) {
+      if (const std::optional<RowFault> fault = parse(offset, values.data())) {
+        fail_input("{}, line {}, column {}{}", origin_, position_of(text_, offset).line,
+                   fault->field + 1, describe(*fault));
+      }
+    }
+  }
+
+ private:
+  // The fast path, for the form that programs write. It leaves any other cell unread.
+  bool read_plain_decimal(CellReader& cells, uint32_t& value) const {
+    constexpr size_t kMaxDigits = 10;
+    const std::string_view rest = cells.rest().substr(0, kMaxDigits);
+    uint64_t number = 0;
+    size_t size = 0;
+    for (; size < rest.size() && is_digit(rest[size]); ++size) {
+      number = number * 10 + (rest[size] - '0');
+    }
+    value = static_cast<uint32_t>(number);
+    return size > 0 && number < schema_.modulus && cells.skip(size);
+  }
+
+  std::string describe(const RowFault& fault) const {
+    if (fault.kind == RowFault::Kind::kTooFewCells) {
+      return fmt::format(": the row has {}, but the header has {}", counted(fault.field, "cell"),
+                         header_.fields.size());
+    }
+    if (fault.kind == RowFault::Kind::kUnnamedValue) {
+      return fmt::format(": {} is in a column that the header does not name", quote(fault.cell));
+    }
+    const ElementFault cause = parse_element(fault.cell, schema_.modulus).fault;
+    return fmt::format(" ({}): {}", quote(schema_.columns[header_.fields[fault.field].column]),
+                       explain(cause, fault.cell, schema_.modulus));
+  }
+
+  std::string_view text_;
+  std::string_view origin_;
+  const TableSchema& schema_;
+  const CsvHeader& header_;
+};
+
+// Returns the first row that has a fault, or the number of rows.
+size_t fill_table(const RowParser& parser, std::span<const size_t> rows, HostTable& table) {
+  const size_t n_columns = table.n_columns();
+  const size_t tile_rows = std::min(rows.size(), kTileRows);
+  size_t first_fault = rows.size();
+#pragma omp parallel reduction(min : first_fault) if (rows.size() > kTileRows)
+  {
+    std::vector<uint32_t> values(tile_rows * n_columns);
+#pragma omp for schedule(static)
+    for (size_t first = 0; first < rows.size(); first += tile_rows) {
+      for (size_t i = 0; i < tile_rows && first + i < first_fault; ++i) {
+        if (parser.parse(rows[first + i], &values[i * n_columns])) first_fault = first + i;
+      }
+      store_tile(values.data(), {first, tile_rows, 0, n_columns}, table);
+    }
+  }
+  return first_fault;
+}
+
+}  // namespace
+
+HostTable parse_csv(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
+  const DecodedText decoded(bytes, origin);
+  std::string_view text = decoded.text();
+  if (text.ends_with('\x1a')) text.remove_suffix(1);  // Windows's `copy` ends a file with it.
+  const CsvHeader header = read_csv_header(text, origin, schema);
+  const std::vector<size_t> rows = find_rows(text, header.rows_offset, header.separator);
+  const RowParser parser(text, origin, schema, header);
+
+  // A stray row explains a wrong height better than the count does. And rows too short for their
+  // cells must not get a table far larger than their file.
+  if (!std::has_single_bit(rows.size()) || rows.size() * schema.columns.size() > text.size()) {
+    parser.require_valid(rows);
+  }
+  require_power_of_two_height(rows.size(), origin);
+
+  HostTable table = allocate_table(rows.size(), schema.columns.size(), origin);
+  parser.require_valid(std::span(rows).subspan(fill_table(parser, rows, table)));
+  return table;
+}
+
+}  // namespace gyre::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "gyre/io/table_file.hpp"
+
+namespace gyre::io {
+
+// Takes CSV in all the forms that docs/traces.md lists. Of several faults, it reports the first.
+HostTable parse_csv(std::string_view bytes, std::string_view origin, const TableSchema& schema);
+
+}  // namespace gyre::io
