@@ -47,6 +47,7 @@ struct Expression {
   std::string text;
   NodeId begin = 0;
   NodeId root = 0;
+  uint32_t line = 0;  // In the AIR file, from 1.
 };
 
 struct Let {
