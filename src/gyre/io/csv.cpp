@@ -123,6 +123,21 @@ size_t fill_table(const RowParser& parser, std::span<const size_t> rows, HostTab
   return first_fault;
 }
 
+// A blank row among the others may be one whose values were lost.
+std::string note_on_blank_rows(std::string_view text, std::span<const size_t> rows,
+                               char separator) {
+  for (size_t i = 0; i + 1 < rows.size(); ++i) {
+    CellReader cells(text, rows[i], separator);
+    while (!cells.is_done()) cells.read();
+    const size_t next_line = cells.offset() + (ends_line(text, cells.offset() - 1) ? 0 : 1);
+    if (next_line < rows[i + 1]) {
+      return fmt::format(" (line {} is blank, and does not count)",
+                         position_of(text, next_line).line);
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 HostTable parse_csv(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
@@ -138,7 +153,9 @@ HostTable parse_csv(std::string_view bytes, std::string_view origin, const Table
   if (!std::has_single_bit(rows.size()) || rows.size() * schema.columns.size() > text.size()) {
     parser.require_valid(rows);
   }
-  require_power_of_two_height(rows.size(), origin);
+  if (!std::has_single_bit(rows.size())) {
+    fail_height(rows.size(), origin, note_on_blank_rows(text, rows, header.separator));
+  }
 
   HostTable table = allocate_table(rows.size(), schema.columns.size(), origin);
   parser.require_valid(std::span(rows).subspan(fill_table(parser, rows, table)));

@@ -104,7 +104,15 @@ class TreeBuilder : public nlohmann::json_sax<nlohmann::json> {
                    const nlohmann::json::exception& error) override {
     const size_t offset = std::min(n_read - 1, text_.size());
     const std::string_view mistake = common_mistake(text_, offset);
-    fail_at(offset, mistake.empty() ? library_reason(error.what()) : std::string(mistake));
+    if (!mistake.empty()) fail_at(offset, mistake);
+    const std::string reason = library_reason(error.what());
+    if (reason != "invalid literal") fail_at(offset, reason);
+    // The parser stops within the word, at its first letter that fits no keyword.
+    constexpr std::string_view kDelimiters = " \t\r\n,:[]{}\"";
+    const size_t begin = text_.substr(0, offset).find_last_of(kDelimiters) + 1;
+    const std::string_view word =
+        text_.substr(begin, text_.find_first_of(kDelimiters, begin) - begin);
+    fail_at(begin, quote(word) + " is not JSON; text needs double quotes");
   }
 
  private:
@@ -179,7 +187,8 @@ std::optional<uint64_t> Json::as_unsigned() const {
   uint64_t value = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (kind != Kind::kNumber || error != std::errc{} || stop != end) return std::nullopt;
+  const bool is_whole = std::all_of(stop, end, [](char c) { return c == '.' || c == '0'; });
+  if (kind != Kind::kNumber || error != std::errc{} || !is_whole) return std::nullopt;
   return value;
 }
 

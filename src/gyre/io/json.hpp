@@ -26,7 +26,7 @@ struct Json {
 
   // An object's member, or null.
   const Json* find(std::string_view member_key) const;
-  // Nothing unless this is a number of digits alone, below 2^64.
+  // Nothing unless this is a whole number below 2^64, written as `5` or `5.0`.
   std::optional<uint64_t> as_unsigned() const;
   // For messages: "a list", "the string 'x'", "1.5".
   std::string describe() const;

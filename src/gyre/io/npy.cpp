@@ -184,7 +184,7 @@ HostTable parse_npy(std::string_view bytes, std::string_view origin, const Table
                     .converter = converter_for(header),
                     .modulus = schema.modulus};
   require_size(array, bytes.size() - header.values_offset, origin);
-  require_power_of_two_height(array.n_rows, origin);
+  if (!std::has_single_bit(array.n_rows)) fail_height(array.n_rows, origin);
 
   HostTable table = allocate_table(array.n_rows, array.n_columns, origin);
   const bool in_range =

@@ -22,12 +22,10 @@ void prefer_huge_pages(void* begin, size_t size_bytes) {
 
 }  // namespace
 
-void require_power_of_two_height(size_t n_rows, std::string_view origin) {
+void fail_height(size_t n_rows, std::string_view origin, std::string_view note) {
   if (n_rows == 0) fail_input("{} has no rows of values", origin);
-  if (!std::has_single_bit(n_rows)) {
-    fail_input("{} has {} rows, but a height must be a power of two; the nearest are {} and {}",
-               origin, n_rows, std::bit_floor(n_rows), std::bit_ceil(n_rows));
-  }
+  fail_input("{} has {} rows, but a height must be a power of two; the nearest are {} and {}{}",
+             origin, n_rows, std::bit_floor(n_rows), std::bit_ceil(n_rows), note);
 }
 
 HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin) {

@@ -10,8 +10,8 @@
 
 namespace gyre::io {
 
-// Refuses a height that is not a power of two, naming the two nearest.
-void require_power_of_two_height(size_t n_rows, std::string_view origin);
+// For a height that is not a power of two; names the two nearest. `note` ends the message.
+[[noreturn]] void fail_height(size_t n_rows, std::string_view origin, std::string_view note = {});
 
 // Throws kOutOfMemory, naming the file, if the table does not fit.
 HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin);
