@@ -3,3 +3,9 @@ gyre_layer(air
     air_file.cpp degree.cpp encoding.cpp expression_parser.cpp expression_tokens.cpp lets.cpp
     lookup_parser.cpp place.cpp scope.cpp table_parser.cpp trace_files.cpp value.cpp
   USES gyre_io)
+
+gyre_tests(air
+  SOURCES
+    air_file_test.cpp degree_test.cpp encoding_test.cpp expression_parser_test.cpp
+    trace_files_test.cpp
+  USES gyre_air)
