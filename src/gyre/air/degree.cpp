@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <optional>
 #include <string>
 
 #include "gyre/air/place.hpp"
@@ -19,8 +18,8 @@ NodeId higher_operand(const Node& node, const Table& table) {
   return table.nodes[node.right].degree > table.nodes[node.left].degree ? node.right : node.left;
 }
 
-// The part of a node that is too high by itself, if one is.
-std::optional<NodeId> part_to_blame(const Node& node, const Table& table, uint32_t limit) {
+// The part of a node that is too high by itself, or null.
+const Node* part_to_blame(const Node& node, const Table& table, uint32_t limit) {
   NodeId part = node.left;
   switch (node.op) {
     case Op::kLet:
@@ -31,11 +30,11 @@ std::optional<NodeId> part_to_blame(const Node& node, const Table& table, uint32
     case Op::kMul:
       part = higher_operand(node, table);
       // A product of several factors is one term, though it is several nodes.
-      if (table.nodes[part].op == Op::kMul) return std::nullopt;
+      if (table.nodes[part].op == Op::kMul) return nullptr;
       break;
-    default: return std::nullopt;
+    default: return nullptr;
   }
-  return table.nodes[part].degree > limit ? std::optional(part) : std::nullopt;
+  return table.nodes[part].degree > limit ? &table.nodes[part] : nullptr;
 }
 
 // The text hides the degrees of lets, so this names the highest that the term uses.
@@ -61,9 +60,9 @@ void require_degree(const Definition& air, const Table& table, const Expression&
 
   const Node* term = &root;
   const Let* let = nullptr;  // Whose text holds the term, if the expression's own does not.
-  while (const std::optional<NodeId> part = part_to_blame(*term, table, limit)) {
+  while (const Node* part = part_to_blame(*term, table, limit)) {
     if (term->op == Op::kLet) let = &table.lets[term->index];
-    term = &table.nodes[*part];
+    term = part;
   }
   const Expression& holder = let == nullptr ? expression : let->expression;
   const Place place{air.origin, expression.line, table.name, role};

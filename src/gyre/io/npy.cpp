@@ -96,9 +96,10 @@ bool copy_columns(const Array& array, HostTable& table) {
   const size_t n_values = array.n_rows * array.n_columns;
   uint32_t* out = table.column(0).data();
   bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(& : in_range) if (n_values > kTileValues)
+#pragma omp parallel for schedule(static) reduction(&& : in_range) if (n_values > kTileValues)
   for (size_t first = 0; first < n_values; first += kTileValues) {
-    in_range &= array.convert(first, std::min(kTileValues, n_values - first), out + first);
+    in_range =
+        array.convert(first, std::min(kTileValues, n_values - first), out + first) && in_range;
   }
   return in_range;
 }
@@ -123,11 +124,11 @@ bool transpose_rows(const Array& array, HostTable& table) {
   const size_t tile_columns = std::min(array.n_columns, kMaxTileColumns);
   const size_t tile_rows = std::min(array.n_rows, std::bit_floor(kTileValues / tile_columns));
   bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(& : in_range) if (array.n_rows > tile_rows)
+#pragma omp parallel for schedule(static) reduction(&& : in_range) if (array.n_rows > tile_rows)
   for (size_t row = 0; row < array.n_rows; row += tile_rows) {
     for (size_t column = 0; column < array.n_columns; column += tile_columns) {
       const Tile tile{row, tile_rows, column, std::min(tile_columns, array.n_columns - column)};
-      in_range &= transpose_tile(array, tile, table);
+      in_range = transpose_tile(array, tile, table) && in_range;
     }
   }
   return in_range;
