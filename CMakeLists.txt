@@ -19,8 +19,10 @@ if(GYRE_BUILD_TESTS)
   enable_testing()
 endif()
 
+include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer base io air)
+foreach(layer base io math air air/tape hal shard circle cpu gpu)
   add_subdirectory(src/gyre/${layer})
 endforeach()

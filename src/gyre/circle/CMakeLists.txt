@@ -1,0 +1,15 @@
+# The verifier, and all that it shares with the prover. It needs no device.
+gyre_layer(circle
+  SOURCES
+    air_rules.cpp channel.cpp fri.cpp layout.cpp out_of_domain.cpp proof_file.cpp proof_json.cpp
+    settings.cpp statement.cpp
+    verifier/fri_verifier.cpp verifier/merkle_verifier.cpp verifier/proof_verifier.cpp
+    verifier/stark_verifier.cpp
+  USES gyre_air gyre_math)
+target_link_libraries(gyre_circle PRIVATE nlohmann_json::nlohmann_json)
+
+gyre_layer(circle_prover
+  SOURCES
+    prover/composition.cpp prover/fixed_tree.cpp prover/fri_prover.cpp prover/plan.cpp
+    prover/proof_prover.cpp prover/quotients.cpp prover/row_program.cpp prover/stark_prover.cpp
+  USES gyre_circle gyre_shard)

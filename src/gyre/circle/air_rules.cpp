@@ -1,0 +1,153 @@
+#include "gyre/circle/air_rules.hpp"
+
+#include <algorithm>
+
+#include "gyre/air/degree.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/math/circle.hpp"
+
+namespace gyre::circle {
+namespace {
+
+// Stwo splits the composition polynomial once, which leaves room for cubics.
+constexpr uint32_t kMaxDegree = 3;
+
+uint32_t tuple_degree(const air::Table& table, const air::Lookup& lookup) {
+  uint32_t degree = 0;
+  for (const air::Expression& value : lookup.values) {
+    degree = std::max(degree, table.nodes[value.root].degree);
+  }
+  return degree;
+}
+
+uint32_t count_degree(const air::Table& table, const air::Lookup& lookup) {
+  return table.nodes[lookup.count.root].degree;
+}
+
+// Of column · Π denominators - Σ count · Π other denominators.
+size_t batch_degree(const air::Table& table, const Batch& batch) {
+  size_t denominator = 0;
+  for (const uint32_t index : batch) denominator += tuple_degree(table, table.lookups[index]);
+  size_t degree = denominator + 1;
+  for (const uint32_t index : batch) {
+    const air::Lookup& lookup = table.lookups[index];
+    degree = std::max(degree, denominator - tuple_degree(table, lookup) + count_degree(table, lookup));
+  }
+  return degree;
+}
+
+void require_low_degrees(const air::Definition& air, const air::Table& table) {
+  for (size_t i = 0; i < table.constraints.size(); ++i) {
+    air::require_degree(air, table, table.constraints[i], fmt::format("constraint {}", i + 1),
+                        kMaxDegree);
+  }
+  for (size_t i = 0; i < table.lookups.size(); ++i) {
+    const air::Lookup& lookup = table.lookups[i];
+    for (size_t k = 0; k < lookup.values.size(); ++k) {
+      air::require_degree(air, table, lookup.values[k],
+                          fmt::format("lookup {}, value {}", i + 1, k + 1), kMaxDegree - 1);
+    }
+    air::require_degree(air, table, lookup.count, fmt::format("lookup {}, count", i + 1),
+                        kMaxDegree);
+  }
+  const std::vector<Batch> batches = batches_of(table);
+  for (size_t i = 0; i < batches.size(); ++i) {
+    if (const size_t degree = batch_degree(table, batches[i]); degree > kMaxDegree) {
+      fail_input(
+          "{}: table {}: the lookups of batch {} make a constraint of degree {}, and the limit is "
+          "{}; give some of them another batch",
+          air.origin, quote(table.name), i, degree, kMaxDegree);
+    }
+  }
+}
+
+void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings) {
+  const std::string name = quote(table.name);
+  if (log_rows == 0) {
+    if (!table.optional) fail_input("table {} is missing, and it is not optional", name);
+    return;
+  }
+  if (log_rows + settings.log_blowup > kMaxLogDomainSize) {
+    fail_input("table {} has 2^{} rows, and with a log blowup of {} the limit is 2^{}", name,
+               log_rows, settings.log_blowup, kMaxLogDomainSize - settings.log_blowup);
+  }
+  if (table.log_rows && log_rows != *table.log_rows) {
+    fail_input("table {} has {} rows, but the AIR says {}", name, size_t{1} << log_rows,
+               size_t{1} << *table.log_rows);
+  }
+  if (table.log_max_rows && log_rows > *table.log_max_rows) {
+    fail_input("table {} has {} rows, but the AIR allows at most {}", name, size_t{1} << log_rows,
+               size_t{1} << *table.log_max_rows);
+  }
+}
+
+void require_counts_cannot_wrap(const air::Definition& air, std::span<const uint32_t> log_rows) {
+  std::vector<uint64_t> totals(air.buses.size());
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    if (log_rows[i] == 0) continue;
+    for (const air::Lookup& lookup : air.tables[i].lookups) {
+      totals[lookup.bus] += uint64_t{lookup.weight} << log_rows[i];
+      if (totals[lookup.bus] >= M31::kModulus) {
+        fail_input(
+            "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap around",
+            quote(air.buses[lookup.bus].name), M31::kModulus);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Batch> batches_of(const air::Table& table) {
+  const auto can_pair = [&](const air::Lookup& lookup) {
+    return tuple_degree(table, lookup) <= 1 && count_degree(table, lookup) <= 2;
+  };
+  std::vector<Batch> batches;
+  for (uint32_t i = 0; i < table.lookups.size(); ++i) {
+    const air::Lookup& lookup = table.lookups[i];
+    if (lookup.batch) {
+      batches.resize(std::max<size_t>(batches.size(), *lookup.batch + 1));
+      batches[*lookup.batch].push_back(i);
+    } else if (i > 0 && batches.back().size() == 1 && can_pair(table.lookups[i - 1]) &&
+               can_pair(lookup)) {
+      batches.back().push_back(i);
+    } else {
+      batches.push_back({i});
+    }
+  }
+  return batches;
+}
+
+void require_provable(const air::Definition& air) {
+  for (const air::Table& table : air.tables) {
+    if (table.log_rows == 0U || table.log_max_rows == 0U) {
+      fail_input("{}: table {}: a Circle STARK needs at least 2 rows", air.origin,
+                 quote(table.name));
+    }
+    require_low_degrees(air, table);
+  }
+}
+
+void require_valid_heights(const air::Definition& air, std::span<const uint32_t> log_rows,
+                           const Settings& settings) {
+  settings.validate();
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    require_valid_height(air.tables[i], log_rows[i], settings);
+  }
+  const uint32_t log_tallest = std::ranges::max(log_rows);
+  if (log_tallest == 0) fail_input("every table is absent");
+  const uint32_t least_lifting = log_tallest + settings.log_blowup;
+  const uint32_t log_lifting = settings.log_lifting.value_or(least_lifting);
+  if (log_lifting < least_lifting) {
+    fail_input("the log lifting size is {}, but the tallest table and the blowup need {}",
+               log_lifting, least_lifting);
+  }
+  if (settings.fold_step + settings.log_last_layer > log_lifting - settings.log_blowup) {
+    fail_input("the fold step {} and the log last layer {} add up to more than the log height {}",
+               settings.fold_step, settings.log_last_layer, log_lifting - settings.log_blowup);
+  }
+  require_counts_cannot_wrap(air, log_rows);
+}
+
+}  // namespace gyre::circle

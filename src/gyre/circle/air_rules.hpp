@@ -1,0 +1,25 @@
+#pragma once
+
+// What Stwo's protocol asks of an AIR and of its heights.
+
+#include <span>
+#include <vector>
+
+#include "gyre/air/definition.hpp"
+#include "gyre/circle/settings.hpp"
+
+namespace gyre::circle {
+
+// Indices of the lookups that share four columns of the lookup tree.
+using Batch = std::vector<uint32_t>;
+
+std::vector<Batch> batches_of(const air::Table& table);
+
+// Refuses what no trace could be proved for: a degree too high, or a table of one row.
+void require_provable(const air::Definition& air);
+
+// Refuses heights that the AIR or the settings rule out. An absent table's log height is zero.
+void require_valid_heights(const air::Definition& air, std::span<const uint32_t> log_rows,
+                           const Settings& settings);
+
+}  // namespace gyre::circle

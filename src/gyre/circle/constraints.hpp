@@ -1,0 +1,172 @@
+#pragma once
+
+// A component's constraints, written once. The verifier evaluates them at a point, and the prover
+// records them on a tape. Each supplies an `Algebra` with
+//
+//   Base, Ext                       types with + - *, for a column's value and for four columns'
+//   Base constant(M31), cell(Cell), public_value(index)
+//   Ext join(Base, Base, Base, Base)          the element with these coordinates
+//   Ext denominator(bus number, span<Base>)
+//   Ext mean()                                the component's lookup sum / rows
+//   void constrain(Base), constrain_ext(Ext)
+
+
+#include <vector>
+
+#include "gyre/circle/layout.hpp"
+#include "gyre/circle/stark_proof.hpp"
+
+namespace gyre::circle {
+
+// The values that constraints depend on besides the columns.
+struct Claim {
+  std::vector<M31> public_values;
+  LookupChallenges challenges;
+  std::vector<QM31> lookup_sums;  // For each component with lookups.
+};
+
+// For each component, its lookup sum / rows; zero if it has no lookups.
+inline std::vector<QM31> lookup_means(const StarkLayout& layout, const Claim& claim) {
+  std::vector<QM31> means;
+  auto sum = claim.lookup_sums.begin();
+  for (const Component& component : layout.components) {
+    const M31 inverse_rows = divide_by_power_of_two(M31{1}, component.log_rows);
+    means.push_back(component.batches.empty() ? QM31{} : *sum++ * inverse_rows);
+  }
+  return means;
+}
+
+template <class Algebra>
+class Constraints {
+ public:
+  using Base = typename Algebra::Base;
+  using Ext = typename Algebra::Ext;
+
+  struct Fraction {
+    Ext numerator;
+    Ext denominator;
+  };
+
+  Constraints(const air::Definition& air, const Component& component, Algebra& algebra)
+      : air_(air),
+        component_(component),
+        table_(*component.table),
+        algebra_(algebra),
+        values_(table_.nodes.size()),
+        is_known_(table_.nodes.size()) {}
+
+  void constrain_all() {
+    for (const air::Expression& constraint : table_.constraints) {
+      algebra_.constrain(value_of(constraint));
+    }
+    if (table_.constraints.empty() && table_.lookups.empty()) algebra_.constrain(zero());
+    for (const auto& [read, helper] : component_.helpers) {
+      const Base shifted_back = algebra_.cell({{kMainTree, helper}, -read.second});
+      algebra_.constrain(shifted_back -
+                         algebra_.cell({{kMainTree, component_.main_begin + read.first}}));
+    }
+    constrain_lookups();
+  }
+
+  Fraction sum_of(const Batch& batch) {
+    Fraction sum = fraction_of(table_.lookups[batch.front()]);
+    for (size_t i = 1; i < batch.size(); ++i) {
+      const Fraction next = fraction_of(table_.lookups[batch[i]]);
+      sum = {sum.numerator * next.denominator + next.numerator * sum.denominator,
+             sum.denominator * next.denominator};
+    }
+    return sum;
+  }
+
+ private:
+  Base zero() { return algebra_.constant(M31{0}); }
+  Ext to_ext(const Base& value) { return algebra_.join(value, zero(), zero(), zero()); }
+
+  Ext lookup_cell(size_t batch, int32_t offset) {
+    Base coordinates[4];
+    for (uint32_t k = 0; k < 4; ++k) {
+      const auto column = static_cast<uint32_t>(component_.lookup_begin + 4 * batch + k);
+      coordinates[k] = algebra_.cell({{kLookupTree, column}, offset});
+    }
+    return algebra_.join(coordinates[0], coordinates[1], coordinates[2], coordinates[3]);
+  }
+
+  // Each batch's columns add its fraction to those of the batch before. The last also adds the row
+  // before, less the mean, which makes the sum come back round to where it began.
+  void constrain_lookups() {
+    const size_t n_batches = component_.batches.size();
+    for (size_t i = 0; i < n_batches; ++i) {
+      const Fraction fraction = sum_of(component_.batches[i]);
+      Ext step = lookup_cell(i, 0);
+      if (i > 0) step = step - lookup_cell(i - 1, 0);
+      if (i + 1 == n_batches) step = step - lookup_cell(i, -1) + algebra_.mean();
+      algebra_.constrain_ext(step * fraction.denominator - fraction.numerator);
+    }
+  }
+
+  Fraction fraction_of(const air::Lookup& lookup) {
+    std::vector<Base> tuple;
+    tuple.reserve(lookup.values.size());
+    for (const air::Expression& value : lookup.values) tuple.push_back(value_of(value));
+    return {to_ext(value_of(lookup.count)),
+            algebra_.denominator(M31{air_.buses[lookup.bus].number}, tuple)};
+  }
+
+  // Lets are evaluated when first needed, which keeps a tape's values short-lived. The stack is
+  // explicit since chains of lets can be very long.
+  Base value_of(const air::Expression& expression) {
+    struct Range {
+      air::NodeId next;
+      air::NodeId root;
+    };
+    std::vector<Range> stack{{expression.begin, expression.root}};
+    while (!stack.empty()) {
+      const air::NodeId id = stack.back().next;
+      const air::Node& node = table_.nodes[id];
+      if (node.op == air::Op::kLet && !is_known_[node.left]) {
+        stack.push_back({table_.lets[node.index].expression.begin, node.left});
+        continue;
+      }
+      values_[id] = evaluate(node);
+      is_known_[id] = true;
+      if (stack.back().next++ == stack.back().root) stack.pop_back();
+    }
+    return values_[expression.root];
+  }
+
+  Base evaluate(const air::Node& node) {
+    switch (node.op) {
+      case air::Op::kInteger: return algebra_.constant(M31::reduce(node.value));
+      case air::Op::kPublic: return algebra_.public_value(node.index);
+      case air::Op::kLet: return values_[node.left];
+      case air::Op::kAdd: return values_[node.left] + values_[node.right];
+      case air::Op::kSub: return values_[node.left] - values_[node.right];
+      case air::Op::kMul: return values_[node.left] * values_[node.right];
+      case air::Op::kNeg: return zero() - values_[node.left];
+      case air::Op::kPow: return power(values_[node.left], node.value);
+      case air::Op::kColumn:
+      case air::Op::kFixed:
+      case air::Op::kFirst:
+      case air::Op::kLast: break;
+    }
+    return algebra_.cell(component_.cell_of(node));
+  }
+
+  Base power(Base base, uint64_t exponent) {
+    Base result = algebra_.constant(M31{1});
+    for (; exponent != 0; exponent >>= 1) {
+      if ((exponent & 1) != 0) result = result * base;
+      if (exponent > 1) base = base * base;
+    }
+    return result;
+  }
+
+  const air::Definition& air_;
+  const Component& component_;
+  const air::Table& table_;
+  Algebra& algebra_;
+  std::vector<Base> values_;
+  std::vector<bool> is_known_;
+};
+
+}  // namespace gyre::circle

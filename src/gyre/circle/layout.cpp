@@ -1,0 +1,178 @@
+#include "gyre/circle/layout.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gyre::circle {
+namespace {
+
+// What a table's constraints and lookups mention, directly or through lets.
+struct Reads {
+  std::vector<std::set<int32_t>> columns;  // Non-zero offsets, by column.
+  std::vector<std::set<int32_t>> fixed;
+  bool first = false;
+  bool last = false;
+};
+
+Reads reads_of(const air::Table& table) {
+  std::vector<bool> is_used(table.nodes.size());
+  const auto use = [&](const air::Expression& expression) {
+    std::fill(is_used.begin() + expression.begin, is_used.begin() + expression.root + 1, true);
+  };
+  std::ranges::for_each(table.constraints, use);
+  for (const air::Lookup& lookup : table.lookups) {
+    std::ranges::for_each(lookup.values, use);
+    use(lookup.count);
+  }
+  Reads reads{std::vector<std::set<int32_t>>(table.columns.size()),
+              std::vector<std::set<int32_t>>(table.fixed_columns.size())};
+  for (size_t id = table.nodes.size(); id-- > 0;) {
+    if (!is_used[id]) continue;
+    const air::Node& node = table.nodes[id];
+    if (node.op == air::Op::kLet && !is_used[node.left]) use(table.lets[node.index].expression);
+    if (node.op == air::Op::kColumn && node.offset != 0) {
+      reads.columns[node.index].insert(node.offset);
+    }
+    if (node.op == air::Op::kFixed && node.offset != 0) reads.fixed[node.index].insert(node.offset);
+    reads.first = reads.first || node.op == air::Op::kFirst;
+    reads.last = reads.last || node.op == air::Op::kLast;
+  }
+  return reads;
+}
+
+std::vector<int32_t> mask_with_zero(std::set<int32_t> offsets) {
+  offsets.insert(0);
+  return {offsets.begin(), offsets.end()};
+}
+
+class LayoutBuilder {
+ public:
+  LayoutBuilder(const air::Definition& air, const Settings& settings, uint32_t log_tallest)
+      : log_tallest_(log_tallest) {
+    layout_.air = &air;
+    layout_.settings = settings;
+    layout_.log_lifted_rows =
+        settings.log_lifting ? *settings.log_lifting - settings.log_blowup : log_tallest;
+    layout_.trees.resize(kLookupTree + 1);
+  }
+
+  void add_table(uint32_t index, uint32_t log_rows) {
+    Component component{&layout_.air->tables[index], index, log_rows};
+    Reads reads = reads_of(*component.table);
+    place_fixed(component, reads);
+    place_main(component, std::move(reads.columns));
+    place_lookups(component);
+    layout_.components.push_back(std::move(component));
+  }
+
+  StarkLayout finish() && {
+    std::vector<std::vector<ColumnShape>>& trees = layout_.trees;
+    if (trees[kLookupTree].empty()) trees.pop_back();
+    // Without a lifting size Stwo needs its trees equally tall, and with one it needs none empty.
+    const bool is_level = std::ranges::all_of(trees, [&](const std::vector<ColumnShape>& tree) {
+      return tree.empty() ||
+             std::ranges::find(tree, log_tallest_, &ColumnShape::log_rows) != tree.end();
+    });
+    if (!is_level) layout_.settings.log_lifting = layout_.log_leaves();
+    if (layout_.settings.log_lifting && trees[kFixedTree].empty()) {
+      const uint32_t log_shortest =
+          std::ranges::min_element(layout_.components, {}, &Component::log_rows)->log_rows;
+      layout_.fixed_sources.push_back({FixedSource::Kind::kZero, log_shortest});
+      add_column(kFixedTree, log_shortest, {});
+    }
+    trees.emplace_back(8, ColumnShape{log_tallest_, {0}});
+    return std::move(layout_);
+  }
+
+ private:
+  uint32_t add_column(uint32_t tree, uint32_t log_rows, std::vector<int32_t> mask) {
+    layout_.trees[tree].push_back({log_rows, std::move(mask)});
+    return static_cast<uint32_t>(layout_.trees[tree].size() - 1);
+  }
+
+  uint32_t fixed_column(const FixedSource& source) {
+    const auto [entry, is_new] = fixed_columns_.try_emplace(source);
+    if (is_new) {
+      entry->second = add_column(kFixedTree, source.log_rows, {0});
+      layout_.fixed_sources.push_back(source);
+    }
+    return entry->second;
+  }
+
+  // Stwo samples fixed columns at offset zero only, so other offsets read rotated copies.
+  void place_fixed(Component& component, const Reads& reads) {
+    for (uint32_t i = 0; i < reads.fixed.size(); ++i) {
+      const air::FixedColumn column = component.table->fixed_columns[i];
+      FixedSource source{FixedSource::Kind::kFile, component.log_rows, column.group, column.column};
+      component.fixed[{i, 0}] = fixed_column(source);
+      for (const int32_t offset : reads.fixed[i]) {
+        source.rotation = offset;
+        component.fixed[{i, offset}] = fixed_column(source);
+      }
+    }
+    if (reads.first) component.first = fixed_column({FixedSource::Kind::kFirst, component.log_rows});
+    if (reads.last) component.last = fixed_column({FixedSource::Kind::kLast, component.log_rows});
+  }
+
+  // Stwo proves that a lifted column repeats, and so wraps around, only if it has two samples.
+  void place_main(Component& component, std::vector<std::set<int32_t>> offsets) {
+    component.main_begin = static_cast<uint32_t>(layout_.trees[kMainTree].size());
+    if (offsets.empty()) offsets.emplace_back();  // A column of zeros.
+    const bool is_lifted = component.log_rows < layout_.log_lifted_rows;
+    for (uint32_t i = 0; i < offsets.size(); ++i) {
+      while (is_lifted && offsets[i].size() > 1) {
+        component.helpers[{i, offsets[i].extract(*offsets[i].rbegin()).value()}] = 0;
+      }
+      add_column(kMainTree, component.log_rows, mask_with_zero(offsets[i]));
+    }
+    for (auto& [read, column] : component.helpers) {
+      column = add_column(kMainTree, component.log_rows, mask_with_zero({-read.second}));
+    }
+  }
+
+  void place_lookups(Component& component) {
+    component.batches = batches_of(*component.table);
+    component.lookup_begin = static_cast<uint32_t>(layout_.trees[kLookupTree].size());
+    for (size_t i = 0; i < 4 * component.batches.size(); ++i) {
+      const bool is_running_sum = i / 4 + 1 == component.batches.size();
+      add_column(kLookupTree, component.log_rows, mask_with_zero({is_running_sum ? -1 : 0}));
+    }
+  }
+
+  uint32_t log_tallest_;
+  StarkLayout layout_;
+  std::map<FixedSource, uint32_t> fixed_columns_;
+};
+
+}  // namespace
+
+Cell Component::cell_of(const air::Node& node) const {
+  const Read read{node.index, node.offset};
+  if (node.op == air::Op::kFirst) return {{kFixedTree, first}};
+  if (node.op == air::Op::kLast) return {{kFixedTree, last}};
+  if (node.op == air::Op::kFixed) return {{kFixedTree, fixed.at(read)}};
+  if (const auto helper = helpers.find(read); helper != helpers.end()) {
+    return {{kMainTree, helper->second}};
+  }
+  return {{kMainTree, main_begin + node.index}, node.offset};
+}
+
+size_t Component::n_constraints() const {
+  return std::max<size_t>(table->constraints.size() + helpers.size() + batches.size(), 1);
+}
+
+size_t StarkLayout::n_lookup_sums() const {
+  return std::ranges::count_if(components, [](const Component& c) { return !c.batches.empty(); });
+}
+
+StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                        const Settings& settings) {
+  require_valid_heights(air, log_rows, settings);
+  LayoutBuilder builder(air, settings, std::ranges::max(log_rows));
+  for (uint32_t i = 0; i < log_rows.size(); ++i) {
+    if (log_rows[i] != 0) builder.add_table(i, log_rows[i]);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace gyre::circle

@@ -1,0 +1,91 @@
+#pragma once
+
+// Where an AIR's columns lie in Stwo's trees, and how its tables become components. This is
+// docs/transcript.md as code: stored proofs depend on every order chosen here.
+
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "gyre/circle/air_rules.hpp"
+
+namespace gyre::circle {
+
+inline constexpr uint32_t kFixedTree = 0;
+inline constexpr uint32_t kMainTree = 1;
+inline constexpr uint32_t kLookupTree = 2;
+
+struct ColumnShape {
+  uint32_t log_rows = 0;
+  std::vector<int32_t> mask;  // The row offsets at which it is sampled.
+};
+
+struct ColumnId {
+  uint32_t tree = 0;
+  uint32_t column = 0;
+
+  auto operator<=>(const ColumnId&) const = default;
+};
+
+struct Cell {
+  ColumnId id;
+  int32_t offset = 0;
+};
+
+// A table's column, by its index there, read at an offset.
+using Read = std::pair<uint32_t, int32_t>;
+
+// What fills a column of the fixed tree.
+struct FixedSource {
+  enum class Kind { kFile, kFirst, kLast, kZero };
+
+  Kind kind = Kind::kZero;
+  uint32_t log_rows = 0;
+  uint32_t group = 0;
+  uint32_t column = 0;
+  int32_t rotation = 0;
+
+  auto operator<=>(const FixedSource&) const = default;
+};
+
+struct Component {
+  const air::Table* table = nullptr;
+  uint32_t table_index = 0;
+  uint32_t log_rows = 0;
+
+  // All of these map to columns of their tree.
+  std::map<Read, uint32_t> fixed;
+  uint32_t first = 0;
+  uint32_t last = 0;
+  uint32_t main_begin = 0;
+  std::map<Read, uint32_t> helpers;
+  uint32_t lookup_begin = 0;
+
+  std::vector<Batch> batches;
+
+  // Where a column, a fixed column, `first` or `last` is read from.
+  Cell cell_of(const air::Node& node) const;
+  size_t n_constraints() const;
+};
+
+struct StarkLayout {
+  const air::Definition* air = nullptr;
+  Settings settings;  // With the lifting size set, if it is needed.
+  // The height of the FRI polynomial, to which every column is lifted.
+  uint32_t log_lifted_rows = 0;
+  std::vector<std::vector<ColumnShape>> trees;  // The composition tree is last.
+  std::vector<FixedSource> fixed_sources;
+  std::vector<Component> components;  // The present tables.
+
+  uint32_t log_leaves() const { return log_lifted_rows + settings.log_blowup; }
+  bool has_lookups() const { return trees.size() > kLookupTree + 1; }
+  size_t n_lookup_sums() const;
+};
+
+// The AIR must have passed `require_provable`, and must outlive the layout. Throws as
+// `require_valid_heights` does.
+StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                        const Settings& settings);
+
+}  // namespace gyre::circle

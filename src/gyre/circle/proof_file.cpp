@@ -1,0 +1,193 @@
+#include "gyre/base/bytes.hpp"
+#include "gyre/circle/proof.hpp"
+#include "gyre/math/circle.hpp"
+#include "gyre/math/hash.hpp"
+
+namespace gyre::circle {
+namespace {
+
+constexpr std::string_view kProofMagic = "GYREPROF";
+constexpr std::string_view kKeyMagic = "GYREVKEY";
+constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kCircleProtocol = 1;
+
+// The one description of the formats. `io` is an Encoder or a Decoder.
+template <class Io, class ShapeType>
+void transfer_shape(Io& io, ShapeType& shape) {
+  io.plain_digest(shape.air_digest);
+  io(shape.settings, shape.tables);
+}
+
+template <class Io, class ProofType>
+void transfer_proof(Io& io, ProofType& proof) {
+  io.header(kProofMagic);
+  transfer_shape(io, proof.shape);
+  io.list(proof.public_values, [&](auto& entry) { io(entry.name, entry.value); });
+  io(proof.lookup_nonce, proof.lookup_sums);
+  auto& stark = proof.stark;
+  io(stark.roots, stark.samples, stark.witnesses, stark.queried_values, stark.nonce);
+  io.list(stark.fri_layers, [&](auto& layer) { io(layer.values, layer.witness, layer.root); });
+  io(stark.last_layer);
+}
+
+template <class Io, class KeyType>
+void transfer_key(Io& io, KeyType& key) {
+  io.header(kKeyMagic);
+  transfer_shape(io, key.shape);
+  io(key.fixed_root);
+}
+
+class Encoder {
+ public:
+  ByteWriter out;
+
+  template <class... Fields>
+  void operator()(const Fields&... fields) {
+    (put(fields), ...);
+  }
+
+  template <class T, class Each>
+  void list(const std::vector<T>& items, Each each) {
+    out.list(items, each);
+  }
+
+  void header(std::string_view magic) {
+    out.raw(magic);
+    (*this)(kFormatVersion, kCircleProtocol);
+  }
+
+  void plain_digest(const Digest& digest) { put(digest); }
+
+ private:
+  void put(uint32_t value) { out.u32(value); }
+  void put(uint64_t value) { out.u64(value); }
+  void put(const std::string& text) { out.string(text); }
+  void put(M31 value) { out.u32(value.value); }
+  void put(const QM31& value) { (*this)(value[0], value[1], value[2], value[3]); }
+  void put(const Digest& digest) {
+    out.raw({reinterpret_cast<const char*>(digest.data()), sizeof digest});
+  }
+  void put(const TableHeight& table) { (*this)(table.name, table.log_rows); }
+  void put(const Settings& s) {
+    (*this)(static_cast<uint32_t>(s.hash), s.pow_bits, s.log_blowup, s.n_queries, s.log_last_layer,
+            s.fold_step, s.log_lifting.value_or(0));
+  }
+  template <class T>
+  void put(const std::vector<T>& items) {
+    list(items, [this](const T& item) { this->put(item); });
+  }
+};
+
+class Decoder {
+ public:
+  ByteReader in;
+
+  explicit Decoder(std::string_view bytes) : in(bytes) {}
+
+  template <class... Fields>
+  void operator()(Fields&... fields) {
+    (get(fields), ...);
+  }
+
+  template <class T, class Each>
+  void list(std::vector<T>& items, Each each) {
+    items = in.list([&] {
+      T item{};
+      each(item);
+      return item;
+    });
+  }
+
+  void header(std::string_view magic) {
+    const std::string_view found = in.raw(std::min(magic.size(), in.remaining()));
+    if (found != magic) {
+      if (found == kProofMagic) fail_input("it is a proof, not a key");
+      if (found == kKeyMagic) fail_input("it is a key, not a proof");
+      fail_input("it does not begin with {}, so Gyre did not write it", magic);
+    }
+    if (const uint32_t version = in.u32(); version != kFormatVersion) {
+      fail_input("its format is version {}, and this release reads version {}", version,
+                 kFormatVersion);
+    }
+    if (const uint32_t protocol = in.u32(); protocol != kCircleProtocol) {
+      fail_input("its protocol, number {}, is not circle", protocol);
+    }
+  }
+
+  void plain_digest(Digest& digest) {
+    for (uint32_t& word : digest) word = in.u32();
+  }
+
+ private:
+  void get(uint32_t& value) { value = in.u32(); }
+  void get(uint64_t& value) { value = in.u64(); }
+  void get(std::string& text) { text = in.string(); }
+  void get(M31& value) {
+    value.value = in.u32();
+    require_reduced(value.value < M31::kModulus);
+  }
+  void get(QM31& value) { (*this)(value[0], value[1], value[2], value[3]); }
+  void get(Digest& digest) {
+    plain_digest(digest);
+    require_reduced(is_canonical(hash_, digest));
+  }
+  void get(TableHeight& table) {
+    (*this)(table.name, table.log_rows);
+    if (table.log_rows > kMaxLogDomainSize) fail_input("a table has 2^{} rows", table.log_rows);
+  }
+  void get(Settings& s) {
+    s.hash = static_cast<Hash>(in.u32());
+    (*this)(s.pow_bits, s.log_blowup, s.n_queries, s.log_last_layer, s.fold_step);
+    if (const uint32_t log_lifting = in.u32(); log_lifting != 0) s.log_lifting = log_lifting;
+    s.validate();
+    hash_ = s.hash;
+  }
+  template <class T>
+  void get(std::vector<T>& items) {
+    list(items, [this](T& item) { this->get(item); });
+  }
+
+  void require_reduced(bool is_reduced) const {
+    if (!is_reduced) fail_input("the value before byte {} is not reduced", in.position());
+  }
+
+  Hash hash_ = Hash::kBlake2s;
+};
+
+}  // namespace
+
+std::string encode(const Proof& proof) {
+  Encoder encoder;
+  transfer_proof(encoder, proof);
+  return encoder.out.take();
+}
+
+Proof decode_proof(std::string_view bytes) {
+  Decoder decoder(bytes);
+  Proof proof;
+  transfer_proof(decoder, proof);
+  decoder.in.require_end();
+  return proof;
+}
+
+std::string encode(const Key& key) {
+  Encoder encoder;
+  transfer_key(encoder, key);
+  encoder.plain_digest(blake2s(encoder.out.bytes()));
+  return encoder.out.take();
+}
+
+// Without the checksum a damaged key would look like a stream of false proofs.
+Key decode_key(std::string_view bytes) {
+  Decoder decoder(bytes);
+  Key key;
+  transfer_key(decoder, key);
+  const Digest expected = blake2s(bytes.substr(0, decoder.in.position()));
+  Digest checksum;
+  decoder.plain_digest(checksum);
+  decoder.in.require_end();
+  if (checksum != expected) fail_input("it is damaged: its checksum does not match");
+  return key;
+}
+
+}  // namespace gyre::circle

@@ -1,0 +1,43 @@
+#include "gyre/circle/settings.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/math/circle.hpp"
+
+namespace gyre::circle {
+namespace {
+
+constexpr std::array<std::string_view, 3> kHashNames = {"blake2s", "blake2s-m31", "poseidon252"};
+
+void require_range(std::string_view name, uint32_t value, uint32_t least, uint32_t most) {
+  if (value < least || value > most) {
+    fail_input("{} is {}, but must be from {} to {}", name, value, least, most);
+  }
+}
+
+}  // namespace
+
+void Settings::validate() const {
+  require_range("the hash's number", static_cast<uint32_t>(hash), 0, kHashNames.size() - 1);
+  require_range("the number of grinding bits", pow_bits, 0, 32);
+  require_range("the number of queries", n_queries, 1, 4096);
+  require_range("the log blowup", log_blowup, 1, 16);
+  require_range("the fold step", fold_step, 1, kMaxLogDomainSize - 1);
+  require_range("the log last layer", log_last_layer, 0, 10);
+  if (log_lifting) require_range("the log lifting size", *log_lifting, 2, kMaxLogDomainSize);
+}
+
+std::string_view hash_name(Hash hash) { return kHashNames.at(static_cast<size_t>(hash)); }
+
+Hash hash_named(std::string_view name) {
+  const auto* found = std::ranges::find(kHashNames, name);
+  if (found == kHashNames.end()) {
+    fail_input("there is no hash {}: choose blake2s, blake2s-m31 or poseidon252", quote(name));
+  }
+  return static_cast<Hash>(found - kHashNames.begin());
+}
+
+}  // namespace gyre::circle

@@ -1,0 +1,69 @@
+#include "gyre/circle/statement.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "gyre/air/encoding.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/math/hash.hpp"
+
+namespace gyre::circle {
+
+Digest air_digest(const air::Definition& air) { return blake2s(air::canonical_encoding(air)); }
+
+Shape shape_of(const StarkLayout& layout, const Digest& air_digest) {
+  Shape shape{air_digest, layout.settings};
+  for (const air::Table& table : layout.air->tables) shape.tables.push_back({table.name});
+  for (const Component& component : layout.components) {
+    shape.tables[component.table_index].log_rows = component.log_rows;
+  }
+  return shape;
+}
+
+std::vector<uint32_t> log_rows_of(const Shape& shape) {
+  std::vector<uint32_t> log_rows(shape.tables.size());
+  std::ranges::transform(shape.tables, log_rows.begin(), &TableHeight::log_rows);
+  return log_rows;
+}
+
+Channel open_channel(const Shape& shape, std::span<const PublicValue> public_values) {
+  constexpr uint32_t kTag = 0x45525947;  // "GYRE"
+  constexpr uint32_t kTranscriptVersion = 1;
+  std::vector<uint32_t> words{kTag, kTranscriptVersion};
+  for (const uint32_t word : shape.air_digest) words.push_back(word);
+  for (const TableHeight& table : shape.tables) words.push_back(table.log_rows);
+  for (const PublicValue& entry : public_values) words.push_back(entry.value.value);
+  Channel channel(shape.settings.hash);
+  channel.mix_words(words);
+  channel.mix_settings(shape.settings);
+  return channel;
+}
+
+uint32_t lookup_grinding_bits(const StarkLayout& layout) {
+  // A false lookup argument passes for about one pair of challenges in 2^124 / size.
+  constexpr uint32_t kFreeLogSize = 124 - 100;
+  constexpr uint32_t kMaxBits = 32;
+  uint64_t size = 0;
+  for (const Component& component : layout.components) {
+    for (const air::Lookup& lookup : component.table->lookups) {
+      size += (uint64_t{lookup.values.size()} + 1) << component.log_rows;
+      if (size > uint64_t{1} << (kFreeLogSize + kMaxBits)) {
+        fail_input("the lookups hold more than 2^{} values", kFreeLogSize + kMaxBits);
+      }
+    }
+  }
+  const auto log_size = static_cast<uint32_t>(std::countr_zero(std::bit_ceil(size)));
+  return std::max(log_size, kFreeLogSize) - kFreeLogSize;
+}
+
+LookupChallenges draw_lookup_challenges(Channel& channel) {
+  const std::vector<QM31> drawn = channel.draw_qm31s(2);
+  return {drawn[0], drawn[1]};
+}
+
+bool sums_cancel(std::span<const QM31> lookup_sums) {
+  return std::accumulate(lookup_sums.begin(), lookup_sums.end(), QM31{}) == QM31{};
+}
+
+}  // namespace gyre::circle

@@ -1,0 +1,27 @@
+#pragma once
+
+// How Gyre's own proofs bind their statement to the channel: see docs/transcript.md.
+
+#include "gyre/circle/channel.hpp"
+#include "gyre/circle/layout.hpp"
+#include "gyre/circle/proof.hpp"
+
+namespace gyre::circle {
+
+Digest air_digest(const air::Definition& air);
+
+Shape shape_of(const StarkLayout& layout, const Digest& air_digest);
+std::vector<uint32_t> log_rows_of(const Shape& shape);
+
+// A fresh channel that has absorbed all of the statement but the fixed columns' root.
+Channel open_channel(const Shape& shape, std::span<const PublicValue> public_values);
+
+// Zero where there are too few lookups to need grinding.
+uint32_t lookup_grinding_bits(const StarkLayout& layout);
+
+LookupChallenges draw_lookup_challenges(Channel& channel);
+
+// Whether every bus balances, given each table's sum.
+bool sums_cancel(std::span<const QM31> lookup_sums);
+
+}  // namespace gyre::circle

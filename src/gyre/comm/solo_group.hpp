@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gyre/hal/group.hpp"
+
+namespace gyre {
+
+// One device is a group of one.
+class SoloGroup final : public Group {
+ public:
+  uint32_t size() const override { return 1; }
+
+  std::vector<uint32_t> all_gather(std::span<const uint32_t> words) override {
+    return {words.begin(), words.end()};
+  }
+
+  // There is no peer to tell.
+  void abort() noexcept override {}
+};
+
+}  // namespace gyre

@@ -1,0 +1,72 @@
+#include "gyre/cpu/cpu_ops.hpp"
+
+#include <fmt/core.h>
+#include <hwy/targets.h>
+
+#include <array>
+#include <chrono>
+
+#include "gyre/cpu/threads.hpp"
+
+namespace gyre::cpu {
+namespace {
+
+class HostStopwatch final : public Stopwatch {
+ public:
+  void mark() override { marks_.push_back(std::chrono::steady_clock::now()); }
+
+  std::vector<double> take_intervals() override {
+    std::vector<double> intervals;
+    for (size_t i = 1; i < marks_.size(); ++i) {
+      intervals.push_back(
+          std::chrono::duration<double, std::milli>(marks_[i] - marks_[i - 1]).count());
+    }
+    marks_.clear();
+    return intervals;
+  }
+
+ private:
+  std::vector<std::chrono::steady_clock::time_point> marks_;
+};
+
+// Within an aligned run of nodes, the points differ from the first by the same offsets in every run.
+// So a twiddle costs two products, and its inverse three more.
+void fill_twiddles(uint32_t* forward, uint32_t* inverse, size_t count) {
+  constexpr uint32_t kLogRun = 8;
+  constexpr size_t kRun = size_t{1} << kLogRun;
+  std::array<CirclePoint<M31>, kRun> offsets{};
+  for (uint32_t i = 0; i < kRun && count > kRun; ++i) {
+    offsets[i] = subgroup_point(kLogRun + 1, reverse_bits(i, kLogRun));
+  }
+  parallel_ranges(count, kRun, [&](size_t begin, size_t end) {
+    std::array<M31, kRun> values{};
+    std::array<M31, kRun> scratch{};
+    const CirclePoint<M31> first = point_of_node(4 * static_cast<uint32_t>(begin == 0 ? 1 : begin));
+    for (uint32_t i = 0; i < end - begin; ++i) {
+      values[i] = begin == 0 ? block_twiddle(i) : (first + offsets[i]).x;
+      forward[begin + i] = 2 * values[i].value;
+    }
+    invert_all(values.data(), scratch.data(), end - begin);
+    for (size_t i = begin; i < end; ++i) inverse[i] = 2 * values[i - begin].value;
+  });
+}
+
+std::string vector_instructions() {
+  const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  const int64_t best = usable & -usable;
+  if (best == HWY_SCALAR || best == HWY_EMU128) return "no vector instructions";
+  return best <= HWY_AVX3 ? "AVX-512" : hwy::TargetName(best);
+}
+
+}  // namespace
+
+CpuOps::CpuOps(const CpuOptions& options)
+    : options_(options), pool_(options.budget_bytes), twiddles_(pool_, fill_twiddles) {}
+
+std::string CpuOps::description() const {
+  return fmt::format("{} threads, {}", n_workers(), vector_instructions());
+}
+
+std::unique_ptr<Stopwatch> CpuOps::make_stopwatch() { return std::make_unique<HostStopwatch>(); }
+
+}  // namespace gyre::cpu

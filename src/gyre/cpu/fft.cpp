@@ -1,0 +1,275 @@
+// The circle FFT. Its low layers work inside contiguous blocks. The high layers cross the blocks, so
+// they work on strips copied out of them, where an extension's inverse and forward halves meet
+// without the coefficients ever reaching memory.
+
+#include <algorithm>
+#include <bit>
+
+#include "gyre/cpu/cpu_ops.hpp"
+#include "gyre/cpu/threads.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gyre/cpu/fft.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gyre/cpu/lanes_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gyre::cpu::HWY_NAMESPACE {
+namespace {
+
+// 2^log_size contiguous words that go from `from` to `to`, which may be the same.
+struct Block {
+  const uint32_t* from;
+  uint32_t* to;
+  uint32_t log_size;
+  size_t node;
+
+  Block part(uint32_t log_parts, size_t index) const {
+    const size_t offset = index << (log_size - log_parts);
+    return {from + offset, to + offset, log_size - log_parts, (node << log_parts) + index};
+  }
+  Block in_place() const { return {to, to, log_size, node}; }
+};
+
+template <class L, bool IsInverse>
+class Fft {
+ public:
+  explicit Fft(const uint32_t* table) : table_(table) {}
+
+  // Applies the layers from `lowest` up, which is zero or at least a vector wide. It recurses until
+  // a part fits the first-level cache.
+  void apply(Block block, uint32_t lowest) const {  // NOLINT(misc-no-recursion)
+    constexpr uint32_t kLogCachedWords = 12;
+    if (block.log_size <= kLogCachedWords || block.log_size - lowest <= 3) {
+      return apply_in_cache(block, lowest);
+    }
+    const uint32_t n_top = std::min(3U, block.log_size - kLogCachedWords);
+    if (!IsInverse) wide_layers(block, block.log_size - n_top, n_top);
+    for (size_t i = 0; i < size_t{1} << n_top; ++i) {
+      apply((IsInverse ? block : block.in_place()).part(n_top, i), lowest);
+    }
+    if (IsInverse) wide_layers(block.in_place(), block.log_size - n_top, n_top);
+  }
+
+ private:
+  using Field = typename L::Field;
+  static constexpr uint32_t kNarrowLayers = std::countr_zero(L::kCount) + 1;
+
+  static void step(Field& a, Field& b, const typename L::Doubled& twiddle) {
+    if constexpr (IsInverse) {
+      inverse_butterfly(a, b, twiddle);
+    } else {
+      butterfly(a, b, twiddle);
+    }
+  }
+
+  void apply_in_cache(Block block, uint32_t lowest) const {
+    const uint32_t first = lowest == 0 ? kNarrowLayers : lowest;
+    if (IsInverse && lowest == 0) narrow_layers(std::exchange(block, block.in_place()));
+    for (uint32_t done = 0; first + done < block.log_size;) {
+      const uint32_t left = block.log_size - first - done;
+      const uint32_t count = left == 4 ? 2 : std::min(3U, left);
+      wide_layers(std::exchange(block, block.in_place()),
+                  IsInverse ? first + done : block.log_size - done - count, count);
+      done += count;
+    }
+    if (!IsInverse && lowest == 0) narrow_layers(block);
+  }
+
+  void wide_layers(const Block& block, uint32_t lowest, uint32_t count) const {
+    if (count == 3) return wide_layers<3>(block, lowest);
+    if (count == 2) return wide_layers<2>(block, lowest);
+    wide_layers<1>(block, lowest);
+  }
+
+  // Layers whose pairs lie in different vectors, several at once in registers.
+  template <uint32_t Count>
+  HWY_FLATTEN HWY_NOINLINE void wide_layers(const Block& block, uint32_t lowest) const {
+    constexpr size_t kRadix = size_t{1} << Count;
+    const uint32_t log_parts = block.log_size - lowest - Count;
+    const size_t spacing = size_t{1} << lowest;
+    for (size_t index = 0; index < size_t{1} << log_parts; ++index) {
+      const Block part = block.part(log_parts, index);
+      typename L::Doubled twiddles[kRadix];  // A heap of its own.
+      GYRE_UNROLL
+      for (size_t i = 1; i < kRadix; ++i) {
+        const size_t level = std::bit_floor(i);
+        twiddles[i] = L::same_twiddle(table_[part.node * level + i - level]);
+      }
+      for (size_t offset = 0; offset < spacing; offset += L::kCount) {
+        Field v[kRadix];
+        GYRE_UNROLL
+        for (size_t i = 0; i < kRadix; ++i) v[i].value = L::load(part.from + i * spacing + offset);
+        GYRE_UNROLL
+        for (uint32_t turn = 0; turn < Count; ++turn) {
+          const size_t half = size_t{1} << (IsInverse ? turn : Count - 1 - turn);
+          GYRE_UNROLL
+          for (size_t i = 0; i < kRadix; ++i) {
+            if ((i & half) == 0) step(v[i], v[i + half], twiddles[(kRadix + i) / (2 * half)]);
+          }
+        }
+        GYRE_UNROLL
+        for (size_t i = 0; i < kRadix; ++i) L::store(v[i].value, part.to + i * spacing + offset);
+      }
+    }
+  }
+
+  // The layers inside two vectors. Each deinterleaving rotates the bits of a word's index by one,
+  // which brings the next layer's pairs into the same lane, and the last restores the order.
+  // Several pairs of vectors go together, since each is one long chain of dependent steps.
+  HWY_FLATTEN HWY_NOINLINE void narrow_layers(const Block& block) const {
+    constexpr size_t kPairs = L::kCount == 1 ? 1 : 4;
+    const size_t first_node = block.node << block.log_size;
+    for (size_t row = 0; row < size_t{1} << block.log_size; row += 2 * kPairs * L::kCount) {
+      Field v[2 * kPairs];
+      GYRE_UNROLL
+      for (size_t i = 0; i < 2 * kPairs; ++i) v[i].value = L::load(block.from + row + i * L::kCount);
+      GYRE_UNROLL
+      for (uint32_t turn = 0; turn < kNarrowLayers; ++turn) {
+        const uint32_t layer = IsInverse ? turn : kNarrowLayers - 1 - turn;
+        GYRE_UNROLL
+        for (size_t i = 0; i < 2 * kPairs; i += 2) {
+          const size_t node = (first_node + row + i * L::kCount) >> (layer + 1);
+          if (IsInverse) L::deinterleave(v[i].value, v[i + 1].value);
+          step(v[i], v[i + 1],
+               layer == 0 ? L::pair_twiddles(table_, node) : L::block_twiddles(table_, node, layer));
+          if (!IsInverse) L::interleave(v[i].value, v[i + 1].value);
+        }
+      }
+      GYRE_UNROLL
+      for (size_t i = 0; i < 2 * kPairs; ++i) L::store(v[i].value, block.to + row + i * L::kCount);
+    }
+  }
+
+  const uint32_t* table_;
+};
+
+template <class L>
+class Transformer {
+ public:
+  Transformer(const Transform& job, Twiddles twiddles)
+      : job_(job),
+        log_rows_(job.in.log_rows),
+        n_copies_(job.evaluates ? job.out.n_rows() >> log_rows_ : 0),
+        forward_(twiddles.forward),
+        inverse_(twiddles.inverse) {}
+
+  void run_whole_columns() const {
+    parallel_for(job_.in.n_columns, [&](size_t column, size_t /*worker*/) {
+      const uint32_t* coefficients = job_.in.column(column);
+      uint32_t* out = job_.out.column(column);
+      if (job_.from) {
+        inverse_.apply({coefficients, out, log_rows_, job_.from->node}, 0);
+        normalise(out, job_.in.n_rows());
+        coefficients = out;
+      }
+      // The first copy is last, since it overwrites the coefficients.
+      for (size_t copy = n_copies_; copy-- > 0;) {
+        forward_.apply({coefficients, out + (copy << log_rows_), log_rows_, n_copies_ + copy}, 0);
+      }
+    });
+  }
+
+  void run_in_blocks(MemoryPool& pool, uint32_t log_block) const {
+    constexpr uint32_t kLogStripWords = 15;
+    constexpr uint32_t kLogLeastWidth = 5;
+    const uint32_t log_blocks = log_rows_ - log_block;
+    const uint32_t log_width =
+        std::min(log_block, std::max(kLogStripWords, log_blocks + kLogLeastWidth) - log_blocks);
+    const size_t strip_words = size_t{1} << (log_blocks + log_width);
+    const Buffer<uint32_t> scratch(pool, n_workers() * 2 * strip_words);
+
+    // A batch is small enough to stay in the last-level cache, and large enough to share out.
+    const size_t batch = std::max<size_t>(1, 8 * n_workers() >> log_blocks);
+    for (size_t first = 0; first < job_.in.n_columns; first += batch) {
+      const size_t count = std::min(batch, job_.in.n_columns - first);
+      const auto for_each = [&](size_t n_in_column, auto body) {
+        parallel_for(count * n_in_column, [&](size_t task, size_t worker) {
+          body(first + task % count, task / count, worker);
+        });
+      };
+      if (job_.from) {
+        for_each(size_t{1} << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
+          const Block whole{job_.in.column(column), job_.out.column(column), log_rows_,
+                            job_.from->node};
+          inverse_.apply(whole.part(log_blocks, index), 0);
+        });
+      }
+      for_each(size_t{1} << (log_block - log_width), [&](size_t column, size_t i, size_t worker) {
+        cross_blocks(column, i << log_width, log_width, log_block,
+                     scratch.data() + worker * 2 * strip_words);
+      });
+      for_each(n_copies_ << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
+        const Block whole{job_.out.column(column), job_.out.column(column), job_.out.log_rows, 1};
+        forward_.apply(whole.part(job_.out.log_rows - log_block, index), 0);
+      });
+    }
+  }
+
+ private:
+  HWY_FLATTEN void normalise(uint32_t* words, size_t count) const {
+    for (size_t i = 0; i < count; i += L::kCount) {
+      const typename L::Field value{L::load(words + i)};
+      L::store(divide_by_power_of_two(value, log_rows_).value, words + i);
+    }
+  }
+
+  void cross_blocks(size_t column, size_t offset, uint32_t log_width, uint32_t log_block,
+                    uint32_t* strip) const {
+    const size_t n_blocks = size_t{1} << (log_rows_ - log_block);
+    const uint32_t log_strip = log_rows_ - log_block + log_width;
+    const auto copy = [&](const uint32_t* from, uint32_t log_from, uint32_t* to, uint32_t log_to) {
+      for (size_t i = 0; i < n_blocks; ++i) {
+        std::copy_n(from + (i << log_from), size_t{1} << log_width, to + (i << log_to));
+      }
+    };
+    uint32_t* out = job_.out.column(column) + offset;
+    copy(job_.from ? out : job_.in.column(column) + offset, log_block, strip, log_width);
+    if (job_.from) {
+      inverse_.apply({strip, strip, log_strip, job_.from->node}, log_width);
+      normalise(strip, size_t{1} << log_strip);
+    }
+    if (!job_.evaluates) copy(strip, log_width, out, log_block);
+    uint32_t* values = strip + (size_t{1} << log_strip);
+    for (size_t i = 0; i < n_copies_; ++i) {
+      forward_.apply({strip, values, log_strip, n_copies_ + i}, log_width);
+      copy(values, log_width, out + (i << log_rows_), log_block);
+    }
+  }
+
+  const Transform& job_;
+  uint32_t log_rows_;
+  // Padding coefficients with zeros makes the top layers mere copies, each a block of the result.
+  size_t n_copies_;
+  Fft<L, false> forward_;
+  Fft<L, true> inverse_;
+};
+
+void transform_columns(const Transform& job, Twiddles twiddles, MemoryPool& pool,
+                       uint32_t log_block) {
+  if (job.in.n_rows() < 8 * Vector::kCount) {
+    Transformer<Scalar>(job, twiddles).run_whole_columns();
+  } else if (job.in.log_rows <= log_block) {
+    Transformer<Vector>(job, twiddles).run_whole_columns();
+  } else {
+    Transformer<Vector>(job, twiddles).run_in_blocks(pool, log_block);
+  }
+}
+
+}  // namespace
+}  // namespace gyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gyre::cpu {
+
+HWY_EXPORT(transform_columns);
+
+void CpuOps::transform(const Transform& transform) {
+  HWY_DYNAMIC_DISPATCH(transform_columns)
+  (transform, twiddles_.covering(transform.largest_domain()), pool_, options_.log_fft_block);
+}
+
+}  // namespace gyre::cpu
+#endif

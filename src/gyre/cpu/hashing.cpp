@@ -1,0 +1,220 @@
+// Blake2s hashes a row in each lane. Poseidon252 is scalar.
+
+#include <algorithm>
+#include <atomic>
+
+#include "gyre/cpu/cpu_ops.hpp"
+#include "gyre/cpu/threads.hpp"
+#include "gyre/hal/row_hashing.hpp"
+#include "gyre/math/blake2s.hpp"
+#include "gyre/math/poseidon252.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gyre/cpu/hashing.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gyre/cpu/lanes_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gyre::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class L, class Hasher>
+struct Kernels {
+  using Word = typename L::Word;
+
+  template <size_t N>
+  static void store_row(const Word (&words)[N], MatrixView out, size_t row) {
+    GYRE_UNROLL
+    for (size_t i = 0; i < N; ++i) L::store(words[i], out.column(i) + row);
+  }
+
+  static void load_quads(const RowPass& pass, size_t row, Word (&block)[16]) {
+    for (size_t k = 0; k < 4; ++k) {
+      for (size_t i = 0; i < 4; ++i) {
+        block[4 * i + k] = L::load(pass.first_block[k] + 4 * row + i * L::kCount);
+      }
+      L::deinterleave(block[k], block[4 + k]);
+      L::deinterleave(block[8 + k], block[12 + k]);
+      L::deinterleave(block[k], block[8 + k]);
+      L::deinterleave(block[4 + k], block[12 + k]);
+    }
+  }
+
+  static void load_block(const RowPass& pass, size_t first, size_t row, Word (&block)[16]) {
+    // There are too many columns for the processor's own prefetcher to follow.
+    constexpr size_t kRowsAhead = 64;
+    if (pass.log_spacing != 0) return load_quads(pass, row, block);
+    const size_t count = std::min<size_t>(16, pass.n_columns - first);
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t* column = first == 0 ? pass.first_block[i] : pass.rest[first - 16 + i];
+      const uint32_t log_gap = first == 0 ? pass.log_gaps[i] : 0;
+      __builtin_prefetch(column + ((row + kRowsAhead) >> log_gap));
+      block[i] = L::load_lifted(column, row, log_gap);
+    }
+    for (size_t i = count; i < 16; ++i) block[i] = Word(0U);
+  }
+
+  HWY_FLATTEN HWY_NOINLINE static void hash_rows(const RowPass& pass, size_t begin, size_t end) {
+    for (size_t row = begin; row < end; row += L::kCount) {
+      Hasher hasher(pass.reduces);
+      for (uint32_t i = 0; i < pass.resumed.n_columns; ++i) {
+        hasher.state[i] = L::load_lifted(pass.resumed.column(i), row,
+                                         pass.out.log_rows - pass.resumed.log_rows);
+      }
+      for (size_t first = 0; first < pass.n_columns; first += 16) {
+        Word block[16];
+        load_block(pass, first, row, block);
+        if (pass.is_last && first + 16 >= pass.n_columns) {
+          Word digest[8];
+          hasher.finish(block, pass.n_earlier_columns + pass.n_columns, digest);
+          store_row(digest, pass.out, row);
+        } else {
+          hasher.absorb(block, pass.n_earlier_columns + first + 16);
+        }
+      }
+      if (!pass.is_last) store_row(hasher.state, pass.out, row);
+    }
+  }
+
+  HWY_FLATTEN HWY_NOINLINE static void hash_layer(bool reduces, ConstMatrixView children,
+                                                  MatrixView out) {
+    const bool are_twins = children.log_rows == out.log_rows;
+    for (size_t row = 0; row < out.n_rows(); row += L::kCount) {
+      Word block[16];
+      GYRE_UNROLL
+      for (size_t i = 0; i < 8; ++i) {
+        const uint32_t* left = children.column(i) + (are_twins ? row : 2 * row);
+        block[i] = L::load(left);
+        block[i + 8] = L::load(left + (are_twins ? 0 : L::kCount));
+        if (!are_twins) L::deinterleave(block[i], block[i + 8]);
+      }
+      Word digest[8];
+      Hasher(reduces).hash_pair(block, digest);
+      store_row(digest, out, row);
+    }
+  }
+
+  // The first low half in [begin, end) of a group of lanes in which one passes, or `end`.
+  HWY_FLATTEN HWY_NOINLINE static uint32_t find_nonce(const GrindJob& job, uint32_t high,
+                                                      uint32_t begin, uint32_t end) {
+    uint32_t seed[8];
+    std::ranges::copy(job.seed, seed);
+    const bool reduces = job.hash == Hash::kBlake2sM31;
+    for (uint32_t low = begin; low < end; low += L::kCount) {
+      const Word word = Hasher(reduces).try_nonce(seed, L::ascending_from(low), high);
+      if (L::any_zero(word, job.mask())) return low;
+    }
+    return end;
+  }
+};
+
+using VectorBlake = Kernels<Vector, Blake2s<Vector::Word>>;
+using ScalarBlake = Kernels<Scalar, Blake2s<uint32_t>>;
+using ScalarPoseidon = Kernels<Scalar, Poseidon252>;
+
+void hash_row_range(Hash hash, const RowPass& pass, size_t begin, size_t end) {
+  if (hash == Hash::kPoseidon252) return ScalarPoseidon::hash_rows(pass, begin, end);
+  if (end - begin < Vector::kCount) return ScalarBlake::hash_rows(pass, begin, end);
+  VectorBlake::hash_rows(pass, begin, end);
+}
+
+void hash_parents(Hash hash, ConstMatrixView children, MatrixView out) {
+  const bool reduces = hash == Hash::kBlake2sM31;
+  if (hash == Hash::kPoseidon252) return ScalarPoseidon::hash_layer(reduces, children, out);
+  if (out.n_rows() < Vector::kCount) return ScalarBlake::hash_layer(reduces, children, out);
+  VectorBlake::hash_layer(reduces, children, out);
+}
+
+uint32_t find_nonce(const GrindJob& job, uint32_t high, uint32_t begin, uint32_t end) {
+  if (job.hash == Hash::kPoseidon252) return ScalarPoseidon::find_nonce(job, high, begin, end);
+  return ScalarBlake::find_nonce(job, high, VectorBlake::find_nonce(job, high, begin, end), end);
+}
+
+}  // namespace
+}  // namespace gyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gyre::cpu {
+namespace {
+
+HWY_EXPORT(hash_row_range);
+HWY_EXPORT(hash_parents);
+HWY_EXPORT(find_nonce);
+
+// Some tens of microseconds of work.
+uint32_t log_hashes_in_task(Hash hash) { return hash == Hash::kPoseidon252 ? 5 : 12; }
+
+void run_pass(Hash hash, const RowPass& pass) {
+  parallel_ranges(pass.out.n_rows(), size_t{1} << (log_hashes_in_task(hash) - 1),
+                  [&](size_t begin, size_t end) {
+                    HWY_DYNAMIC_DISPATCH(hash_row_range)(hash, pass, begin, end);
+                  });
+}
+
+}  // namespace
+
+void CpuOps::hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
+  hash_rows_in_passes(pool_, hash, matrices, out,
+                      [hash](RowPass pass, std::span<const uint32_t* const> rest) {
+                        pass.rest = rest.data();
+                        run_pass(hash, pass);
+                      });
+}
+
+void CpuOps::hash_quads(Hash hash, ConstMatrixView values, MatrixView out) {
+  run_pass(hash, quad_pass(hash, values, out));
+}
+
+void CpuOps::hash_layer(Hash hash, ConstMatrixView children, MatrixView out) {
+  const uint32_t log_tasks = out.log_rows - std::min(out.log_rows, log_hashes_in_task(hash));
+  parallel_for(size_t{1} << log_tasks, [&](size_t task, size_t /*worker*/) {
+    HWY_DYNAMIC_DISPATCH(hash_parents)
+    (hash, children.block(children.log_rows - log_tasks, task),
+     out.block(out.log_rows - log_tasks, task));
+  });
+}
+
+Digest CpuOps::hash_heap(Hash hash, MatrixView heap) {
+  // A task climbs a subtree while it is in cache, and stops while its levels still fill vectors.
+  const uint32_t log_subtree = log_hashes_in_task(hash);
+  const uint32_t log_stop = hash == Hash::kPoseidon252 ? 0 : 4;
+  for (uint32_t log_nodes = heap.log_rows - 1; log_nodes > 0;) {
+    const uint32_t log_tasks = log_nodes - std::min(log_nodes, log_subtree);
+    const uint32_t log_left = log_tasks == 0 ? 0 : log_stop;
+    parallel_for(size_t{1} << log_tasks, [&](size_t task, size_t /*worker*/) {
+      const size_t node = (size_t{1} << log_tasks) + task;
+      for (uint32_t level = log_nodes - log_tasks; level > log_left; --level) {
+        HWY_DYNAMIC_DISPATCH(hash_parents)
+        (hash, heap.block(level, node), heap.block(level - 1, node));
+      }
+    });
+    log_nodes = log_tasks + log_left;
+  }
+  Digest root;
+  for (size_t i = 0; i < root.size(); ++i) root[i] = heap.column(i)[1];
+  return root;
+}
+
+uint64_t CpuOps::grind(const GrindJob& job) {
+  const uint32_t chunk = 1U << log_hashes_in_task(job.hash);
+  std::atomic<uint64_t> next{0};
+  std::atomic<uint64_t> best{std::numeric_limits<uint64_t>::max()};
+  // Chunks start in ascending order, and all that start are finished, so none below `best` is missed.
+  parallel_for(n_workers(), [&](size_t /*task*/, size_t /*worker*/) {
+    for (uint64_t first = 0; (first = job.nonce_at(next.fetch_add(chunk))) < best.load();) {
+      const auto begin = static_cast<uint32_t>(first);
+      const uint32_t low = HWY_DYNAMIC_DISPATCH(find_nonce)(job, static_cast<uint32_t>(first >> 32),
+                                                            begin, begin + chunk);
+      if (low == begin + chunk) continue;
+      const uint64_t nonce = first + (low - begin);
+      for (uint64_t seen = best.load(); nonce < seen && !best.compare_exchange_weak(seen, nonce);) {
+      }
+    }
+  });
+  return best.load();
+}
+
+}  // namespace gyre::cpu
+#endif

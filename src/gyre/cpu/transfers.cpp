@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <bit>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/cpu/cpu_ops.hpp"
+#include "gyre/cpu/threads.hpp"
+#include "gyre/hal/trace_layout.hpp"
+
+namespace gyre::cpu {
+namespace {
+
+void require_readable(const TraceView& trace) {
+  if (trace.memory != Memory::kHost) fail_input("the trace is in GPU memory, but the device is cpu");
+  if (!trace.known_canonical) require_canonical(trace);
+}
+
+// Reordering reverses the bits of an index. Taking every value of its lowest and highest bits
+// together uses whole cache lines on both sides.
+void reorder_column(const uint32_t* from, uint32_t* to, uint32_t log_rows) {
+  constexpr uint32_t kLogSide = 5;
+  if (log_rows < 2 * kLogSide) {
+    for (uint32_t row = 0; row < 1U << log_rows; ++row) to[row] = from[reorder_row(row, log_rows)];
+    return;
+  }
+  constexpr uint32_t kSide = 1U << kLogSide;
+  const uint32_t log_top = log_rows - kLogSide;
+  // The map is affine over bits, so the low bits' part is the same in every run.
+  uint32_t flips[kSide];
+  for (uint32_t low = 0; low < kSide; ++low) flips[low] = reorder_row(low, log_rows);
+  for (uint32_t middle = 0; middle < 1U << log_top; middle += kSide) {
+    for (uint32_t top = 0; top < kSide; ++top) {
+      const uint32_t first = top << log_top | middle;
+      const uint32_t source = reorder_row(first, log_rows);
+      for (uint32_t low = 0; low < kSide; ++low) to[first + low] = from[source ^ flips[low]];
+    }
+  }
+}
+
+void import_rows(const TraceView& trace, MatrixView out) {
+  constexpr size_t kRowsAtOnce = 16;
+  const size_t stride = runs_of(trace).stride;
+  parallel_ranges(out.n_rows(), 1024, [&](size_t begin, size_t end) {
+    for (size_t first = begin; first < end; first += kRowsAtOnce) {
+      const size_t count = std::min(kRowsAtOnce, end - first);
+      const uint32_t* sources[kRowsAtOnce];
+      for (size_t i = 0; i < count; ++i) {
+        const auto row = static_cast<uint32_t>(first + i);
+        const bool is_stored = trace.order == RowOrder::kStored;
+        sources[i] = trace.data + (is_stored ? row : reorder_row(row, out.log_rows)) * stride;
+      }
+      for (size_t column = 0; column < out.n_columns; ++column) {
+        for (size_t i = 0; i < count; ++i) out.column(column)[first + i] = sources[i][column];
+      }
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<ConstMatrixView> CpuOps::borrow(const TraceView& trace) {
+  if (trace.layout != Layout::kColumnMajor || trace.order != RowOrder::kStored) return std::nullopt;
+  require_readable(trace);
+  return ConstMatrixView{trace.data, runs_of(trace).stride, static_cast<uint32_t>(trace.n_columns),
+                         static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
+}
+
+void CpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
+  require_readable(trace);
+  if (trace.layout == Layout::kRowMajor) {
+    import_rows(trace, out);
+  } else {
+    parallel_for(out.n_columns, [&](size_t column, size_t /*worker*/) {
+      const uint32_t* from = trace.data + column * runs_of(trace).stride;
+      if (trace.order == RowOrder::kStored) {
+        std::copy_n(from, out.n_rows(), out.column(column));
+      } else {
+        reorder_column(from, out.column(column), out.log_rows);
+      }
+    });
+  }
+  ready(0, out.n_columns);
+}
+
+std::vector<uint32_t> CpuOps::download(ConstMatrixView matrix) {
+  std::vector<uint32_t> words;
+  words.reserve(matrix.n_columns * matrix.n_rows());
+  for (size_t i = 0; i < matrix.n_columns; ++i) {
+    words.insert(words.end(), matrix.column(i), matrix.column(i) + matrix.n_rows());
+  }
+  return words;
+}
+
+std::vector<uint32_t> CpuOps::gather(std::span<const WordRun> runs) {
+  std::vector<uint32_t> words;
+  for (const WordRun& run : runs) {
+    for (size_t i = 0; i < run.count; ++i) words.push_back(run.first[i * run.stride]);
+  }
+  return words;
+}
+
+}  // namespace gyre::cpu

@@ -1,0 +1,33 @@
+gyre_layer(gpu
+  SOURCES
+    columns.cpp fft.cpp gpu_ops.cpp hashing.cpp jit.cpp kernel_cache.cpp pieces.cpp programs.cpp
+    queue.cpp transfers.cpp uploader.cpp
+  USES gyre_hal gyre_io Threads::Threads)
+target_link_libraries(gyre_gpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+if(NOT GYRE_NVCC)
+  target_sources(gyre_gpu PRIVATE no_cuda.cpp)
+  return()
+endif()
+
+set(images)
+foreach(name IN LISTS GYRE_KERNEL_FILES)
+  gyre_compile_kernels(${PROJECT_SOURCE_DIR}/src/gyre/kernels/${name}.cu ${name}.fatbin)
+  list(APPEND images ${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+endforeach()
+gyre_embed(gyre_gpu embedded_kernel_images ${images})
+
+# All that a piece of a tape includes.
+set(headers)
+foreach(name kernels/kernel kernels/tape_frame math/m31 math/matrix_view math/portable math/qm31
+    math/row_order)
+  list(APPEND headers gyre/${name}.hpp ${PROJECT_SOURCE_DIR}/src/gyre/${name}.hpp)
+endforeach()
+gyre_embed(gyre_gpu embedded_kernel_headers ${headers})
+
+target_sources(gyre_gpu PRIVATE cuda_driver.cpp nvrtc.cpp)
+target_include_directories(gyre_gpu SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
+set_source_files_properties(cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GYRE_CUDA_ARCHITECTURES=\"${GYRE_CUDA_ARCHITECTURES}\"")
+set_source_files_properties(nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GYRE_NVRTC_NAME=\"${GYRE_NVRTC_NAME}\";GYRE_NVRTC_FOLDER=\"${GYRE_NVRTC_FOLDER}\"")

@@ -1,0 +1,18 @@
+#pragma once
+
+// The real GPU. Its libraries are loaded at run time, so that one program runs with or without one.
+
+#include <memory>
+
+#include "gyre/gpu/compiler.hpp"
+#include "gyre/gpu/driver.hpp"
+
+namespace gyre::gpu {
+
+// Throws kDevice, with the reason, if that GPU cannot be used.
+std::unique_ptr<Driver> open_cuda_driver(int ordinal);
+
+// Throws kDevice if no NVRTC that knows the architecture is installed. It needs no GPU.
+std::unique_ptr<Compiler> open_nvrtc(int architecture);
+
+}  // namespace gyre::gpu

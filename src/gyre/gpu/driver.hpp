@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace gyre::gpu {
+
+struct DeviceProperties {
+  int ordinal = 0;
+  std::string name;
+  int architecture = 0;  // 90 for compute capability 9.0.
+  size_t total_bytes = 0;
+};
+
+// The little of CUDA that the backend uses, for one device. Tests put a simulator behind it.
+// Every failure is thrown as an Error, except when giving something back.
+class Driver {
+ public:
+  enum class Stream { kCompute, kCopy };
+  struct EventHandle;
+  struct FunctionHandle;
+  using Event = EventHandle*;
+  using Function = FunctionHandle*;
+
+  struct Launch {
+    Function function = nullptr;
+    uint32_t n_blocks = 0;
+    uint32_t n_threads = 0;
+    uint32_t shared_bytes = 0;
+    const void* args = nullptr;
+    size_t args_bytes = 0;
+  };
+
+  Driver() = default;
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  virtual ~Driver() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  // In the order of the compute stream.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  virtual void trim() = 0;
+  virtual bool is_device_memory(const void* address) = 0;
+
+  // Host memory that copies and kernels reach at the same address. Releasing waits for the device.
+  virtual void* allocate_pinned(size_t bytes) = 0;
+  virtual void release_pinned(void* memory) noexcept = 0;
+
+  // Between device and pinned memory, in any direction.
+  virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
+
+  // Functions stay loaded as long as the driver.
+  virtual Function builtin_function(const char* name, uint32_t shared_bytes) = 0;
+  virtual Function load_function(const std::string& image, const char* name) = 0;
+  virtual void launch(const Launch& launch) = 0;
+
+  virtual Event create_event() = 0;
+  virtual void destroy_event(Event event) noexcept = 0;
+  virtual void record(Event event, Stream stream) = 0;
+  // An event that was never recorded counts as reached.
+  virtual void wait_on_stream(Event event, Stream stream) = 0;
+  virtual void wait_on_host(Event event) = 0;
+  virtual double milliseconds_between(Event start, Event end) = 0;
+
+  virtual void synchronize(Stream stream) = 0;
+};
+
+class OwnedEvent {
+ public:
+  explicit OwnedEvent(Driver& driver) : event_(driver.create_event(), {&driver}) {}
+  Driver::Event get() const { return event_.get(); }
+
+ private:
+  struct Destroy {
+    Driver* driver;
+    void operator()(Driver::Event event) const { driver->destroy_event(event); }
+  };
+  std::unique_ptr<Driver::EventHandle, Destroy> event_;
+};
+
+class PinnedBuffer {
+ public:
+  explicit PinnedBuffer(Driver& driver) : memory_(nullptr, {&driver}) {}
+
+  std::byte* data() const { return memory_.get(); }
+  size_t size() const { return size_; }
+
+  // Growing loses the contents.
+  void reserve(size_t bytes) {
+    if (bytes <= size_) return;
+    memory_.reset();
+    size_ = 0;
+    memory_.reset(static_cast<std::byte*>(memory_.get_deleter().driver->allocate_pinned(bytes)));
+    size_ = bytes;
+  }
+
+ private:
+  struct Release {
+    Driver* driver;
+    void operator()(std::byte* memory) const { driver->release_pinned(memory); }
+  };
+  std::unique_ptr<std::byte, Release> memory_;
+  size_t size_ = 0;
+};
+
+}  // namespace gyre::gpu

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <limits>
+
+#include "gyre/gpu/jit.hpp"
+#include "gyre/gpu/queue.hpp"
+#include "gyre/gpu/uploader.hpp"
+#include "gyre/hal/ops.hpp"
+#include "gyre/hal/twiddle_cache.hpp"
+
+namespace gyre::gpu {
+
+// Results never depend on these. Tests shrink the sizes so that small inputs reach every path.
+struct GpuOptions {
+  size_t budget_bytes = std::numeric_limits<size_t>::max();
+
+  // Tapes are interpreted on shorter tables, and while their pieces compile unless `waits_for_jit`.
+  uint32_t log_least_compiled_rows = 14;
+  bool waits_for_jit = false;
+  size_t max_piece_cost = 1200;
+  size_t max_slot_bytes = size_t{256} << 20;  // Taller runs go in blocks of rows.
+
+  size_t upload_chunk_bytes = size_t{8} << 20;
+  size_t upload_batch_bytes = size_t{32} << 20;
+
+  // FFTs of more layers than these use the larger tile, in the low pass and in the top one.
+  uint32_t most_layers_with_small_low_tile = 20;
+  uint32_t most_top_layers = 10;
+
+  // Merkle levels up to this size are hashed several to a launch.
+  uint32_t log_most_subtree_nodes = 16;
+};
+
+// One GPU. Each group of operations is implemented in a file of its own.
+class GpuOps final : public Ops {
+ public:
+  // Without a compiler every tape is interpreted.
+  GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compiler,
+         std::optional<KernelCache> cache, const GpuOptions& options = {});
+
+  std::string name() const override;
+  std::string description() const override;
+  Memory memory_kind() const override { return Memory::kGpu; }
+  MemoryPool& pool() override { return pool_; }
+  std::unique_ptr<Stopwatch> make_stopwatch() override;
+
+  std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
+  void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) override;
+  std::vector<uint32_t> download(ConstMatrixView matrix) override;
+  std::vector<uint32_t> gather(std::span<const WordRun> runs) override;
+
+  void transform(const Transform& transform) override;
+  std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
+
+  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
+  void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) override;
+  void hash_layer(Hash hash, ConstMatrixView children, MatrixView out) override;
+  Digest hash_heap(Hash hash, MatrixView heap) override;
+  uint64_t grind(const GrindJob& job) override;
+
+  std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
+  void run(Program& program, const ProgramRun& run) override;
+  size_t n_interpreted_pieces() const override { return n_interpreted_pieces_; }
+
+  QM31 running_sum(MatrixView values) override;
+  void add_lifted(ConstMatrixView shorter, MatrixView sum) override;
+  void combine(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
+               MatrixView out) override;
+  void sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,
+                     MatrixView out) override;
+  void fold(ConstMatrixView values, bool from_circle, const QM31& alpha, MatrixView out) override;
+
+ private:
+  void require_usable_on_device(const TraceView& trace);
+  void import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready);
+
+  GpuOptions options_;
+  std::unique_ptr<Driver> driver_;
+  DevicePool pool_;
+  Queue queue_;
+  Uploader uploader_;
+  TwiddleCache twiddles_;
+  std::optional<Jit> jit_;
+  size_t n_interpreted_pieces_ = 0;
+};
+
+}  // namespace gyre::gpu

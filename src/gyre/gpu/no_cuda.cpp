@@ -1,0 +1,18 @@
+// Stands in for cuda_driver.cpp and nvrtc.cpp in a build without a CUDA toolkit.
+
+#include "gyre/base/fail.hpp"
+#include "gyre/gpu/cuda.hpp"
+
+namespace gyre::gpu {
+namespace {
+
+[[noreturn]] void fail_without_cuda() {
+  fail(ErrorCode::kDevice, "this program was built without a CUDA toolkit");
+}
+
+}  // namespace
+
+std::unique_ptr<Driver> open_cuda_driver(int /*ordinal*/) { fail_without_cuda(); }
+std::unique_ptr<Compiler> open_nvrtc(int /*architecture*/) { fail_without_cuda(); }
+
+}  // namespace gyre::gpu

@@ -1,0 +1,148 @@
+#include "gyre/kernels/transfers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/gpu/gpu_ops.hpp"
+
+namespace gyre::gpu {
+namespace {
+
+using Stream = Driver::Stream;
+
+// `in` is in device memory, with the trace's layout and order.
+void arrange(Queue& queue, const TraceView& trace, const uint32_t* in, size_t stride,
+             MatrixView out) {
+  const bool by_column = trace.layout == Layout::kColumnMajor;
+  const kernels::ArrangeArgs args{in, by_column ? 1 : stride, by_column ? stride : 1,
+                                  trace.order == RowOrder::kExecution, out};
+  const size_t n_cells = out.n_columns * out.n_rows();
+  if (by_column && args.reorders && out.log_rows >= kernels::kLogArrangedTile) {
+    queue.launch_blocks(kernels::kReorderColumns, n_cells >> kernels::kLogArrangedTile, args);
+  } else if (!by_column && out.n_rows() >= 32) {
+    queue.launch_blocks(kernels::kTransposeRows, out.n_rows() / 32 * ((out.n_columns + 31) / 32), args);
+  } else {
+    queue.launch_threads(kernels::kArrangeCells, n_cells, args);
+  }
+}
+
+// Where a batch of a host's trace lands before it is arranged.
+struct Landing {
+  Buffer<uint32_t> words;
+  OwnedEvent filled;
+  OwnedEvent emptied;
+};
+
+}  // namespace
+
+void GpuOps::require_usable_on_device(const TraceView& trace) {
+  const TraceRuns runs = runs_of(trace);
+  const uint32_t* last = trace.data + (runs.count - 1) * runs.stride + runs.length - 1;
+  if (!driver_->is_device_memory(trace.data) || !driver_->is_device_memory(last)) {
+    fail_input("the trace is said to be in GPU memory, but does not lie in that of {}", name());
+  }
+  if (trace.known_canonical) return;
+  constexpr uint64_t kNone = std::numeric_limits<uint64_t>::max();
+  const Buffer<uint64_t> first = queue_.send(std::array{kNone});
+  queue_.launch_threads(kernels::kFindUnreduced, runs.count * runs.length,
+                        {trace.data, runs.count, runs.length, runs.stride, first.data()});
+  if (const uint64_t index = queue_.receive(first.data(), 1)[0]; index != kNone) {
+    fail_unreduced(trace, index / runs.length, index % runs.length);
+  }
+}
+
+std::optional<ConstMatrixView> GpuOps::borrow(const TraceView& trace) {
+  const size_t stride = runs_of(trace).stride;
+  const bool is_aligned = reinterpret_cast<uintptr_t>(trace.data) % 16 == 0 && stride % 4 == 0;
+  if (trace.memory != Memory::kGpu || trace.layout != Layout::kColumnMajor ||
+      trace.order != RowOrder::kStored || !is_aligned) {
+    return std::nullopt;
+  }
+  require_usable_on_device(trace);
+  return ConstMatrixView{trace.data, stride, static_cast<uint32_t>(trace.n_columns),
+                         static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
+}
+
+void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
+  if (trace.memory == Memory::kHost) return import_from_host(trace, out, ready);
+  require_usable_on_device(trace);
+  arrange(queue_, trace, trace.data, runs_of(trace).stride, out);
+  ready(0, out.n_columns);
+}
+
+// Batches of columns land in two buffers by turns, so that one is filled while the compute stream
+// works on the other. No column of a row-major trace is whole before the end, so it is one batch.
+void GpuOps::import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
+  if (driver_->is_device_memory(trace.data)) {
+    fail_input("the trace is said to be in host memory, but lies in that of {}", name());
+  }
+  const TraceRuns runs = runs_of(trace);
+  const bool by_column = trace.layout == Layout::kColumnMajor;
+  const size_t batch =
+      by_column ? std::clamp<size_t>(options_.upload_batch_bytes / 4 / runs.length, 1, runs.count)
+                : runs.count;
+  std::vector<Landing> landings;
+  for (size_t i = 0; i < (batch < runs.count ? 2 : 1); ++i) {
+    landings.push_back({{pool_, batch * runs.length}, OwnedEvent(*driver_), OwnedEvent(*driver_)});
+    driver_->record(landings.back().emptied.get(), Stream::kCompute);
+  }
+  try {
+    for (size_t first = 0; first < runs.count; first += batch) {
+      const Landing& landing = landings[first / batch % landings.size()];
+      const size_t count = std::min(batch, runs.count - first);
+      driver_->wait_on_stream(landing.emptied.get(), Stream::kCopy);
+      uploader_.upload(trace, first, count, landing.words.data());
+      driver_->record(landing.filled.get(), Stream::kCopy);
+      driver_->wait_on_stream(landing.filled.get(), Stream::kCompute);
+      const MatrixView columns = by_column ? out.columns(first, count) : out;
+      arrange(queue_, trace, landing.words.data(), runs.length, columns);
+      driver_->record(landing.emptied.get(), Stream::kCompute);
+      ready(static_cast<uint32_t>(first), columns.n_columns);
+    }
+  } catch (...) {
+    // The buffers are freed in the compute stream's order, which knows nothing of the last copies.
+    driver_->synchronize(Stream::kCopy);
+    throw;
+  }
+}
+
+std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {
+  const size_t chunk = options_.upload_chunk_bytes / 4;
+  const size_t part = std::min(std::bit_floor(chunk), matrix.n_rows());
+  const size_t n_words = matrix.n_columns * matrix.n_rows();
+  std::vector<uint32_t> words;
+  words.reserve(n_words);
+  while (words.size() < n_words) {
+    const size_t count = std::min(chunk / part * part, n_words - words.size());
+    auto* staged = queue_.mailbox<uint32_t>(count);
+    for (size_t done = 0; done < count; done += part) {
+      const size_t first = words.size() + done;
+      driver_->copy(staged + done, matrix.column(first >> matrix.log_rows) + first % matrix.n_rows(),
+                    4 * part, Stream::kCompute);
+    }
+    queue_.wait();
+    words.insert(words.end(), staged, staged + count);
+  }
+  return words;
+}
+
+std::vector<uint32_t> GpuOps::gather(std::span<const WordRun> runs) {
+  std::vector<kernels::GatherItem> items;
+  items.reserve(runs.size());
+  size_t n_words = 0;
+  for (const WordRun& run : runs) {
+    items.push_back({run, n_words});
+    n_words += run.count;
+  }
+  if (n_words == 0) return {};
+  const Buffer<kernels::GatherItem> on_device = queue_.send(items);
+  const Buffer<uint32_t> gathered(pool_, n_words);
+  queue_.launch_threads(kernels::kGather, items.size() * kernels::kThreadsPerGatherItem,
+                        {on_device.data(), items.size(), gathered.data()});
+  const std::span<const uint32_t> words = queue_.receive(gathered.data(), n_words);
+  return {words.begin(), words.end()};
+}
+
+}  // namespace gyre::gpu

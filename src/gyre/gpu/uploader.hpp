@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "gyre/gpu/driver.hpp"
+#include "gyre/hal/trace_layout.hpp"
+
+namespace gyre::gpu {
+
+// Moves ordinary host memory at the speed of pinned memory: all cores fill one pinned chunk, and
+// check its values, while the copy stream drains another.
+class Uploader {
+ public:
+  Uploader(Driver& driver, size_t chunk_bytes) : driver_(driver), chunk_bytes_(chunk_bytes) {}
+
+  // Queues the trace's runs [first_run, first_run + n_runs), without gaps, on the copy stream. The
+  // trace is no longer needed when this returns.
+  void upload(const TraceView& trace, size_t first_run, size_t n_runs, uint32_t* to);
+
+ private:
+  struct Chunk {
+    PinnedBuffer memory;
+    OwnedEvent drained;
+  };
+
+  Chunk& next_chunk(size_t bytes);
+
+  Driver& driver_;
+  size_t chunk_bytes_;
+  std::vector<Chunk> chunks_;
+  size_t n_used_ = 0;
+};
+
+}  // namespace gyre::gpu

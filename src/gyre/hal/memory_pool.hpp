@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace gyre {
+
+struct MemoryStats {
+  size_t live_bytes = 0;
+  size_t peak_bytes = 0;
+  size_t n_allocations = 0;
+};
+
+// A device's memory, with statistics and a budget on top of a backend's allocator. Both calls take
+// effect in the order of the device's work, so a buffer may be freed while queued work still uses it.
+class MemoryPool {
+ public:
+  explicit MemoryPool(size_t budget_bytes) : budget_bytes_(budget_bytes) {}
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  virtual ~MemoryPool() = default;
+
+  // Uninitialised, and aligned for any vector access.
+  void* allocate(size_t bytes);
+  void release(void* memory, size_t bytes) noexcept;
+
+  // Gives memory that is pooled but unused back to the system.
+  virtual void trim() = 0;
+
+  const MemoryStats& stats() const { return stats_; }
+  void restart_peak() { stats_.peak_bytes = stats_.live_bytes; }
+
+ private:
+  virtual void* take(size_t bytes) = 0;
+  virtual void give_back(void* memory, size_t bytes) noexcept = 0;
+
+  size_t budget_bytes_;
+  MemoryStats stats_;
+};
+
+// Owns `size` elements of a device's memory. The pool must outlive it.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(MemoryPool& pool, size_t size)
+      : pool_(&pool),
+        data_(size == 0 ? nullptr : static_cast<T*>(pool.allocate(size * kElementBytes))),
+        size_(size) {}
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() {
+    if (data_ != nullptr) pool_->release(data_, size_ * kElementBytes);
+  }
+
+  // Only the device may dereference it.
+  T* data() const { return data_; }
+  size_t size() const { return size_; }
+
+ private:
+  static constexpr size_t kElementBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+
+  void swap(Buffer& other) noexcept {
+    std::swap(pool_, other.pool_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+  }
+
+  MemoryPool* pool_ = nullptr;
+  T* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace gyre

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gyre {
+
+enum class Layout { kColumnMajor, kRowMajor };
+
+enum class RowOrder {
+  kExecution,  // Row i + 1 is `next` of row i.
+  kStored,     // Stwo's bit-reversed circle-domain order.
+};
+
+enum class Memory { kHost, kGpu };
+
+// A caller's table of canonical field elements. Gyre borrows it and never writes to it. Work that
+// fills GPU memory must have finished before the view is passed in.
+struct TraceView {
+  const uint32_t* data = nullptr;
+  size_t n_rows = 0;
+  size_t n_columns = 0;
+  Layout layout = Layout::kColumnMajor;
+  // Elements from one column to the next, or one row if row-major. Zero means no gaps.
+  size_t stride = 0;
+  RowOrder order = RowOrder::kExecution;
+  Memory memory = Memory::kHost;
+  // Skips the pass that looks for values at or above the modulus.
+  bool known_canonical = false;
+};
+
+}  // namespace gyre

@@ -1,0 +1,106 @@
+#pragma once
+
+// All that a kernel may use of CUDA. Under the host compiler the same source runs in the tests'
+// simulator, which supplies the few functions declared here.
+
+#include "gyre/math/portable.hpp"
+
+#ifndef __CUDACC__
+#include <algorithm>
+#endif
+
+namespace gyre::kernels {
+
+#ifdef __CUDACC__
+
+#define GYRE_DEVICE __device__ __forceinline__
+#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                   \
+  extern "C" __global__ __launch_bounds__(n_threads, min_blocks) void name( \
+      const __grid_constant__ Args args)
+
+GYRE_DEVICE uint32_t thread_index() { return threadIdx.x; }
+GYRE_DEVICE uint32_t block_index() { return blockIdx.x; }
+GYRE_DEVICE uint32_t block_size() { return blockDim.x; }
+GYRE_DEVICE void sync_block() { __syncthreads(); }
+GYRE_DEVICE void sync_warp() { __syncwarp(); }
+
+GYRE_DEVICE uint32_t* shared_words() {
+  extern __shared__ __align__(16) uint32_t dynamic_shared_memory[];
+  return dynamic_shared_memory;
+}
+
+GYRE_DEVICE void atomic_add(uint64_t* sum, uint64_t term) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(sum), term);
+}
+
+GYRE_DEVICE void atomic_min(uint64_t* least, uint64_t value) {
+  atomicMin(reinterpret_cast<unsigned long long*>(least), value);
+}
+
+// For global memory that this launch does not write.
+GYRE_DEVICE uint32_t load_read_only(const uint32_t* from) { return __ldg(from); }
+
+GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
+
+#else
+
+#define GYRE_DEVICE inline
+#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                  \
+  static void name##_body(const Args& args);                                           \
+  extern "C" void name(const void* args) { name##_body(*static_cast<const Args*>(args)); } \
+  static void name##_body(const Args& args)
+
+uint32_t thread_index();
+uint32_t block_index();
+uint32_t block_size();
+void sync_block();
+void sync_warp();
+uint32_t* shared_words();
+void check_alignment(const void* address, size_t bytes);
+
+// The simulator runs one thread at a time.
+inline void atomic_add(uint64_t* sum, uint64_t term) { *sum += term; }
+inline void atomic_min(uint64_t* least, uint64_t value) { *least = std::min(*least, value); }
+inline uint32_t load_read_only(const uint32_t* from) { return *from; }
+
+#endif
+
+// Defines the kernel that a `Kernel` constant describes. Its body sees `args`.
+#define GYRE_KERNEL(name, kernel) \
+  GYRE_ENTRY(name, decltype(kernel)::Args, (kernel).n_threads, (kernel).min_blocks)
+
+GYRE_DEVICE size_t global_index() { return size_t{block_index()} * block_size() + thread_index(); }
+
+// One, two or four aligned words, moved by a single instruction.
+template <int Count>
+struct alignas(4 * Count) __attribute__((may_alias)) Words {
+  uint32_t words[Count];
+};
+
+// These move `Count` contiguous words, aligned to their size or to 16 bytes, as few Words.
+template <int Count, class T>
+GYRE_DEVICE void load_words(T* to, const uint32_t* from) {
+  constexpr int kStep = Count < 4 ? Count : 4;
+  check_alignment(from, 4 * kStep);
+  GYRE_UNROLL
+  for (int first = 0; first < Count; first += kStep) {
+    const Words<kStep> chunk = *reinterpret_cast<const Words<kStep>*>(from + first);
+    GYRE_UNROLL
+    for (int i = 0; i < kStep; ++i) to[first + i] = T{chunk.words[i]};
+  }
+}
+
+template <int Count, class T>
+GYRE_DEVICE void store_words(const T* from, uint32_t* to) {
+  constexpr int kStep = Count < 4 ? Count : 4;
+  check_alignment(to, 4 * kStep);
+  GYRE_UNROLL
+  for (int first = 0; first < Count; first += kStep) {
+    Words<kStep> chunk;
+    GYRE_UNROLL
+    for (int i = 0; i < kStep; ++i) chunk.words[i] = from[first + i].value;
+    *reinterpret_cast<Words<kStep>*>(to + first) = chunk;
+  }
+}
+
+}  // namespace gyre::kernels

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "gyre/math/matrix_view.hpp"
+#include "gyre/math/row_order.hpp"
+
+namespace gyre::kernels {
+
+// What every piece of a tape is given, compiled or interpreted. A thread takes one row. Pieces pass
+// values on through the slots, so the two kinds can be mixed.
+struct TapeFrame {
+  uint32_t first_row;
+  uint32_t n_rows;
+  uint32_t log_step;
+  MatrixView slots;  // A column for each slot, and a row for each thread.
+  MatrixView out;
+
+  GYRE_HD uint32_t row_at(uint32_t index, int32_t offset) const {
+    const uint32_t row = first_row + index;
+    return offset == 0 ? row : shift_row(row, out.log_rows, offset * (1 << log_step));
+  }
+};
+
+}  // namespace gyre::kernels

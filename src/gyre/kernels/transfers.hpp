@@ -1,0 +1,52 @@
+#pragma once
+
+#include "gyre/kernels/descriptor.hpp"
+#include "gyre/math/matrix_view.hpp"
+
+namespace gyre::kernels {
+
+// Copies a trace of any layout and row order into a matrix in stored order.
+struct ArrangeArgs {
+  const uint32_t* in;
+  size_t row_stride;
+  size_t column_stride;
+  bool reorders;
+  MatrixView out;
+};
+
+// A thread for each cell. Right for every trace, and fast if it needs no more than copying.
+inline constexpr Kernel<ArrangeArgs> kArrangeCells{"gyre_transfers_arrange_cells"};
+
+// A block for each 1,024 cells, which go through shared memory so that both sides are coalesced.
+inline constexpr uint32_t kLogArrangedTile = 10;
+// Column-major in execution order, of at least a tile.
+inline constexpr Kernel<ArrangeArgs> kReorderColumns{"gyre_transfers_reorder_columns", 256, 32 * 33 * 4};
+// Row-major, of at least 32 rows. A tile has 32 rows and 32 columns, or as many as remain.
+inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_rows", 256, 32 * 33 * 4};
+
+// A thread for each word of some runs.
+struct FindUnreducedArgs {
+  const uint32_t* in;
+  size_t n_runs;
+  size_t length;
+  size_t stride;
+  uint64_t* first;  // The least run·length + position whose word is not below the modulus.
+};
+
+inline constexpr Kernel<FindUnreducedArgs> kFindUnreduced{"gyre_transfers_find_unreduced"};
+
+struct GatherItem {
+  WordRun run;
+  size_t destination;
+};
+
+struct GatherArgs {
+  const GatherItem* items;
+  size_t n_items;
+  uint32_t* out;
+};
+
+inline constexpr uint32_t kThreadsPerGatherItem = 8;
+inline constexpr Kernel<GatherArgs> kGather{"gyre_transfers_gather"};
+
+}  // namespace gyre::kernels

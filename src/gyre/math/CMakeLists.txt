@@ -1,0 +1,1 @@
+gyre_layer(math SOURCES hash.cpp USES gyre_base)

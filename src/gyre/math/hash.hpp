@@ -1,0 +1,27 @@
+#pragma once
+
+// One hash at a time, on the host: for verifiers, transcripts and tests.
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "gyre/math/digest.hpp"
+#include "gyre/math/m31.hpp"
+
+namespace gyre {
+
+// `reduces` gives Stwo's Blake2s-M31.
+Digest blake2s(std::string_view bytes, bool reduces = false);
+
+// A Merkle tree's leaf, and a parent.
+Digest hash_row(Hash hash, std::span<const M31> values);
+Digest hash_pair(Hash hash, const Digest& left, const Digest& right);
+
+// Whether the hash could have given this digest.
+bool is_canonical(Hash hash, const Digest& digest);
+
+// Of the digest's bytes, in order.
+std::string to_hex(const Digest& digest);
+
+}  // namespace gyre

@@ -1,0 +1,40 @@
+#pragma once
+
+// Columns are *stored* in Stwo's bit-reversed circle-domain order, in which the two rows of every
+// butterfly and fold are a power of two apart. Users think in *execution* order.
+
+#include "gyre/math/portable.hpp"
+
+namespace gyre {
+
+GYRE_HD uint32_t reverse_bits(uint32_t x, uint32_t n_bits) {
+#ifdef __CUDA_ARCH__
+  x = __brev(x);
+#else
+  x = __builtin_bswap32(x);
+  x = (x & 0x0f0f0f0fU) << 4 | (x >> 4 & 0x0f0f0f0fU);
+  x = (x & 0x33333333U) << 2 | (x >> 2 & 0x33333333U);
+  x = (x & 0x55555555U) << 1 | (x >> 1 & 0x55555555U);
+#endif
+  return x >> 1 >> (31 - n_bits);
+}
+
+// Maps a row's index in either order to its index in the other: the map is its own inverse.
+// Odd rows are the conjugates of even ones, so they run backwards.
+GYRE_HD uint32_t reorder_row(uint32_t row, uint32_t log_rows) {
+  const uint32_t odd = row & 1;
+  return reverse_bits((row >> 1) ^ (0 - odd), log_rows - 1) << 1 | odd;
+}
+
+// The stored row that lies `steps` further on in execution order, wrapping around.
+GYRE_HD uint32_t shift_row(uint32_t row, uint32_t log_rows, int32_t steps) {
+  return reorder_row(reorder_row(row, log_rows) + static_cast<uint32_t>(steps), log_rows);
+}
+
+// The row that a column `log_gap` levels shorter supplies to stored row `row`: the image of the
+// row's point under as many doublings.
+GYRE_HD uint32_t lifted_row(uint32_t row, uint32_t log_gap) {
+  return (row >> log_gap & ~1U) | (row & 1);
+}
+
+}  // namespace gyre

@@ -1,0 +1,25 @@
+#pragma once
+
+// A sum down the rows in execution order, over a column in stored order.
+//
+// Execution order is cut into equal runs. The rows at one position of every run are every other row
+// of one block of stored order. So if lane k takes the run whose number is k's bits reversed,
+// neighbouring lanes touch neighbouring memory.
+
+#include "gyre/math/row_order.hpp"
+
+namespace gyre {
+
+struct RunningSumShape {
+  uint32_t log_rows;
+  uint32_t log_runs;  // Below log_rows.
+
+  GYRE_HD uint32_t run_length() const { return 1U << (log_rows - log_runs); }
+  GYRE_HD uint32_t run_of(uint32_t lane) const { return reverse_bits(lane, log_runs); }
+
+  // Reordering is linear over bits, so a row is its run's first row xor that of its position.
+  GYRE_HD uint32_t first_row(uint32_t lane) const { return lane << 1; }
+  GYRE_HD uint32_t flips(uint32_t position) const { return reorder_row(position, log_rows); }
+};
+
+}  // namespace gyre
