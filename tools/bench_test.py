@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+# Stands for both programs. Its proof is its size, and $FAULT says how Gyre goes wrong.
+FAKE = """#!/bin/sh
+name=${0##*/}
+echo "$name $*" >>calls
+while [ $# -gt 0 ]; do
+  case $1 in --device) device=$2 ;; --export) file=$2 ;; --log-rows) size=$2 ;; esac
+  shift
+done
+case $FAULT:$name:$device:$size in
+  no-gpu:gyre:gpu:* | gpu-fails:gyre:gpu:12) exit 3 ;;
+  other-proof:gyre:gpu:*) size=0 ;;
+esac
+[ -z "$file" ] || echo "$size" >"$file"
+[ "$name" = gyre ] && ms=2 || ms=6
+echo '{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
+       "peak_bytes": 1, "stages": [{"name": "commit", "ms": 1}]}'
+"""
+
+
+class BenchTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in ("gyre", "stwo"):
+            (self.folder / name).write_text(FAKE)
+            (self.folder / name).chmod(0o755)
+
+    def bench(self, fault: str, *arguments: str) -> tuple[int, str, list[str]]:
+        """The exit code, the report, and the devices of the rows that were written."""
+        command = [sys.executable, str(Path(__file__).resolve().with_name("bench.py"))]
+        command += ["--gyre=gyre", "--stwo=stwo", "--workloads=fibonacci", "--log-rows=12"]
+        run = subprocess.run(
+            ["env", f"FAULT={fault}", *command, *arguments],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        rows = json.loads((self.folder / "build/bench.json").read_text())
+        return run.returncode, run.stdout, [row["device"] for row in rows]
+
+    def test_rows_of_one_size_share_the_peer(self) -> None:
+        code, report, devices = self.bench("none")
+        self.assertEqual((code, devices), (0, ["cpu", "gpu"]))
+        self.assertIn("3.00x", report)
+        self.assertEqual((self.folder / "calls").read_text().count("stwo fibonacci"), 1)
+
+    def test_a_different_proof_fails(self) -> None:
+        code, report, devices = self.bench("other-proof")
+        self.assertEqual((code, devices), (1, ["cpu"]))
+        self.assertIn("the proofs differ", report)
+
+    def test_a_missing_gpu_is_skipped_unless_required(self) -> None:
+        code, report, devices = self.bench("no-gpu")
+        self.assertEqual((code, devices), (0, ["cpu"]))
+        self.assertIn("fibonacci on gpu: skipped", report)
+        self.assertEqual(self.bench("no-gpu", "--require-gpu")[0], 1)
+
+    def test_a_failing_gpu_is_not_taken_for_a_missing_one(self) -> None:
+        self.assertEqual(self.bench("gpu-fails")[0], 1)
+
+    def test_a_row_too_large_for_memory_is_skipped(self) -> None:
+        code, report, devices = self.bench("none", "--log-rows=40")
+        self.assertEqual((code, devices), (0, []))
+        self.assertIn("skipped: it needs about", report)

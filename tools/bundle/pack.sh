@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# pack.sh BUILD PEERS fills BUILD/bundle with all that `run` needs. PEERS holds the Rust programs.
+set -euo pipefail
+shopt -s nullglob
+cd "$(dirname "$0")/../.."
+source tools/setup/common.sh
+
+(($# == 2)) || die "usage: $0 BUILD PEERS"
+build=$1
+peers=$2
+bundle=$build/bundle
+limit_mib=50
+# These have to match the machine's own loader and driver.
+system_libraries='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so'
+
+rm -rf "$bundle"
+mkdir -p "$bundle"/{bin/tests,bin/examples,lib,tools}
+
+# add_programs FOLDER PROGRAM...
+add_programs() {
+  local folder=$bundle/$1 program library
+  for program in "${@:2}"; do
+    strip -o "$folder/${program##*/}" "$program"
+    for library in $(ldd "$program" | awk '$2 == "=>" { print $3 }'); do
+      [[ $library =~ $system_libraries ]] || cp --dereference "$library" "$bundle/lib"
+    done
+  done
+}
+
+add_programs bin "$build/gyre" "$peers/gyre-conformance" "$peers/stwo-bench"
+add_programs bin/tests "$build"/tests/*_test
+for file in "$build"/examples/*; do
+  if [[ -f $file && -x $file ]]; then add_programs bin/examples "$file"; fi
+done
+
+# Tests read these from the working directory; generated kernels include the headers.
+cp --recursive --parents examples tests/vectors docs README* src/gyre/{kernels,math}/*.{hpp,cuh} \
+  "$bundle"
+cp tools/bench.py "$bundle/tools"
+cp tools/bundle/run "$bundle"
+
+size_mib=$(du --summarize --apparent-size --block-size=1M "$bundle" | cut -f1)
+((size_mib < limit_mib)) ||
+  die "$bundle takes $size_mib MiB, and must stay under $limit_mib; name one CUDA_ARCHITECTURES"
+say "$bundle takes $size_mib MiB"

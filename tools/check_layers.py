@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Checks that each folder of src/gyre includes only from the folders that it may use."""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+SOURCE_SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh"}
+PUBLIC_HEADER = "gyre/gyre.hpp"
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
+# The standard library's headers are the ones with neither a folder nor a suffix.
+STANDARD_HEADER = re.compile(r"[a-z_]+")
+
+AIR = {"base", "io", "math", "air"}
+HAL = AIR | {"hal"}
+POOL = HAL | {"kernels", "cpu", "gpu", "comm", "pool"}
+# A folder that is not named here belongs to its parent's layer: air/tape to air, for example.
+MAY_USE: dict[str, set[str]] = {
+    "base": set(),
+    "io": {"base"},
+    "math": {"base"},
+    "air": AIR,
+    "hal": AIR,
+    "shard": HAL,
+    "circle": AIR,
+    "circle/prover": HAL | {"circle", "shard"},
+    "kernels": {"math"},
+    "cpu": HAL,
+    "gpu": HAL | {"kernels"},
+    "comm": HAL,
+    "pool": POOL,
+    "api": POOL | {"shard", "circle", "circle/prover"},
+    "cli": AIR | {"api"},
+}
+
+
+@dataclass(frozen=True)
+class Include:
+    place: str
+    header: str
+    is_quoted: bool
+
+    @property
+    def is_ours(self) -> bool:
+        return self.header.startswith("gyre/") and ".." not in self.header
+
+
+def includes(src: Path, name: str) -> Iterator[Include]:
+    for number, line in enumerate((src / name).read_text().splitlines(), 1):
+        if match := INCLUDE.match(line):
+            yield Include(f"{src.name}/{name}:{number}", match[2], match[1] == '"')
+
+
+def layer_of(name: str) -> str | None:
+    if name == PUBLIC_HEADER:
+        return "api"
+    folders = map(str, PurePosixPath(name).relative_to("gyre").parents)
+    return next((folder for folder in folders if folder in MAY_USE), None)
+
+
+def layer_faults(src: Path, name: str) -> Iterator[str]:
+    layer = layer_of(name)
+    if layer is None:
+        yield f"{src.name}/{name}: its folder is in no layer; add it to {Path(__file__).name}"
+        return
+    for include in includes(src, name):
+        if include.is_ours:
+            if layer_of(include.header) not in MAY_USE[layer] | {layer}:
+                yield f"{include.place}: {layer} may not include {include.header}"
+        elif include.is_quoted:
+            yield f"{include.place}: {include.header} is not a path that starts at gyre/"
+
+
+def public_header_faults(src: Path) -> Iterator[str]:
+    """A user of the library must not need the headers of its dependencies."""
+    reached = [PUBLIC_HEADER]
+    for name in reached:
+        if not (src / name).is_file():
+            yield f"{src.name}/{name}: this public header is missing"
+            continue
+        for include in includes(src, name):
+            if include.is_ours:
+                if include.header not in reached:
+                    reached.append(include.header)
+            elif not STANDARD_HEADER.fullmatch(include.header):
+                yield f"{include.place}: {PUBLIC_HEADER} would expose {include.header}"
+
+
+def faults(src: Path) -> Iterator[str]:
+    for path in sorted((src / "gyre").rglob("*")):
+        if path.suffix in SOURCE_SUFFIXES and not path.name.endswith("_test.cpp"):
+            yield from layer_faults(src, path.relative_to(src).as_posix())
+    yield from public_header_faults(src)
+
+
+if __name__ == "__main__":
+    found = list(faults(Path(__file__).resolve().parents[1] / "src"))
+    sys.exit("\n".join(found) or 0)

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Rewrites the C++, CUDA, Rust and Python sources in the project's layout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup/linters.sh
+
+over_cpp_files clang-format-16 -i
+tools/setup/cargo.sh fmt
+ruff check --select I --fix
+ruff format

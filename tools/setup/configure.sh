@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what the build needs and configures build/. $NVCC and $CUDA_ARCHITECTURES, where set,
+# replace the choices that build/ remembers.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source tools/setup/common.sh
+
+install_packages g++ cmake ninja-build ccache pkg-config python3 libfmt-dev nlohmann-json3-dev \
+  libcli11-dev libhwy-dev libgtest-dev libgmock-dev libboost-context-dev
+
+remembered() {
+  if [[ -e build/CMakeCache.txt ]]; then sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; fi
+}
+
+case ${NVCC:-} in
+  "")
+    nvcc=$(remembered GYRE_NVCC)
+    [[ $nvcc == OFF || -x $nvcc ]] || nvcc=$(tools/setup/nvcc.sh)
+    ;;
+  auto) nvcc=$(tools/setup/nvcc.sh) ;;
+  OFF) nvcc=OFF ;;
+  *) nvcc=$(command -v "$NVCC") || die "NVCC=$NVCC is not a program, auto or OFF" ;;
+esac
+
+changes=()
+choose() { [[ $2 == "$(remembered "$1")" ]] || changes+=("-D$1=$2"); }
+choose GYRE_NVCC "$nvcc"
+if [[ -n ${CUDA_ARCHITECTURES:-} ]]; then choose GYRE_CUDA_ARCHITECTURES "$CUDA_ARCHITECTURES"; fi
+
+# Ninja notices every other change itself. CMake saves its cache even when it fails, so a failure
+# must leave no build.ninja that would pass for the new choices.
+if [[ ${#changes[@]} -gt 0 || ! build/build.ninja -nt CMakePresets.json ]]; then
+  rm -f build/build.ninja
+  cmake --preset release "${changes[@]}"
+fi
+
+if [[ $nvcc == OFF ]]; then say "building for the CPU alone; NVCC=auto looks for CUDA again"; fi

@@ -1,0 +1,167 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy in parallel over the project's files, and remembers the ones that are clean."""
+
+import argparse
+import functools
+import hashlib
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CLANG_TIDY = "clang-tidy-16"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gyre" / "tidy"
+
+# The commands are GCC's, whose warnings the build has already judged.
+CLANG_FLAGS = ["-Wno-error", "-Wno-unknown-warning-option", "-Qunused-arguments"]
+# Highway would compile the same source once for each target. One vector target shows all of it.
+HIGHWAY_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC"]
+if platform.machine() == "x86_64":
+    HIGHWAY_FLAGS += ["-march=haswell", "-maes"]
+
+DIAGNOSTIC_START = re.compile(r"^(?=(?:\S.*:\d+:\d+: )?(?:warning|error): )", re.MULTILINE)
+UNESCAPED_SPACE = re.compile(r"(?<!\\)\s+")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A translation unit, and the command that compiles it less its output."""
+
+    source: Path
+    folder: Path
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    diagnostics: list[str]
+    seconds: float | None  # None if the cache answered.
+
+
+def read_units(build: Path) -> Iterator[Unit]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for source, entry in {Path(entry["file"]).resolve(): entry for entry in entries}.items():
+        if source.is_relative_to(ROOT) and not source.is_relative_to(build):
+            command = shlex.split(entry["command"])
+            output = command.index("-o")
+            del command[output : output + 2]
+            if any(flag.startswith("-DHWY_") for flag in command):
+                command += HIGHWAY_FLAGS
+            yield Unit(source, Path(entry["directory"]), tuple(command))
+
+
+@functools.cache
+def inputs(unit: Unit) -> list[Path]:
+    """The source and all that it includes; nothing if it does not preprocess."""
+    scan = subprocess.run([*unit.command, "-M"], cwd=unit.folder, capture_output=True, text=True)
+    if scan.returncode != 0:
+        return []
+    _, *names = UNESCAPED_SPACE.split(scan.stdout.replace("\\\n", " ").strip())
+    return [Path(os.path.normpath(unit.folder / name.replace("\\ ", " "))) for name in names]
+
+
+@functools.cache
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@functools.cache
+def tidy_version() -> str:
+    text = subprocess.check_output([CLANG_TIDY, "--version"], text=True)
+    return re.sub(r"Host CPU: .*", "", text)
+
+
+def cache_entry(unit: Unit) -> Path:
+    """Names all that the verdict depends on but the checkout's path, so that clones share it."""
+    configurations = [folder / ".clang-tidy" for folder in unit.source.parents]
+    files = [*filter(Path.exists, configurations), *inputs(unit)]
+    parts = [tidy_version(), *unit.command, *CLANG_FLAGS]
+    parts += [f"{path} {digest(path)}" for path in files]
+    return CACHE / hashlib.sha256("\0".join(parts).replace(str(ROOT), "").encode()).hexdigest()
+
+
+def run_tidy(unit: Unit) -> list[str]:
+    entry = {
+        "directory": str(unit.folder),
+        "file": str(unit.source),
+        "arguments": [*unit.command, *CLANG_FLAGS],
+    }
+    # A database of its own, since clang-tidy would run every command that the build has for a file.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
+        run = subprocess.run(
+            [CLANG_TIDY, "--quiet", "-p", folder, unit.source], capture_output=True, text=True
+        )
+    diagnostics = [text for text in DIAGNOSTIC_START.split(run.stdout) if text.strip()]
+    # clang-tidy reports a broken configuration, then carries on with its defaults and exits with 0.
+    if "Error parsing" in run.stderr or (run.returncode != 0 and not diagnostics):
+        diagnostics.append(f"{unit.source}: {CLANG_TIDY} failed\n{run.stderr}")
+    return diagnostics
+
+
+def check(unit: Unit) -> Result:
+    entry = cache_entry(unit)
+    if entry.exists():
+        return Result([], None)
+    start = time.monotonic()
+    diagnostics = run_tidy(unit)
+    # A file edited since it was hashed is not the one that the entry names.
+    unchanged = all(digest.__wrapped__(path) == digest(path) for path in inputs(unit))
+    if inputs(unit) and unchanged and not diagnostics:
+        entry.touch()
+    return Result(diagnostics, time.monotonic() - start)
+
+
+def unit_for(file: Path, units: list[Unit]) -> Unit:
+    """The file's own unit, or else the smallest that includes it."""
+    if own := [unit for unit in units if unit.source == file]:
+        return own[0]
+    users = [unit for unit in units if file in inputs(unit)]
+    if not users:
+        sys.exit(f"{file}: no compile command reaches this file, so it cannot be checked")
+    return min(users, key=lambda unit: len(inputs(unit)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="sources or headers (default: all)")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured build")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+
+    units = list(read_units(options.build.resolve()))
+    # Only the simulator gives the kernels a command, so make sure that it has.
+    files = options.files or [*(unit.source for unit in units), *ROOT.glob("src/**/*.cu")]
+    chosen = list(dict.fromkeys(unit_for(file.resolve(), units) for file in files))
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    headlines: set[str] = set()
+    cached = 0
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for unit, result in zip(chosen, pool.map(check, chosen), strict=True):
+            if result.seconds is None:
+                cached += 1
+                continue
+            print(f"{result.seconds:5.1f} s  {unit.source.relative_to(ROOT)}", file=sys.stderr)
+            for diagnostic in result.diagnostics:
+                # A header's fault is found through every unit, with notes that may differ.
+                headline = diagnostic.partition("\n")[0]
+                if headline not in headlines:
+                    headlines.add(headline)
+                    print(diagnostic.replace(f"{ROOT}/", "").rstrip(), flush=True)
+    print(f"{len(chosen)} files, {cached} of them known to be clean: {len(headlines)} findings")
+    return 1 if headlines else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
