@@ -31,6 +31,12 @@ accept() {
   fi
 }
 
+# The wheel's NVRTC loads its built-in functions by name, and would not look beside itself.
+from_wheels() {
+  from_pypi "$1" "${wheels[@]}" && install_packages patchelf &&
+    patchelf --set-rpath \$ORIGIN "$1"/lib/python*/site-packages/nvidia/cu13/lib/libnvrtc.so.13
+}
+
 accept_conda() { accept "$conda_folder/bin/nvcc"; }
 accept_wheels() { accept "$wheels_folder"/lib/python*/site-packages/nvidia/cu13/bin/nvcc; }
 
@@ -43,7 +49,7 @@ if is_installed "$wheels_folder"; then accept_wheels; fi
 if have micromamba && install_once "$conda_folder" from_conda_forge "${conda_packages[@]}"; then
   accept_conda
 fi
-if install_once "$wheels_folder" from_pypi "${wheels[@]}"; then accept_wheels; fi
+if install_once "$wheels_folder" from_wheels; then accept_wheels; fi
 
 say "no CUDA toolkit of $least_version or later was found, and none could be installed"
 echo OFF
