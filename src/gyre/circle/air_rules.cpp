@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gyre/air/degree.hpp"
+#include "gyre/air/place.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/circle.hpp"
@@ -39,16 +40,16 @@ size_t batch_degree(const air::Table& table, const Batch& batch) {
 
 void require_low_degrees(const air::Definition& air, const air::Table& table) {
   for (size_t i = 0; i < table.constraints.size(); ++i) {
-    air::require_degree(air, table, table.constraints[i], fmt::format("constraint {}", i + 1),
+    air::require_degree(air, table, table.constraints[i], air::constraint_role(i),
                         kMaxDegree);
   }
   for (size_t i = 0; i < table.lookups.size(); ++i) {
     const air::Lookup& lookup = table.lookups[i];
     for (size_t k = 0; k < lookup.values.size(); ++k) {
       air::require_degree(air, table, lookup.values[k],
-                          fmt::format("lookup {}, value {}", i + 1, k + 1), kMaxDegree - 1);
+                          air::lookup_value_role(i, k), kMaxDegree - 1);
     }
-    air::require_degree(air, table, lookup.count, fmt::format("lookup {}, count", i + 1),
+    air::require_degree(air, table, lookup.count, air::lookup_count_role(i),
                         kMaxDegree);
   }
   const std::vector<Batch> batches = batches_of(table);
@@ -59,26 +60,6 @@ void require_low_degrees(const air::Definition& air, const air::Table& table) {
           "{}; give some of them another batch",
           air.origin, quote(table.name), i, degree, kMaxDegree);
     }
-  }
-}
-
-void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings) {
-  const std::string name = quote(table.name);
-  if (log_rows == 0) {
-    if (!table.optional) fail_input("table {} is missing, and it is not optional", name);
-    return;
-  }
-  if (log_rows + settings.log_blowup > kMaxLogDomainSize) {
-    fail_input("table {} has 2^{} rows, and with a log blowup of {} the limit is 2^{}", name,
-               log_rows, settings.log_blowup, kMaxLogDomainSize - settings.log_blowup);
-  }
-  if (table.log_rows && log_rows != *table.log_rows) {
-    fail_input("table {} has {} rows, but the AIR says {}", name, size_t{1} << log_rows,
-               size_t{1} << *table.log_rows);
-  }
-  if (table.log_max_rows && log_rows > *table.log_max_rows) {
-    fail_input("table {} has {} rows, but the AIR allows at most {}", name, size_t{1} << log_rows,
-               size_t{1} << *table.log_max_rows);
   }
 }
 
@@ -126,6 +107,26 @@ void require_provable(const air::Definition& air) {
                  quote(table.name));
     }
     require_low_degrees(air, table);
+  }
+}
+
+void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings) {
+  const std::string name = quote(table.name);
+  if (log_rows == 0) {
+    if (!table.optional) fail_input("table {} is missing, and it is not optional", name);
+    return;
+  }
+  if (log_rows + settings.log_blowup > kMaxLogDomainSize) {
+    fail_input("table {} has 2^{} rows, and with a log blowup of {} the limit is 2^{}", name,
+               log_rows, settings.log_blowup, kMaxLogDomainSize - settings.log_blowup);
+  }
+  if (table.log_rows && log_rows != *table.log_rows) {
+    fail_input("table {} has {} rows, but the AIR says {}", name, size_t{1} << log_rows,
+               size_t{1} << *table.log_rows);
+  }
+  if (table.log_max_rows && log_rows > *table.log_max_rows) {
+    fail_input("table {} has {} rows, but the AIR allows at most {}", name, size_t{1} << log_rows,
+               size_t{1} << *table.log_max_rows);
   }
 }
 

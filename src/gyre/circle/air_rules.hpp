@@ -18,7 +18,8 @@ std::vector<Batch> batches_of(const air::Table& table);
 // Refuses what no trace could be proved for: a degree too high, or a table of one row.
 void require_provable(const air::Definition& air);
 
-// Refuses heights that the AIR or the settings rule out. An absent table's log height is zero.
+// Both refuse heights that the AIR or the settings rule out. An absent table's log height is zero.
+void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings);
 void require_valid_heights(const air::Definition& air, std::span<const uint32_t> log_rows,
                            const Settings& settings);
 

@@ -75,10 +75,10 @@ class LayoutBuilder {
     });
     if (!is_level) layout_.settings.log_lifting = layout_.log_leaves();
     if (layout_.settings.log_lifting && trees[kFixedTree].empty()) {
-      const uint32_t log_shortest =
-          std::ranges::min_element(layout_.components, {}, &Component::log_rows)->log_rows;
-      layout_.fixed_sources.push_back({FixedSource::Kind::kZero, log_shortest});
-      add_column(kFixedTree, log_shortest, {});
+      Component& shortest = *std::ranges::min_element(layout_.components, {}, &Component::log_rows);
+      shortest.has_fixed_columns = true;
+      layout_.fixed_sources.push_back({FixedSource::Kind::kZero, shortest.log_rows});
+      add_column(kFixedTree, shortest.log_rows, {});
     }
     trees.emplace_back(8, ColumnShape{log_tallest_, {0}});
     return std::move(layout_);
@@ -110,6 +110,7 @@ class LayoutBuilder {
         component.fixed[{i, offset}] = fixed_column(source);
       }
     }
+    component.has_fixed_columns = !reads.fixed.empty() || reads.first || reads.last;
     if (reads.first) component.first = fixed_column({FixedSource::Kind::kFirst, component.log_rows});
     if (reads.last) component.last = fixed_column({FixedSource::Kind::kLast, component.log_rows});
   }

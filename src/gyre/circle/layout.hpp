@@ -63,6 +63,8 @@ struct Component {
   uint32_t lookup_begin = 0;
 
   std::vector<Batch> batches;
+  // Whether the fixed tree has columns for it: its own, `first`, `last` or the column of zeros.
+  bool has_fixed_columns = false;
 
   // Where a column, a fixed column, `first` or `last` is read from.
   Cell cell_of(const air::Node& node) const;

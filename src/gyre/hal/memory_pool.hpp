@@ -3,13 +3,9 @@
 #include <cstddef>
 #include <utility>
 
-namespace gyre {
+#include "gyre/hal/memory_stats.hpp"
 
-struct MemoryStats {
-  size_t live_bytes = 0;
-  size_t peak_bytes = 0;
-  size_t n_allocations = 0;
-};
+namespace gyre {
 
 // A device's memory, with statistics and a budget on top of a backend's allocator. Both calls take
 // effect in the order of the device's work, so a buffer may be freed while queued work still uses it.

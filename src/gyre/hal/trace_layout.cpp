@@ -38,8 +38,9 @@ void fail_unreduced(const TraceView& trace, size_t run, size_t position) {
 bool all_canonical(std::span<const uint32_t> values) {
   // Bit 31 of x or of x + 1 is set just when x is at or above 2^31 - 1.
   uint32_t bits = 0;
+  const size_t count = values.size();
 #pragma omp simd reduction(| : bits)
-  for (const uint32_t value : values) bits |= value | (value + 1);
+  for (size_t i = 0; i < count; ++i) bits |= values[i] | (values[i] + 1);
   return bits >> 31 == 0;
 }
 

@@ -35,6 +35,11 @@ GYRE_HD constexpr QM31 qm31_basis(size_t k) {
   return element;
 }
 
+GYRE_HD constexpr bool is_canonical(const QM31& a) {
+  return a[0].value < M31::kModulus && a[1].value < M31::kModulus && a[2].value < M31::kModulus &&
+         a[3].value < M31::kModulus;
+}
+
 GYRE_HD constexpr bool operator==(const QM31& a, const QM31& b) {
   return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
 }

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <bit>
+
+#include "gyre/air/air_file.hpp"
+#include "gyre/air/trace_files.hpp"
+#include "gyre/api/state.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/circle/statement.hpp"
+#include "gyre/hal/trace_layout.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre {
+namespace {
+
+using GivenColumns = std::map<std::string, std::vector<uint32_t>>;
+
+io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& given) {
+  io::HostTable table;
+  for (size_t i = 0; i < group.columns.size(); ++i) {
+    const auto refuse = [&](std::string_view cause) {
+      fail_input("the column {} given for {} {}", quote(group.columns[i]), quote(group.file), cause);
+    };
+    const auto column = given.find(group.columns[i]);
+    if (column == given.end()) refuse("is missing");
+    const std::vector<uint32_t>& values = column->second;
+    if (i == 0) table = io::HostTable(values.size(), group.columns.size());
+    if (values.size() != table.n_rows()) refuse("is not as tall as the others");
+    if (!std::has_single_bit(values.size())) refuse("has a height that is not a power of two");
+    if (!all_canonical(values)) refuse("has a value that is not below the modulus");
+    std::ranges::copy(values, table.column(i).begin());
+  }
+  return table;
+}
+
+}  // namespace
+
+Protocol protocol_named(std::string_view name) {
+  if (name == "circle") return Protocol::kCircle;
+  if (name == "swirl") fail_input("this release does not prove the protocol swirl; choose circle");
+  fail_input("there is no protocol {}; choose circle", quote(name));
+}
+
+detail::AirState::AirState(air::Definition air, AirOptions options) : definition(std::move(air)) {
+  try {
+    if (!options.protocol) protocol_named(definition.protocol);
+  } catch (const Error& error) {
+    fail_input("{}: {}", definition.origin, error.what());
+  }
+  circle::require_provable(definition);
+  digest = circle::air_digest(definition);
+
+  const std::vector<air::FixedGroup>& groups = definition.fixed_groups;
+  for (const auto& [file, columns] : options.fixed_files) {
+    if (std::ranges::find(groups, file, &air::FixedGroup::file) == groups.end()) {
+      fail_input("{} has no fixed columns in the file {}", definition.origin, quote(file));
+    }
+    for (uint32_t i = 0; i < groups.size(); ++i) {
+      if (groups[i].file == file) fixed_groups_[i] = given_group(groups[i], columns);
+    }
+  }
+}
+
+const io::HostTable& detail::AirState::fixed_group(uint32_t group) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = fixed_groups_.find(group); known != fixed_groups_.end()) return known->second;
+  io::HostTable values = air::read_fixed_group(definition, definition.fixed_groups[group], M31::kModulus);
+  return fixed_groups_[group] = std::move(values);
+}
+
+Air Air::load(const std::filesystem::path& path, AirOptions options) {
+  return Air(std::make_shared<detail::AirState>(air::load_air(path), std::move(options)));
+}
+
+Air Air::parse(std::string_view json, AirOptions options) {
+  return Air(
+      std::make_shared<detail::AirState>(air::parse_air(json, "the AIR", ""), std::move(options)));
+}
+
+Traces load_traces(const Air& air, const std::filesystem::path& folder) {
+  const auto files = std::make_shared<const air::TraceFiles>(
+      air::read_traces(state_of(air).definition, folder, M31::kModulus));
+  Traces traces{.public_values = files->public_values};
+  for (const auto& [name, file] : files->tables) {
+    const TraceView view{.data = file.values.data(),
+                         .n_rows = file.values.n_rows(),
+                         .n_columns = file.values.n_columns(),
+                         .known_canonical = true};
+    traces.tables[name] = {view, files, io::display(file.path)};
+  }
+  return traces;
+}
+
+PublicValues load_public_values(const Air& air, const std::filesystem::path& path) {
+  return air::read_public_values(state_of(air).definition, path, M31::kModulus);
+}
+
+}  // namespace gyre

@@ -1,0 +1,149 @@
+#include "gyre/api/circle_steps.hpp"
+
+#include <bit>
+
+#include "gyre/api/inputs.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/circle/prover/stark_prover.hpp"
+#include "gyre/circle/statement.hpp"
+#include "gyre/circle/verifier/stark_verifier.hpp"
+
+namespace gyre {
+
+struct detail::StepProverState {
+  enum class Step { kCommitMain, kComputeLookups, kCommitLookups, kFinish, kReport, kFailed };
+
+  Prover owner;
+  Traces traces;
+  shard::Rank rank;
+  Meter meter;
+  std::shared_ptr<const circle::Plan> plan;
+  circle::StarkProver stark;
+  Step next = Step::kCommitMain;
+  ProveReport report;
+
+  StepProverState(Prover prover, Traces given, const circle::Settings& settings)
+      : owner(std::move(prover)),
+        traces(std::move(given)),
+        rank(state_of(state_of(owner).device).rank()),
+        meter(rank.ops()),
+        plan(rank.guarded([&] {
+          ProverState& state = state_of(owner);
+          return state.plan_for(rank, log_rows_of(state_of(state.air), traces, settings), settings);
+        })),
+        stark(rank, *plan, ordered_public_values(*plan->layout.air, traces.public_values)) {}
+
+  void require_next(Step step, const char* name) const {
+    if (next == Step::kFailed) fail_input("{} was called after a step had failed", name);
+    if (next != step) fail_input("{} was called out of order", name);
+  }
+
+  template <class Work>
+  auto take(Step step, const char* name, Step following, Work work) {
+    require_next(step, name);
+    next = Step::kFailed;
+    auto result = rank.guarded(work);
+    next = following;
+    return result;
+  }
+};
+
+namespace circle {
+namespace {
+
+using Step = detail::StepProverState::Step;
+
+void require_hash(const Channel& channel, const Settings& settings) {
+  if (channel.hash() != settings.hash) {
+    fail_input("the channel's hash is {}, but the settings' is {}", hash_name(channel.hash()),
+               hash_name(settings.hash));
+  }
+}
+
+void require_reduced(const LookupChallenges& challenges) {
+  if (!is_canonical(challenges.z) || !is_canonical(challenges.alpha)) {
+    fail_input("a challenge is not below the modulus");
+  }
+}
+
+}  // namespace
+
+StepProver::StepProver(const Prover& prover, const Traces& traces, const Settings& settings)
+    : Handle(std::make_shared<detail::StepProverState>(prover, traces, settings)) {}
+
+const Settings& StepProver::settings() const { return state_of(*this).plan->layout.settings; }
+bool StepProver::has_lookups() const { return state_of(*this).plan->layout.has_lookups(); }
+Digest StepProver::fixed_root() const { return state_of(*this).stark.fixed_root(); }
+
+Digest StepProver::commit_main() const {
+  detail::StepProverState& state = state_of(*this);
+  return state.take(
+      Step::kCommitMain, "commit_main", has_lookups() ? Step::kComputeLookups : Step::kFinish,
+      [&] { return state.stark.commit_main(detail::trace_views(state.plan->layout, state.traces)); });
+}
+
+std::vector<QM31> StepProver::compute_lookups(const LookupChallenges& challenges) const {
+  detail::StepProverState& state = state_of(*this);
+  require_reduced(challenges);
+  return state.take(Step::kComputeLookups, "compute_lookups", Step::kCommitLookups,
+                    [&] { return state.stark.compute_lookups(challenges); });
+}
+
+Digest StepProver::commit_lookups() const {
+  detail::StepProverState& state = state_of(*this);
+  return state.take(Step::kCommitLookups, "commit_lookups", Step::kFinish,
+                    [&] { return state.stark.commit_lookups(); });
+}
+
+StarkProof StepProver::finish(Channel& channel) const {
+  detail::StepProverState& state = state_of(*this);
+  require_hash(channel, settings());
+  return state.take(Step::kFinish, "finish", Step::kReport, [&] {
+    StarkProof proof = state.stark.finish(channel);
+    state.report = state.meter.report(state.rank);
+    return proof;
+  });
+}
+
+uint64_t StepProver::grind(const Channel& channel, uint32_t n_bits) const {
+  Settings{.hash = channel.hash(), .pow_bits = n_bits}.validate();
+  shard::Rank& rank = state_of(*this).rank;
+  return rank.guarded([&] { return circle::grind(rank, channel, n_bits); });
+}
+
+const ProveReport& StepProver::report() const {
+  state_of(*this).require_next(Step::kReport, "report");
+  return state_of(*this).report;
+}
+
+Verdict verify_steps(const Air& air, const StepStatement& statement, const StarkProof& proof,
+                     Channel& channel) {
+  const air::Definition& definition = state_of(air).definition;
+  std::vector<uint32_t> log_rows(definition.tables.size());
+  for (const auto& [name, n_rows] : statement.n_rows) {
+    if (n_rows < 2 || !std::has_single_bit(n_rows)) {
+      fail_input("table {} cannot have {} rows", quote(name), n_rows);
+    }
+    log_rows[detail::table_named(definition, name)] = static_cast<uint32_t>(std::countr_zero(n_rows));
+  }
+  const StarkLayout layout = make_layout(definition, log_rows, statement.settings);
+  require_hash(channel, layout.settings);
+  require_reduced(statement.challenges);
+  const Claim claim{detail::ordered_public_values(definition, statement.public_values),
+                    statement.challenges, statement.lookup_sums};
+  const Shape shape = shape_of(layout, state_of(air).digest);
+  try {
+    // The caller built these structs, so they pass the decoder's range checks here.
+    decode_proof(encode(Proof{.shape = shape, .lookup_sums = claim.lookup_sums, .stark = proof}));
+    verify_stark(layout, claim, proof, channel);
+  } catch (const std::runtime_error& rejection) {
+    return {.reason = rejection.what()};
+  }
+  Verdict verdict{.accepted = true, .statement = detail::statement_of(shape)};
+  verdict.statement.public_values = statement.public_values;
+  return verdict;
+}
+
+}  // namespace circle
+}  // namespace gyre

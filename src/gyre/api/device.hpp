@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/api/handle.hpp"
+#include "gyre/hal/memory_stats.hpp"
+#include "gyre/pool/device_options.hpp"
+
+namespace gyre {
+
+// The CPU or one GPU, with its memory pool, twiddles and compiled kernels. They are released with
+// the last copy of it and the last thing made from it. One thread at a time may use those; other
+// threads can open the same hardware again.
+class Device : public detail::Handle<detail::DeviceState> {
+ public:
+  using Handle::Handle;
+
+  // "auto", "cpu", "gpu" or "gpu:N". Only "auto" falls back to the CPU, and `notes` then says why.
+  static Device open(std::string_view choice = "auto", const DeviceOptions& options = {});
+
+  // "cpu" or "gpu:N", and then a longer form for people.
+  std::string name() const;
+  std::string description() const;
+  // Anything that makes it slower than it could be.
+  const std::vector<std::string>& notes() const;
+
+  MemoryStats memory_stats() const;
+  // Gives memory that is pooled but unused back to the system.
+  void trim_memory() const;
+};
+
+}  // namespace gyre

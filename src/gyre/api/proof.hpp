@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/api/handle.hpp"
+#include "gyre/api/traces.hpp"
+#include "gyre/circle/settings.hpp"
+
+namespace gyre {
+
+struct TableRows {
+  std::string name;
+  uint64_t n_rows = 0;  // Zero if the table is absent.
+};
+
+// What a proof claims, besides its AIR.
+struct Statement {
+  std::vector<TableRows> tables;
+  PublicValues public_values;
+  circle::Settings circle;
+  uint32_t security_bits = 0;  // Conjectured.
+};
+
+// A well-formed proof file: see docs/formats.md. Only `verify` says whether it is true.
+class Proof : public detail::Handle<const detail::ProofState> {
+ public:
+  using Handle::Handle;
+
+  static Proof from_bytes(std::string bytes);
+  static Proof load(const std::filesystem::path& path);
+
+  const std::string& bytes() const;
+  // Atomically: after any failure the file is as it was.
+  void save(const std::filesystem::path& path) const;
+
+  Statement statement() const;
+
+  // In the upstream verifier's encoding, and the JSON that goes with it.
+  std::string export_proof() const;
+  std::string export_statement() const;
+};
+
+// Pins an AIR, its settings, its heights and its fixed columns.
+class Key : public detail::Handle<const detail::KeyState> {
+ public:
+  using Handle::Handle;
+
+  static Key from_bytes(std::string_view bytes);
+  static Key load(const std::filesystem::path& path);
+
+  std::string bytes() const;
+  void save(const std::filesystem::path& path) const;
+
+  // Without public values.
+  Statement statement() const;
+  std::string export_key() const;
+};
+
+}  // namespace gyre

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/api/device.hpp"
+#include "gyre/api/proof.hpp"
+#include "gyre/base/stage_time.hpp"
+
+namespace gyre {
+
+struct ProveOptions {
+  circle::Settings circle;
+  // Its settings replace those above, and the AIR, heights and fixed columns must be its own.
+  std::optional<Key> key;
+  // Verifies the proof before returning it, which catches a fault of the hardware.
+  bool self_check = true;
+  // Called on the proving thread as each stage begins. What it throws ends the proof.
+  std::function<void(std::string_view stage)> on_stage;
+};
+
+struct ProveReport {
+  std::string device;
+  uint32_t n_ranks = 1;
+  // Of the fullest rank, less the caller's traces and the CUDA context.
+  size_t peak_bytes = 0;
+  std::vector<StageTime> stages;
+  // Pieces of constraints that a GPU interpreted because their compiled code was not there.
+  size_t n_interpreted_pieces = 0;
+};
+
+struct ProveResult {
+  Proof proof;
+  ProveReport report;
+};
+
+// Proves one AIR on one device. Its fixed columns' commitment and its compiled constraints stay on
+// the device for as long as the heights and settings stay the same.
+class Prover : public detail::Handle<detail::ProverState> {
+ public:
+  Prover(Device device, Air air);
+
+  // Throws kUnsatisfied if the traces break the AIR.
+  ProveResult prove(const Traces& traces, const ProveOptions& options = {}) const;
+
+  // Uses only the traces' heights.
+  Key make_key(const Traces& traces, const ProveOptions& options = {}) const;
+};
+
+}  // namespace gyre

@@ -1,0 +1,91 @@
+#pragma once
+
+// The insides of the public classes. This header is not public.
+
+#include <mutex>
+
+#include "gyre/api/prover.hpp"
+#include "gyre/circle/proof.hpp"
+#include "gyre/circle/prover/plan.hpp"
+#include "gyre/comm/solo_group.hpp"
+#include "gyre/pool/open_device.hpp"
+
+namespace gyre::detail {
+
+struct DeviceState {
+  pool::OpenedDevice opened;
+  SoloGroup group;
+
+  explicit DeviceState(pool::OpenedDevice device) : opened(std::move(device)) {}
+  Ops& ops() const { return *opened.ops; }
+  shard::Rank rank(shard::Rank::StageObserver observer = {}) {
+    return {ops(), group, std::move(observer)};
+  }
+};
+
+struct AirState {
+  air::Definition definition;
+  Digest digest{};
+
+  AirState(air::Definition air, AirOptions options);
+
+  // Reads the group's file on first use.
+  const io::HostTable& fixed_group(uint32_t group) const;
+  circle::FixedValues fixed_values() const {
+    return [this](uint32_t group) -> const io::HostTable& { return fixed_group(group); };
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<uint32_t, io::HostTable> fixed_groups_;
+};
+
+struct ProofState {
+  std::string bytes;
+  circle::Proof contents;
+};
+
+struct KeyState {
+  circle::Key contents;
+  std::string origin = "the key";
+};
+
+struct ProverState {
+  Device device;  // First, so that it outlives the plan's memory.
+  Air air;
+
+  // The latest plan, and what it was made for. Step provers that use it share it.
+  std::shared_ptr<const circle::Plan> plan;
+  std::vector<uint32_t> plan_log_rows;
+  circle::Settings plan_settings;
+
+  std::shared_ptr<const circle::Plan> plan_for(shard::Rank& rank, std::vector<uint32_t> log_rows,
+                                               const circle::Settings& settings);
+};
+
+inline constexpr size_t kMostProofBytes = size_t{1} << 30;
+
+Statement statement_of(const circle::Shape& shape,
+                       std::span<const circle::PublicValue> public_values = {});
+
+// Refuses a key that was made for another AIR.
+const circle::Key& key_for(const AirState& air, const Key& key);
+
+// Measures one proof's use of a device.
+class Meter {
+ public:
+  explicit Meter(Ops& ops) : ops_(ops), n_interpreted_before_(ops.n_interpreted_pieces()) {
+    ops.pool().restart_peak();
+  }
+
+  ProveReport report(shard::Rank& rank) const {
+    return {ops_.name(), rank.group().size(), ops_.pool().stats().peak_bytes, rank.finish_stages(),
+            ops_.n_interpreted_pieces() - n_interpreted_before_};
+  }
+
+ private:
+  Ops& ops_;
+  size_t n_interpreted_before_;
+};
+
+}  // namespace gyre::detail

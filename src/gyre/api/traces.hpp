@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "gyre/api/air.hpp"
+#include "gyre/hal/trace_view.hpp"
+
+namespace gyre {
+
+using PublicValues = std::map<std::string, uint32_t>;
+
+struct Trace {
+  TraceView view;  // Its columns are in the AIR's order.
+  // Both may be empty. The first keeps the view's memory alive, and messages cite the second.
+  std::shared_ptr<const void> owner;
+  std::string origin;
+};
+
+struct Traces {
+  // By name. An absent optional table, and a table without columns, has no entry.
+  std::map<std::string, Trace> tables;
+  PublicValues public_values;
+};
+
+// Reads a folder as docs/traces.md describes it.
+Traces load_traces(const Air& air, const std::filesystem::path& folder);
+
+// Reads a file like public.json. It may leave some of the AIR's public values out.
+PublicValues load_public_values(const Air& air, const std::filesystem::path& path);
+
+}  // namespace gyre

@@ -1,0 +1,100 @@
+#include "gyre/api/verifier.hpp"
+
+#include <algorithm>
+
+#include "gyre/api/inputs.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/circle/verifier/proof_verifier.hpp"
+#include "gyre/circle/verifier/rejection.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre {
+namespace {
+
+// The proof chooses the heights and the blowup, and must not choose how much work the verifier does.
+void require_affordable(const circle::StarkLayout& layout) {
+  constexpr uint32_t kLogDefaultRows = 20;
+  constexpr uint32_t kLogMostBlowup = 4;
+  for (const circle::Component& component : layout.components) {
+    const air::Table& table = *component.table;
+    if (!component.has_fixed_columns) continue;
+    const uint32_t log_bound = table.log_rows.value_or(table.log_max_rows.value_or(kLogDefaultRows));
+    if (component.log_rows > log_bound) {
+      fail_input(
+          "verifying needs a key (from `gyre key`), or `rows` or `max_rows` in the AIR: table {} has "
+          "2^{} rows, and without those fixed columns are committed to up to 2^{}",
+          quote(table.name), component.log_rows, log_bound);
+    }
+    const uint32_t log_extension = component.log_rows + layout.settings.log_blowup;
+    if (log_extension > std::max(log_bound, kLogDefaultRows) + kLogMostBlowup) {
+      fail_input("verifying needs a key (from `gyre key`): the blowup extends table {} to 2^{} rows",
+                 quote(table.name), log_extension);
+    }
+  }
+}
+
+Digest commit_to_fixed_columns(const detail::AirState& air, const circle::StarkLayout& layout) {
+  // A file that cannot be read is the caller's fault, but one of another height is the proof's.
+  for (const circle::Component& component : layout.components) {
+    for (const uint32_t group : component.table->fixed_groups) air.fixed_group(group);
+  }
+  try {
+    circle::require_fixed_heights(layout, air.fixed_values());
+  } catch (const Error& error) {
+    throw circle::Rejection(error.what());
+  }
+  require_affordable(layout);
+  const Device device = Device::open("cpu");
+  shard::Rank rank = state_of(device).rank();
+  return circle::commit_fixed(rank, layout, air.fixed_values()).commitment.tree.root();
+}
+
+circle::Proof decode_or_reject(std::string_view bytes) {
+  circle::expect(bytes.size() <= detail::kMostProofBytes, "it is larger than any proof may be");
+  try {
+    return circle::decode_proof(bytes);
+  } catch (const Error& error) {
+    throw circle::Rejection(error.what());
+  }
+}
+
+void expect_public_values(const Statement& statement, const PublicValues& expected) {
+  for (const auto& [name, value] : expected) {
+    if (const uint32_t found = statement.public_values.at(name); found != value) {
+      throw circle::Rejection(
+          fmt::format("its public value {} is {}, not {}", quote(name), found, value));
+    }
+  }
+}
+
+}  // namespace
+
+Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options) {
+  const detail::AirState& state = state_of(air);
+  detail::require_public_names(state.definition, options.public_values);
+  const circle::Key* key = options.key ? &detail::key_for(state, *options.key) : nullptr;
+  try {
+    const circle::Proof proof = decode_or_reject(proof_bytes);
+    const auto fixed_root = [&](const circle::StarkLayout& layout) {
+      if (key == nullptr) return commit_to_fixed_columns(state, layout);
+      circle::expect(proof.shape.settings == key->shape.settings, "its settings are not the key's");
+      circle::expect(proof.shape.tables == key->shape.tables, "its heights are not the key's");
+      return key->fixed_root;
+    };
+    circle::verify_proof({state.definition, state.digest, options.min_security_bits, fixed_root},
+                         proof);
+    Statement statement = detail::statement_of(proof.shape, proof.public_values);
+    expect_public_values(statement, options.public_values);
+    return {.accepted = true, .statement = std::move(statement)};
+  } catch (const circle::Rejection& rejection) {
+    return {.reason = rejection.what()};
+  }
+}
+
+Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,
+                    const VerifyOptions& options) {
+  return verify(air, io::read_file(proof_path, detail::kMostProofBytes), options);
+}
+
+}  // namespace gyre

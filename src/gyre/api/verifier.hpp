@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gyre/api/proof.hpp"
+
+namespace gyre {
+
+struct VerifyOptions {
+  // Without one, the verifier commits to the fixed columns itself: see docs/limits.md.
+  std::optional<Key> key;
+  uint32_t min_security_bits = 96;
+  // Values that the proof must have. Others may be anything, and the verdict gives them.
+  PublicValues public_values;
+};
+
+struct Verdict {
+  bool accepted = false;
+  std::string reason;   // If rejected.
+  Statement statement;  // If accepted: what was proved.
+
+  explicit operator bool() const { return accepted; }
+};
+
+// A false or damaged proof gets a verdict. Only a fault of the caller's own inputs is thrown: a key
+// of another AIR, unreadable fixed columns, or the want of a key.
+[[nodiscard]] Verdict verify(const Air& air, std::string_view proof_bytes,
+                             const VerifyOptions& options = {});
+[[nodiscard]] Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,
+                                  const VerifyOptions& options = {});
+
+}  // namespace gyre

@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(gyre_program
+  arguments.cpp bench.cpp commands.cpp fibonacci_workload.cpp main.cpp output.cpp
+  poseidon2_workload.cpp setup.cpp)
+gyre_compile_options(gyre_program)
+target_link_libraries(gyre_program
+  PRIVATE gyre::gyre CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+set_source_files_properties(arguments.cpp PROPERTIES
+  COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0)
+set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)

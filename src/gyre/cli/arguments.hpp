@@ -1,0 +1,55 @@
+#pragma once
+
+// The command line, parsed but not yet judged.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace gyre::cli {
+
+enum class Command { kProve, kVerify, kKey, kExport, kBench };
+
+struct SettingsFlags {
+  std::optional<std::string> hash;
+  std::optional<uint32_t> pow_bits;
+  std::optional<uint32_t> n_queries;
+  std::optional<uint32_t> log_blowup;
+  std::optional<uint32_t> fold_step;
+  std::optional<uint32_t> log_last_layer;
+  std::optional<uint32_t> log_lifting;
+};
+
+struct Arguments {
+  Command command = Command::kProve;
+  bool json = false;
+
+  std::string air;
+  std::string traces;
+  std::optional<std::string> proof;
+  std::string output;
+  std::optional<std::string> key;
+  std::optional<std::string> protocol;
+  SettingsFlags settings;
+
+  std::string device = "auto";
+  uint32_t n_ranks = 1;
+  std::optional<std::string> memory;
+  std::optional<std::string> compile;
+
+  std::optional<std::string> public_values;
+  uint32_t min_security_bits = 96;
+
+  bool exports_statement = false;
+
+  std::string workload;
+  std::optional<uint32_t> log_rows;
+  uint32_t n_repeats = 5;
+  std::optional<std::string> export_path;
+  std::optional<std::string> air_path;
+};
+
+// Nothing, if it has printed the help or the version. Throws kInvalidInput for a wrong call.
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
+
+}  // namespace gyre::cli

@@ -1,0 +1,108 @@
+#include "gyre/cli/commands.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gyre/api/state.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/cli/output.hpp"
+#include "gyre/cli/setup.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A slip of the shell's completion must not cost the user an input.
+void require_not_an_input(const Arguments& arguments, const Air& air) {
+  const air::Definition& definition = state_of(air).definition;
+  const fs::path traces = arguments.traces;
+  std::vector<fs::path> inputs{arguments.air, arguments.key.value_or(""), traces / "public.json"};
+  for (const air::FixedGroup& group : definition.fixed_groups) {
+    inputs.push_back(definition.folder / group.file);
+  }
+  for (const air::Table& table : definition.tables) {
+    inputs.insert(inputs.end(), {traces / (table.name + ".csv"), traces / (table.name + ".npy")});
+  }
+  for (const fs::path& input : inputs) {
+    if (std::error_code absent; fs::equivalent(input, arguments.output, absent)) {
+      fail_input("the output {} is one of the inputs", io::display(arguments.output));
+    }
+  }
+}
+
+struct Job {
+  Prover prover;
+  Traces traces;
+  ProveOptions options;
+};
+
+// The quick checks come first.
+Job prepare_job(const Arguments& arguments) {
+  ProveOptions options{.circle = settings_from(arguments.settings)};
+  if (arguments.key) {
+    const Key key = Key::load(*arguments.key);
+    const circle::Settings pinned = key.statement().circle;
+    if (settings_from(arguments.settings, pinned) != pinned) {
+      fail_input("the flags differ from the settings that {} pins; leave them out",
+                 io::display(*arguments.key));
+    }
+    options.key = key;
+  }
+  const Air air = Air::load(arguments.air, air_options(arguments));
+  require_not_an_input(arguments, air);
+  io::require_writable(arguments.output);
+  Traces traces = load_traces(air, arguments.traces);
+  return {Prover(open_device(arguments, Compilation::kInBackground), air), std::move(traces),
+          std::move(options)};
+}
+
+// A result on standard output would be mixed with a file that is written there.
+bool writes_to_standard_output(const Arguments& arguments) {
+  struct stat output {};
+  struct stat standard {};
+  return stat(arguments.output.c_str(), &output) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+         output.st_dev == standard.st_dev && output.st_ino == standard.st_ino;
+}
+
+}  // namespace
+
+void run_prove(const Arguments& arguments) {
+  const Job job = prepare_job(arguments);
+  const ProveResult result = job.prover.prove(job.traces, job.options);
+  const bool is_quiet = writes_to_standard_output(arguments);
+  result.proof.save(arguments.output);
+  if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
+    fmt::print(stderr, "gyre: {} pieces of constraints were interpreted, not being compiled yet\n", count);
+  }
+  if (!is_quiet) print_proved(arguments, result);
+}
+
+void run_key(const Arguments& arguments) {
+  const Job job = prepare_job(arguments);
+  const Key key = job.prover.make_key(job.traces, job.options);
+  const bool is_quiet = writes_to_standard_output(arguments);
+  key.save(arguments.output);
+  if (!is_quiet) print_key(arguments, key);
+}
+
+bool run_verify(const Arguments& arguments) {
+  const Air air = Air::load(arguments.air, air_options(arguments));
+  VerifyOptions options{.min_security_bits = arguments.min_security_bits};
+  if (arguments.key) options.key = Key::load(*arguments.key);
+  if (arguments.public_values) options.public_values = load_public_values(air, *arguments.public_values);
+  const Verdict verdict = verify_file(air, arguments.proof.value_or(""), options);
+  print_verdict(arguments, verdict);
+  return verdict.accepted;
+}
+
+void run_export(const Arguments& arguments) {
+  const std::optional<Proof> proof =
+      arguments.proof ? std::optional(Proof::load(*arguments.proof)) : std::nullopt;
+  if (arguments.key) return print(Key::load(*arguments.key).export_key() + '\n');
+  if (!proof) fail_input("give a proof to export, or a key with --key");
+  print(arguments.exports_statement ? proof->export_statement() + '\n' : proof->export_proof());
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,47 @@
+#include <new>
+
+#include "gyre/cli/commands.hpp"
+#include "gyre/cli/output.hpp"
+
+namespace gyre::cli {
+namespace {
+
+enum ExitCode { kDone = 0, kFalse = 1, kWrongCall = 2, kFailure = 3 };
+
+ExitCode run(const Arguments& arguments) {
+  switch (arguments.command) {
+    case Command::kProve: run_prove(arguments); break;
+    case Command::kVerify: return run_verify(arguments) ? kDone : kFalse;
+    case Command::kKey: run_key(arguments); break;
+    case Command::kExport: run_export(arguments); break;
+    case Command::kBench: run_bench(arguments); break;
+  }
+  return kDone;
+}
+
+ExitCode report(const Error& error, bool json) {
+  print_error(error, json);
+  if (error.code() == ErrorCode::kUnsatisfied) return kFalse;
+  return error.code() == ErrorCode::kInvalidInput ? kWrongCall : kFailure;
+}
+
+}  // namespace
+}  // namespace gyre::cli
+
+int main(int argc, char** argv) {
+  using gyre::Error;
+  using gyre::ErrorCode;
+  bool json = false;
+  try {
+    const std::optional<gyre::cli::Arguments> arguments = gyre::cli::parse_arguments(argc, argv);
+    if (!arguments) return gyre::cli::kDone;
+    json = arguments->json;
+    return gyre::cli::run(*arguments);
+  } catch (const Error& error) {
+    return gyre::cli::report(error, json);
+  } catch (const std::bad_alloc&) {
+    return gyre::cli::report(Error(ErrorCode::kOutOfMemory, "out of host memory"), json);
+  } catch (const std::exception& error) {
+    return gyre::cli::report(Error(ErrorCode::kInternal, error.what()), json);
+  }
+}

@@ -1,0 +1,141 @@
+#include "gyre/cli/output.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Paths may be any bytes.
+std::string json_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void add_statement(Json& json, const Statement& statement) {
+  const circle::Settings& settings = statement.circle;
+  json["protocol"] = "circle";
+  json["public"] = statement.public_values;
+  json["heights"] = Json::object();
+  for (const auto& [name, n_rows] : statement.tables) {
+    json["heights"][name] = n_rows == 0 ? Json() : Json(n_rows);
+  }
+  json["security_bits"] = statement.security_bits;
+  json["settings"] = {{"hash", circle::hash_name(settings.hash)},
+                      {"pow_bits", settings.pow_bits},
+                      {"queries", settings.n_queries},
+                      {"log_blowup", settings.log_blowup},
+                      {"fold_step", settings.fold_step},
+                      {"log_last_layer", settings.log_last_layer},
+                      {"log_lifting", settings.log_lifting ? Json(*settings.log_lifting) : Json()}};
+}
+
+void add_report(Json& json, const ProveReport& report) {
+  json["device"] = report.device;
+  json["ranks"] = report.n_ranks;
+  json["peak_bytes"] = report.peak_bytes;
+  json["interpreted_pieces"] = report.n_interpreted_pieces;
+  json["stages"] = Json::array();
+  for (const auto& [name, ms] : report.stages) json["stages"].push_back({{"name", name}, {"ms", ms}});
+}
+
+std::string describe(const Statement& statement) {
+  std::string text;
+  for (const auto& [name, value] : statement.public_values) {
+    text += fmt::format("  public {} = {}\n", name, value);
+  }
+  for (const auto& [name, n_rows] : statement.tables) {
+    text += n_rows == 0 ? fmt::format("  table {}: absent\n", name)
+                        : fmt::format("  table {}: {} rows\n", name, n_rows);
+  }
+  return text + fmt::format("  security: {} bits (conjectured), {}\n", statement.security_bits,
+                            circle::hash_name(statement.circle.hash));
+}
+
+double total_ms(const ProveReport& report) {
+  double total = 0;
+  for (const StageTime& stage : report.stages) total += stage.ms;
+  return total;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail_input("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+void print_proved(const Arguments& arguments, const ProveResult& result) {
+  const size_t n_bytes = result.proof.bytes().size();
+  if (!arguments.json) {
+    return print(fmt::format("wrote {}: {} bytes, proved in {:.1f} ms on {}\n{}",
+                             io::display(arguments.output), n_bytes, total_ms(result.report),
+                             result.report.device, describe(result.proof.statement())));
+  }
+  Json json{{"ok", true}, {"out", arguments.output}, {"bytes", n_bytes}, {"ms", total_ms(result.report)}};
+  add_statement(json, result.proof.statement());
+  add_report(json, result.report);
+  print(json_line(json));
+}
+
+void print_key(const Arguments& arguments, const Key& key) {
+  if (!arguments.json) {
+    return print(fmt::format("wrote {}\n{}", io::display(arguments.output), describe(key.statement())));
+  }
+  Json json{{"ok", true}, {"out", arguments.output}};
+  add_statement(json, key.statement());
+  json.erase("public");
+  print(json_line(json));
+}
+
+void print_verdict(const Arguments& arguments, const Verdict& verdict) {
+  if (!verdict) {
+    fmt::print(stderr, "gyre: {} is rejected: {}\n", io::display(arguments.proof.value_or("")),
+               verdict.reason);
+  }
+  if (!arguments.json) return print(verdict ? "accepted\n" + describe(verdict.statement) : "rejected\n");
+  Json json{{"ok", verdict.accepted}, {"accepted", verdict.accepted}};
+  if (verdict) {
+    add_statement(json, verdict.statement);
+  } else {
+    json["error"] = verdict.reason;
+  }
+  print(json_line(json));
+}
+
+void print_bench(const Arguments& arguments, const BenchResult& result) {
+  if (arguments.json) {
+    Json json{{"workload", result.workload},   {"log_rows", result.log_rows},
+              {"description", result.description}, {"ms", result.median_ms},
+              {"runs_ms", result.runs_ms},     {"cold_ms", result.cold_ms},
+              {"upload_ms", result.upload_ms}};
+    add_report(json, result.report);
+    return print(json_line(json));
+  }
+  std::string text = fmt::format("{} at 2^{} rows on {}: {:.2f} ms, the median of {} warm runs\n",
+                                 result.workload, result.log_rows, result.report.device,
+                                 result.median_ms, result.runs_ms.size());
+  for (const auto& [name, ms] : result.report.stages) text += fmt::format("  {:<16}{:>10.2f} ms\n", name, ms);
+  print(text + fmt::format("cold {:.0f} ms, upload {:.0f} ms, peak memory {:.2f} GB\n", result.cold_ms,
+                           result.upload_ms, static_cast<double>(result.report.peak_bytes) / 1e9));
+}
+
+void print_error(const Error& error, bool json) {
+  std::string message = error.what();
+  const bool is_fault = error.code() != ErrorCode::kInvalidInput && error.code() != ErrorCode::kUnsatisfied;
+  if (is_fault && !error.stage().empty()) {
+    message += fmt::format(" (on {}, in the stage {})", error.device(), error.stage());
+  }
+  // The exit code tells of the error even if neither stream can.
+  std::fputs(("gyre: " + message + "\n").c_str(), stderr);
+  if (json) std::fputs(json_line({{"ok", false}, {"error", message}}).c_str(), stdout);
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the commands print on standard output: JSON with --json, and otherwise text.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/cli/arguments.hpp"
+#include "gyre/gyre.hpp"
+
+namespace gyre::cli {
+
+struct BenchResult {
+  std::string workload;
+  std::string description;  // Of the device.
+  uint32_t log_rows = 0;
+  double median_ms = 0;
+  std::vector<double> runs_ms;
+  double cold_ms = 0;  // Starting the device, and the first proof.
+  double upload_ms = 0;
+  ProveReport report;  // Of the median run.
+};
+
+// Throws if it cannot be written whole.
+void print(std::string_view text);
+
+void print_proved(const Arguments& arguments, const ProveResult& result);
+void print_key(const Arguments& arguments, const Key& key);
+void print_verdict(const Arguments& arguments, const Verdict& verdict);
+void print_bench(const Arguments& arguments, const BenchResult& result);
+
+// On standard error, and with --json on standard output too.
+void print_error(const Error& error, bool json);
+
+}  // namespace gyre::cli

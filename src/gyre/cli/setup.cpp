@@ -1,0 +1,70 @@
+#include "gyre/cli/setup.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::cli {
+namespace {
+
+size_t parse_size(const std::string& text) {
+  const std::map<std::string, double> units = {
+      {"", 1},       {"b", 1},      {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12},  {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  double number = 0;
+  const char* end = text.data() + text.size();
+  std::string unit(std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr, end);
+  std::erase(unit, ' ');
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const double bytes = units.contains(unit) ? number * units.at(unit) : 0;
+  if (!std::isfinite(bytes) || bytes < 1 || bytes >= 0x1p63) {
+    fail_input("--memory takes bytes or a size like 6GiB or 3.5GB, not {}", quote(text));
+  }
+  return static_cast<size_t>(bytes);
+}
+
+Compilation compilation_named(const std::string& name) {
+  if (name == "background") return Compilation::kInBackground;
+  if (name == "first") return Compilation::kBeforeUse;
+  if (name == "never") return Compilation::kNever;
+  fail_input("--compile takes background, first or never, not {}", quote(name));
+}
+
+}  // namespace
+
+AirOptions air_options(const Arguments& arguments) {
+  AirOptions options;
+  if (arguments.protocol) options.protocol = protocol_named(*arguments.protocol);
+  return options;
+}
+
+circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base) {
+  if (flags.hash) base.hash = circle::hash_named(*flags.hash);
+  base.pow_bits = flags.pow_bits.value_or(base.pow_bits);
+  base.n_queries = flags.n_queries.value_or(base.n_queries);
+  base.log_blowup = flags.log_blowup.value_or(base.log_blowup);
+  base.fold_step = flags.fold_step.value_or(base.fold_step);
+  base.log_last_layer = flags.log_last_layer.value_or(base.log_last_layer);
+  if (flags.log_lifting) base.log_lifting = flags.log_lifting;
+  base.validate();
+  return base;
+}
+
+Device open_device(const Arguments& arguments, Compilation by_default) {
+  if (arguments.n_ranks != 1) {
+    fail_input("--ranks is {}, but this release proves on one rank", arguments.n_ranks);
+  }
+  DeviceOptions options{
+      .compilation = arguments.compile ? compilation_named(*arguments.compile) : by_default};
+  if (arguments.memory) options.memory_bytes = parse_size(*arguments.memory);
+  Device device = Device::open(arguments.device, options);
+  fmt::print(stderr, "gyre: using {} ({})\n", device.name(), device.description());
+  for (const std::string& note : device.notes()) fmt::print(stderr, "gyre: {}\n", note);
+  return device;
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+// From flags to the API's objects.
+
+#include "gyre/cli/arguments.hpp"
+#include "gyre/gyre.hpp"
+
+namespace gyre::cli {
+
+AirOptions air_options(const Arguments& arguments);
+
+// `base`, with the flags that were given on top.
+circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base = {});
+
+// Says on standard error which device it is.
+Device open_device(const Arguments& arguments, Compilation by_default);
+
+}  // namespace gyre::cli

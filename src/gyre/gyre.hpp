@@ -1,0 +1,13 @@
+#pragma once
+
+// Gyre's C++ interface: see docs/api.md. What that page does not name is internal.
+
+#include "gyre/api/air.hpp"
+#include "gyre/api/circle_primitives.hpp"
+#include "gyre/api/circle_steps.hpp"
+#include "gyre/api/device.hpp"
+#include "gyre/api/proof.hpp"
+#include "gyre/api/prover.hpp"
+#include "gyre/api/traces.hpp"
+#include "gyre/api/verifier.hpp"
+#include "gyre/base/error.hpp"
