@@ -100,9 +100,9 @@ struct Table {
 };
 
 struct Definition {
-  std::string origin;             // What messages call the AIR: its file's path.
-  std::filesystem::path folder;   // Fixed columns' files are relative to it.
-  std::string protocol;           // "circle" or "swirl".
+  std::string origin;            // What messages call the AIR: its file's path.
+  std::filesystem::path folder;  // Fixed columns' files are relative to it.
+  std::string protocol;          // "circle" or "swirl".
   std::vector<Table> tables;
   std::vector<std::string> publics;  // These three are in order of first appearance.
   std::vector<Bus> buses;

@@ -19,7 +19,8 @@ io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& give
   io::HostTable table;
   for (size_t i = 0; i < group.columns.size(); ++i) {
     const auto refuse = [&](std::string_view cause) {
-      fail_input("the column {} given for {} {}", quote(group.columns[i]), quote(group.file), cause);
+      fail_input("the column {} given for {} {}", quote(group.columns[i]), quote(group.file),
+                 cause);
     };
     const auto column = given.find(group.columns[i]);
     if (column == given.end()) refuse("is missing");
@@ -63,8 +64,10 @@ detail::AirState::AirState(air::Definition air, AirOptions options) : definition
 
 const io::HostTable& detail::AirState::fixed_group(uint32_t group) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = fixed_groups_.find(group); known != fixed_groups_.end()) return known->second;
-  io::HostTable values = air::read_fixed_group(definition, definition.fixed_groups[group], M31::kModulus);
+  if (const auto known = fixed_groups_.find(group); known != fixed_groups_.end())
+    return known->second;
+  io::HostTable values =
+      air::read_fixed_group(definition, definition.fixed_groups[group], M31::kModulus);
   return fixed_groups_[group] = std::move(values);
 }
 

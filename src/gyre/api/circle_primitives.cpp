@@ -63,9 +63,7 @@ TraceView Evaluations::view() const {
 }
 
 Evaluations upload(const Device& device, const TraceView& trace) {
-  return make<Evaluations>(device, [&](shard::Rank& rank) {
-    return shard::upload(rank, trace);
-  });
+  return make<Evaluations>(device, [&](shard::Rank& rank) { return shard::upload(rank, trace); });
 }
 
 Coefficients interpolate(const Evaluations& values) {

@@ -79,8 +79,9 @@ Digest StepProver::fixed_root() const { return state_of(*this).stark.fixed_root(
 Digest StepProver::commit_main() const {
   detail::StepProverState& state = state_of(*this);
   return state.take(
-      Step::kCommitMain, "commit_main", has_lookups() ? Step::kComputeLookups : Step::kFinish,
-      [&] { return state.stark.commit_main(detail::trace_views(state.plan->layout, state.traces)); });
+      Step::kCommitMain, "commit_main", has_lookups() ? Step::kComputeLookups : Step::kFinish, [&] {
+        return state.stark.commit_main(detail::trace_views(state.plan->layout, state.traces));
+      });
 }
 
 std::vector<QM31> StepProver::compute_lookups(const LookupChallenges& challenges) const {
@@ -125,7 +126,8 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
     if (n_rows < 2 || !std::has_single_bit(n_rows)) {
       fail_input("table {} cannot have {} rows", quote(name), n_rows);
     }
-    log_rows[detail::table_named(definition, name)] = static_cast<uint32_t>(std::countr_zero(n_rows));
+    log_rows[detail::table_named(definition, name)] =
+        static_cast<uint32_t>(std::countr_zero(n_rows));
   }
   const StarkLayout layout = make_layout(definition, log_rows, statement.settings);
   require_hash(channel, layout.settings);

@@ -79,7 +79,8 @@ void require_public_names(const air::Definition& air, const PublicValues& values
   const std::set<std::string_view> names(air.publics.begin(), air.publics.end());
   for (const auto& [name, value] : values) {
     if (!names.contains(name)) {
-      fail_input("{} has no public value {}{}", air.origin, quote(name), suggest(name, air.publics));
+      fail_input("{} has no public value {}{}", air.origin, quote(name),
+                 suggest(name, air.publics));
     }
     if (value >= M31::kModulus) {
       fail_input("the public value {} is {}, which is not below the modulus {}", quote(name), value,

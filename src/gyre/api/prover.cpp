@@ -23,7 +23,8 @@ void require_heights_of_key(const Key& key, const std::vector<uint32_t>& log_row
 }
 
 std::shared_ptr<const circle::Plan> checked_plan(detail::ProverState& prover, shard::Rank& rank,
-                                                 const Traces& traces, const ProveOptions& options) {
+                                                 const Traces& traces,
+                                                 const ProveOptions& options) {
   const detail::AirState& air = state_of(prover.air);
   if (!options.key) {
     return prover.plan_for(rank, detail::log_rows_of(air, traces, options.circle), options.circle);
@@ -54,9 +55,8 @@ void self_check(const detail::AirState& air, const circle::Plan& plan, std::stri
 
 }  // namespace
 
-std::shared_ptr<const circle::Plan> detail::ProverState::plan_for(shard::Rank& rank,
-                                                                  std::vector<uint32_t> log_rows,
-                                                                  const circle::Settings& settings) {
+std::shared_ptr<const circle::Plan> detail::ProverState::plan_for(
+    shard::Rank& rank, std::vector<uint32_t> log_rows, const circle::Settings& settings) {
   if (plan && log_rows == plan_log_rows && settings == plan_settings) return plan;
   const AirState& state = state_of(air);
   circle::StarkLayout layout = circle::make_layout(state.definition, log_rows, settings);
@@ -86,8 +86,8 @@ ProveResult Prover::prove(const Traces& traces, const ProveOptions& options) con
                                          detail::trace_views(plan->layout, traces), public_values);
     proof->bytes = circle::encode(proof->contents);
     if (proof->bytes.size() > detail::kMostProofBytes) {
-      fail_input("these settings give a proof of {} bytes, and the limit is {}", proof->bytes.size(),
-                 detail::kMostProofBytes);
+      fail_input("these settings give a proof of {} bytes, and the limit is {}",
+                 proof->bytes.size(), detail::kMostProofBytes);
     }
     if (options.self_check) {
       rank.begin_stage("self-check");

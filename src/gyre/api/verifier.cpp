@@ -12,24 +12,28 @@
 namespace gyre {
 namespace {
 
-// The proof chooses the heights and the blowup, and must not choose how much work the verifier does.
+// The proof chooses the heights and the blowup, and must not choose how much work the verifier
+// does.
 void require_affordable(const circle::StarkLayout& layout) {
   constexpr uint32_t kLogDefaultRows = 20;
   constexpr uint32_t kLogMostBlowup = 4;
   for (const circle::Component& component : layout.components) {
     const air::Table& table = *component.table;
     if (!component.has_fixed_columns) continue;
-    const uint32_t log_bound = table.log_rows.value_or(table.log_max_rows.value_or(kLogDefaultRows));
+    const uint32_t log_bound =
+        table.log_rows.value_or(table.log_max_rows.value_or(kLogDefaultRows));
     if (component.log_rows > log_bound) {
       fail_input(
-          "verifying needs a key (from `gyre key`), or `rows` or `max_rows` in the AIR: table {} has "
+          "verifying needs a key (from `gyre key`), or `rows` or `max_rows` in the AIR: table {} "
+          "has "
           "2^{} rows, and without those fixed columns are committed to up to 2^{}",
           quote(table.name), component.log_rows, log_bound);
     }
     const uint32_t log_extension = component.log_rows + layout.settings.log_blowup;
     if (log_extension > std::max(log_bound, kLogDefaultRows) + kLogMostBlowup) {
-      fail_input("verifying needs a key (from `gyre key`): the blowup extends table {} to 2^{} rows",
-                 quote(table.name), log_extension);
+      fail_input(
+          "verifying needs a key (from `gyre key`): the blowup extends table {} to 2^{} rows",
+          quote(table.name), log_extension);
     }
   }
 }

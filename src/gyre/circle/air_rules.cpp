@@ -33,24 +33,23 @@ size_t batch_degree(const air::Table& table, const Batch& batch) {
   size_t degree = denominator + 1;
   for (const uint32_t index : batch) {
     const air::Lookup& lookup = table.lookups[index];
-    degree = std::max(degree, denominator - tuple_degree(table, lookup) + count_degree(table, lookup));
+    degree =
+        std::max(degree, denominator - tuple_degree(table, lookup) + count_degree(table, lookup));
   }
   return degree;
 }
 
 void require_low_degrees(const air::Definition& air, const air::Table& table) {
   for (size_t i = 0; i < table.constraints.size(); ++i) {
-    air::require_degree(air, table, table.constraints[i], air::constraint_role(i),
-                        kMaxDegree);
+    air::require_degree(air, table, table.constraints[i], air::constraint_role(i), kMaxDegree);
   }
   for (size_t i = 0; i < table.lookups.size(); ++i) {
     const air::Lookup& lookup = table.lookups[i];
     for (size_t k = 0; k < lookup.values.size(); ++k) {
-      air::require_degree(air, table, lookup.values[k],
-                          air::lookup_value_role(i, k), kMaxDegree - 1);
+      air::require_degree(air, table, lookup.values[k], air::lookup_value_role(i, k),
+                          kMaxDegree - 1);
     }
-    air::require_degree(air, table, lookup.count, air::lookup_count_role(i),
-                        kMaxDegree);
+    air::require_degree(air, table, lookup.count, air::lookup_count_role(i), kMaxDegree);
   }
   const std::vector<Batch> batches = batches_of(table);
   for (size_t i = 0; i < batches.size(); ++i) {
@@ -71,7 +70,8 @@ void require_counts_cannot_wrap(const air::Definition& air, std::span<const uint
       totals[lookup.bus] += uint64_t{lookup.weight} << log_rows[i];
       if (totals[lookup.bus] >= M31::kModulus) {
         fail_input(
-            "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap around",
+            "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap "
+            "around",
             quote(air.buses[lookup.bus].name), M31::kModulus);
       }
     }

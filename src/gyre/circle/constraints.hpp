@@ -10,7 +10,6 @@
 //   Ext mean()                                the component's lookup sum / rows
 //   void constrain(Base), constrain_ext(Ext)
 
-
 #include <vector>
 
 #include "gyre/circle/layout.hpp"

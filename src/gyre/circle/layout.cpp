@@ -111,7 +111,8 @@ class LayoutBuilder {
       }
     }
     component.has_fixed_columns = !reads.fixed.empty() || reads.first || reads.last;
-    if (reads.first) component.first = fixed_column({FixedSource::Kind::kFirst, component.log_rows});
+    if (reads.first)
+      component.first = fixed_column({FixedSource::Kind::kFirst, component.log_rows});
     if (reads.last) component.last = fixed_column({FixedSource::Kind::kLast, component.log_rows});
   }
 

@@ -106,7 +106,8 @@ CirclePoint<QM31> shifted_point(const StarkLayout& layout, const CirclePoint<QM3
 void mix_samples(Channel& channel, const Samples& samples) {
   std::vector<QM31> all;
   for (const auto& tree : samples) {
-    for (const std::vector<QM31>& column : tree) all.insert(all.end(), column.begin(), column.end());
+    for (const std::vector<QM31>& column : tree)
+      all.insert(all.end(), column.begin(), column.end());
   }
   channel.mix_qm31s(all);
 }

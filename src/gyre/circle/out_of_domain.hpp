@@ -1,6 +1,7 @@
 #pragma once
 
-// The point outside the domain at which all columns are sampled, and what both sides derive from it.
+// The point outside the domain at which all columns are sampled, and what both sides derive from
+// it.
 
 #include <vector>
 

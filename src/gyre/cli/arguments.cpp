@@ -79,14 +79,18 @@ class Parser {
   void add_inputs(CLI::App& app, const std::string& output) {
     add_air(app);
     app.add_option("TRACES", arguments_.traces, "The folder of traces")->required()->type_name("");
-    app.add_option("-o,--output", arguments_.output, "The file to write")->required()->type_name(output);
+    app.add_option("-o,--output", arguments_.output, "The file to write")
+        ->required()
+        ->type_name(output);
     add_engine(app);
   }
 
   void add_engine(CLI::App& app) {
-    app.add_option("--device", arguments_.device, "auto (default), cpu, gpu or gpu:N")->type_name("NAME");
+    app.add_option("--device", arguments_.device, "auto (default), cpu, gpu or gpu:N")
+        ->type_name("NAME");
     add_number(app, "--ranks", arguments_.n_ranks, "Ranks to split the proof over: 1");
-    add_text(app, "--memory", "SIZE", arguments_.memory, "Most working memory, in bytes or like 6GiB");
+    add_text(app, "--memory", "SIZE", arguments_.memory,
+             "Most working memory, in bytes or like 6GiB");
     add_text(app, "--compile", "WHEN", arguments_.compile,
              "When a GPU compiles constraints: background, first or never");
     SettingsFlags& flags = arguments_.settings;
@@ -107,8 +111,9 @@ class Parser {
   }
 
   void add_verify() {
-    CLI::App& app = add_command(Command::kVerify, "verify", "Verify a proof and print what it proves",
-                                "air.json run.proof --public public.json");
+    CLI::App& app =
+        add_command(Command::kVerify, "verify", "Verify a proof and print what it proves",
+                    "air.json run.proof --public public.json");
     add_air(app);
     add_text(app, "PROOF", "", arguments_.proof, "The proof file")->required();
     add_text(app, "--public", "FILE", arguments_.public_values, "Public values that it must have");

@@ -74,7 +74,8 @@ void run_prove(const Arguments& arguments) {
   const bool is_quiet = writes_to_standard_output(arguments);
   result.proof.save(arguments.output);
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
-    fmt::print(stderr, "gyre: {} pieces of constraints were interpreted, not being compiled yet\n", count);
+    fmt::print(stderr, "gyre: {} pieces of constraints were interpreted, not being compiled yet\n",
+               count);
   }
   if (!is_quiet) print_proved(arguments, result);
 }
@@ -91,7 +92,8 @@ bool run_verify(const Arguments& arguments) {
   const Air air = Air::load(arguments.air, air_options(arguments));
   VerifyOptions options{.min_security_bits = arguments.min_security_bits};
   if (arguments.key) options.key = Key::load(*arguments.key);
-  if (arguments.public_values) options.public_values = load_public_values(air, *arguments.public_values);
+  if (arguments.public_values)
+    options.public_values = load_public_values(air, *arguments.public_values);
   const Verdict verdict = verify_file(air, arguments.proof.value_or(""), options);
   print_verdict(arguments, verdict);
   return verdict.accepted;

@@ -17,7 +17,8 @@ std::string air_json() {
   std::vector<std::string> constraints;
   for (size_t i = 0; i < kColumns; ++i) {
     columns.push_back(fmt::format(R"("x{}")", i));
-    if (i >= 2) constraints.push_back(fmt::format(R"json("x{} - (x{}^2 + x{}^2)")json", i, i - 2, i - 1));
+    if (i >= 2)
+      constraints.push_back(fmt::format(R"json("x{} - (x{}^2 + x{}^2)")json", i, i - 2, i - 1));
   }
   return fmt::format(
       R"({{"gyre_air": 1, "tables": [{{"name": "wide", "columns": [{}], "constraints": [{}]}}]}})",

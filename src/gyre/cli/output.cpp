@@ -42,7 +42,8 @@ void add_report(Json& json, const ProveReport& report) {
   json["peak_bytes"] = report.peak_bytes;
   json["interpreted_pieces"] = report.n_interpreted_pieces;
   json["stages"] = Json::array();
-  for (const auto& [name, ms] : report.stages) json["stages"].push_back({{"name", name}, {"ms", ms}});
+  for (const auto& [name, ms] : report.stages)
+    json["stages"].push_back({{"name", name}, {"ms", ms}});
 }
 
 std::string describe(const Statement& statement) {
@@ -79,7 +80,8 @@ void print_proved(const Arguments& arguments, const ProveResult& result) {
                              io::display(arguments.output), n_bytes, total_ms(result.report),
                              result.report.device, describe(result.proof.statement())));
   }
-  Json json{{"ok", true}, {"out", arguments.output}, {"bytes", n_bytes}, {"ms", total_ms(result.report)}};
+  Json json{
+      {"ok", true}, {"out", arguments.output}, {"bytes", n_bytes}, {"ms", total_ms(result.report)}};
   add_statement(json, result.proof.statement());
   add_report(json, result.report);
   print(json_line(json));
@@ -87,7 +89,8 @@ void print_proved(const Arguments& arguments, const ProveResult& result) {
 
 void print_key(const Arguments& arguments, const Key& key) {
   if (!arguments.json) {
-    return print(fmt::format("wrote {}\n{}", io::display(arguments.output), describe(key.statement())));
+    return print(
+        fmt::format("wrote {}\n{}", io::display(arguments.output), describe(key.statement())));
   }
   Json json{{"ok", true}, {"out", arguments.output}};
   add_statement(json, key.statement());
@@ -100,7 +103,8 @@ void print_verdict(const Arguments& arguments, const Verdict& verdict) {
     fmt::print(stderr, "gyre: {} is rejected: {}\n", io::display(arguments.proof.value_or("")),
                verdict.reason);
   }
-  if (!arguments.json) return print(verdict ? "accepted\n" + describe(verdict.statement) : "rejected\n");
+  if (!arguments.json)
+    return print(verdict ? "accepted\n" + describe(verdict.statement) : "rejected\n");
   Json json{{"ok", verdict.accepted}, {"accepted", verdict.accepted}};
   if (verdict) {
     add_statement(json, verdict.statement);
@@ -112,24 +116,27 @@ void print_verdict(const Arguments& arguments, const Verdict& verdict) {
 
 void print_bench(const Arguments& arguments, const BenchResult& result) {
   if (arguments.json) {
-    Json json{{"workload", result.workload},   {"log_rows", result.log_rows},
+    Json json{{"workload", result.workload},       {"log_rows", result.log_rows},
               {"description", result.description}, {"ms", result.median_ms},
-              {"runs_ms", result.runs_ms},     {"cold_ms", result.cold_ms},
+              {"runs_ms", result.runs_ms},         {"cold_ms", result.cold_ms},
               {"upload_ms", result.upload_ms}};
     add_report(json, result.report);
     return print(json_line(json));
   }
-  std::string text = fmt::format("{} at 2^{} rows on {}: {:.2f} ms, the median of {} warm runs\n",
-                                 result.workload, result.log_rows, result.report.device,
-                                 result.median_ms, result.runs_ms.size());
-  for (const auto& [name, ms] : result.report.stages) text += fmt::format("  {:<16}{:>10.2f} ms\n", name, ms);
-  print(text + fmt::format("cold {:.0f} ms, upload {:.0f} ms, peak memory {:.2f} GB\n", result.cold_ms,
-                           result.upload_ms, static_cast<double>(result.report.peak_bytes) / 1e9));
+  std::string text =
+      fmt::format("{} at 2^{} rows on {}: {:.2f} ms, the median of {} warm runs\n", result.workload,
+                  result.log_rows, result.report.device, result.median_ms, result.runs_ms.size());
+  for (const auto& [name, ms] : result.report.stages)
+    text += fmt::format("  {:<16}{:>10.2f} ms\n", name, ms);
+  print(text + fmt::format("cold {:.0f} ms, upload {:.0f} ms, peak memory {:.2f} GB\n",
+                           result.cold_ms, result.upload_ms,
+                           static_cast<double>(result.report.peak_bytes) / 1e9));
 }
 
 void print_error(const Error& error, bool json) {
   std::string message = error.what();
-  const bool is_fault = error.code() != ErrorCode::kInvalidInput && error.code() != ErrorCode::kUnsatisfied;
+  const bool is_fault =
+      error.code() != ErrorCode::kInvalidInput && error.code() != ErrorCode::kUnsatisfied;
   if (is_fault && !error.stage().empty()) {
     message += fmt::format(" (on {}, in the stage {})", error.device(), error.stage());
   }

@@ -20,7 +20,8 @@ constexpr size_t kSboxes = 2 * kHalfFullRounds * kWidth + kPartialRounds;
 constexpr uint32_t kLogChainLength = 4;
 
 // The internal layer's diagonal is -2, and then 2 to these powers.
-constexpr std::array<uint32_t, kWidth - 1> kLogDiagonal = {0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15, 16};
+constexpr std::array<uint32_t, kWidth - 1> kLogDiagonal = {0, 1,  2,  3,  4,  5,  6, 7,
+                                                           8, 10, 12, 13, 14, 15, 16};
 
 // From SplitMix64. The benchmark needs the permutation's shape, not any one deployment's constants.
 constexpr std::array<M31, kSboxes> kConstants = [] {
@@ -65,7 +66,8 @@ void internal_layer(Row& row, State<Row>& x) {
   for (size_t i = 2; i < kWidth; ++i) rest = row.add(rest, x[i]);
   const auto sum = row.add(rest, x[0]);
   x[0] = row.subtract(rest, x[0]);
-  for (size_t i = 1; i < kWidth; ++i) x[i] = row.add(sum, row.scale(x[i], 1U << kLogDiagonal[i - 1]));
+  for (size_t i = 1; i < kWidth; ++i)
+    x[i] = row.add(sum, row.scale(x[i], 1U << kLogDiagonal[i - 1]));
 }
 
 // Written once, for the AIR's text and for the trace's values.
@@ -139,7 +141,8 @@ std::string strings(const Range& items, std::string_view space = " ") {
 
 std::string lookups(const State<AirRow>& first, int count, const State<AirRow>& second) {
   constexpr const char* kLookup = R"({{"bus": "state", "values": [{}], "count": "{}"}})";
-  return fmt::format(kLookup, strings(first), count) + ",\n" + fmt::format(kLookup, strings(second), -count);
+  return fmt::format(kLookup, strings(first), count) + ",\n" +
+         fmt::format(kLookup, strings(second), -count);
 }
 
 std::string air_json() {
@@ -155,21 +158,24 @@ std::string air_json() {
 {{"name": "chains", "columns": [{}, {}],
 "lookups": [{}]}}]}}
 )",
-                     strings(row.columns), fmt::join(row.lets, ",\n"), strings(row.constraints, "\n"),
-                     lookups(inputs, -1, outputs), strings(named("seed")), strings(named("digest")),
+                     strings(row.columns), fmt::join(row.lets, ",\n"),
+                     strings(row.constraints, "\n"), lookups(inputs, -1, outputs),
+                     strings(named("seed")), strings(named("digest")),
                      lookups(named("seed"), 1, named("digest")));
 }
 
 }  // namespace
 
 Workload poseidon2_workload(uint32_t log_rows) {
-  if (log_rows <= kLogChainLength) fail_input("poseidon2 needs at least 2^{} rows", kLogChainLength + 1);
+  if (log_rows <= kLogChainLength)
+    fail_input("poseidon2 needs at least 2^{} rows", kLogChainLength + 1);
   const size_t n_chains = size_t{1} << (log_rows - kLogChainLength);
   io::HostTable rounds(size_t{1} << log_rows, kWidth + 2 * kSboxes);
   io::HostTable chains(n_chains, 2 * kWidth);
 #pragma omp parallel for
   for (size_t chain = 0; chain < n_chains; ++chain) {
-    const auto write = [](const State<TraceRow>& state, io::HostTable& table, size_t first, size_t row) {
+    const auto write = [](const State<TraceRow>& state, io::HostTable& table, size_t first,
+                          size_t row) {
       for (size_t i = 0; i < kWidth; ++i) table.column(first + i)[row] = state[i].value;
     };
     State<TraceRow> state;

@@ -13,13 +13,14 @@ namespace {
 
 size_t parse_size(const std::string& text) {
   const std::map<std::string, double> units = {
-      {"", 1},       {"b", 1},      {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
-      {"tb", 1e12},  {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+      {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
   double number = 0;
   const char* end = text.data() + text.size();
   std::string unit(std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr, end);
   std::erase(unit, ' ');
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : unit)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const double bytes = units.contains(unit) ? number * units.at(unit) : 0;
   if (!std::isfinite(bytes) || bytes < 1 || bytes >= 0x1p63) {
     fail_input("--memory takes bytes or a size like 6GiB or 3.5GB, not {}", quote(text));
@@ -58,8 +59,8 @@ Device open_device(const Arguments& arguments, Compilation by_default) {
   if (arguments.n_ranks != 1) {
     fail_input("--ranks is {}, but this release proves on one rank", arguments.n_ranks);
   }
-  DeviceOptions options{
-      .compilation = arguments.compile ? compilation_named(*arguments.compile) : by_default};
+  DeviceOptions options{.compilation =
+                            arguments.compile ? compilation_named(*arguments.compile) : by_default};
   if (arguments.memory) options.memory_bytes = parse_size(*arguments.memory);
   Device device = Device::open(arguments.device, options);
   fmt::print(stderr, "gyre: using {} ({})\n", device.name(), device.description());

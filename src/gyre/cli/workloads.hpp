@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "gyre/hal/trace_view.hpp"
+#include "gyre/gyre.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::cli {

@@ -29,8 +29,8 @@ class HostStopwatch final : public Stopwatch {
   std::vector<std::chrono::steady_clock::time_point> marks_;
 };
 
-// Within an aligned run of nodes, the points differ from the first by the same offsets in every run.
-// So a twiddle costs two products, and its inverse three more.
+// Within an aligned run of nodes, the points differ from the first by the same offsets in every
+// run. So a twiddle costs two products, and its inverse three more.
 void fill_twiddles(uint32_t* forward, uint32_t* inverse, size_t count) {
   constexpr uint32_t kLogRun = 8;
   constexpr size_t kRun = size_t{1} << kLogRun;

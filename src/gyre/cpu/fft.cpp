@@ -1,5 +1,5 @@
-// The circle FFT. Its low layers work inside contiguous blocks. The high layers cross the blocks, so
-// they work on strips copied out of them, where an extension's inverse and forward halves meet
+// The circle FFT. Its low layers work inside contiguous blocks. The high layers cross the blocks,
+// so they work on strips copied out of them, where an extension's inverse and forward halves meet
 // without the coefficients ever reaching memory.
 
 #include <algorithm>
@@ -124,7 +124,8 @@ class Fft {
     for (size_t row = 0; row < size_t{1} << block.log_size; row += 2 * kPairs * L::kCount) {
       Field v[2 * kPairs];
       GYRE_UNROLL
-      for (size_t i = 0; i < 2 * kPairs; ++i) v[i].value = L::load(block.from + row + i * L::kCount);
+      for (size_t i = 0; i < 2 * kPairs; ++i)
+        v[i].value = L::load(block.from + row + i * L::kCount);
       GYRE_UNROLL
       for (uint32_t turn = 0; turn < kNarrowLayers; ++turn) {
         const uint32_t layer = IsInverse ? turn : kNarrowLayers - 1 - turn;
@@ -132,8 +133,9 @@ class Fft {
         for (size_t i = 0; i < 2 * kPairs; i += 2) {
           const size_t node = (first_node + row + i * L::kCount) >> (layer + 1);
           if (IsInverse) L::deinterleave(v[i].value, v[i + 1].value);
-          step(v[i], v[i + 1],
-               layer == 0 ? L::pair_twiddles(table_, node) : L::block_twiddles(table_, node, layer));
+          step(
+              v[i], v[i + 1],
+              layer == 0 ? L::pair_twiddles(table_, node) : L::block_twiddles(table_, node, layer));
           if (!IsInverse) L::interleave(v[i].value, v[i + 1].value);
         }
       }

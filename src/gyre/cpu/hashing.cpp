@@ -59,8 +59,8 @@ struct Kernels {
     for (size_t row = begin; row < end; row += L::kCount) {
       Hasher hasher(pass.reduces);
       for (uint32_t i = 0; i < pass.resumed.n_columns; ++i) {
-        hasher.state[i] = L::load_lifted(pass.resumed.column(i), row,
-                                         pass.out.log_rows - pass.resumed.log_rows);
+        hasher.state[i] =
+            L::load_lifted(pass.resumed.column(i), row, pass.out.log_rows - pass.resumed.log_rows);
       }
       for (size_t first = 0; first < pass.n_columns; first += 16) {
         Word block[16];
@@ -201,7 +201,8 @@ uint64_t CpuOps::grind(const GrindJob& job) {
   const uint32_t chunk = 1U << log_hashes_in_task(job.hash);
   std::atomic<uint64_t> next{0};
   std::atomic<uint64_t> best{std::numeric_limits<uint64_t>::max()};
-  // Chunks start in ascending order, and all that start are finished, so none below `best` is missed.
+  // Chunks start in ascending order, and all that start are finished, so none below `best` is
+  // missed.
   parallel_for(n_workers(), [&](size_t /*task*/, size_t /*worker*/) {
     for (uint64_t first = 0; (first = job.nonce_at(next.fetch_add(chunk))) < best.load();) {
       const auto begin = static_cast<uint32_t>(first);

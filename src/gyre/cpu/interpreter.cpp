@@ -128,7 +128,8 @@ class Interpreter {
     Field values[kTileRows / L::kCount];
     Field scratch[kTileRows / L::kCount];
     values[0].value = L::load(rows);
-    for (size_t i = 1; i < n_rows_ / L::kCount; ++i) values[i].value = L::load(rows + i * L::kCount);
+    for (size_t i = 1; i < n_rows_ / L::kCount; ++i)
+      values[i].value = L::load(rows + i * L::kCount);
     invert_all(values, scratch, n_rows_ / L::kCount);
     fill(out, [&](size_t row) { return values[row / L::kCount]; });
   }
@@ -155,7 +156,8 @@ class Interpreter {
       typename L::Sum sums[kUnroll];
       with_reader(operands[0], [&](auto start) {
         GYRE_UNROLL
-        for (size_t k = 0; k < kUnroll; ++k) sums[k] = typename L::Sum(start(first + k * L::kCount));
+        for (size_t k = 0; k < kUnroll; ++k)
+          sums[k] = typename L::Sum(start(first + k * L::kCount));
       });
       for (size_t i = 1; i < operands.size(); i += 2) {
         if (i % 8 == 1 && i > 1) {

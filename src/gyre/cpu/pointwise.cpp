@@ -21,7 +21,8 @@ constexpr size_t kRowsInTask = 4096;
 template <class Kernel>
 void for_ranges(size_t n_rows, Kernel kernel) {
   if (n_rows < Vector::kCount) return kernel(Scalar{}, 0, n_rows);
-  parallel_ranges(n_rows, kRowsInTask, [&](size_t begin, size_t end) { kernel(Vector{}, begin, end); });
+  parallel_ranges(n_rows, kRowsInTask,
+                  [&](size_t begin, size_t end) { kernel(Vector{}, begin, end); });
 }
 
 void add_lifted_rows(ConstMatrixView shorter, MatrixView sum) {

@@ -1,5 +1,5 @@
-// Samples are sums weighted as in math/sampling.hpp. The weights of one tile of rows are made in the
-// first-level cache, and serve every column.
+// Samples are sums weighted as in math/sampling.hpp. The weights of one tile of rows are made in
+// the first-level cache, and serve every column.
 
 #include "gyre/math/sampling.hpp"
 
@@ -67,15 +67,17 @@ void sample_tile(const SampleBatch& batch, const BasisFactors& basis,
   constexpr size_t kStride = (size_t{1} << kLogTileRows) + 16;
   HWY_ALIGN uint32_t words[4 * kStride];
   const MatrixView weights{words, kStride, 4, std::min(kLogTileRows, batch.domain.log_size)};
-  store_ext<Scalar>(block_weight(batch.domain, first_row, weights.log_rows, basis, inverse_twiddles),
-                    weights, 0);
+  store_ext<Scalar>(
+      block_weight(batch.domain, first_row, weights.log_rows, basis, inverse_twiddles), weights, 0);
   for (uint32_t layer = weights.log_rows; layer-- > 0;) {
     const size_t n_blocks = weights.n_rows() >> (layer + 1);
     const size_t node = batch.domain.node_of_row(first_row) >> (layer + 1);
-    (n_blocks < Vector::kCount ? split_weights<Scalar> : split_weights<Vector>)(
-        weights, n_blocks, layer, node, basis.factors[layer], inverse_twiddles);
+    (n_blocks < Vector::kCount ? split_weights<Scalar>
+                               : split_weights<Vector>)(weights, n_blocks, layer, node,
+                                                        basis.factors[layer], inverse_twiddles);
   }
-  const auto sum = weights.n_rows() < 4 * Vector::kCount ? weighted_sum<Scalar> : weighted_sum<Vector>;
+  const auto sum =
+      weights.n_rows() < 4 * Vector::kCount ? weighted_sum<Scalar> : weighted_sum<Vector>;
   for (size_t i = 0; i < batch.columns.size(); ++i) {
     const uint32_t* upcoming = batch.columns[std::min(i + 1, batch.columns.size() - 1)];
     sums[i] = sums[i] + sum(batch.columns[i] + first_row, weights, upcoming + first_row);

@@ -10,7 +10,8 @@ namespace gyre::cpu {
 namespace {
 
 void require_readable(const TraceView& trace) {
-  if (trace.memory != Memory::kHost) fail_input("the trace is in GPU memory, but the device is cpu");
+  if (trace.memory != Memory::kHost)
+    fail_input("the trace is in GPU memory, but the device is cpu");
   if (!trace.known_canonical) require_canonical(trace);
 }
 

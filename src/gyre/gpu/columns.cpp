@@ -28,7 +28,8 @@ std::vector<QM31> GpuOps::sample(std::span<const SampleBatch> batches) {
 
     // Chunks are as long as still gives every multiprocessor several blocks.
     const auto n_columns = static_cast<uint32_t>(batch.columns.size());
-    const size_t n_groups = (n_columns + kernels::kColumnsInSumGroup - 1) / kernels::kColumnsInSumGroup;
+    const size_t n_groups =
+        (n_columns + kernels::kColumnsInSumGroup - 1) / kernels::kColumnsInSumGroup;
     const uint32_t log_chunk = std::min(
         batch.domain.log_size, std::clamp(floor_log2((n_groups << log_rows) / 4096), 11U, 14U));
     queue_.launch_blocks(
@@ -50,7 +51,9 @@ QM31 GpuOps::running_sum(MatrixView values) {
       std::min(values.log_rows - std::min(values.log_rows, kLogLeastRunLength), kLogMostRuns);
   Matrix run_sums(pool_, 4, log_runs);
   const Buffer<QM31> total(pool_, 1);
-  const kernels::RunningSumArgs args{values, {values.log_rows, log_runs}, run_sums.view(),
+  const kernels::RunningSumArgs args{values,
+                                     {values.log_rows, log_runs},
+                                     run_sums.view(),
                                      reinterpret_cast<uint32_t*>(total.data())};
   queue_.launch_threads(kernels::kSumRuns, size_t{4} << log_runs, args);
   queue_.launch_blocks(kernels::kScanRuns, 4, args);

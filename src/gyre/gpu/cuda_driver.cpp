@@ -185,7 +185,8 @@ class CudaDriver final : public Driver {
   // choice of device is left alone.
   template <class Entry, class... Args>
   CUresult attempt(Entry entry, Args... args) const noexcept {
-    if (const CUresult pushed = api_.cuCtxPushCurrent(context_); pushed != CUDA_SUCCESS) return pushed;
+    if (const CUresult pushed = api_.cuCtxPushCurrent(context_); pushed != CUDA_SUCCESS)
+      return pushed;
     const CUresult result = entry(args...);
     CUcontext popped = nullptr;
     api_.cuCtxPopCurrent(&popped);
@@ -201,7 +202,8 @@ class CudaDriver final : public Driver {
     check(api_.cuInit(0), "start");
     int count = 0;
     check(api_.cuDeviceGetCount(&count), "count the GPUs");
-    if (ordinal >= count) fail(ErrorCode::kDevice, "there is no GPU {}: {} are visible", ordinal, count);
+    if (ordinal >= count)
+      fail(ErrorCode::kDevice, "there is no GPU {}: {} are visible", ordinal, count);
     check(api_.cuDeviceGet(&device_, ordinal), "find the GPU");
     const auto attribute = [&](CUdevice_attribute which) {
       int value = 0;
@@ -243,7 +245,7 @@ class CudaDriver final : public Driver {
   CUcontext context_ = nullptr;
   std::array<CUstream, 2> streams_{};
   CUmemoryPool pool_ = nullptr;
-  std::vector<CUmodule> modules_; // The embedded ones first.
+  std::vector<CUmodule> modules_;  // The embedded ones first.
 };
 
 }  // namespace

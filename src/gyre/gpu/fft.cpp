@@ -38,9 +38,10 @@ void launch_pass(Queue& queue, const FftKernel& kernel, uint32_t log_tile, const
 }
 
 // Applies the layers [first, end).
-void launch_strided(Queue& queue, FftKernel StridedKernels::*direction, uint32_t first, uint32_t end,
-                    FftArgs args) {
-  const StridedKernels& kernels = end - first <= kSmallStrided.n_layers ? kSmallStrided : kLargeStrided;
+void launch_strided(Queue& queue, FftKernel StridedKernels::*direction, uint32_t first,
+                    uint32_t end, FftArgs args) {
+  const StridedKernels& kernels =
+      end - first <= kSmallStrided.n_layers ? kSmallStrided : kLargeStrided;
   args.tile_layer = end - kernels.n_layers;
   args.first_layer = first;
   launch_pass(queue, kernels.*direction, kernels.log_tile, args);
@@ -60,10 +61,12 @@ void GpuOps::transform(const Transform& transform) {
   }
 
   // The low pass, a middle one if the top one cannot take all the rest, and the top one.
-  const LowKernels& low = n_layers <= options_.most_layers_with_small_low_tile ? kSmallLow : kLargeLow;
+  const LowKernels& low =
+      n_layers <= options_.most_layers_with_small_low_tile ? kSmallLow : kLargeLow;
   const bool has_middle = n_layers - low.n_layers > options_.most_top_layers;
-  const uint32_t top =
-      has_middle ? n_layers - std::min(options_.most_top_layers, kSmallStrided.n_layers) : low.n_layers;
+  const uint32_t top = has_middle
+                           ? n_layers - std::min(options_.most_top_layers, kSmallStrided.n_layers)
+                           : low.n_layers;
 
   if (transform.from) {
     launch_pass(queue_, low.inverse, low.n_layers, args);
@@ -71,7 +74,8 @@ void GpuOps::transform(const Transform& transform) {
     if (has_middle) launch_strided(queue_, &StridedKernels::inverse, low.n_layers, top, args);
   }
   args.log_divisor = n_layers;
-  if (!transform.evaluates) return launch_strided(queue_, &StridedKernels::inverse, top, n_layers, args);
+  if (!transform.evaluates)
+    return launch_strided(queue_, &StridedKernels::inverse, top, n_layers, args);
   launch_strided(queue_, transform.from ? &StridedKernels::both : &StridedKernels::forward, top,
                  n_layers, args);
   args.in = transform.out;

@@ -49,7 +49,8 @@ std::string GpuOps::name() const { return fmt::format("gpu:{}", driver_->propert
 
 std::string GpuOps::description() const {
   const DeviceProperties& device = driver_->properties();
-  return fmt::format("{}, sm_{}, {} GiB", device.name, device.architecture, device.total_bytes >> 30);
+  return fmt::format("{}, sm_{}, {} GiB", device.name, device.architecture,
+                     device.total_bytes >> 30);
 }
 
 std::unique_ptr<Stopwatch> GpuOps::make_stopwatch() {

@@ -42,7 +42,8 @@ KernelCache::KernelCache(std::filesystem::path folder) : folder_(std::move(folde
 }
 
 std::filesystem::path KernelCache::default_folder() {
-  if (const auto own = path_from_environment("GYRE_CACHE_DIR"); !own.empty()) return own / "kernels";
+  if (const auto own = path_from_environment("GYRE_CACHE_DIR"); !own.empty())
+    return own / "kernels";
   if (const auto caches = path_from_environment("XDG_CACHE_HOME"); !caches.empty()) {
     return caches / "gyre/kernels";
   }

@@ -36,8 +36,7 @@ SharedLibrary load_nvrtc_library() {
 class Nvrtc final : public Compiler {
  public:
   explicit Nvrtc(int architecture)
-      : api_{load_nvrtc_library()},
-        target_(fmt::format("--gpu-architecture=sm_{}", architecture)) {
+      : api_{load_nvrtc_library()}, target_(fmt::format("--gpu-architecture=sm_{}", architecture)) {
     int count = 0;
     check(api_.nvrtcGetNumSupportedArchs(&count));
     std::vector<int> supported(count);
@@ -61,8 +60,8 @@ class Nvrtc final : public Compiler {
       texts.push_back(header.contents.data());
     }
     nvrtcProgram handle = nullptr;
-    check(api_.nvrtcCreateProgram(&handle, source.c_str(), "piece.cu", static_cast<int>(names.size()),
-                                  texts.data(), names.data()));
+    check(api_.nvrtcCreateProgram(&handle, source.c_str(), "piece.cu",
+                                  static_cast<int>(names.size()), texts.data(), names.data()));
     const std::unique_ptr<nvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(
         &handle, api_.nvrtcDestroyProgram);
 

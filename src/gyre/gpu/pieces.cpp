@@ -60,7 +60,8 @@ size_t find_end(const tape::Tape& tape, size_t begin, size_t max_cost,
       if (operand.place == Place::kUniform) uniforms.insert(operand.index);
     }
     cost += cost_of(tape.instructions[end]);
-    const bool is_full = cost > max_cost || 8 * columns.size() + 4 * uniforms.size() > kMostArgumentBytes;
+    const bool is_full =
+        cost > max_cost || 8 * columns.size() + 4 * uniforms.size() > kMostArgumentBytes;
     if (is_full && end > begin) break;
   }
   if (end == tape.instructions.size()) return end;
@@ -90,9 +91,9 @@ class SourceWriter {
         line("frame.slots.column({})[index] = {}.value;", instruction.destination, value);
       }
     }
-    piece_.source = fmt::format(kTemplate, std::max<size_t>(piece_.columns.size(), 1),
-                                std::max<size_t>(piece_.uniforms.size(), 1), kPieceEntry,
-                                kPieceThreads, body_);
+    piece_.source =
+        fmt::format(kTemplate, std::max<size_t>(piece_.columns.size(), 1),
+                    std::max<size_t>(piece_.uniforms.size(), 1), kPieceEntry, kPieceThreads, body_);
   }
 
  private:

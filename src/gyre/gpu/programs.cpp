@@ -34,7 +34,8 @@ std::vector<std::byte> piece_arguments(const Piece& piece, const ProgramRun& run
   // As the piece's source declares them. Neither array can be empty.
   const size_t columns_at = sizeof(kernels::TapeFrame);
   const size_t uniforms_at = columns_at + 8 * std::max<size_t>(piece.columns.size(), 1);
-  std::vector<std::byte> args(uniforms_at + 8 * (std::max<size_t>(piece.uniforms.size(), 1) / 2 + 1));
+  std::vector<std::byte> args(uniforms_at +
+                              8 * (std::max<size_t>(piece.uniforms.size(), 1) / 2 + 1));
   for (size_t i = 0; i < piece.columns.size(); ++i) {
     std::memcpy(&args[columns_at + 8 * i], &run.columns[piece.columns[i]], 8);
   }
@@ -89,15 +90,18 @@ void GpuOps::run(Program& program, const ProgramRun& run) {
 
   const size_t n_slots = n_interpreted > 0 || steps.size() > 1 ? tape.n_slots : 0;
   const size_t most_rows = n_slots == 0 ? run.n_rows : options_.max_slot_bytes / 4 / n_slots;
-  const auto n_rows = static_cast<uint32_t>(std::bit_floor(std::clamp<size_t>(most_rows, 1, run.n_rows)));
+  const auto n_rows =
+      static_cast<uint32_t>(std::bit_floor(std::clamp<size_t>(most_rows, 1, run.n_rows)));
   Matrix slots(pool_, n_slots, floor_log2(n_rows));
   for (uint32_t done = 0; done < run.n_rows; done += n_rows) {
-    const kernels::TapeFrame frame{run.first_row + done, n_rows, run.log_step, slots.view(), run.out};
+    const kernels::TapeFrame frame{run.first_row + done, n_rows, run.log_step, slots.view(),
+                                   run.out};
     for (Step& step : steps) {
       if (step.function == nullptr) {
-        queue_.launch_threads(kernels::kInterpret, n_rows,
-                              {frame, prepared.instructions.data() + step.begin, step.end - step.begin,
-                               prepared.operands.data(), inputs.data(), uniforms.data()});
+        queue_.launch_threads(
+            kernels::kInterpret, n_rows,
+            {frame, prepared.instructions.data() + step.begin, step.end - step.begin,
+             prepared.operands.data(), inputs.data(), uniforms.data()});
       } else {
         std::memcpy(step.args.data(), &frame, sizeof frame);
         queue_.launch(step.function, (n_rows + kPieceThreads - 1) / kPieceThreads, kPieceThreads, 0,

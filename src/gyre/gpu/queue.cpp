@@ -20,8 +20,8 @@ void Queue::launch(Driver::Function function, size_t n_blocks, uint32_t n_thread
   if (n_blocks > std::numeric_limits<int32_t>::max()) {
     fail(ErrorCode::kDevice, "a kernel needs {} blocks, which is more than CUDA allows", n_blocks);
   }
-  driver_.launch(
-      {function, static_cast<uint32_t>(n_blocks), n_threads, shared_bytes, args.data(), args.size()});
+  driver_.launch({function, static_cast<uint32_t>(n_blocks), n_threads, shared_bytes, args.data(),
+                  args.size()});
 }
 
 void Queue::send_bytes(void* to, std::span<const std::byte> bytes) {

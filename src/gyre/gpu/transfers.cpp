@@ -22,7 +22,8 @@ void arrange(Queue& queue, const TraceView& trace, const uint32_t* in, size_t st
   if (by_column && args.reorders && out.log_rows >= kernels::kLogArrangedTile) {
     queue.launch_blocks(kernels::kReorderColumns, n_cells >> kernels::kLogArrangedTile, args);
   } else if (!by_column && out.n_rows() >= 32) {
-    queue.launch_blocks(kernels::kTransposeRows, out.n_rows() / 32 * ((out.n_columns + 31) / 32), args);
+    queue.launch_blocks(kernels::kTransposeRows, out.n_rows() / 32 * ((out.n_columns + 31) / 32),
+                        args);
   } else {
     queue.launch_threads(kernels::kArrangeCells, n_cells, args);
   }
@@ -119,8 +120,9 @@ std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {
     auto* staged = queue_.mailbox<uint32_t>(count);
     for (size_t done = 0; done < count; done += part) {
       const size_t first = words.size() + done;
-      driver_->copy(staged + done, matrix.column(first >> matrix.log_rows) + first % matrix.n_rows(),
-                    4 * part, Stream::kCompute);
+      driver_->copy(staged + done,
+                    matrix.column(first >> matrix.log_rows) + first % matrix.n_rows(), 4 * part,
+                    Stream::kCompute);
     }
     queue_.wait();
     words.insert(words.end(), staged, staged + count);

@@ -8,7 +8,8 @@
 namespace gyre {
 
 // A device's memory, with statistics and a budget on top of a backend's allocator. Both calls take
-// effect in the order of the device's work, so a buffer may be freed while queued work still uses it.
+// effect in the order of the device's work, so a buffer may be freed while queued work still uses
+// it.
 class MemoryPool {
  public:
   explicit MemoryPool(size_t budget_bytes) : budget_bytes_(budget_bytes) {}

@@ -131,7 +131,8 @@ class Ops {
 
   // Merkle trees. A layer of digests is a matrix of eight columns.
 
-  // Hashes each row of the matrices, which ascend in height to that of `out`. Shorter ones are lifted.
+  // Hashes each row of the matrices, which ascend in height to that of `out`. Shorter ones are
+  // lifted.
   virtual void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) = 0;
   // Hashes each four neighbouring rows of four columns.
   virtual void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) = 0;
@@ -162,7 +163,8 @@ class Ops {
   virtual void sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,
                              MatrixView out) = 0;
   // One FRI fold: of values on a canonical domain if `from_circle`, else on the line below one.
-  virtual void fold(ConstMatrixView values, bool from_circle, const QM31& alpha, MatrixView out) = 0;
+  virtual void fold(ConstMatrixView values, bool from_circle, const QM31& alpha,
+                    MatrixView out) = 0;
 };
 
 }  // namespace gyre

@@ -23,10 +23,11 @@ class TwiddleCache {
   // Valid for work that is queued before the next call.
   Twiddles covering(Domain domain) {
     const size_t count = twiddle_count(domain);
-    if (2 * count > tables_.size()) {
+    const size_t stride = count + 32;  // A vector load may pass a table's end.
+    if (2 * stride > tables_.size()) {
       tables_ = {};
-      Buffer<uint32_t> larger(pool_, 2 * count);
-      fill_(larger.data(), larger.data() + count, count);
+      Buffer<uint32_t> larger(pool_, 2 * stride);
+      fill_(larger.data(), larger.data() + stride, count);
       tables_ = std::move(larger);
     }
     return {tables_.data(), tables_.data() + tables_.size() / 2};

@@ -59,13 +59,15 @@ GYRE_DEVICE void register_layers(M31 (&v)[Count], const uint32_t* table, uint32_
                                  int n_skipped = 0) {
   if constexpr (Low < High) {
     constexpr int kLayer = IsInverse ? Low : High - 1;
-    if (kLayer >= n_skipped) register_layer<IsInverse, HasCircle && kLayer == 0, kLayer>(v, table, node);
+    if (kLayer >= n_skipped)
+      register_layer<IsInverse, HasCircle && kLayer == 0, kLayer>(v, table, node);
     register_layers<IsInverse, HasCircle, IsInverse ? Low + 1 : Low, IsInverse ? High : High - 1>(
         v, table, node, n_skipped);
   }
 }
 
-// Neighbouring blocks of threads take the same tile of different columns, and so share its twiddles.
+// Neighbouring blocks of threads take the same tile of different columns, and so share its
+// twiddles.
 struct Task {
   uint32_t column;
   uint32_t tile;
@@ -92,7 +94,8 @@ class LowTile {
     middle_round<true>();
     sync_block();
     GYRE_UNROLL
-    for (int i = 0; i < 32; i += kTopRun) load_words<kTopRun>(v_ + i, shared(top(0), top_offset(i)));
+    for (int i = 0; i < 32; i += kTopRun)
+      load_words<kTopRun>(v_ + i, shared(top(0), top_offset(i)));
     register_layers<true, false, kTopLow, 5>(v_, table_, node_);
     GYRE_UNROLL
     for (int i = 0; i < 32; i += kTopRun) store_words<kTopRun>(v_ + i, to + top(i));
@@ -103,7 +106,8 @@ class LowTile {
     for (int i = 0; i < 32; i += kTopRun) load_words<kTopRun>(v_ + i, from + top(i));
     register_layers<false, false, kTopLow, 5>(v_, table_, node_);
     GYRE_UNROLL
-    for (int i = 0; i < 32; i += kTopRun) store_words<kTopRun>(v_ + i, shared(top(0), top_offset(i)));
+    for (int i = 0; i < 32; i += kTopRun)
+      store_words<kTopRun>(v_ + i, shared(top(0), top_offset(i)));
     sync_block();
     middle_round<false>();
     sync_warp();
@@ -166,7 +170,8 @@ GYRE_DEVICE void low_pass(const FftArgs& args) {
   uint32_t* to = args.out.column(task.column) + offset;
   const uint32_t log_tiles = args.in.log_rows - LogTile;
   if constexpr (IsInverse) {
-    LowTile<LogTile>(args.inverse_twiddles, (args.in_node << log_tiles) + task.tile).inverse(from, to);
+    LowTile<LogTile>(args.inverse_twiddles, (args.in_node << log_tiles) + task.tile)
+        .inverse(from, to);
   } else {
     LowTile<LogTile>(args.forward_twiddles, (1U << log_tiles) + task.tile).forward(from, to);
   }
@@ -205,7 +210,8 @@ GYRE_DEVICE void strided_pass(const FftArgs& args) {
     store_strided(v, near_shared, 1U << Shape::kLogWidth);
     sync_block();
     load_strided(v, far_shared, Shape::kGroupWords);
-    register_layers<true, false, 0, kLogRadix>(v, args.inverse_twiddles, node, n_skipped - kLogRadix);
+    register_layers<true, false, 0, kLogRadix>(v, args.inverse_twiddles, node,
+                                               n_skipped - kLogRadix);
     const uint32_t doubled_scale = 2 * divide_by_power_of_two(M31{1}, args.log_divisor).value;
     GYRE_UNROLL
     for (M31& value : v) value = multiply_by_doubled(value, doubled_scale);
@@ -221,7 +227,8 @@ GYRE_DEVICE void strided_pass(const FftArgs& args) {
     M31 w[kRadix];
     GYRE_UNROLL
     for (int i = 0; i < kRadix; ++i) w[i] = v[i];
-    register_layers<false, false, 0, kLogRadix>(w, args.forward_twiddles, node, n_skipped - kLogRadix);
+    register_layers<false, false, 0, kLogRadix>(w, args.forward_twiddles, node,
+                                                n_skipped - kLogRadix);
     if (copy > 0) sync_block();
     store_strided(w, far_shared, Shape::kGroupWords);
     sync_block();
@@ -272,11 +279,19 @@ GYRE_KERNEL(gyre_fft_low_forward_12, kLowForward12) { low_pass<12, false>(args);
 GYRE_KERNEL(gyre_fft_low_inverse_14, kLowInverse14) { low_pass<14, true>(args); }
 GYRE_KERNEL(gyre_fft_low_forward_14, kLowForward14) { low_pass<14, false>(args); }
 
-GYRE_KERNEL(gyre_fft_strided_inverse_8, kStridedInverse8) { strided_pass<Strided8, true, false>(args); }
-GYRE_KERNEL(gyre_fft_strided_forward_8, kStridedForward8) { strided_pass<Strided8, false, true>(args); }
+GYRE_KERNEL(gyre_fft_strided_inverse_8, kStridedInverse8) {
+  strided_pass<Strided8, true, false>(args);
+}
+GYRE_KERNEL(gyre_fft_strided_forward_8, kStridedForward8) {
+  strided_pass<Strided8, false, true>(args);
+}
 GYRE_KERNEL(gyre_fft_strided_both_8, kStridedBoth8) { strided_pass<Strided8, true, true>(args); }
-GYRE_KERNEL(gyre_fft_strided_inverse_10, kStridedInverse10) { strided_pass<Strided10, true, false>(args); }
-GYRE_KERNEL(gyre_fft_strided_forward_10, kStridedForward10) { strided_pass<Strided10, false, true>(args); }
+GYRE_KERNEL(gyre_fft_strided_inverse_10, kStridedInverse10) {
+  strided_pass<Strided10, true, false>(args);
+}
+GYRE_KERNEL(gyre_fft_strided_forward_10, kStridedForward10) {
+  strided_pass<Strided10, false, true>(args);
+}
 GYRE_KERNEL(gyre_fft_strided_both_10, kStridedBoth10) { strided_pass<Strided10, true, true>(args); }
 
 GYRE_KERNEL(gyre_fft_fill_twiddles, kFillTwiddles) {

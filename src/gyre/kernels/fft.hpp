@@ -67,8 +67,10 @@ using Strided10 = StridedShape<5, 4, 1>;
 inline constexpr Kernel<FftArgs> kStridedInverse8 = Strided8::kernel("gyre_fft_strided_inverse_8");
 inline constexpr Kernel<FftArgs> kStridedForward8 = Strided8::kernel("gyre_fft_strided_forward_8");
 inline constexpr Kernel<FftArgs> kStridedBoth8 = Strided8::kernel("gyre_fft_strided_both_8");
-inline constexpr Kernel<FftArgs> kStridedInverse10 = Strided10::kernel("gyre_fft_strided_inverse_10");
-inline constexpr Kernel<FftArgs> kStridedForward10 = Strided10::kernel("gyre_fft_strided_forward_10");
+inline constexpr Kernel<FftArgs> kStridedInverse10 =
+    Strided10::kernel("gyre_fft_strided_inverse_10");
+inline constexpr Kernel<FftArgs> kStridedForward10 =
+    Strided10::kernel("gyre_fft_strided_forward_10");
 inline constexpr Kernel<FftArgs> kStridedBoth10 = Strided10::kernel("gyre_fft_strided_both_10");
 
 struct TwiddleArgs {

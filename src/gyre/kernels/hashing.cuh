@@ -86,11 +86,13 @@ GYRE_DEVICE void hash_subtrees(const SubtreeArgs& args) {
   const uint32_t top = (1U << (args.log_nodes - args.n_levels)) + block_index();
   for (uint32_t level = args.n_levels; level-- > 0;) {
     if (thread_index() < 1U << level) {
-      hash_parent<Hasher>({args.heap, args.heap, args.reduces}, (top << level) + thread_index(), false);
+      hash_parent<Hasher>({args.heap, args.heap, args.reduces}, (top << level) + thread_index(),
+                          false);
     }
     sync_block();
   }
-  if (top == 1 && thread_index() < 8) args.root[thread_index()] = args.heap.column(thread_index())[1];
+  if (top == 1 && thread_index() < 8)
+    args.root[thread_index()] = args.heap.column(thread_index())[1];
 }
 
 template <class Hasher>

@@ -47,9 +47,10 @@ inline constexpr HashKernels kBlake2s{{"gyre_blake2s_rows", 256, 0, 4},
                                       {"gyre_blake2s_subtrees", 1U << (kMostSubtreeLevels - 1)},
                                       {"gyre_blake2s_grind"}};
 
-inline constexpr HashKernels kPoseidon252{{"gyre_poseidon252_rows", 128},
-                                          {"gyre_poseidon252_layer", 128},
-                                          {"gyre_poseidon252_subtrees", 1U << (kMostSubtreeLevels - 1)},
-                                          {"gyre_poseidon252_grind", 128}};
+inline constexpr HashKernels kPoseidon252{
+    {"gyre_poseidon252_rows", 128},
+    {"gyre_poseidon252_layer", 128},
+    {"gyre_poseidon252_subtrees", 1U << (kMostSubtreeLevels - 1)},
+    {"gyre_poseidon252_grind", 128}};
 
 }  // namespace gyre::kernels

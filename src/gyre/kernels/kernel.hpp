@@ -5,18 +5,14 @@
 
 #include "gyre/math/portable.hpp"
 
-#ifndef __CUDACC__
-#include <algorithm>
-#endif
-
 namespace gyre::kernels {
 
 #ifdef __CUDACC__
 
 #define GYRE_DEVICE __device__ __forceinline__
-#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                   \
-  extern "C" __global__ __launch_bounds__(n_threads, min_blocks) void name( \
-      const __grid_constant__ Args args)
+#define GYRE_ENTRY(name, Args, n_threads, min_blocks) \
+  extern "C" __global__ __launch_bounds__(n_threads,  \
+                                          min_blocks) void name(const __grid_constant__ Args args)
 
 GYRE_DEVICE uint32_t thread_index() { return threadIdx.x; }
 GYRE_DEVICE uint32_t block_index() { return blockIdx.x; }
@@ -45,10 +41,10 @@ GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 #else
 
 #define GYRE_DEVICE inline
-#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                  \
-  static void name##_body(const Args& args);                                           \
+#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                      \
+  void name##_body(const Args& args);                                                      \
   extern "C" void name(const void* args) { name##_body(*static_cast<const Args*>(args)); } \
-  static void name##_body(const Args& args)
+  void name##_body(const Args& args)
 
 uint32_t thread_index();
 uint32_t block_index();
@@ -60,7 +56,9 @@ void check_alignment(const void* address, size_t bytes);
 
 // The simulator runs one thread at a time.
 inline void atomic_add(uint64_t* sum, uint64_t term) { *sum += term; }
-inline void atomic_min(uint64_t* least, uint64_t value) { *least = std::min(*least, value); }
+inline void atomic_min(uint64_t* least, uint64_t value) {
+  *least = value < *least ? value : *least;
+}
 inline uint32_t load_read_only(const uint32_t* from) { return *from; }
 
 #endif
@@ -73,7 +71,7 @@ GYRE_DEVICE size_t global_index() { return size_t{block_index()} * block_size() 
 
 // One, two or four aligned words, moved by a single instruction.
 template <int Count>
-struct alignas(4 * Count) __attribute__((may_alias)) Words {
+struct __attribute__((aligned(4 * Count), may_alias)) Words {
   uint32_t words[Count];
 };
 

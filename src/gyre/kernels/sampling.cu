@@ -10,7 +10,8 @@ GYRE_KERNEL(gyre_sampling_weights, kSampleWeights) {
   if (first >= args.domain.size()) return;
   const uint32_t n_layers = args.domain.log_size < kLogRows ? args.domain.log_size : kLogRows;
 
-  QM31 weights[kRows] = {block_weight(args.domain, first, n_layers, args.basis, args.inverse_twiddles)};
+  QM31 weights[kRows] = {
+      block_weight(args.domain, first, n_layers, args.basis, args.inverse_twiddles)};
   GYRE_UNROLL
   for (uint32_t turn = 0; turn < kLogRows; ++turn) {
     const uint32_t layer = kLogRows - 1 - turn;

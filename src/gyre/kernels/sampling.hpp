@@ -17,8 +17,8 @@ struct WeightArgs {
 inline constexpr uint32_t kLogRowsPerWeightThread = 3;
 inline constexpr Kernel<WeightArgs> kSampleWeights{"gyre_sampling_weights", 128};
 
-// A block for each group of columns and chunk of rows. Groups vary fastest, so that the blocks which
-// read the same weights run together.
+// A block for each group of columns and chunk of rows. Groups vary fastest, so that the blocks
+// which read the same weights run together.
 struct WeightedSumArgs {
   const uint32_t* const* columns;
   uint32_t n_columns;

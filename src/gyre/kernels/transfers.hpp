@@ -20,9 +20,11 @@ inline constexpr Kernel<ArrangeArgs> kArrangeCells{"gyre_transfers_arrange_cells
 // A block for each 1,024 cells, which go through shared memory so that both sides are coalesced.
 inline constexpr uint32_t kLogArrangedTile = 10;
 // Column-major in execution order, of at least a tile.
-inline constexpr Kernel<ArrangeArgs> kReorderColumns{"gyre_transfers_reorder_columns", 256, 32 * 33 * 4};
+inline constexpr Kernel<ArrangeArgs> kReorderColumns{"gyre_transfers_reorder_columns", 256,
+                                                     32 * 33 * 4};
 // Row-major, of at least 32 rows. A tile has 32 rows and 32 columns, or as many as remain.
-inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_rows", 256, 32 * 33 * 4};
+inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_rows", 256,
+                                                    32 * 33 * 4};
 
 // A thread for each word of some runs.
 struct FindUnreducedArgs {

@@ -15,6 +15,21 @@ GYRE_HD uint32_t reduce_word(uint32_t x) {
   return M31::reduce_once((x & M31::kModulus) + (x >> 31)).value;
 }
 
+#ifdef __CUDA_ARCH__
+// The xors and rotations fill a GPU's integer pipe, and a three-way sum would go there too. A
+// product with a one that the compiler cannot see moves it to the idle multiplier.
+static __constant__ uint32_t hidden_one = 1;
+#endif
+
+template <class Word>
+GYRE_HD Word add_three(const Word& a, const Word& b, const Word& c) {
+#ifdef __CUDA_ARCH__
+  return a * hidden_one + b + c;
+#else
+  return a + b + c;
+#endif
+}
+
 // A row hasher: it absorbs a row in blocks of 16 words, of which the last goes to `finish`.
 // Between blocks `state` may be stored, and resumed by every row that shares the prefix.
 template <class Word>
@@ -77,11 +92,11 @@ class Blake2s {
   }
 
   GYRE_HD static void mix(Word& a, Word& b, Word& c, Word& d, const Word& x, const Word& y) {
-    a = a + x + b;
+    a = add_three(a, x, b);
     d = rotate_right<16>(d ^ a);
     c = c + d;
     b = rotate_right<12>(b ^ c);
-    a = a + y + b;
+    a = add_three(a, y, b);
     d = rotate_right<8>(d ^ a);
     c = c + d;
     b = rotate_right<7>(b ^ c);

@@ -13,7 +13,9 @@ struct Felt252 {
 
   uint64_t limbs[4];
 
-  GYRE_HD static constexpr Felt252 modulus_times(uint64_t k) { return {{k, 0, 0, k * kModulusTop}}; }
+  GYRE_HD static constexpr Felt252 modulus_times(uint64_t k) {
+    return {{k, 0, 0, k * kModulusTop}};
+  }
 
   GYRE_HD static Felt252 from_words(const uint32_t* words) {
     Felt252 x;

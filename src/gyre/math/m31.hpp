@@ -4,6 +4,17 @@
 
 namespace gyre {
 
+// a·b + c. On a GPU that is one instruction, which the compiler would take apart and rearrange.
+GYRE_HD constexpr uint64_t multiply_add(uint32_t a, uint32_t b, uint64_t c) {
+#ifdef __CUDA_ARCH__
+  if (!__builtin_is_constant_evaluated()) {
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
+    return c;
+  }
+#endif
+  return uint64_t{a} * b + c;
+}
+
 // An integer modulo p = 2^31 - 1. Every operation takes and returns canonical values, below p.
 struct M31 {
   static constexpr uint32_t kModulus = 0x7fffffff;
@@ -18,7 +29,7 @@ struct M31 {
 
   // The same residue, below 3·2^32, since 2^32 = 2. That leaves room to add four products.
   GYRE_HD static constexpr uint64_t shrink(uint64_t x) {
-    return (x >> 32) * 2 + static_cast<uint32_t>(x);
+    return multiply_add(static_cast<uint32_t>(x >> 32), 2, static_cast<uint32_t>(x));
   }
 
   GYRE_HD static constexpr M31 reduce(uint64_t x) {
@@ -60,7 +71,7 @@ class ProductSum {
   GYRE_HD constexpr ProductSum() : sum_(0) {}  // NOLINT(modernize-use-default-member-init)
   GYRE_HD constexpr explicit ProductSum(M31 start) : sum_(start.value) {}
 
-  GYRE_HD constexpr void add(M31 a, M31 b) { sum_ += uint64_t{a.value} * b.value; }
+  GYRE_HD constexpr void add(M31 a, M31 b) { sum_ = multiply_add(a.value, b.value, sum_); }
   GYRE_HD constexpr void make_room() { sum_ = M31::shrink(sum_); }
   GYRE_HD constexpr M31 total() const { return M31::reduce(sum_); }
 

@@ -15,7 +15,9 @@ struct MatrixViewOf {
 
   // To a read-only view.
   template <class ConstWord>
-  GYRE_HD operator MatrixViewOf<ConstWord>() const { return {data, stride, n_columns, log_rows}; }
+  GYRE_HD operator MatrixViewOf<ConstWord>() const {
+    return {data, stride, n_columns, log_rows};
+  }
 
   GYRE_HD size_t n_rows() const { return size_t{1} << log_rows; }
   GYRE_HD Word* column(size_t index) const { return data + index * stride; }

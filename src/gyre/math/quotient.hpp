@@ -4,7 +4,8 @@
 
 namespace gyre {
 
-// All samples at one point give one fraction of the FRI quotient. At the domain's point (x, y) it is
+// All samples at one point give one fraction of the FRI quotient. At the domain's point (x, y) it
+// is
 //   (combination of columns - slope·y - intercept) / (per_x·x + per_y·y + constant),
 // whose denominator is the line through the sample point and its conjugate.
 template <class T>

@@ -18,7 +18,8 @@ MerkleTree MerkleTree::of_rows(Rank& rank, Hash hash, std::vector<TableView> tab
                                uint32_t log_leaves) {
   MerkleTree tree;
   if (tables.empty()) {
-    tree.root_ = hash_row(hash, {});
+    // As SimdBackend. Under Poseidon252 CpuBackend differs, and Stwo's verifier takes either.
+    tree.root_ = hash == Hash::kPoseidon252 ? Digest{} : hash_row(hash, {});
     return tree;
   }
   std::ranges::stable_sort(tables, {}, &TableView::log_rows);

@@ -11,7 +11,7 @@ namespace gyre::shard {
 class MerkleTree {
  public:
   // A tree of 2^log_leaves leaves, each the hash of one row of all the tables, lifted to that
-  // height and stably sorted shortest first. With no tables it is the hash of nothing.
+  // height and stably sorted shortest first. There may be no tables.
   static MerkleTree of_rows(Rank& rank, Hash hash, std::vector<TableView> tables,
                             uint32_t log_leaves);
   // Each leaf holds four neighbouring elements of QM31.

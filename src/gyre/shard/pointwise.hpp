@@ -17,7 +17,8 @@ Table run_program(Rank& rank, Program& program, std::span<const TableView> colum
                   std::span<const std::vector<M31>> parameters_by_block, uint32_t log_rows,
                   uint32_t log_step);
 
-// Adds up tables of mixed heights, lifting the shorter ones. Give them in ascending order of height.
+// Adds up tables of mixed heights, lifting the shorter ones. Give them in ascending order of
+// height.
 class LiftedSum {
  public:
   void add(Rank& rank, Table term);

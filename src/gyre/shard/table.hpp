@@ -15,7 +15,9 @@ struct TableView {
   uint32_t n_columns() const { return local.n_columns; }
   TableView column(size_t index) const { return {local.columns(index, 1)}; }
   // The index-th block of 2^log_block rows.
-  TableView block(uint32_t log_block, size_t index) const { return {local.block(log_block, index)}; }
+  TableView block(uint32_t log_block, size_t index) const {
+    return {local.block(log_block, index)};
+  }
 };
 
 inline std::vector<const uint32_t*> local_columns(std::span<const TableView> columns) {

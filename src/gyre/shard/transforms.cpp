@@ -57,7 +57,8 @@ Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows) {
 
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
   Table extension(rank, values.n_columns(), log_rows);
-  rank.ops().transform({.in = values.local, .from = domain, .evaluates = true, .out = extension.local_rows()});
+  rank.ops().transform(
+      {.in = values.local, .from = domain, .evaluates = true, .out = extension.local_rows()});
   return extension;
 }
 
@@ -68,8 +69,8 @@ std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests) {
   }
   // A sample is a weighted sum over rows, so the ranks' shares add up.
   const std::vector<QM31> share = rank.ops().sample(batches);
-  const std::vector<uint32_t> all_shares = rank.group().all_gather(
-      {reinterpret_cast<const uint32_t*>(share.data()), 4 * share.size()});
+  const std::vector<uint32_t> all_shares =
+      rank.group().all_gather({reinterpret_cast<const uint32_t*>(share.data()), 4 * share.size()});
   std::vector<QM31> samples(share.size());
   for (size_t i = 0; i < all_shares.size(); ++i) {
     M31& coordinate = samples[i / 4 % samples.size()][i % 4];

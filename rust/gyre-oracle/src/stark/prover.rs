@@ -7,7 +7,7 @@ use stwo::core::fields::m31::M31;
 use stwo::core::fields::qm31::QM31;
 use stwo::core::poly::circle::CanonicCoset;
 use stwo::core::proof::StarkProof;
-use stwo::core::utils::bit_reverse_coset_to_circle_domain_order;
+use stwo::core::utils::{MaybeOwned, bit_reverse_coset_to_circle_domain_order};
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
@@ -15,7 +15,8 @@ use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::backend::simd::m31::LOG_N_LANES;
 use stwo::prover::backend::{BackendForChannel, CpuBackend};
 use stwo::prover::poly::circle::CircleEvaluation;
-use stwo::prover::{CommitmentSchemeProver, ComponentProver};
+use stwo::prover::vcs_lifted::prover::MerkleProverLifted;
+use stwo::prover::{CommitmentSchemeProver, CommitmentTreeProver, ComponentProver};
 
 use super::component::{TableComponent, components};
 use super::interaction::interaction_trace;
@@ -50,11 +51,13 @@ fn prove_with_hash<MC: MerkleChannel<H: Serialize>>(statement: &Statement) -> Re
 where
     SimdBackend: BackendForChannel<MC>,
 {
+    // `CpuBackend` gives an empty Poseidon252 tree another root, and the format follows this one.
+    let empty_root = MerkleProverLifted::<SimdBackend, MC::H>::commit(Vec::new(), 0, 0).root();
     let proof = if statement.suits_simd_backend() {
-        prove_on::<SimdBackend, MC>(statement, &mut MC::C::default())?
+        prove_on::<SimdBackend, MC>(statement, empty_root, &mut MC::C::default())?
     } else {
         let mut channel = SimdNonceChannel::default();
-        let mut proof = prove_on::<CpuBackend, SimdNonce<MC>>(statement, &mut channel)?;
+        let mut proof = prove_on::<CpuBackend, SimdNonce<MC>>(statement, empty_root, &mut channel)?;
         (proof.lookup_nonce, proof.stark.0.proof_of_work) = match channel.nonces()[..] {
             [nonce] => (0, nonce),
             [lookup_nonce, nonce] => (lookup_nonce, nonce),
@@ -71,6 +74,7 @@ where
 
 fn prove_on<B: BackendForChannel<MC>, MC: MerkleChannel>(
     statement: &Statement,
+    empty_root: <MC::H as MerkleHasherLifted>::Hash,
     channel: &mut MC::C,
 ) -> Result<TypedProof<MC::H>>
 where
@@ -84,8 +88,14 @@ where
     scheme.set_store_polynomials_coefficients();
 
     statement.mix_into(channel);
-    let fixed = statement.fixed_tree.iter().map(|(_, column)| column.clone());
-    commit(&mut scheme, channel, fixed.collect());
+    if statement.fixed_tree.is_empty() {
+        let commitment = MerkleProverLifted { layers: vec![[empty_root].into_iter().collect()] };
+        let tree = CommitmentTreeProver { polynomials: Vec::new(), commitment };
+        scheme.commit_tree(MaybeOwned::Owned(tree), channel);
+    } else {
+        let fixed = statement.fixed_tree.iter().map(|(_, column)| column.clone());
+        commit(&mut scheme, channel, fixed.collect());
+    }
     commit(&mut scheme, channel, main_tree(statement));
 
     let mut lookup_nonce = 0;

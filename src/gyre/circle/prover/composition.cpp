@@ -10,7 +10,8 @@
 namespace gyre::circle {
 namespace {
 
-// A quotient has twice a column's coefficients, so the extension's first 2·rows points determine it.
+// A quotient has twice a column's coefficients, so the extension's first 2·rows points determine
+// it.
 Domain quotient_domain(uint32_t log_rows, uint32_t log_blowup) {
   return Domain::canonical(log_rows + log_blowup).head(log_rows + 1);
 }

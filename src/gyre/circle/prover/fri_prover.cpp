@@ -39,7 +39,8 @@ std::vector<QM31> interpolate_line(shard::Rank& rank, shard::TableView line, uin
   }
   std::vector<QM31> coefficients(count);
   for (uint32_t i = 0; i < count; ++i) {
-    coefficients[reverse_bits(i, log_count)] = values[i] * divide_by_power_of_two(M31{1}, log_count);
+    coefficients[reverse_bits(i, log_count)] =
+        values[i] * divide_by_power_of_two(M31{1}, log_count);
   }
   return coefficients;
 }

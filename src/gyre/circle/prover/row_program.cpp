@@ -16,7 +16,9 @@ class RowProgram::Recorder {
   Recorder() : combination_(zero()) {}
 
   Value constant(M31 value) { return graph_.constant(value.value); }
-  Value public_value(uint32_t index) { return parameter({Parameter::Kind::kPublicValue, index})[0]; }
+  Value public_value(uint32_t index) {
+    return parameter({Parameter::Kind::kPublicValue, index})[0];
+  }
   Ext mean() { return parameter({Parameter::Kind::kLookupMean}); }
   static Ext join(Value a, Value b, Value c, Value d) { return {{a, b, c, d}}; }
 

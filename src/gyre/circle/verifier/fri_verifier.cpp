@@ -66,7 +66,8 @@ std::vector<QueriedValue> fold(std::span<const QueriedValue> values, uint32_t lo
 // In Stwo's order the highest bit of a coefficient's index stands for x, the next for 2x² - 1...
 QM31 evaluate_line_polynomial(std::vector<QM31> coefficients, M31 x) {
   for (size_t half = coefficients.size() / 2; half > 0; half /= 2) {
-    for (size_t i = 0; i < half; ++i) coefficients[i] = coefficients[i] + coefficients[half + i] * x;
+    for (size_t i = 0; i < half; ++i)
+      coefficients[i] = coefficients[i] + coefficients[half + i] * x;
     x = x * x + x * x - M31{1};
   }
   return coefficients.front();
@@ -102,8 +103,9 @@ void FriVerifier::verify(std::vector<QueriedValue> values) const {
   }
   const uint32_t log_last_size = settings_.log_last_layer + settings_.log_blowup;
   for (const auto& [position, value] : values) {
-    expect(value == evaluate_line_polynomial(proof_.last_layer, line_point(log_last_size, position)),
-           "FRI does not end in the last layer's polynomial");
+    expect(
+        value == evaluate_line_polynomial(proof_.last_layer, line_point(log_last_size, position)),
+        "FRI does not end in the last layer's polynomial");
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace gyre::circle {
 
-void verify_paths(Hash hash, const Digest& root, uint32_t log_leaves, std::vector<MerkleNode> leaves,
-                  std::span<const Digest> witness) {
+void verify_paths(Hash hash, const Digest& root, uint32_t log_leaves,
+                  std::vector<MerkleNode> leaves, std::span<const Digest> witness) {
   std::vector<MerkleNode> known = std::move(leaves);
   size_t n_used = 0;
   for (uint32_t level = 0; level < log_leaves; ++level) {

@@ -14,7 +14,7 @@ struct MerkleNode {
 
 // Rejects unless the leaves and all of the witness lead to the root. The leaves ascend, and there
 // is at least one.
-void verify_paths(Hash hash, const Digest& root, uint32_t log_leaves, std::vector<MerkleNode> leaves,
-                  std::span<const Digest> witness);
+void verify_paths(Hash hash, const Digest& root, uint32_t log_leaves,
+                  std::vector<MerkleNode> leaves, std::span<const Digest> witness);
 
 }  // namespace gyre::circle

@@ -36,9 +36,8 @@ void verify_openings(const StarkLayout& layout, const StarkProof& proof, size_t 
                      std::span<const uint32_t> queries) {
   const Hash hash = layout.settings.hash;
   const std::vector<ColumnShape>& columns = layout.trees[tree];
-  if (columns.empty()) {
-    expect(proof.roots[tree] == hash_row(hash, {}) && proof.witnesses[tree].empty(),
-           "a tree without columns is not empty");
+  if (columns.empty()) {  // Only the fixed tree can be, and the caller checks its root.
+    expect(proof.witnesses[tree].empty(), "a tree without columns has a Merkle witness");
     return;
   }
   const std::vector<std::vector<M31>>& values = proof.queried_values[tree];
