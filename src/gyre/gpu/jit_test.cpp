@@ -1,0 +1,146 @@
+// From a tape to cached machine code. None of it needs a GPU.
+
+#include "gyre/gpu/jit.hpp"
+
+#include <gtest/gtest.h>
+
+#include "gyre/air/tape/graph.hpp"
+#include "gyre/gpu/cuda.hpp"
+#include "gyre/gpu/pieces.hpp"
+#include "gyre/io/file.hpp"
+#include "gyre/io/test_support.hpp"
+#include "gyre/kernels/tape_frame.hpp"
+#include "gyre/math/hash.hpp"
+#include "tests/simulator/simulated_driver.hpp"
+#include "tests/support/random_tape.hpp"
+
+namespace gyre::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+TEST(Pieces, CoverTheTapeInOrder) {
+  const tape::Tape tape = test::random_tape({.n_operations = 500, .log_rows = 1}).tape;
+  for (const size_t max_cost : {1, 100, 1000000}) {
+    size_t end = 0;
+    for (const Piece& piece : cut_into_pieces(tape, max_cost)) {
+      ASSERT_EQ(piece.begin, end);
+      ASSERT_GT(piece.end, piece.begin);
+      ASSERT_LE(piece.end - piece.begin, max_cost);
+      end = piece.end;
+    }
+    EXPECT_EQ(end, tape.instructions.size());
+  }
+}
+
+TEST(Pieces, OfAWideTableFitCudasLimitOnArguments) {
+  tape::Graph graph;
+  tape::Value sum = graph.constant(0);
+  for (uint32_t i = 0; i < 2000; ++i) sum = sum + graph.input({i}) * graph.parameter();
+  graph.output(sum);
+  const std::vector<Piece> pieces = cut_into_pieces(graph.lower(), 1000000);
+  EXPECT_GT(pieces.size(), 1U);
+  for (const Piece& piece : pieces) {
+    EXPECT_LE(sizeof(kernels::TapeFrame) + 8 * piece.columns.size() + 4 * piece.uniforms.size(),
+              4096U);
+  }
+}
+
+class Nvrtc : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override {
+    try {
+      compiler_ = open_nvrtc(GetParam());
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  std::unique_ptr<Compiler> compiler_;
+};
+
+INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::Values(80, 90, 120), testing::PrintToStringParamName());
+
+TEST_P(Nvrtc, CompilesEveryPieceOfATape) {
+  const std::vector<Piece> pieces =
+      cut_into_pieces(test::random_tape({.n_operations = 120, .log_rows = 1}).tape, 100);
+  ASSERT_GT(pieces.size(), 1U);
+  for (const Piece& piece : pieces) {
+    const std::string image = compiler_->compile(piece.source);
+    EXPECT_TRUE(image.starts_with("\177ELF"));
+    EXPECT_NE(image.find(kPieceEntry), std::string::npos);
+  }
+}
+
+TEST_P(Nvrtc, ReportsWhatItCannotCompile) { EXPECT_THROW(compiler_->compile("nonsense"), Error); }
+
+class Cache : public testing::Test {
+ protected:
+  static constexpr Digest kKey{1};
+  static constexpr Digest kOtherKey{2};
+
+  static fs::path entry(const Digest& key) { return fs::path("cache/kernels") / to_hex(key); }
+
+  io::ScratchFolder scratch_;
+  KernelCache cache_{"cache/kernels"};
+};
+
+TEST_F(Cache, GivesAnotherProcessWhatWasStored) {
+  const std::string image("a\0b", 3);
+  ASSERT_TRUE(cache_.store(kKey, image));
+  EXPECT_EQ(KernelCache("cache/kernels").load(kKey), image);
+  EXPECT_EQ(cache_.load(kOtherKey), std::nullopt);
+}
+
+TEST_F(Cache, IgnoresAnEntryThatIsDamagedCutOrMisplaced) {
+  ASSERT_TRUE(cache_.store(kKey, "image"));
+  const std::string good = io::read_file(entry(kKey), 1000);
+  io::save(entry(kOtherKey), good);
+  EXPECT_EQ(cache_.load(kOtherKey), std::nullopt);
+  for (size_t i = 0; i < good.size(); ++i) {
+    io::save(entry(kKey), good.substr(0, i));
+    ASSERT_EQ(cache_.load(kKey), std::nullopt) << "cut to " << i;
+    io::save(entry(kKey), std::string(good).replace(i, 1, "!"));
+    ASSERT_EQ(cache_.load(kKey), std::nullopt) << "damaged at " << i;
+  }
+}
+
+TEST_F(Cache, CarriesOnWhenItsFolderIsGone) {
+  fs::remove_all("cache");
+  EXPECT_FALSE(cache_.store(kKey, "image"));
+  EXPECT_EQ(cache_.load(kKey), std::nullopt);
+}
+
+TEST_F(Cache, RefusesAFolderThatOthersCanWriteTo) {
+  for (const fs::perms others : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions("cache/kernels", fs::perms::owner_all | others);
+    EXPECT_TRUE(io::input_error([] {
+                  return KernelCache("cache/kernels");
+                }).starts_with("other users can write to the folder"));
+  }
+}
+
+TEST_F(Cache, RefusesAFileAsItsFolder) {
+  io::save("file", "");
+  EXPECT_TRUE(io::input_error([] { return KernelCache("file"); }).ends_with("cannot be written"));
+}
+
+class BrokenCompiler final : public Compiler {
+ public:
+  std::string identity() const override { return "broken"; }
+  std::string compile(const std::string& source) const override {
+    throw Error(ErrorCode::kDevice, source);
+  }
+};
+
+TEST(Jit, MergesEqualSourcesAndThrowsAFailureToWhoeverNeedsTheKernel) {
+  simulator::SimulatedDriver driver;
+  Jit jit(driver, std::make_unique<BrokenCompiler>(), std::nullopt);
+  Jit::Kernel& kernel = jit.request("a");
+  EXPECT_EQ(&jit.request("a"), &kernel);
+  EXPECT_NE(&jit.request("b"), &kernel);
+  EXPECT_THROW(jit.function(kernel, kPieceEntry, true), Error);
+}
+
+}  // namespace
+}  // namespace gyre::gpu

@@ -1,0 +1,7 @@
+gyre_tests(backend
+  SOURCES hashing_test.cpp pointwise_test.cpp polynomials_test.cpp tapes_test.cpp transfers_test.cpp
+  USES gyre_test_support)
+
+gyre_tests(proof
+  SOURCES forgery_test.cpp prover_test.cpp verifier_test.cpp
+  USES gyre_test_support)

@@ -1,0 +1,221 @@
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "gyre/io/test_support.hpp"
+#include "tests/engine/every_backend.hpp"
+
+namespace gyre::test {
+
+INSTANTIATE_TEST_SUITE_P(, EveryBackend, testing::ValuesIn(all_backends()),
+                         testing::PrintToStringParamName());
+
+namespace {
+
+struct Form {
+  Layout layout = Layout::kColumnMajor;
+  RowOrder order = RowOrder::kStored;
+  Memory memory = Memory::kHost;
+  size_t gap = 0;  // After each column, or each row.
+};
+
+std::string label(const Form& form) {
+  return fmt::format("{}-major, {} order, {} memory, gaps of {}",
+                     form.layout == Layout::kRowMajor ? "row" : "column",
+                     form.order == RowOrder::kStored ? "stored" : "execution",
+                     form.memory == Memory::kHost ? "host" : "GPU", form.gap);
+}
+
+std::vector<Form> forms_for(const Ops& ops) {
+  std::vector<Form> forms;
+  for (const Layout layout : {Layout::kColumnMajor, Layout::kRowMajor}) {
+    for (const RowOrder order : {RowOrder::kExecution, RowOrder::kStored}) {
+      for (const size_t gap : {0, 3}) {
+        forms.push_back({layout, order, Memory::kHost, gap});
+        if (ops.memory_kind() == Memory::kGpu) forms.push_back({layout, order, Memory::kGpu, gap});
+      }
+    }
+  }
+  return forms;
+}
+
+// Columns in stored order, as a caller might hold them. The gaps hold no field elements.
+class Trace {
+ public:
+  Trace(Ops& ops, const Columns& columns, const Form& form)
+      : view_{nullptr, columns[0].size(), columns.size(), form.layout, 0, form.order, form.memory} {
+    const bool by_column = form.layout == Layout::kColumnMajor;
+    const size_t stride = (by_column ? view_.n_rows : view_.n_columns) + form.gap;
+    words_.assign(std::bit_ceil(stride * (by_column ? view_.n_columns : view_.n_rows)), ~0U);
+    const std::vector<uint32_t> execution = reference::execution_rows(floor_log2(view_.n_rows));
+    for (size_t column = 0; column < view_.n_columns; ++column) {
+      for (size_t stored = 0; stored < view_.n_rows; ++stored) {
+        const size_t row = form.order == RowOrder::kStored ? stored : execution[stored];
+        words_[by_column ? column * stride + row : row * stride + column] = columns[column][stored];
+      }
+    }
+    if (form.memory == Memory::kGpu) on_device_ = upload(ops, {words_});
+    view_.data = form.memory == Memory::kGpu ? on_device_.view().data : words_.data();
+    view_.stride = form.gap == 0 ? 0 : stride;
+  }
+
+  const TraceView& view() const { return view_; }
+
+ private:
+  Column words_;
+  Matrix on_device_;
+  TraceView view_;
+};
+
+std::string import_error(Ops& ops, const TraceView& trace) {
+  Matrix out(ops.pool(), trace.n_columns, floor_log2(trace.n_rows));
+  return io::input_error(
+      [&] { ops.import(trace, out.view(), [](uint32_t /*first*/, uint32_t /*count*/) {}); });
+}
+
+TEST_P(EveryBackend, ImportsEveryFormOfTrace) {
+  for (const auto& [n_columns, log_rows] :
+       {std::pair{1U, 1U}, {3, 2}, {5, 4}, {33, 5}, {70, 6}, {2, 9}, {23, 10}, {5, 11}, {3, 15}}) {
+    const Columns columns = random_.columns(n_columns, log_rows);
+    for (const Form& form : forms_for(ops())) {
+      Matrix out(ops().pool(), n_columns, log_rows);
+      ops().import(Trace(ops(), columns, form).view(), out.view(),
+                   [](uint32_t /*first*/, uint32_t /*count*/) {});
+      ASSERT_TRUE(holds(ops(), out.view(), columns)) << label(form);
+    }
+  }
+}
+
+TEST_P(EveryBackend, AnnouncesEachImportedColumnOnceItCanBeRead) {
+  const Columns columns = random_.columns(23, 10);
+  for (const Form& form : forms_for(ops())) {
+    Matrix out(ops().pool(), columns.size(), 10);
+    Columns announced;
+    ops().import(Trace(ops(), columns, form).view(), out.view(),
+                 [&](uint32_t first, uint32_t count) {
+                   for (Column& column : download(ops(), out.view().columns(first, count))) {
+                     announced.push_back(std::move(column));
+                   }
+                 });
+    ASSERT_TRUE(announced == columns) << label(form);
+  }
+}
+
+TEST_P(EveryBackend, RefusesAnUnreducedValueByItsRowAndColumn) {
+  constexpr uint32_t kStoredRow = 701;
+  Columns columns = random_.columns(23, 10);
+  for (const uint32_t value : {M31::kModulus, M31::kModulus + 1, ~0U}) {
+    columns[17][kStoredRow] = value;
+    for (const Form& form : forms_for(ops())) {
+      const uint32_t row =
+          form.order == RowOrder::kStored ? kStoredRow : reference::execution_rows(10)[kStoredRow];
+      ASSERT_EQ(
+          import_error(ops(), Trace(ops(), columns, form).view()),
+          fmt::format("the value in row {} of column 17 is not below the modulus 2147483647", row))
+          << label(form);
+    }
+  }
+  EXPECT_EQ(ops().pool().stats().live_bytes, 0U);
+}
+
+TEST_P(EveryBackend, RefusesATraceInTheWrongMemory) {
+  const Columns columns = random_.columns(2, 4);
+  for (const Form& form : forms_for(ops())) {
+    const Trace trace(ops(), columns, form);
+    TraceView view = trace.view();
+    view.memory = form.memory == Memory::kHost ? Memory::kGpu : Memory::kHost;
+    EXPECT_NE(import_error(ops(), view).find(" memory, but "), std::string::npos) << label(form);
+  }
+}
+
+TEST_P(EveryBackend, BorrowsOnlyStoredColumnsInItsOwnMemory) {
+  const Columns columns = random_.columns(3, 6);
+  for (Form form : forms_for(ops())) {
+    form.gap *= 4;
+    const Trace trace(ops(), columns, form);
+    const std::optional<ConstMatrixView> borrowed = ops().borrow(trace.view());
+    ASSERT_EQ(borrowed.has_value(), form.layout == Layout::kColumnMajor &&
+                                        form.order == RowOrder::kStored &&
+                                        form.memory == ops().memory_kind())
+        << label(form);
+    if (!borrowed) continue;
+    EXPECT_EQ(borrowed->data, trace.view().data);
+    EXPECT_TRUE(holds(ops(), *borrowed, columns)) << label(form);
+  }
+}
+
+TEST_P(EveryBackend, ChecksWhatItBorrowsUnlessToldNotTo) {
+  Columns columns = random_.columns(3, 6);
+  columns[2][63] = M31::kModulus;
+  const Trace trace(ops(), columns, {.memory = ops().memory_kind()});
+  TraceView view = trace.view();
+  EXPECT_EQ(io::input_error([&] { ops().borrow(view); }),
+            "the value in row 63 of column 2 is not below the modulus 2147483647");
+  view.known_canonical = true;
+  EXPECT_TRUE(ops().borrow(view).has_value());
+}
+
+TEST_P(EveryBackend, DownloadsABlockOfSomeColumns) {
+  const Columns columns = random_.columns(7, 12);
+  const Matrix matrix = upload(ops(), columns);
+  for (const uint32_t log_block : {0, 3, 8, 11}) {
+    Column expected;
+    for (size_t i = 2; i < 7; ++i) {
+      for (size_t row = 1U << log_block; row < 2U << log_block; ++row)
+        expected.push_back(columns[i][row]);
+    }
+    EXPECT_EQ(ops().download(matrix.view().columns(2, 5).block(log_block, 1)), expected);
+  }
+}
+
+// The most runs outgrow a GPU's first staging memory.
+TEST_P(EveryBackend, GathersRunsOfWords) {
+  const Columns columns = random_.columns(21, 8);
+  const Matrix matrix = upload(ops(), columns);
+  for (const size_t n_runs : {0, 1, 33, 40000}) {
+    std::vector<WordRun> runs;
+    Column expected;
+    for (size_t i = 0; i < n_runs; ++i) {
+      const uint32_t row = random_.below(256);
+      runs.push_back({matrix.view().data + row, matrix.view().stride, random_.below(22)});
+      for (size_t k = 0; k < runs.back().count; ++k) expected.push_back(columns[k][row]);
+    }
+    EXPECT_EQ(ops().gather(runs), expected);
+  }
+}
+
+TEST_P(EveryBackend, PoolKeepsToItsBudgetAndCountsWhatItGives) {
+  Backend backend = GetParam();
+  backend.cpu.budget_bytes = backend.gpu.budget_bytes = 1000;
+  const std::unique_ptr<Ops> ops = make_ops(backend);
+  MemoryPool& pool = ops->pool();
+  const Buffer<char> kept(pool, 600);
+  try {
+    const Buffer<char> too_large(pool, 401);
+    ADD_FAILURE() << "the budget was exceeded";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::kOutOfMemory);
+  }
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(Buffer<char>(pool, 400).data()) % 64, 0U);
+  pool.trim();
+  EXPECT_EQ(pool.stats().live_bytes, 600U);
+  EXPECT_EQ(pool.stats().peak_bytes, 1000U);
+  EXPECT_EQ(pool.stats().n_allocations, 2U);
+  pool.restart_peak();
+  EXPECT_EQ(pool.stats().peak_bytes, 600U);
+}
+
+TEST_P(EveryBackend, StopwatchGivesAnIntervalBetweenEachTwoMarks) {
+  const std::unique_ptr<Stopwatch> stopwatch = ops().make_stopwatch();
+  for (int i = 0; i < 3; ++i) {
+    stopwatch->mark();
+    upload(ops(), random_.columns(1, 10));
+  }
+  const std::vector<double> intervals = stopwatch->take_intervals();
+  ASSERT_EQ(intervals.size(), 2U);
+  EXPECT_GT(intervals[0] + intervals[1], 0);
+  EXPECT_TRUE(stopwatch->take_intervals().empty());
+}
+
+}  // namespace
+}  // namespace gyre::test

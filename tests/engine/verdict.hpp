@@ -1,0 +1,35 @@
+#pragma once
+
+// A verification's outcome as text: kAccepted, or the reason for rejecting.
+
+#include <string>
+
+#include "gyre/circle/statement.hpp"
+#include "gyre/circle/verifier/proof_verifier.hpp"
+#include "gyre/circle/verifier/rejection.hpp"
+
+namespace gyre::circle {
+
+inline constexpr std::string_view kAccepted = "accepted";
+
+template <class Verify>
+std::string verdict_of(Verify verify) {
+  try {
+    verify();
+  } catch (const Rejection& rejection) {
+    return rejection.what();
+  }
+  return std::string(kAccepted);
+}
+
+inline std::string verdict(const Trusted& trusted, const Proof& proof) {
+  return verdict_of([&] { verify_proof(trusted, proof); });
+}
+
+// Asks for the security and the fixed root that the genuine proof has.
+inline Trusted trust(const air::Definition& air, const Proof& genuine) {
+  return {air, air_digest(air), genuine.shape.settings.security_bits(),
+          [root = genuine.stark.roots[kFixedTree]](const StarkLayout& /*layout*/) { return root; }};
+}
+
+}  // namespace gyre::circle

@@ -1,0 +1,160 @@
+#include "tests/simulator/block.hpp"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <deque>
+#include <random>
+
+#include "gyre/kernels/kernel.hpp"
+#include "tests/simulator/fault.hpp"
+#include "tests/simulator/guarded_block.hpp"
+
+namespace gyre::simulator {
+namespace {
+
+namespace context = boost::context;
+
+constexpr uint32_t kWarpThreads = 32;
+
+enum class Stop { kStart, kWarpBarrier, kBlockBarrier, kExit };
+
+class Thread;
+
+// What the running thread sees.
+struct Running {
+  const HostKernel* kernel;
+  const void* args;
+  uint32_t* shared_words;
+  uint32_t block_size;
+  uint32_t block_index;
+  uint32_t thread_index;
+  Thread* thread;
+};
+
+thread_local Running running;
+
+// A fiber that runs one kernel after another, so that its stack is made only once.
+class Thread {
+ public:
+  Thread()
+      : fiber_(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes),
+               [this](context::fiber&& scheduler) { return serve(std::move(scheduler)); }) {}
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  ~Thread() {
+    is_needed_ = false;
+    if (stop_ == Stop::kExit) resume();
+  }
+
+  Stop stop() const { return stop_; }
+  void restart() { stop_ = Stop::kStart; }
+
+  void resume() { fiber_ = std::move(fiber_).resume(); }
+  void suspend(Stop reason) {
+    stop_ = reason;
+    scheduler_ = std::move(scheduler_).resume();
+  }
+
+ private:
+  // Pieces are compiled without optimisation, which gives them large frames.
+  static constexpr size_t kStackBytes = size_t{1} << 20;
+
+  context::fiber serve(context::fiber&& scheduler) {
+    scheduler_ = std::move(scheduler);
+    while (is_needed_) {
+      running.kernel->entry(running.args);
+      suspend(Stop::kExit);
+    }
+    return std::move(scheduler_);
+  }
+
+  context::fiber fiber_;
+  context::fiber scheduler_;
+  bool is_needed_ = true;
+  Stop stop_ = Stop::kExit;
+};
+
+class Scheduler {
+ public:
+  void run_block(uint32_t n_threads, uint32_t order) {
+    while (threads_.size() < n_threads) threads_.emplace_back();
+    for (uint32_t i = 0; i < n_threads; ++i) threads_[i].restart();
+    const uint32_t n_warps = n_threads / kWarpThreads;
+    const bool descends = (order / kWarpThreads & 1) != 0;
+    const uint32_t first_warp = order / (2 * kWarpThreads);
+    for (bool is_waiting = true; is_waiting;) {
+      is_waiting = false;
+      for (uint32_t turn = 0; turn < n_warps; ++turn) {
+        const uint32_t warp = (first_warp + (descends ? n_warps - turn : turn)) % n_warps;
+        is_waiting = run_warp(warp, order % kWarpThreads) == Stop::kBlockBarrier || is_waiting;
+      }
+    }
+  }
+
+ private:
+  // Runs through warp barriers, so that one cannot stand in for a block barrier. As on a GPU,
+  // nobody waits for a thread that has exited.
+  Stop run_warp(uint32_t warp, uint32_t lane_flips) {
+    Stop common = Stop::kWarpBarrier;
+    while (common == Stop::kWarpBarrier) {
+      common = Stop::kExit;
+      for (uint32_t turn = 0; turn < kWarpThreads; ++turn) {
+        const Stop stop = run_thread(warp * kWarpThreads + (turn ^ lane_flips));
+        if (stop == Stop::kExit) continue;
+        if (common != Stop::kExit && stop != common) {
+          fault("{}: a warp is split between a warp and a block barrier", running.kernel->name);
+        }
+        common = stop;
+      }
+    }
+    return common;
+  }
+
+  Stop run_thread(uint32_t index) {
+    Thread& thread = threads_[index];
+    if (thread.stop() != Stop::kExit) {
+      running.thread = &thread;
+      running.thread_index = index;
+      thread.resume();
+    }
+    return thread.stop();
+  }
+
+  std::deque<Thread> threads_;
+};
+
+}  // namespace
+
+void run_blocks(const HostKernel& kernel, const Grid& grid, const void* args, uint32_t seed) {
+  thread_local Scheduler scheduler;
+  const GuardedBlock shared(grid.shared_bytes);
+  std::minstd_rand random(seed);
+  running = {&kernel, args, reinterpret_cast<uint32_t*>(shared.data()), grid.n_threads};
+  for (uint32_t turn = 0; turn < grid.n_blocks; ++turn) {
+    running.block_index = seed % 2 == 0 ? turn : grid.n_blocks - 1 - turn;
+    shared.poison();
+    scheduler.run_block(grid.n_threads, static_cast<uint32_t>(random()));
+  }
+  if (!shared.has_intact_guards()) fault("{}: a write outside shared memory", kernel.name);
+}
+
+}  // namespace gyre::simulator
+
+namespace gyre::kernels {
+
+using simulator::running;
+
+uint32_t thread_index() { return running.thread_index; }
+uint32_t block_index() { return running.block_index; }
+uint32_t block_size() { return running.block_size; }
+void sync_block() { running.thread->suspend(simulator::Stop::kBlockBarrier); }
+void sync_warp() { running.thread->suspend(simulator::Stop::kWarpBarrier); }
+uint32_t* shared_words() { return running.shared_words; }
+
+void check_alignment(const void* address, size_t bytes) {
+  if ((reinterpret_cast<uintptr_t>(address) & (bytes - 1)) != 0) {
+    simulator::fault("{}: a misaligned access of {} bytes", running.kernel->name, bytes);
+  }
+}
+
+}  // namespace gyre::kernels

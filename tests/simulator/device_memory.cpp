@@ -1,0 +1,73 @@
+#include "tests/simulator/device_memory.hpp"
+
+#include "tests/simulator/fault.hpp"
+
+namespace gyre::simulator {
+
+DeviceMemory::~DeviceMemory() {
+  if (n_owned_ != 0) fault("{} allocations were never released", n_owned_);
+  shrink_quarantine(0);
+}
+
+void* DeviceMemory::allocate(size_t bytes) {
+  if (bytes == 0) fault("an allocation of no bytes");
+  GuardedBlock block(bytes);
+  void* memory = block.data();
+  allocations_.emplace(memory, Allocation{std::move(block)});
+  ++n_owned_;
+  return memory;
+}
+
+void DeviceMemory::disown(const void* memory) {
+  const auto entry = allocations_.find(memory);
+  if (entry == allocations_.end() || !entry->second.is_owned) {
+    fault("a release of memory that is not allocated");
+  }
+  entry->second.is_owned = false;
+  --n_owned_;
+}
+
+void DeviceMemory::begin_life(const void* memory) {
+  Allocation& allocation = allocations_.at(memory);
+  allocation.block.poison();
+  allocation.is_alive = true;
+}
+
+void DeviceMemory::end_life(const void* memory) {
+  constexpr size_t kMostQuarantinedBytes = size_t{16} << 20;
+  GuardedBlock block = std::move(allocations_.extract(memory).mapped().block);
+  if (!block.has_intact_guards()) fault("a write outside an allocation of {} bytes", block.size());
+  shrink_quarantine(kMostQuarantinedBytes);
+  block.poison();
+  quarantined_bytes_ += block.size();
+  quarantine_.push_back(std::move(block));
+}
+
+bool DeviceMemory::owns(const void* first, size_t bytes) const {
+  const Allocation* allocation = covering(first, bytes);
+  return allocation != nullptr && allocation->is_owned;
+}
+
+bool DeviceMemory::is_alive(const void* first, size_t bytes) const {
+  const Allocation* allocation = covering(first, bytes);
+  return allocation != nullptr && allocation->is_alive;
+}
+
+const DeviceMemory::Allocation* DeviceMemory::covering(const void* first, size_t bytes) const {
+  const auto after = allocations_.upper_bound(first);
+  if (after == allocations_.begin()) return nullptr;
+  const auto& [start, allocation] = *std::prev(after);
+  const size_t offset = reinterpret_cast<uintptr_t>(first) - reinterpret_cast<uintptr_t>(start);
+  return offset + bytes <= allocation.block.size() ? &allocation : nullptr;
+}
+
+void DeviceMemory::shrink_quarantine(size_t most_bytes) {
+  while (quarantined_bytes_ > most_bytes) {
+    const GuardedBlock& oldest = quarantine_.front();
+    if (!oldest.is_poisoned()) fault("a write to a freed allocation of {} bytes", oldest.size());
+    quarantined_bytes_ -= oldest.size();
+    quarantine_.pop_front();
+  }
+}
+
+}  // namespace gyre::simulator

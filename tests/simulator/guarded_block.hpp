@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <new>
+
+namespace gyre::simulator {
+
+// Memory between two guard zones, aligned as CUDA's is. A word of poison is no field element.
+class GuardedBlock {
+ public:
+  static constexpr std::byte kPoison{0xdb};
+
+  explicit GuardedBlock(size_t bytes)
+      : bytes_(bytes),
+        storage_(static_cast<std::byte*>(::operator new(bytes + 2 * kGuardBytes, kAlignment))) {
+    fill(storage_.get(), kGuardBytes);
+    fill(data() + bytes_, kGuardBytes);
+  }
+
+  std::byte* data() const { return storage_.get() + kGuardBytes; }
+  size_t size() const { return bytes_; }
+
+  void poison() const { fill(data(), bytes_); }
+  bool is_poisoned() const { return is_filled(data(), bytes_); }
+  bool has_intact_guards() const {
+    return is_filled(storage_.get(), kGuardBytes) && is_filled(data() + bytes_, kGuardBytes);
+  }
+
+ private:
+  static constexpr size_t kGuardBytes = 1024;
+  static constexpr std::align_val_t kAlignment{256};
+
+  struct Delete {
+    void operator()(std::byte* storage) const { ::operator delete(storage, kAlignment); }
+  };
+
+  static void fill(std::byte* first, size_t count) { std::fill_n(first, count, kPoison); }
+  static bool is_filled(const std::byte* first, size_t count) {
+    return count == 0 || (*first == kPoison && std::memcmp(first, first + 1, count - 1) == 0);
+  }
+
+  size_t bytes_;
+  std::unique_ptr<std::byte, Delete> storage_;
+};
+
+}  // namespace gyre::simulator

@@ -1,0 +1,93 @@
+#include "tests/support/backends.hpp"
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "gyre/base/error.hpp"
+#include "gyre/gpu/cuda.hpp"
+#include "tests/simulator/host_compiler.hpp"
+#include "tests/simulator/simulated_driver.hpp"
+
+namespace gyre::test {
+namespace {
+
+using Kind = Backend::Kind;
+
+// FFTs of 2^15 rows take the small tile and a middle pass, of 2^16 the large tile, and of 2^17 that
+// and a middle pass. Chunks and batches are no powers of two, so that the last ones are short.
+constexpr gpu::GpuOptions kShrunken{.waits_for_jit = true,
+                                    .max_piece_cost = 150,
+                                    .max_slot_bytes = 16 << 10,
+                                    .upload_chunk_bytes = 3 << 10,
+                                    .upload_batch_bytes = 20 << 10,
+                                    .most_layers_with_small_low_tile = 15,
+                                    .most_top_layers = 2,
+                                    .log_most_subtree_nodes = 3};
+
+// It stays open, since restarting a GPU's context for every test would take most of the time.
+const gpu::Driver& resident_gpu() {
+  static const std::unique_ptr<gpu::Driver> kDriver = gpu::open_cuda_driver(0);
+  return *kDriver;
+}
+
+}  // namespace
+
+std::vector<Backend> all_backends() {
+  hwy::SetSupportedTargetsForTest(0);
+  std::vector<Backend> backends;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    backends.push_back({std::string("Cpu") + hwy::TargetName(target), Kind::kCpu, target});
+  }
+  backends.push_back({.name = "CpuSmallBlocks", .cpu = {.log_fft_block = 7}});
+  backends.push_back({"Simulator", Kind::kSimulator});
+  backends.push_back({.name = "SimulatorShrunken", .kind = Kind::kSimulator, .gpu = kShrunken});
+  backends.push_back({"Gpu", Kind::kGpu});
+  backends.push_back({.name = "GpuShrunken", .kind = Kind::kGpu, .gpu = kShrunken});
+  return backends;
+}
+
+std::vector<Backend> backends_of(std::initializer_list<Kind> kinds) {
+  std::vector<Backend> backends = all_backends();
+  std::erase_if(backends, [&](const Backend& b) { return std::ranges::count(kinds, b.kind) == 0; });
+  return backends;
+}
+
+std::unique_ptr<gpu::Driver> make_driver(const Backend& backend) {
+  if (backend.kind == Kind::kGpu) return gpu::open_cuda_driver(0);
+  return std::make_unique<simulator::SimulatedDriver>();
+}
+
+std::unique_ptr<gpu::Compiler> make_compiler(const Backend& backend) {
+  if (backend.kind == Kind::kGpu) return gpu::open_nvrtc(resident_gpu().properties().architecture);
+  return std::make_unique<simulator::HostCompiler>();
+}
+
+std::unique_ptr<Ops> make_ops(const Backend& backend) {
+  hwy::SetSupportedTargetsForTest(backend.vector_target);
+  if (backend.kind == Kind::kCpu) return std::make_unique<cpu::CpuOps>(backend.cpu);
+  return std::make_unique<gpu::GpuOps>(make_driver(backend), make_compiler(backend), std::nullopt,
+                                       backend.gpu);
+}
+
+void require_gpu() {
+  try {
+    resident_gpu();
+  } catch (const Error& error) {
+    const char* required = std::getenv("GYRE_REQUIRE_GPU");
+    if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
+void BackendTest::SetUp() {
+  if (GetParam().kind == Kind::kGpu) require_gpu();
+}
+
+Ops& BackendTest::ops() {
+  if (!ops_) ops_ = make_ops(GetParam());
+  return *ops_;
+}
+
+}  // namespace gyre::test

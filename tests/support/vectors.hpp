@@ -1,0 +1,29 @@
+#pragma once
+
+// tests/vectors/ holds AIRs and traces, with the proofs that Stwo made of them.
+
+#include <string>
+#include <vector>
+
+#include "gyre/air/trace_files.hpp"
+#include "gyre/hal/ops.hpp"
+
+namespace gyre::test {
+
+inline constexpr const char* kVectorNames[] = {
+    "plain",       "fixed_and_offsets", "lookups",           "helpers_m31",
+    "batches_m31", "lifted_tiny",       "plain_poseidon252", "mixed_poseidon252"};
+
+struct Vector {
+  air::Definition air;
+  air::TraceFiles traces;
+  std::vector<io::HostTable> fixed_groups;
+  std::string proof_bytes;
+};
+
+Vector load_vector(const std::string& name);
+
+// Plans and proves with the settings of the vector's own proof, and encodes the result.
+std::string prove(Ops& ops, const Vector& vector);
+
+}  // namespace gyre::test
