@@ -23,10 +23,11 @@ include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer base io math air air/tape hal shard circle cpu gpu pool api cli)
+foreach(layer base io math air air/check air/tape hal shard circle cpu gpu pool api cli)
   add_subdirectory(src/gyre/${layer})
 endforeach()
 
 if(GYRE_BUILD_TESTS)
+  add_subdirectory(examples/cpp)
   add_subdirectory(tests)
 endif()

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "gyre/api/diagnosis.hpp"
 #include "gyre/api/inputs.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -82,8 +83,10 @@ ProveResult Prover::prove(const Traces& traces, const ProveOptions& options) con
   return rank.guarded([&] {
     const std::shared_ptr plan = checked_plan(prover, rank, traces, options);
     const auto proof = std::make_shared<detail::ProofState>();
-    proof->contents = circle::make_proof(rank, *plan, air.digest,
-                                         detail::trace_views(plan->layout, traces), public_values);
+    proof->contents = detail::diagnosed(rank, prover.air, traces, [&] {
+      return circle::make_proof(rank, *plan, air.digest, detail::trace_views(plan->layout, traces),
+                                public_values);
+    });
     proof->bytes = circle::encode(proof->contents);
     if (proof->bytes.size() > detail::kMostProofBytes) {
       fail_input("these settings give a proof of {} bytes, and the limit is {}",

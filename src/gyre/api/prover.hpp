@@ -43,7 +43,7 @@ class Prover : public detail::Handle<detail::ProverState> {
  public:
   Prover(Device device, Air air);
 
-  // Throws kUnsatisfied if the traces break the AIR.
+  // If the traces break the AIR it throws kUnsatisfied, with the failures that `check` finds.
   ProveResult prove(const Traces& traces, const ProveOptions& options = {}) const;
 
   // Uses only the traces' heights.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "gyre/air/usage.hpp"
+
 namespace gyre::circle {
 namespace {
 
@@ -15,21 +17,12 @@ struct Reads {
 };
 
 Reads reads_of(const air::Table& table) {
-  std::vector<bool> is_used(table.nodes.size());
-  const auto use = [&](const air::Expression& expression) {
-    std::fill(is_used.begin() + expression.begin, is_used.begin() + expression.root + 1, true);
-  };
-  std::ranges::for_each(table.constraints, use);
-  for (const air::Lookup& lookup : table.lookups) {
-    std::ranges::for_each(lookup.values, use);
-    use(lookup.count);
-  }
+  const std::vector<bool> is_used = air::used_nodes(table);
   Reads reads{std::vector<std::set<int32_t>>(table.columns.size()),
               std::vector<std::set<int32_t>>(table.fixed_columns.size())};
-  for (size_t id = table.nodes.size(); id-- > 0;) {
+  for (size_t id = 0; id < table.nodes.size(); ++id) {
     if (!is_used[id]) continue;
     const air::Node& node = table.nodes[id];
-    if (node.op == air::Op::kLet && !is_used[node.left]) use(table.lets[node.index].expression);
     if (node.op == air::Op::kColumn && node.offset != 0) {
       reads.columns[node.index].insert(node.offset);
     }

@@ -41,6 +41,7 @@ class Parser {
     add_prove();
     add_verify();
     add_key();
+    add_check();
     add_export();
     add_bench();
   }
@@ -76,9 +77,13 @@ class Parser {
     add_text(app, "--protocol", "NAME", arguments_.protocol, "Overrides the AIR file's: circle");
   }
 
-  void add_inputs(CLI::App& app, const std::string& output) {
+  void add_traces(CLI::App& app) {
     add_air(app);
     app.add_option("TRACES", arguments_.traces, "The folder of traces")->required()->type_name("");
+  }
+
+  void add_inputs(CLI::App& app, const std::string& output) {
+    add_traces(app);
     app.add_option("-o,--output", arguments_.output, "The file to write")
         ->required()
         ->type_name(output);
@@ -126,6 +131,12 @@ class Parser {
                            "Make a key that pins the AIR, settings, heights and fixed columns",
                            "air.json traces -o run.key"),
                "KEY");
+  }
+
+  void add_check() {
+    add_traces(add_command(Command::kCheck, "check",
+                           "Say which constraints and lookups fail, without proving",
+                           "air.json traces"));
   }
 
   void add_export() {

@@ -74,7 +74,8 @@ void run_prove(const Arguments& arguments) {
   const bool is_quiet = writes_to_standard_output(arguments);
   result.proof.save(arguments.output);
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
-    fmt::print(stderr, "gyre: {} pieces of constraints were interpreted, not being compiled yet\n",
+    fmt::print(stderr,
+               "gyre: {} pieces of constraints were interpreted, for want of compiled code\n",
                count);
   }
   if (!is_quiet) print_proved(arguments, result);
@@ -97,6 +98,13 @@ bool run_verify(const Arguments& arguments) {
   const Verdict verdict = verify_file(air, arguments.proof.value_or(""), options);
   print_verdict(arguments, verdict);
   return verdict.accepted;
+}
+
+bool run_check(const Arguments& arguments) {
+  const Air air = Air::load(arguments.air, air_options(arguments));
+  const CheckReport report = check(air, load_traces(air, arguments.traces));
+  print_check(arguments, report);
+  return report.failures.empty();
 }
 
 void run_export(const Arguments& arguments) {

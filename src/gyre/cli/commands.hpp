@@ -8,6 +8,8 @@ void run_prove(const Arguments& arguments);
 // Returns whether the proof is accepted.
 bool run_verify(const Arguments& arguments);
 void run_key(const Arguments& arguments);
+// Returns whether the traces satisfy the AIR.
+bool run_check(const Arguments& arguments);
 void run_export(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
 

@@ -13,6 +13,7 @@ ExitCode run(const Arguments& arguments) {
     case Command::kProve: run_prove(arguments); break;
     case Command::kVerify: return run_verify(arguments) ? kDone : kFalse;
     case Command::kKey: run_key(arguments); break;
+    case Command::kCheck: return run_check(arguments) ? kDone : kFalse;
     case Command::kExport: run_export(arguments); break;
     case Command::kBench: run_bench(arguments); break;
   }

@@ -114,6 +114,18 @@ void print_verdict(const Arguments& arguments, const Verdict& verdict) {
   print(json_line(json));
 }
 
+void print_check(const Arguments& arguments, const CheckReport& report) {
+  const bool holds = report.failures.empty();
+  if (arguments.json) {
+    return print(
+        json_line({{"ok", holds}, {"failures", report.failures}, {"warnings", report.warnings}}));
+  }
+  std::string text;
+  for (const std::string& warning : report.warnings) text += "warning: " + warning + '\n';
+  for (const std::string& failure : report.failures) text += failure + '\n';
+  print(text + (holds ? "the traces satisfy the AIR\n" : "the traces break the AIR\n"));
+}
+
 void print_bench(const Arguments& arguments, const BenchResult& result) {
   if (arguments.json) {
     Json json{{"workload", result.workload},       {"log_rows", result.log_rows},

@@ -1,0 +1,6 @@
+add_executable(prove_from_memory prove_from_memory.cpp)
+gyre_compile_options(prove_from_memory)
+target_link_libraries(prove_from_memory PRIVATE gyre::gyre)
+set_target_properties(prove_from_memory PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+add_test(NAME example_prove_from_memory COMMAND prove_from_memory)

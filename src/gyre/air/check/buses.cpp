@@ -1,0 +1,112 @@
+// Tuples are counted by a fingerprint, so memory does not grow with their length. A second pass
+// finds the rows of the few that are reported.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "gyre/air/check/check.hpp"
+#include "gyre/air/place.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+namespace {
+
+// One row's use of one lookup, with a count that is not zero.
+struct Use {
+  const Table& table;
+  size_t lookup;
+  size_t row;
+  M31 count;
+  uint64_t fingerprint;
+  const RowEvaluator& evaluator;
+};
+
+uint64_t fingerprint_of(const Lookup& lookup, const RowEvaluator& evaluator, size_t lane) {
+  uint64_t hash = (lookup.bus + uint64_t{1}) << 32;
+  for (const Expression& value : lookup.values) {
+    hash = (hash ^ evaluator.values_of(value.root)[lane].value) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
+template <class Visit>
+void for_each_use(const Witness& witness, Visit visit) {
+  for (const TableValues& values : witness.tables) {
+    const Table& table = *values.table;
+    if (table.lookups.empty()) continue;
+    RowEvaluator evaluator(witness, values);
+    for (size_t row = 0; row < size_t{1} << values.log_rows; ++row) {
+      const size_t lane = row % evaluator.tile_rows();
+      if (lane == 0) evaluator.evaluate(row / evaluator.tile_rows());
+      for (size_t k = 0; k < table.lookups.size(); ++k) {
+        const M31 count = evaluator.values_of(table.lookups[k].count.root)[lane];
+        if (count.value == 0) continue;
+        visit(Use{table, k, row, count, fingerprint_of(table.lookups[k], evaluator, lane),
+                  evaluator});
+      }
+    }
+  }
+}
+
+struct Imbalance {
+  uint64_t fingerprint;
+  std::string text;
+  // Of each sign, so that many senders do not hide the one receiver.
+  size_t n_uses[2] = {};
+};
+
+std::string heading(const Definition& air, const Use& use, M31 net_count) {
+  const Lookup& lookup = use.table.lookups[use.lookup];
+  std::vector<std::string> tuple;
+  for (const Expression& value : lookup.values) {
+    tuple.push_back(show(use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
+  }
+  return fmt::format("bus {}: the tuple ({}) has a net count of {}:",
+                     quote(air.buses[lookup.bus].name), fmt::join(tuple, ", "), show(net_count));
+}
+
+}  // namespace
+
+std::vector<std::string> unbalanced_buses(const Witness& witness) {
+  constexpr size_t kMostUsesOfASign = 4;
+  std::unordered_map<uint64_t, M31> net_counts;
+  for_each_use(witness, [&](const Use& use) {
+    const auto entry = net_counts.try_emplace(use.fingerprint, M31{0}).first;
+    entry->second = entry->second + use.count;
+    if (entry->second.value == 0) net_counts.erase(entry);
+  });
+  if (net_counts.empty()) return {};
+
+  std::vector<Imbalance> imbalances;
+  for_each_use(witness, [&](const Use& use) {
+    const auto net_count = net_counts.find(use.fingerprint);
+    if (net_count == net_counts.end()) return;
+    auto known = std::ranges::find(imbalances, use.fingerprint, &Imbalance::fingerprint);
+    if (known == imbalances.end()) {
+      if (imbalances.size() == kMostFindings) return;
+      known = imbalances.insert(known,
+                                {use.fingerprint, heading(*witness.air, use, net_count->second)});
+    }
+    if (++known->n_uses[use.count.value > M31::kModulus / 2 ? 1 : 0] <= kMostUsesOfASign) {
+      known->text += fmt::format("\n  count {} from table {}, {}, row {}", show(use.count),
+                                 quote(use.table.name), lookup_role(use.lookup), use.row);
+    }
+  });
+
+  std::vector<std::string> findings;
+  for (const auto& [fingerprint, text, n_uses] : imbalances) {
+    size_t n_more = 0;
+    for (const size_t count : n_uses) n_more += count - std::min(count, kMostUsesOfASign);
+    findings.push_back(n_more == 0 ? text : fmt::format("{}\n  and {} more", text, n_more));
+  }
+  if (const size_t n_more = net_counts.size() - imbalances.size(); n_more > 0) {
+    findings.push_back(fmt::format("{} more tuples do not balance", n_more));
+  }
+  return findings;
+}
+
+}  // namespace gyre::air

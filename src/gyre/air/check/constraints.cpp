@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <set>
+
+#include "gyre/air/check/check.hpp"
+#include "gyre/air/place.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+namespace {
+
+struct Failures {
+  size_t count = 0;
+  size_t first_row = std::numeric_limits<size_t>::max();
+
+  void add(const Failures& other) {
+    count += other.count;
+    first_row = std::min(first_row, other.first_row);
+  }
+};
+
+std::vector<Failures> count_failures(const Witness& witness, const TableValues& values) {
+  const std::vector<Expression>& constraints = values.table->constraints;
+  // Made here, since nothing may throw among the threads.
+  const size_t n_workers = omp_get_max_threads();
+  std::vector<RowEvaluator> evaluators(n_workers, RowEvaluator(witness, values));
+  std::vector<std::vector<Failures>> found(n_workers, std::vector<Failures>(constraints.size()));
+  const size_t n_tiles = evaluators.front().n_tiles();
+#pragma omp parallel for if (n_tiles > 1)
+  for (size_t tile = 0; tile < n_tiles; ++tile) {
+    RowEvaluator& evaluator = evaluators[omp_get_thread_num()];
+    evaluator.evaluate(tile);
+    for (size_t k = 0; k < constraints.size(); ++k) {
+      const std::span<const M31> results = evaluator.values_of(constraints[k].root);
+      for (size_t i = 0; i < results.size(); ++i) {
+        if (results[i].value != 0)
+          found[omp_get_thread_num()][k].add({1, tile * results.size() + i});
+      }
+    }
+  }
+  for (size_t worker = 1; worker < n_workers; ++worker) {
+    for (size_t k = 0; k < constraints.size(); ++k) found[0][k].add(found[worker][k]);
+  }
+  return found[0];
+}
+
+// An expression's text has only printable characters and white space, or it would not have parsed.
+std::string on_one_line(std::string text) {
+  constexpr size_t kMostBytes = 400;
+  std::ranges::replace_if(
+      text, [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
+  return text.size() <= kMostBytes ? text : text.substr(0, kMostBytes) + " ...";
+}
+
+// Every name in the expression, and then in the lets that it uses.
+std::string named_values(const Table& table, const Expression& constraint,
+                         const RowEvaluator& evaluator, size_t lane) {
+  constexpr size_t kMostNames = 64;
+  std::vector<std::string> entries;
+  std::set<std::string> seen;
+  std::vector<const Expression*> expressions{&constraint};
+  for (size_t i = 0; i < expressions.size(); ++i) {
+    const Expression& expression = *expressions[i];
+    for (NodeId id = expression.begin; id <= expression.root; ++id) {
+      const Node& node = table.nodes[id];
+      if (node.op == Op::kInteger || node.op >= Op::kAdd) continue;
+      const std::string name =
+          on_one_line(expression.text.substr(node.text_begin, node.text_end - node.text_begin));
+      if (!seen.insert(name).second) continue;
+      if (entries.size() == kMostNames) return fmt::format("{}, ...", fmt::join(entries, ", "));
+      entries.push_back(fmt::format("{} = {}", name, show(evaluator.values_of(id)[lane])));
+      if (node.op == Op::kLet) expressions.push_back(&table.lets[node.index].expression);
+    }
+  }
+  return fmt::format("{}", fmt::join(entries, ", "));
+}
+
+std::string describe(const Witness& witness, const TableValues& values, size_t index,
+                     const Failures& failures) {
+  const Table& table = *values.table;
+  const Expression& constraint = table.constraints[index];
+  RowEvaluator evaluator(witness, values);
+  evaluator.evaluate(failures.first_row / evaluator.tile_rows());
+  const size_t lane = failures.first_row % evaluator.tile_rows();
+  const std::string names = named_values(table, constraint, evaluator, lane);
+  return fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {} = {}{}",
+                     quote(table.name), constraint_role(index), failures.count,
+                     size_t{1} << values.log_rows, failures.first_row, on_one_line(constraint.text),
+                     show(evaluator.values_of(constraint.root)[lane]),
+                     names.empty() ? "" : "\n  where " + names);
+}
+
+}  // namespace
+
+std::vector<std::string> failing_constraints(const Witness& witness) {
+  std::vector<std::string> findings;
+  size_t n_more = 0;
+  for (const TableValues& values : witness.tables) {
+    if (values.table->constraints.empty()) continue;
+    const std::vector<Failures> failures = count_failures(witness, values);
+    for (size_t k = 0; k < failures.size(); ++k) {
+      if (failures[k].count == 0) continue;
+      if (findings.size() < kMostFindings) {
+        findings.push_back(describe(witness, values, k, failures[k]));
+      } else {
+        ++n_more;
+      }
+    }
+  }
+  if (n_more > 0) findings.push_back(fmt::format("{} more constraints fail", n_more));
+  return findings;
+}
+
+}  // namespace gyre::air

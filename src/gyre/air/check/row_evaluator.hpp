@@ -1,0 +1,60 @@
+#pragma once
+
+// Evaluates an AIR as written, on the host. It shares nothing with the prover's tapes, so where the
+// two disagree the fault is not the trace's.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gyre/air/definition.hpp"
+#include "gyre/math/m31.hpp"
+
+namespace gyre::air {
+
+struct HostColumn {
+  const uint32_t* data = nullptr;
+  size_t row_stride = 1;
+  bool is_stored_order = false;
+};
+
+struct TableValues {
+  const Table* table = nullptr;
+  uint32_t log_rows = 0;
+  std::vector<HostColumn> columns;
+  std::vector<HostColumn> fixed_columns;
+};
+
+// The present tables, and the public values in the AIR's order.
+struct Witness {
+  const Definition* air = nullptr;
+  std::vector<TableValues> tables;
+  std::vector<M31> public_values;
+};
+
+// Holds every node's value on one tile of rows, in execution order.
+class RowEvaluator {
+ public:
+  RowEvaluator(const Witness& witness, const TableValues& values);
+
+  size_t tile_rows() const { return tile_rows_; }
+  size_t n_tiles() const { return n_rows_ / tile_rows_; }
+
+  void evaluate(size_t tile);
+  std::span<const M31> values_of(NodeId id) const { return {&cells_[id * tile_rows_], tile_rows_}; }
+
+ private:
+  void evaluate_node(const Node& node, size_t first_row, std::span<M31> out) const;
+  void read(const HostColumn& column, size_t first_row, std::span<M31> out) const;
+
+  const Witness& witness_;
+  const TableValues& values_;
+  size_t n_rows_;
+  size_t tile_rows_;
+  std::vector<M31> cells_;
+};
+
+// A value near the modulus is shown as the negative number that it most likely stands for.
+std::string show(M31 value);
+
+}  // namespace gyre::air

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gyre/api/traces.hpp"
+
+namespace gyre {
+
+// Each entry is a finding for people to read, of one or more lines.
+struct CheckReport {
+  std::vector<std::string> failures;  // Empty if the traces satisfy the AIR.
+  std::vector<std::string> warnings;  // About the AIR itself.
+};
+
+// Evaluates every constraint and lookup on traces in host memory, without proving.
+CheckReport check(const Air& air, const Traces& traces);
+
+}  // namespace gyre
