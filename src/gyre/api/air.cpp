@@ -48,6 +48,8 @@ detail::AirState::AirState(air::Definition air, AirOptions options) : definition
   } catch (const Error& error) {
     fail_input("{}: {}", definition.origin, error.what());
   }
+  // Fixed columns are read later, perhaps from another working directory.
+  definition.folder = std::filesystem::current_path() / definition.folder;
   circle::require_provable(definition);
   digest = circle::air_digest(definition);
 

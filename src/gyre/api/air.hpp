@@ -31,7 +31,7 @@ class Air : public detail::Handle<const detail::AirState> {
   using Handle::Handle;
 
   static Air load(const std::filesystem::path& path, AirOptions options = {});
-  // Fixed columns' files are relative to the working directory.
+  // Fixed columns' files are relative to the present working directory.
   static Air parse(std::string_view json, AirOptions options = {});
 };
 

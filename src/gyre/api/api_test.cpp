@@ -195,7 +195,10 @@ TEST_P(Api, PrimitivesComposeIntoTheProversSteps) {
   const circle::Evaluations values = circle::upload(device, traces_.tables["counter"].view);
   const circle::Coefficients coefficients = circle::interpolate(values);
   EXPECT_EQ(circle::download(circle::evaluate(coefficients, 6)), circle::download(values));
-  const std::array<circle::Columns, 1> extension{circle::evaluate(coefficients, 7)};
+  const std::vector<uint32_t> zeros(2 * kRows);  // For the table without columns.
+  const std::array<circle::Columns, 2> extension{
+      circle::evaluate(coefficients, 7),
+      circle::upload(device, {.data = zeros.data(), .n_rows = zeros.size(), .n_columns = 1})};
   EXPECT_EQ(circle::commit(Hash::kBlake2s, extension),
             circle::StepProver(Prover(device, air_), traces_, kQuick).commit_main());
 
@@ -223,6 +226,19 @@ TEST(Check, WarnsOfFreeColumnsAndOneSidedBuses) {
   EXPECT_THAT(report.warnings,
               ElementsAre("table 't': no constraint or lookup mentions the column 'free'",
                           "bus 'b' has only one side"));
+}
+
+TEST(Verify, DoesNotVouchForThePublicValueOfAnAbsentTable) {
+  const Air air = Air::parse(R"({"gyre_air": 1, "tables": [{"name": "t", "rows": 2, "columns": []},
+    {"name": "u", "optional": true, "columns": ["y"], "public": ["x"], "constraints": ["y - x"]}]})");
+  const std::string bytes = Prover(Device::open("cpu"), air)
+                                .prove({.public_values = {{"x", 5}}}, {.circle = kQuick})
+                                .proof.bytes();
+  const Verdict verdict = verify(air, bytes, {.min_security_bits = 0});
+  ASSERT_TRUE(verdict);
+  EXPECT_THAT(verdict.statement.public_values, ElementsAre());
+  EXPECT_THAT(verify(air, bytes, {.min_security_bits = 0, .public_values = {{"x", 5}}}).reason,
+              HasSubstr("leaves out every table"));
 }
 
 TEST(Verify, AsksForAKeyRatherThanCommitToAnyHeight) {

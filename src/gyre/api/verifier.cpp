@@ -12,11 +12,11 @@
 namespace gyre {
 namespace {
 
-// The proof chooses the heights and the blowup, and must not choose how much work the verifier
-// does.
+// The proof chooses the heights and the settings, and must not choose how much work the verifier
+// does. docs/limits.md states these bounds.
 void require_affordable(const circle::StarkLayout& layout) {
   constexpr uint32_t kLogDefaultRows = 20;
-  constexpr uint32_t kLogMostBlowup = 4;
+  const bool is_slow = layout.settings.hash == Hash::kPoseidon252;
   for (const circle::Component& component : layout.components) {
     const air::Table& table = *component.table;
     if (!component.has_fixed_columns) continue;
@@ -30,10 +30,15 @@ void require_affordable(const circle::StarkLayout& layout) {
           quote(table.name), component.log_rows, log_bound);
     }
     const uint32_t log_extension = component.log_rows + layout.settings.log_blowup;
-    if (log_extension > std::max(log_bound, kLogDefaultRows) + kLogMostBlowup) {
+    // The leaves, their parents, and half as many again for each level of lifting.
+    const uint64_t n_hashes = uint64_t{4 + layout.log_leaves() - log_extension}
+                              << (log_extension - 1);
+    const uint32_t log_most = is_slow ? std::max(log_bound + 3, 18U) : std::max(log_bound + 5, 25U);
+    if (n_hashes > uint64_t{1} << log_most) {
       fail_input(
-          "verifying needs a key (from `gyre key`): the blowup extends table {} to 2^{} rows",
-          quote(table.name), log_extension);
+          "verifying needs a key (from `gyre key`): under the proof's settings the fixed columns "
+          "of table {} take {} hashes, and the limit is 2^{}",
+          quote(table.name), n_hashes, log_most);
     }
   }
 }
@@ -63,8 +68,23 @@ circle::Proof decode_or_reject(std::string_view bytes) {
   }
 }
 
+// Nothing constrains a public value whose tables are all absent, so it is no part of the verdict.
+Statement proved_statement(const air::Definition& air, const circle::Proof& proof) {
+  std::vector<circle::PublicValue> constrained;
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    if (proof.shape.tables[i].log_rows == 0) continue;
+    for (const uint32_t index : air.tables[i].publics)
+      constrained.push_back(proof.public_values[index]);
+  }
+  return detail::statement_of(proof.shape, constrained);
+}
+
 void expect_public_values(const Statement& statement, const PublicValues& expected) {
   for (const auto& [name, value] : expected) {
+    if (!statement.public_values.contains(name)) {
+      throw circle::Rejection(
+          fmt::format("it leaves out every table with the public value {}", quote(name)));
+    }
     if (const uint32_t found = statement.public_values.at(name); found != value) {
       throw circle::Rejection(
           fmt::format("its public value {} is {}, not {}", quote(name), found, value));
@@ -88,7 +108,7 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
     };
     circle::verify_proof({state.definition, state.digest, options.min_security_bits, fixed_root},
                          proof);
-    Statement statement = detail::statement_of(proof.shape, proof.public_values);
+    Statement statement = proved_statement(state.definition, proof);
     expect_public_values(statement, options.public_values);
     return {.accepted = true, .statement = std::move(statement)};
   } catch (const circle::Rejection& rejection) {

@@ -96,6 +96,10 @@ class Decoder {
       each(item);
       return item;
     });
+    // An empty list takes far more memory than bytes, and a true proof has few.
+    constexpr size_t kMostEmptyLists = 128;
+    if (items.empty() && ++n_empty_lists_ > kMostEmptyLists)
+      fail_input("it has too many empty lists");
   }
 
   void header(std::string_view magic) {
@@ -152,6 +156,7 @@ class Decoder {
   }
 
   Hash hash_ = Hash::kBlake2s;
+  size_t n_empty_lists_ = 0;
 };
 
 }  // namespace

@@ -145,8 +145,9 @@ void run_bench(const Arguments& arguments) {
   result.median_ms = median.ms;
   result.report = median.report;
   result.report.peak_bytes -= trace_bytes;
+  const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
   if (arguments.export_path) io::write_file(*arguments.export_path, median.exported());
-  print_bench(arguments, result);
+  if (!is_quiet) print_bench(arguments, result);
 }
 
 }  // namespace gyre::cli

@@ -145,6 +145,8 @@ TEST_F(Cli, WrongCallsAreNamed) {
   expect_refusal(gyre("prove air.json traces -o air.json"), "is one of the inputs");
   expect_refusal(gyre("prove air.json traces -o absent/p"), "absent");
   expect_refusal(gyre("prove air.json traces -o p --device tpu"), "no device 'tpu'");
+  expect_refusal(gyre("prove air.json traces -o traces/steps.npy"), "is one of the inputs");
+  EXPECT_THAT(prove("--json --fold-step x").out, HasSubstr(R"("ok":false)"));
   expect_refusal(prove("--hash sha"), "no hash 'sha'");
   expect_refusal(prove("--log-blowup 0"), "log blowup is 0");
   expect_refusal(prove("--log-blowup -1"), "whole number");

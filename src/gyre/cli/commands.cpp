@@ -1,8 +1,5 @@
 #include "gyre/cli/commands.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/cli/output.hpp"
@@ -25,8 +22,12 @@ void require_not_an_input(const Arguments& arguments, const Air& air) {
   for (const air::Table& table : definition.tables) {
     inputs.insert(inputs.end(), {traces / (table.name + ".csv"), traces / (table.name + ".npy")});
   }
+  std::error_code absent;
+  const fs::path output = fs::absolute(arguments.output, absent).lexically_normal();
   for (const fs::path& input : inputs) {
-    if (std::error_code absent; fs::equivalent(input, arguments.output, absent)) {
+    // The second also covers a trace's other extension, which would make the folder ambiguous.
+    if (fs::equivalent(input, arguments.output, absent) ||
+        (!input.empty() && fs::absolute(input, absent).lexically_normal() == output)) {
       fail_input("the output {} is one of the inputs", io::display(arguments.output));
     }
   }
@@ -58,25 +59,15 @@ Job prepare_job(const Arguments& arguments) {
           std::move(options)};
 }
 
-// A result on standard output would be mixed with a file that is written there.
-bool writes_to_standard_output(const Arguments& arguments) {
-  struct stat output {};
-  struct stat standard {};
-  return stat(arguments.output.c_str(), &output) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-         output.st_dev == standard.st_dev && output.st_ino == standard.st_ino;
-}
-
 }  // namespace
 
 void run_prove(const Arguments& arguments) {
   const Job job = prepare_job(arguments);
   const ProveResult result = job.prover.prove(job.traces, job.options);
-  const bool is_quiet = writes_to_standard_output(arguments);
+  const bool is_quiet = is_standard_output(arguments.output);
   result.proof.save(arguments.output);
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
-    fmt::print(stderr,
-               "gyre: {} pieces of constraints were interpreted, for want of compiled code\n",
-               count);
+    log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
   }
   if (!is_quiet) print_proved(arguments, result);
 }
@@ -84,7 +75,7 @@ void run_prove(const Arguments& arguments) {
 void run_key(const Arguments& arguments) {
   const Job job = prepare_job(arguments);
   const Key key = job.prover.make_key(job.traces, job.options);
-  const bool is_quiet = writes_to_standard_output(arguments);
+  const bool is_quiet = is_standard_output(arguments.output);
   key.save(arguments.output);
   if (!is_quiet) print_key(arguments, key);
 }

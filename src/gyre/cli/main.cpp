@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <new>
 
 #include "gyre/cli/commands.hpp"
@@ -32,11 +33,11 @@ ExitCode report(const Error& error, bool json) {
 int main(int argc, char** argv) {
   using gyre::Error;
   using gyre::ErrorCode;
-  bool json = false;
+  // Not from the parsed arguments, since they may be what is wrong.
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
   try {
     const std::optional<gyre::cli::Arguments> arguments = gyre::cli::parse_arguments(argc, argv);
     if (!arguments) return gyre::cli::kDone;
-    json = arguments->json;
     return gyre::cli::run(*arguments);
   } catch (const Error& error) {
     return gyre::cli::report(error, json);

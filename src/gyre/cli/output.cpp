@@ -1,5 +1,8 @@
 #include "gyre/cli/output.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -67,6 +70,15 @@ double total_ms(const ProveReport& report) {
 
 }  // namespace
 
+void log(const std::string& message) { std::fputs(("gyre: " + message + "\n").c_str(), stderr); }
+
+bool is_standard_output(const std::string& path) {
+  struct stat file {};
+  struct stat standard {};
+  return stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+         file.st_dev == standard.st_dev && file.st_ino == standard.st_ino;
+}
+
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail_input("cannot write to standard output: {}", std::strerror(errno));
@@ -100,8 +112,8 @@ void print_key(const Arguments& arguments, const Key& key) {
 
 void print_verdict(const Arguments& arguments, const Verdict& verdict) {
   if (!verdict) {
-    fmt::print(stderr, "gyre: {} is rejected: {}\n", io::display(arguments.proof.value_or("")),
-               verdict.reason);
+    log(fmt::format("{} is rejected: {}", io::display(arguments.proof.value_or("")),
+                    verdict.reason));
   }
   if (!arguments.json)
     return print(verdict ? "accepted\n" + describe(verdict.statement) : "rejected\n");
@@ -152,8 +164,7 @@ void print_error(const Error& error, bool json) {
   if (is_fault && !error.stage().empty()) {
     message += fmt::format(" (on {}, in the stage {})", error.device(), error.stage());
   }
-  // The exit code tells of the error even if neither stream can.
-  std::fputs(("gyre: " + message + "\n").c_str(), stderr);
+  log(message);
   if (json) std::fputs(json_line({{"ok", false}, {"error", message}}).c_str(), stdout);
 }
 

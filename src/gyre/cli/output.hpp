@@ -22,6 +22,12 @@ struct BenchResult {
   ProveReport report;  // Of the median run.
 };
 
+// A line on standard error. Failing to write it is no reason to stop.
+void log(const std::string& message);
+
+// A command prints no result where it would mix with a file that it writes.
+bool is_standard_output(const std::string& path);
+
 // Throws if it cannot be written whole.
 void print(std::string_view text);
 

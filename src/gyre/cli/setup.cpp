@@ -7,6 +7,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/cli/output.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -63,8 +64,8 @@ Device open_device(const Arguments& arguments, Compilation by_default) {
                             arguments.compile ? compilation_named(*arguments.compile) : by_default};
   if (arguments.memory) options.memory_bytes = parse_size(*arguments.memory);
   Device device = Device::open(arguments.device, options);
-  fmt::print(stderr, "gyre: using {} ({})\n", device.name(), device.description());
-  for (const std::string& note : device.notes()) fmt::print(stderr, "gyre: {}\n", note);
+  log(fmt::format("using {} ({})", device.name(), device.description()));
+  for (const std::string& note : device.notes()) log(note);
   return device;
 }
 

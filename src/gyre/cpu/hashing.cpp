@@ -22,6 +22,7 @@ namespace {
 template <class L, class Hasher>
 struct Kernels {
   using Word = typename L::Word;
+  static constexpr size_t kTileRows = 1024;
 
   template <size_t N>
   static void store_row(const Word (&words)[N], MatrixView out, size_t row) {
@@ -42,39 +43,65 @@ struct Kernels {
   }
 
   static void load_block(const RowPass& pass, size_t first, size_t row, Word (&block)[16]) {
-    // There are too many columns for the processor's own prefetcher to follow.
-    constexpr size_t kRowsAhead = 64;
     if (pass.log_spacing != 0) return load_quads(pass, row, block);
     const size_t count = std::min<size_t>(16, pass.n_columns - first);
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t* column = first == 0 ? pass.first_block[i] : pass.rest[first - 16 + i];
-      const uint32_t log_gap = first == 0 ? pass.log_gaps[i] : 0;
-      __builtin_prefetch(column + ((row + kRowsAhead) >> log_gap));
-      block[i] = L::load_lifted(column, row, log_gap);
+      block[i] = first == 0 ? L::load_lifted(pass.first_block[i], row, pass.log_gaps[i])
+                            : L::load(pass.rest[first - 16 + i] + row);
     }
     for (size_t i = count; i < 16; ++i) block[i] = Word(0U);
   }
 
-  HWY_FLATTEN HWY_NOINLINE static void hash_rows(const RowPass& pass, size_t begin, size_t end) {
-    for (size_t row = begin; row < end; row += L::kCount) {
-      Hasher hasher(pass.reduces);
-      for (uint32_t i = 0; i < pass.resumed.n_columns; ++i) {
-        hasher.state[i] =
-            L::load_lifted(pass.resumed.column(i), row, pass.out.log_rows - pass.resumed.log_rows);
+  // The block that is hashed next at this place in a tile: of the next columns, or the next tile.
+  static void prefetch_next_block(const RowPass& pass, size_t first, size_t row) {
+    if (first + 16 < pass.n_columns) {
+      for (size_t i = first; i < std::min<size_t>(first + 16, pass.n_columns - 16); ++i) {
+        __builtin_prefetch(pass.rest[i] + row, 0, 2);
       }
-      for (size_t first = 0; first < pass.n_columns; first += 16) {
+    } else if (first != 0) {
+      for (size_t i = 0; i < 16; ++i) {
+        __builtin_prefetch(pass.first_block[i] + ((row + kTileRows) >> pass.log_gaps[i]), 0, 2);
+      }
+    }
+  }
+
+  static void resume(const RowPass& pass, size_t row, Hasher& hasher) {
+    for (uint32_t i = 0; i < pass.resumed.n_columns; ++i) {
+      hasher.state[i] =
+          L::load_lifted(pass.resumed.column(i), row, pass.out.log_rows - pass.resumed.log_rows);
+    }
+  }
+
+  // A tile goes through the columns a block at a time, since memory is slow to serve a line from
+  // each of hundreds of columns.
+  HWY_FLATTEN HWY_NOINLINE static void hash_tile(const RowPass& pass, size_t begin, size_t end) {
+    Word states[kTileRows / L::kCount][Hasher::kStateWords];
+    for (size_t first = 0; first < pass.n_columns; first += 16) {
+      const bool is_last_block = first + 16 >= pass.n_columns;
+      for (size_t row = begin; row < end; row += L::kCount) {
+        auto& state = states[(row - begin) / L::kCount];
+        Hasher hasher(pass.reduces);
+        if (first == 0) resume(pass, row, hasher);
+        if (first != 0) std::ranges::copy(state, hasher.state);
         Word block[16];
         load_block(pass, first, row, block);
-        if (pass.is_last && first + 16 >= pass.n_columns) {
+        prefetch_next_block(pass, first, row);
+        if (pass.is_last && is_last_block) {
           Word digest[8];
           hasher.finish(block, pass.n_earlier_columns + pass.n_columns, digest);
           store_row(digest, pass.out, row);
-        } else {
-          hasher.absorb(block, pass.n_earlier_columns + first + 16);
+          continue;
         }
+        hasher.absorb(block, pass.n_earlier_columns + first + 16);
+        std::ranges::copy(hasher.state, state);
+        if (is_last_block) store_row(hasher.state, pass.out, row);
       }
-      if (!pass.is_last) store_row(hasher.state, pass.out, row);
     }
+  }
+
+  static void hash_rows(const RowPass& pass, size_t begin, size_t end) {
+    for (; begin < end; begin += kTileRows)
+      hash_tile(pass, begin, std::min(end, begin + kTileRows));
   }
 
   HWY_FLATTEN HWY_NOINLINE static void hash_layer(bool reduces, ConstMatrixView children,
@@ -147,7 +174,7 @@ HWY_EXPORT(find_nonce);
 uint32_t log_hashes_in_task(Hash hash) { return hash == Hash::kPoseidon252 ? 5 : 12; }
 
 void run_pass(Hash hash, const RowPass& pass) {
-  parallel_ranges(pass.out.n_rows(), size_t{1} << (log_hashes_in_task(hash) - 1),
+  parallel_ranges(pass.out.n_rows(), size_t{1} << log_hashes_in_task(hash),
                   [&](size_t begin, size_t end) {
                     HWY_DYNAMIC_DISPATCH(hash_row_range)(hash, pass, begin, end);
                   });

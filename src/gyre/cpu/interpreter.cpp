@@ -18,6 +18,8 @@ namespace gyre::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr size_t kTileRows = 256;
+// The gap keeps the operands of one instruction out of each other's cache sets.
+constexpr size_t kSlotWords = kTileRows + 16;
 
 using tape::Opcode;
 using tape::Operand;
@@ -29,7 +31,7 @@ class Interpreter {
   static size_t scratch_words(const tape::Tape& tape) {
     const auto n_shifted = std::ranges::count_if(
         tape.inputs, [](const tape::Input& input) { return input.offset != 0; });
-    return (tape.n_slots + n_shifted) * kTileRows;
+    return (tape.n_slots + n_shifted) * kSlotWords;
   }
 
   Interpreter(const tape::Tape& tape, const ProgramRun& run, uint32_t* scratch)
@@ -62,13 +64,13 @@ class Interpreter {
   static constexpr size_t kUnroll = L::kCount == 1 ? 1 : 4;
 
   void find_inputs(uint32_t first_row) {
-    uint32_t* spare = scratch_ + tape_.n_slots * kTileRows;
+    uint32_t* spare = scratch_ + tape_.n_slots * kSlotWords;
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const auto [column, offset] = tape_.inputs[i];
       inputs_[i] = offset == 0 ? run_.columns[column] + first_row : spare;
       if (offset == 0) continue;
       copy_shifted(run_.columns[column], first_row, offset * (1 << run_.log_step), spare);
-      spare += kTileRows;
+      spare += kSlotWords;
     }
   }
 
@@ -92,7 +94,7 @@ class Interpreter {
 
   const uint32_t* rows_of(const Operand& operand) const {
     return operand.place == Place::kInput ? inputs_[operand.index]
-                                          : scratch_ + operand.index * kTileRows;
+                                          : scratch_ + operand.index * kSlotWords;
   }
 
   // Calls `use` with a function from a row to the operand's value there.
@@ -177,7 +179,7 @@ class Interpreter {
     const Operand* operands = &tape_.operands[instruction.first_operand];
     uint32_t* out = instruction.opcode == Opcode::kStore
                         ? run_.out.column(instruction.destination) + first_row
-                        : scratch_ + instruction.destination * kTileRows;
+                        : scratch_ + instruction.destination * kSlotWords;
     switch (instruction.opcode) {
       case Opcode::kAdd: return binary(operands, out, [](Field a, Field b) { return a + b; });
       case Opcode::kSub: return binary(operands, out, [](Field a, Field b) { return a - b; });

@@ -38,7 +38,8 @@ class CudaDriver final : public Driver {
     }
     CUmemPoolProps pool{};
     pool.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    pool.location = {CU_MEM_LOCATION_TYPE_DEVICE, {ordinal}};
+    pool.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    pool.location.id = ordinal;
     call("create a memory pool", api_.cuMemPoolCreate, &pool_, &pool);
     cuuint64_t kept_bytes = std::numeric_limits<cuuint64_t>::max();
     call("set up the memory pool", api_.cuMemPoolSetAttribute, pool_,

@@ -1,5 +1,6 @@
 #include "gyre/gpu/jit.hpp"
 
+#include "gyre/base/error.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::gpu {
@@ -43,9 +44,16 @@ Jit::Kernel& Jit::request(const std::string& source) {
 }
 
 Driver::Function Jit::function(Kernel& kernel, const char* entry, bool waits) {
-  if (kernel.function_ == nullptr &&
-      (waits || kernel.image_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
+  if (kernel.function_ != nullptr) return kernel.function_;
+  if (!waits && (kernel.has_failed_ ||
+                 kernel.image_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)) {
+    return nullptr;
+  }
+  try {
     kernel.function_ = driver_.load_function(kernel.image_.get(), entry);
+  } catch (const Error&) {
+    if (waits) throw;
+    kernel.has_failed_ = true;
   }
   return kernel.function_;
 }

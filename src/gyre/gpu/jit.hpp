@@ -22,6 +22,7 @@ class Jit {
     friend class Jit;
     std::shared_future<std::string> image_;
     Driver::Function function_ = nullptr;
+    bool has_failed_ = false;
   };
 
   Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache);
@@ -31,7 +32,7 @@ class Jit {
   // The result lasts as long as the Jit.
   Kernel& request(const std::string& source);
 
-  // Null if it is not compiled yet, unless `waits`. A failure to compile is thrown here.
+  // Null if it is not compiled yet, or could not be. If `waits`, it waits, and throws a failure.
   Driver::Function function(Kernel& kernel, const char* entry, bool waits);
 
  private:

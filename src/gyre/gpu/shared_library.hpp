@@ -28,6 +28,7 @@ class SharedLibrary {
 // Declares a member that points at a function of `library`, under that function's name. CUDA's
 // headers rename some with macros, so the name is expanded before it is quoted.
 #define GYRE_QUOTE(name) #name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define GYRE_IMPORT(name) decltype(::name)* name = library.find<decltype(::name)>(GYRE_QUOTE(name))
 
 }  // namespace gyre::gpu

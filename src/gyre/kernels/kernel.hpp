@@ -78,7 +78,7 @@ struct __attribute__((aligned(4 * Count), may_alias)) Words {
 // These move `Count` contiguous words, aligned to their size or to 16 bytes, as few Words.
 template <int Count, class T>
 GYRE_DEVICE void load_words(T* to, const uint32_t* from) {
-  constexpr int kStep = Count < 4 ? Count : 4;
+  constexpr int kStep = Count % 4 == 0 ? 4 : Count % 4;
   check_alignment(from, 4 * kStep);
   GYRE_UNROLL
   for (int first = 0; first < Count; first += kStep) {
@@ -90,7 +90,7 @@ GYRE_DEVICE void load_words(T* to, const uint32_t* from) {
 
 template <int Count, class T>
 GYRE_DEVICE void store_words(const T* from, uint32_t* to) {
-  constexpr int kStep = Count < 4 ? Count : 4;
+  constexpr int kStep = Count % 4 == 0 ? 4 : Count % 4;
   check_alignment(to, 4 * kStep);
   GYRE_UNROLL
   for (int first = 0; first < Count; first += kStep) {
