@@ -40,10 +40,12 @@ std::string prove(Ops& ops, const Vector& vector) {
       [&](uint32_t index) -> const io::HostTable& { return vector.fixed_groups[index]; });
 
   std::vector<TraceView> traces;
+  traces.reserve(plan.layout.components.size());
   for (const circle::Component& component : plan.layout.components) {
     traces.push_back(trace_of(vector, component.table->name));
   }
   std::vector<M31> public_values;
+  public_values.reserve(vector.air.publics.size());
   for (const std::string& name : vector.air.publics) {
     public_values.push_back(M31{vector.traces.public_values.at(name)});
   }

@@ -42,7 +42,8 @@ Protocol protocol_named(std::string_view name) {
   fail_input("there is no protocol {}; choose circle", quote(name));
 }
 
-detail::AirState::AirState(air::Definition air, AirOptions options) : definition(std::move(air)) {
+detail::AirState::AirState(air::Definition air, const AirOptions& options)
+    : definition(std::move(air)) {
   try {
     if (!options.protocol) protocol_named(definition.protocol);
   } catch (const Error& error) {
@@ -73,13 +74,12 @@ const io::HostTable& detail::AirState::fixed_group(uint32_t group) const {
   return fixed_groups_[group] = std::move(values);
 }
 
-Air Air::load(const std::filesystem::path& path, AirOptions options) {
-  return Air(std::make_shared<detail::AirState>(air::load_air(path), std::move(options)));
+Air Air::load(const std::filesystem::path& path, const AirOptions& options) {
+  return {std::make_shared<detail::AirState>(air::load_air(path), options)};
 }
 
-Air Air::parse(std::string_view json, AirOptions options) {
-  return Air(
-      std::make_shared<detail::AirState>(air::parse_air(json, "the AIR", ""), std::move(options)));
+Air Air::parse(std::string_view json, const AirOptions& options) {
+  return {std::make_shared<detail::AirState>(air::parse_air(json, "the AIR", ""), options)};
 }
 
 Traces load_traces(const Air& air, const std::filesystem::path& folder) {

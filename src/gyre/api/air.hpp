@@ -30,9 +30,9 @@ class Air : public detail::Handle<const detail::AirState> {
  public:
   using Handle::Handle;
 
-  static Air load(const std::filesystem::path& path, AirOptions options = {});
+  static Air load(const std::filesystem::path& path, const AirOptions& options = {});
   // Fixed columns' files are relative to the present working directory.
-  static Air parse(std::string_view json, AirOptions options = {});
+  static Air parse(std::string_view json, const AirOptions& options = {});
 };
 
 }  // namespace gyre

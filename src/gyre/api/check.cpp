@@ -59,8 +59,9 @@ CheckReport check(const Air& air, const Traces& traces) {
   return report;
 }
 
-void detail::fail_with_diagnosis(shard::Rank& rank, const Air& air, Traces traces) {
-  for (auto& [name, trace] : traces.tables) {
+void detail::fail_with_diagnosis(shard::Rank& rank, const Air& air, const Traces& traces) {
+  Traces on_host = traces;
+  for (auto& [name, trace] : on_host.tables) {
     if (trace.view.memory == Memory::kHost) continue;
     const auto words = std::make_shared<std::vector<uint32_t>>(
         shard::download(rank, shard::upload(rank, trace.view).view()));
@@ -70,7 +71,7 @@ void detail::fail_with_diagnosis(shard::Rank& rank, const Air& air, Traces trace
                   .n_columns = trace.view.n_columns,
                   .order = RowOrder::kStored};
   }
-  const CheckReport report = check(air, traces);
+  const CheckReport report = check(air, on_host);
   if (report.failures.empty()) {
     fail(ErrorCode::kInternal,
          "the traces satisfy the AIR, yet their proof failed, so the device may be faulty");

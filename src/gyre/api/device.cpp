@@ -3,7 +3,7 @@
 namespace gyre {
 
 Device Device::open(std::string_view choice, const DeviceOptions& options) {
-  return Device(std::make_shared<detail::DeviceState>(pool::open_device(choice, options)));
+  return {std::make_shared<detail::DeviceState>(pool::open_device(choice, options))};
 }
 
 std::string Device::name() const { return state_of(*this).ops().name(); }

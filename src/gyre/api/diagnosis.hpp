@@ -6,7 +6,7 @@ namespace gyre::detail {
 
 // For a proof that found the traces false: throws kUnsatisfied with all that `check` says of them,
 // or kInternal if that is nothing. Traces on the GPU are downloaded.
-[[noreturn]] void fail_with_diagnosis(shard::Rank& rank, const Air& air, Traces traces);
+[[noreturn]] void fail_with_diagnosis(shard::Rank& rank, const Air& air, const Traces& traces);
 
 template <class Prove>
 auto diagnosed(shard::Rank& rank, const Air& air, const Traces& traces, Prove prove) {

@@ -9,7 +9,7 @@ namespace gyre::detail {
 template <class State>
 class Handle {
  public:
-  explicit Handle(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  Handle(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   // For Gyre's own use.
   friend State& state_of(const Handle& handle) { return *handle.state_; }

@@ -18,13 +18,13 @@ auto decoded(std::string_view origin, std::string_view kind, Decode decode) {
 
 Proof proof_from(std::string bytes, std::string_view origin) {
   circle::Proof contents = decoded(origin, "proof", [&] { return circle::decode_proof(bytes); });
-  return Proof(std::make_shared<detail::ProofState>(
-      detail::ProofState{std::move(bytes), std::move(contents)}));
+  return {std::make_shared<detail::ProofState>(
+      detail::ProofState{std::move(bytes), std::move(contents)})};
 }
 
 Key key_from(std::string_view bytes, const std::string& origin) {
-  return Key(std::make_shared<detail::KeyState>(
-      detail::KeyState{decoded(origin, "key", [&] { return circle::decode_key(bytes); }), origin}));
+  return {std::make_shared<detail::KeyState>(
+      detail::KeyState{decoded(origin, "key", [&] { return circle::decode_key(bytes); }), origin})};
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct AirState {
   air::Definition definition;
   Digest digest{};
 
-  AirState(air::Definition air, AirOptions options);
+  AirState(air::Definition air, const AirOptions& options);
 
   // Reads the group's file on first use.
   const io::HostTable& fixed_group(uint32_t group) const;

@@ -12,7 +12,8 @@ namespace {
 // CLI11 would read 010 as octal, and -1 as 2^32 - 1.
 template <class Target>
 void add_number(CLI::App& app, const std::string& name, Target& target, const std::string& help) {
-  const auto store = [&target, name](const std::string& text) {
+  const CLI::callback_t read = [&target, name](const CLI::results_t& results) {
+    const std::string& text = results.front();
     uint32_t value = 0;
     const char* end = text.data() + text.size();
     const std::from_chars_result result = std::from_chars(text.data(), end, value);
@@ -20,8 +21,9 @@ void add_number(CLI::App& app, const std::string& name, Target& target, const st
       fail_input("{} takes a whole number from 0 to 2^32 - 1, not {}", name, quote(text));
     }
     target = value;
+    return true;
   };
-  app.add_option_function<std::string>(name, store, help)->type_name("N");
+  app.add_option(name, read, help)->type_name("N");
 }
 
 CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string& type,

@@ -22,7 +22,7 @@ QM31 CpuOps::running_sum(MatrixView values) {
         const uint32_t flips = shape.flips(position);
         for (size_t i = begin; i < end; ++i) {
           const auto lane = static_cast<uint32_t>(i & (n_runs - 1));
-          visit(column[shape.first_row(lane) ^ flips], sums[i], begin / n_runs);
+          visit(column[RunningSumShape::row(lane, flips)], sums[i], begin / n_runs);
         }
       }
     });

@@ -10,7 +10,7 @@ GYRE_KERNEL(gyre_running_sum_totals, kSumRuns) {
   const auto lane = static_cast<uint32_t>(global_index() - (k << shape.log_runs));
   uint64_t sum = 0;
   for (uint32_t position = 0; position < shape.run_length(); ++position) {
-    sum += args.values.column(k)[shape.first_row(lane) ^ shape.flips(position)];
+    sum += args.values.column(k)[RunningSumShape::row(lane, shape.flips(position))];
   }
   args.run_sums.column(k)[shape.run_of(lane)] = M31::reduce(sum).value;
 }
@@ -53,7 +53,7 @@ GYRE_KERNEL(gyre_running_sum_finish, kFinishRuns) {
   const M31 mean = divide_by_power_of_two(M31{args.total[k]}, shape.log_rows);
   M31 sum = M31{args.run_sums.column(k)[run]} - mean * M31{run * shape.run_length()};
   for (uint32_t position = 0; position < shape.run_length(); ++position) {
-    uint32_t& value = args.values.column(k)[shape.first_row(lane) ^ shape.flips(position)];
+    uint32_t& value = args.values.column(k)[RunningSumShape::row(lane, shape.flips(position))];
     sum = sum + M31{value} - mean;
     value = sum.value;
   }

@@ -18,8 +18,8 @@ struct RunningSumShape {
   GYRE_HD uint32_t run_of(uint32_t lane) const { return reverse_bits(lane, log_runs); }
 
   // Reordering is linear over bits, so a row is its run's first row xor that of its position.
-  GYRE_HD uint32_t first_row(uint32_t lane) const { return lane << 1; }
   GYRE_HD uint32_t flips(uint32_t position) const { return reorder_row(position, log_rows); }
+  GYRE_HD static uint32_t row(uint32_t lane, uint32_t flips) { return lane << 1 ^ flips; }
 };
 
 }  // namespace gyre

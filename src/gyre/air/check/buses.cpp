@@ -62,6 +62,7 @@ struct Imbalance {
 std::string heading(const Definition& air, const Use& use, M31 net_count) {
   const Lookup& lookup = use.table.lookups[use.lookup];
   std::vector<std::string> tuple;
+  tuple.reserve(lookup.values.size());
   for (const Expression& value : lookup.values) {
     tuple.push_back(show(use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
   }

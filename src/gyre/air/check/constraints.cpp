@@ -50,7 +50,7 @@ std::vector<Failures> count_failures(const Witness& witness, const TableValues& 
 std::string on_one_line(std::string text) {
   constexpr size_t kMostBytes = 400;
   std::ranges::replace_if(
-      text, [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
+      text, [](char letter) { return static_cast<unsigned char>(letter) < ' '; }, ' ');
   return text.size() <= kMostBytes ? text : text.substr(0, kMostBytes) + " ...";
 }
 
