@@ -64,7 +64,8 @@ CpuOps::CpuOps(const CpuOptions& options)
     : options_(options), pool_(options.budget_bytes), twiddles_(pool_, fill_twiddles) {}
 
 std::string CpuOps::description() const {
-  return fmt::format("{} threads, {}", n_workers(), vector_instructions());
+  return fmt::format("{} thread{}, {}", n_workers(), n_workers() == 1 ? "" : "s",
+                     vector_instructions());
 }
 
 std::unique_ptr<Stopwatch> CpuOps::make_stopwatch() { return std::make_unique<HostStopwatch>(); }

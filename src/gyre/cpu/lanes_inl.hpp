@@ -110,9 +110,7 @@ struct Vector {
 #endif
   }
 
-  static Doubled same_twiddle(uint32_t doubled) {
-    return {hn::Set(kWords, doubled), hn::Set(kWords, doubled)};
-  }
+  static Doubled same_twiddle(uint32_t doubled) { return {Word(doubled), Word(doubled)}; }
 
   static Doubled block_twiddles(const uint32_t* table, size_t node, uint32_t log_repeats = 0) {
     if (kCount >> log_repeats == 1) return same_twiddle(table[node]);

@@ -30,7 +30,8 @@ using Wides = hn::Vec<hn::ScalableTag<uint64_t>>;
 struct PackedWord {
   Words lanes;
 
-  PackedWord() = default;
+  // A defaulted one would belong to no target, and could not call NEON's.
+  PackedWord() {}  // NOLINT(modernize-use-equals-default)
   explicit PackedWord(Words words) : lanes(words) {}
   explicit PackedWord(uint32_t word) : lanes(hn::Set(kWords, word)) {}
 };
@@ -101,15 +102,17 @@ inline Words high_halves(Wides even, Wides odd) {
 }
 
 struct PackedDoubled {
-  Words even;
-  Words odd;
+  PackedWord even;
+  PackedWord odd;
 };
 
-inline PackedDoubled doubled_from(Words doubled) { return {doubled, odd_lanes(doubled)}; }
+inline PackedDoubled doubled_from(Words doubled) {
+  return {PackedWord(doubled), PackedWord(odd_lanes(doubled))};
+}
 
 inline PackedM31 multiply_by_doubled(PackedM31 a, const PackedDoubled& doubled) {
-  const Wides even = hn::MulEven(a.value.lanes, doubled.even);
-  const Wides odd = hn::MulEven(odd_lanes(a.value.lanes), doubled.odd);
+  const Wides even = hn::MulEven(a.value.lanes, doubled.even.lanes);
+  const Wides odd = hn::MulEven(odd_lanes(a.value.lanes), doubled.odd.lanes);
   return reduce_once(high_halves(even, odd) + hn::ShiftRight<1>(low_halves(even, odd)));
 }
 
