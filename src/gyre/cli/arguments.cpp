@@ -44,6 +44,7 @@ class Parser {
     add_verify();
     add_key();
     add_check();
+    add_inspect();
     add_export();
     add_bench();
   }
@@ -139,6 +140,13 @@ class Parser {
     add_traces(add_command(Command::kCheck, "check",
                            "Say which constraints and lookups fail, without proving",
                            "air.json traces"));
+  }
+
+  void add_inspect() {
+    CLI::App& app = add_command(
+        Command::kInspect, "inspect",
+        "Show what a proof claims and where its bytes go, without verifying", "run.proof");
+    add_text(app, "PROOF", "", arguments_.proof, "The proof file")->required();
   }
 
   void add_export() {

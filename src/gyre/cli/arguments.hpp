@@ -8,7 +8,7 @@
 
 namespace gyre::cli {
 
-enum class Command { kProve, kVerify, kKey, kCheck, kExport, kBench };
+enum class Command { kProve, kVerify, kKey, kCheck, kInspect, kExport, kBench };
 
 struct SettingsFlags {
   std::optional<std::string> hash;

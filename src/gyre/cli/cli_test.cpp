@@ -1,14 +1,4 @@
-// Runs the built program as a user's shell would.
-
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-
-#include <cstdlib>
-
-#include "gyre/io/file.hpp"
-#include "gyre/io/json.hpp"
-#include "gyre/io/test_support.hpp"
+#include "gyre/cli/test_support.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -16,48 +6,6 @@ namespace {
 namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
-
-std::string contents(const fs::path& path) { return io::read_file(path, size_t{1} << 24); }
-
-struct Outcome {
-  int code;
-  std::string out;
-  std::string errors;
-
-  io::Json json() const { return io::parse_json(out, "standard output"); }
-};
-
-Outcome shell(const std::string& command) {
-  const int status = std::system((command + " >stdout 2>stderr").c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"), contents("stderr")};
-}
-
-Outcome gyre(const std::string& arguments, const std::string& environment = "") {
-  const char* given = std::getenv("GYRE_PROGRAM");
-  return shell(
-      fmt::format("{} '{}' {}", environment, given == nullptr ? GYRE_PROGRAM : given, arguments));
-}
-
-// In a scratch folder that holds a copy of an example.
-class Cli : public testing::Test {
- protected:
-  void use_example(const std::string& name) {
-    fs::copy(examples_ / name, ".", fs::copy_options::recursive);
-  }
-
-  static Outcome prove(const std::string& flags = "") {
-    return gyre("prove air.json traces -o p --device cpu --pow-bits 10 --queries 86 " + flags);
-  }
-
-  static void expect_refusal(const Outcome& outcome, const std::string& cause) {
-    EXPECT_EQ(outcome.code, 2) << cause;
-    EXPECT_THAT(outcome.errors, HasSubstr(cause));
-  }
-
- private:
-  fs::path examples_ = fs::absolute("examples");
-  io::ScratchFolder folder_;
-};
 
 class Example : public Cli, public testing::WithParamInterface<const char*> {};
 

@@ -98,6 +98,10 @@ bool run_check(const Arguments& arguments) {
   return report.failures.empty();
 }
 
+void run_inspect(const Arguments& arguments) {
+  print_inspection(arguments, Proof::load(arguments.proof.value_or("")));
+}
+
 void run_export(const Arguments& arguments) {
   const std::optional<Proof> proof =
       arguments.proof ? std::optional(Proof::load(*arguments.proof)) : std::nullopt;

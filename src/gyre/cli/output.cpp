@@ -9,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/cli/proof_parts.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
@@ -60,6 +62,23 @@ std::string describe(const Statement& statement) {
   }
   return text + fmt::format("  security: {} bits (conjectured), {}\n", statement.security_bits,
                             circle::hash_name(statement.circle.hash));
+}
+
+std::string as_flags(const circle::Settings& settings) {
+  return fmt::format(
+      "--hash {} --pow-bits {} --queries {} --log-blowup {} --fold-step {} --log-last-layer {}{}",
+      circle::hash_name(settings.hash), settings.pow_bits, settings.n_queries, settings.log_blowup,
+      settings.fold_step, settings.log_last_layer,
+      settings.log_lifting ? fmt::format(" --log-lifting {}", *settings.log_lifting) : "");
+}
+
+// Until a verifier has matched them with an AIR's, a proof's names may be any bytes.
+Statement with_printable_names(Statement statement) {
+  for (TableRows& table : statement.tables) table.name = printable(table.name);
+  for (const auto& [name, value] : std::exchange(statement.public_values, {})) {
+    statement.public_values[printable(name)] = value;
+  }
+  return statement;
 }
 
 double total_ms(const ProveReport& report) {
@@ -136,6 +155,27 @@ void print_check(const Arguments& arguments, const CheckReport& report) {
   for (const std::string& warning : report.warnings) text += "warning: " + warning + '\n';
   for (const std::string& failure : report.failures) text += failure + '\n';
   print(text + (holds ? "the traces satisfy the AIR\n" : "the traces break the AIR\n"));
+}
+
+void print_inspection(const Arguments& arguments, const Proof& proof) {
+  const Statement statement = with_printable_names(proof.statement());
+  const size_t total_bytes = proof.bytes().size();
+  if (arguments.json) {
+    Json json{{"ok", true}, {"verified", false}, {"bytes", total_bytes}};
+    add_statement(json, statement);
+    for (const auto& [name, size_bytes] : parts_of(proof)) {
+      json["parts"].push_back({{"name", name}, {"bytes", size_bytes}});
+    }
+    return print(json_line(json));
+  }
+  std::string text = fmt::format("{} is not verified; it claims\n{}  settings: {}\n{} bytes\n",
+                                 io::display(arguments.proof.value_or("")), describe(statement),
+                                 as_flags(statement.circle), total_bytes);
+  for (const auto& [name, size_bytes] : parts_of(proof)) {
+    text += fmt::format("  {:<20}{:>10}{:>7.1f}%\n", name, size_bytes,
+                        100 * static_cast<double>(size_bytes) / static_cast<double>(total_bytes));
+  }
+  print(text);
 }
 
 void print_bench(const Arguments& arguments, const BenchResult& result) {

@@ -35,6 +35,7 @@ void print_proved(const Arguments& arguments, const ProveResult& result);
 void print_key(const Arguments& arguments, const Key& key);
 void print_verdict(const Arguments& arguments, const Verdict& verdict);
 void print_check(const Arguments& arguments, const CheckReport& report);
+void print_inspection(const Arguments& arguments, const Proof& proof);
 void print_bench(const Arguments& arguments, const BenchResult& result);
 
 // On standard error, and with --json on standard output too.
