@@ -129,6 +129,27 @@ TEST_P(Api, AFalseTraceIsExplainedAndTheNextProofSucceeds) {
                      {.min_security_bits = 0}));
 }
 
+TEST_P(Api, CancellingAtAnyStageReturnsTheMemoryAndTheNextProofSucceeds) {
+  const Device device = open();
+  const Prover prover(device, air_);
+  const std::string expected = prover.prove(traces_, {.circle = kQuick}).proof.bytes();
+  const size_t idle_bytes = device.memory_stats().live_bytes;
+  for (const StageTime& last : prover.prove(traces_, {.circle = kQuick}).report.stages) {
+    std::stop_source source;
+    const auto stop_at_last = [&](std::string_view stage) {
+      if (stage == last.name) source.request_stop();
+    };
+    const Error error = error_of([&] {
+      prover.prove(traces_,
+                   {.circle = kQuick, .on_stage = stop_at_last, .stop_token = source.get_token()});
+    });
+    EXPECT_EQ(error.code(), ErrorCode::kCancelled);
+    EXPECT_EQ(error.stage(), last.name);
+    EXPECT_EQ(device.memory_stats().live_bytes, idle_bytes) << last.name;
+  }
+  EXPECT_EQ(prover.prove(traces_, {.circle = kQuick}).proof.bytes(), expected);
+}
+
 TEST_P(Api, AnUnbalancedBusIsExplained) {
   EXPECT_THAT(check(air_, traces_).failures, ElementsAre());
   EXPECT_THAT(check(counter_air(1), traces_).failures,

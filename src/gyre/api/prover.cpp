@@ -23,9 +23,14 @@ void require_heights_of_key(const Key& key, const std::vector<uint32_t>& log_row
   }
 }
 
+void require_not_cancelled(const ProveOptions& options) {
+  if (options.stop_token.stop_requested()) fail(ErrorCode::kCancelled, "the work was cancelled");
+}
+
 std::shared_ptr<const circle::Plan> checked_plan(detail::ProverState& prover, shard::Rank& rank,
                                                  const Traces& traces,
                                                  const ProveOptions& options) {
+  require_not_cancelled(options);  // A plan that is kept begins no stage.
   const detail::AirState& air = state_of(prover.air);
   if (!options.key) {
     return prover.plan_for(rank, detail::log_rows_of(air, traces, options.circle), options.circle);
@@ -39,6 +44,13 @@ std::shared_ptr<const circle::Plan> checked_plan(detail::ProverState& prover, sh
                state_of(*options.key).origin);
   }
   return plan;
+}
+
+shard::Rank::StageObserver observer_for(const ProveOptions& options) {
+  return [&options](std::string_view stage) {
+    if (options.on_stage) options.on_stage(stage);
+    require_not_cancelled(options);
+  };
 }
 
 // From the bytes, as a stranger would.
@@ -78,7 +90,7 @@ ProveResult Prover::prove(const Traces& traces, const ProveOptions& options) con
   const detail::AirState& air = state_of(prover.air);
   const std::vector<M31> public_values =
       detail::ordered_public_values(air.definition, traces.public_values);
-  shard::Rank rank = state_of(prover.device).rank(options.on_stage);
+  shard::Rank rank = state_of(prover.device).rank(observer_for(options));
   const detail::Meter meter(rank.ops());
   return rank.guarded([&] {
     const std::shared_ptr plan = checked_plan(prover, rank, traces, options);
@@ -102,7 +114,7 @@ ProveResult Prover::prove(const Traces& traces, const ProveOptions& options) con
 
 Key Prover::make_key(const Traces& traces, const ProveOptions& options) const {
   detail::ProverState& prover = state_of(*this);
-  shard::Rank rank = state_of(prover.device).rank(options.on_stage);
+  shard::Rank rank = state_of(prover.device).rank(observer_for(options));
   return rank.guarded([&] {
     const std::shared_ptr plan = checked_plan(prover, rank, traces, options);
     return Key(std::make_shared<detail::KeyState>(

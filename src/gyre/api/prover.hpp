@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ struct ProveOptions {
   bool self_check = true;
   // Called on the proving thread as each stage begins. What it throws ends the proof.
   std::function<void(std::string_view stage)> on_stage;
+  // Checked as each stage begins. Once a stop is requested, the call throws kCancelled.
+  std::stop_token stop_token;
 };
 
 struct ProveReport {

@@ -7,8 +7,8 @@
 #include "gyre/cli/commands.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/setup.hpp"
+#include "gyre/cli/signals.hpp"
 #include "gyre/cli/workloads.hpp"
-#include "gyre/io/file.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -108,7 +108,7 @@ void run_bench(const Arguments& arguments) {
     fail_input("--log-rows is {}, but must be from 1 to {}", result.log_rows, kMostLogRows);
   }
   if (arguments.n_repeats == 0) fail_input("--repeats must be at least 1");
-  if (arguments.export_path) io::require_writable(*arguments.export_path);
+  if (arguments.export_path) require_writable_output(*arguments.export_path);
 
   const Timer start;
   const Device device = open_device(arguments, Compilation::kBeforeUse);
@@ -116,7 +116,7 @@ void run_bench(const Arguments& arguments) {
   result.description = device.description();
 
   Workload workload = benchmark.make(result.log_rows);
-  if (arguments.air_path) io::write_file(*arguments.air_path, workload.air_json);
+  if (arguments.air_path) write_output(*arguments.air_path, workload.air_json);
   const Air air = Air::parse(workload.air_json);
   Traces traces;
   for (const auto& [name, table] : workload.tables) {
@@ -146,7 +146,7 @@ void run_bench(const Arguments& arguments) {
   result.report = median.report;
   result.report.peak_bytes -= trace_bytes;
   const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
-  if (arguments.export_path) io::write_file(*arguments.export_path, median.exported());
+  if (arguments.export_path) write_output(*arguments.export_path, median.exported());
   if (!is_quiet) print_bench(arguments, result);
 }
 

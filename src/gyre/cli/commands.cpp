@@ -3,13 +3,22 @@
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/cli/output.hpp"
+#include "gyre/cli/progress_bar.hpp"
 #include "gyre/cli/setup.hpp"
+#include "gyre/cli/signals.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kProveStages[] = {
+    "reading",      "opening the device", "plan",        "main extension", "main tree", "grinding",
+    "lookup trace", "lookup tree",        "constraints", "composition",    "samples",   "quotients",
+    "fri",          "grinding",           "openings",    "self-check"};
+constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "plan"};
+constexpr std::string_view kCheckStages[] = {"reading", "checking"};
 
 // A slip of the shell's completion must not cost the user an input.
 void require_not_an_input(const Arguments& arguments, const Air& air) {
@@ -40,8 +49,8 @@ struct Job {
 };
 
 // The quick checks come first.
-Job prepare_job(const Arguments& arguments) {
-  ProveOptions options{.circle = settings_from(arguments.settings)};
+Job prepare_job(const Arguments& arguments, const std::function<void(std::string_view)>& on_stage) {
+  ProveOptions options{.circle = settings_from(arguments.settings), .on_stage = on_stage};
   if (arguments.key) {
     const Key key = Key::load(*arguments.key);
     const circle::Settings pinned = key.statement().circle;
@@ -53,8 +62,9 @@ Job prepare_job(const Arguments& arguments) {
   }
   const Air air = Air::load(arguments.air, air_options(arguments));
   require_not_an_input(arguments, air);
-  io::require_writable(arguments.output);
+  require_writable_output(arguments.output);
   Traces traces = load_traces(air, arguments.traces);
+  on_stage("opening the device");
   return {Prover(open_device(arguments, Compilation::kInBackground), air), std::move(traces),
           std::move(options)};
 }
@@ -62,10 +72,12 @@ Job prepare_job(const Arguments& arguments) {
 }  // namespace
 
 void run_prove(const Arguments& arguments) {
-  const Job job = prepare_job(arguments);
+  auto bar = std::make_unique<ProgressBar>(kProveStages);
+  const Job job = prepare_job(arguments, [&](std::string_view stage) { bar->begin(stage); });
   const ProveResult result = job.prover.prove(job.traces, job.options);
+  bar.reset();
   const bool is_quiet = is_standard_output(arguments.output);
-  result.proof.save(arguments.output);
+  write_output(arguments.output, result.proof.bytes());
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
     log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
   }
@@ -73,10 +85,12 @@ void run_prove(const Arguments& arguments) {
 }
 
 void run_key(const Arguments& arguments) {
-  const Job job = prepare_job(arguments);
+  auto bar = std::make_unique<ProgressBar>(kKeyStages);
+  const Job job = prepare_job(arguments, [&](std::string_view stage) { bar->begin(stage); });
   const Key key = job.prover.make_key(job.traces, job.options);
+  bar.reset();
   const bool is_quiet = is_standard_output(arguments.output);
-  key.save(arguments.output);
+  write_output(arguments.output, key.bytes());
   if (!is_quiet) print_key(arguments, key);
 }
 
@@ -92,8 +106,12 @@ bool run_verify(const Arguments& arguments) {
 }
 
 bool run_check(const Arguments& arguments) {
+  auto bar = std::make_unique<ProgressBar>(kCheckStages);
   const Air air = Air::load(arguments.air, air_options(arguments));
-  const CheckReport report = check(air, load_traces(air, arguments.traces));
+  const Traces traces = load_traces(air, arguments.traces);
+  bar->begin("checking");
+  const CheckReport report = check(air, traces);
+  bar.reset();
   print_check(arguments, report);
   return report.failures.empty();
 }

@@ -3,6 +3,7 @@
 
 #include "gyre/cli/commands.hpp"
 #include "gyre/cli/output.hpp"
+#include "gyre/cli/signals.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -37,6 +38,7 @@ int main(int argc, char** argv) {
   // Not from the parsed arguments, since they may be what is wrong.
   const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
   try {
+    gyre::cli::end_cleanly_on_signals();
     const std::optional<gyre::cli::Arguments> arguments = gyre::cli::parse_arguments(argc, argv);
     if (!arguments) return gyre::cli::kDone;
     return gyre::cli::run(*arguments);

@@ -11,6 +11,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/proof_parts.hpp"
+#include "gyre/cli/status_line.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
@@ -89,7 +90,10 @@ double total_ms(const ProveReport& report) {
 
 }  // namespace
 
-void log(const std::string& message) { std::fputs(("gyre: " + message + "\n").c_str(), stderr); }
+void log(const std::string& message) {
+  const std::unique_lock empty_line = clear_status();
+  std::fputs(("gyre: " + message + "\n").c_str(), stderr);
+}
 
 bool is_standard_output(const std::string& path) {
   struct stat file {};
