@@ -10,7 +10,7 @@ set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0)
 set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)
 
-gyre_tests(cli SOURCES cli_test.cpp inspect_test.cpp watching_test.cpp USES gyre_io)
+gyre_tests(cli SOURCES cli_test.cpp inspect_test.cpp tutorial_test.cpp watching_test.cpp USES gyre_io)
 if(GYRE_BUILD_TESTS)
   add_dependencies(cli_test gyre_program)
   target_compile_definitions(cli_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")
