@@ -8,21 +8,21 @@
 
 namespace {
 
-constexpr std::string_view kAir = R"json({"gyre_air": 1, "tables": [{
-  "name": "steps",
-  "rows": 1024,
-  "columns": ["a", "b"],
-  "public": ["result"],
-  "constraints": [
-    "first * a",
-    "first * (b - 1)",
-    "(1 - last) * (next(a) - b)",
-    "(1 - last) * (next(b) - (a + b))",
-    "last * (b - result)"
-  ]}]})json";
+constexpr size_t kRows = 1024;
+
+gyre::Air fibonacci_air() {
+  const gyre::AirBuilder air;
+  const gyre::TableBuilder steps = air.add_table("steps", {.rows = kRows});
+  const auto [a, b] = steps.columns("a", "b");
+  steps.when_first_row().assert_zero(a);
+  steps.when_first_row().assert_eq(b, 1);
+  steps.when_transition().assert_eq(a.next(), b);
+  steps.when_transition().assert_eq(b.next(), a + b);
+  steps.when_last_row().assert_eq(b, steps.public_value("result"));
+  return air.build();
+}
 
 bool prove_and_verify() {
-  constexpr size_t kRows = 1024;
   std::vector<uint32_t> rows{0, 1};
   while (rows.size() < 2 * kRows) {
     const uint32_t a = rows[rows.size() - 2];
@@ -35,7 +35,7 @@ bool prove_and_verify() {
       .data = rows.data(), .n_rows = kRows, .n_columns = 2, .layout = gyre::Layout::kRowMajor};
   traces.public_values["result"] = rows.back();
 
-  const gyre::Air air = gyre::Air::parse(kAir);
+  const gyre::Air air = fibonacci_air();
   const gyre::Prover prover(gyre::Device::open("auto"), air);
   const auto [proof, report] = prover.prove(traces);
   std::cout << proof.bytes().size() << " bytes, proved on " << report.device << '\n';

@@ -3,6 +3,7 @@
 // Gyre's C++ interface: see docs/api.md. What that page does not name is internal.
 
 #include "gyre/api/air.hpp"
+#include "gyre/api/air_builder.hpp"
 #include "gyre/api/check.hpp"
 #include "gyre/api/circle_primitives.hpp"
 #include "gyre/api/circle_steps.hpp"

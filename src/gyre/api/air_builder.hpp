@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/api/air.hpp"
+#include "gyre/api/expr.hpp"
+
+namespace gyre {
+namespace detail {
+struct AirDraft;
+struct TableDraft;
+}  // namespace detail
+
+// The AIR file's `rows`, `max_rows` and `optional`.
+struct TableOptions {
+  std::optional<uint64_t> rows;
+  std::optional<uint64_t> max_rows;
+  bool optional = false;
+};
+
+// Adds to one table of an AirBuilder. Copies add to the same table.
+class TableBuilder : public detail::Handle<detail::TableDraft> {
+ public:
+  using Handle::Handle;
+
+  // Each of these declares a name. Columns are in the trace's order.
+  Expr column(const std::string& name) const;
+  template <class... Names>
+  std::array<Expr, sizeof...(Names)> columns(const Names&... names) const {
+    return {column(names)...};
+  }
+  // The columns of one file and `id` form one group.
+  Expr fixed_column(const std::string& name, const std::string& file,
+                    const std::string& id = {}) const;
+  Expr public_value(const std::string& name) const;
+  Expr let(const std::string& name, const Expr& value) const;
+
+  // A name that is already declared, or "first" or "last".
+  Expr operator[](const std::string& name) const;
+
+  // The same table, with constraints and lookups' counts multiplied by `condition`.
+  [[nodiscard]] TableBuilder when(const Expr& condition) const;
+  [[nodiscard]] TableBuilder when_first_row() const { return when((*this)["first"]); }
+  [[nodiscard]] TableBuilder when_last_row() const { return when((*this)["last"]); }
+  [[nodiscard]] TableBuilder when_transition() const { return when(1 - (*this)["last"]); }
+
+  void assert_zero(const Expr& value) const;
+  void assert_eq(const Expr& left, const Expr& right) const { assert_zero(left - right); }
+  void assert_bool(const Expr& value) const { assert_zero(value * (value - 1)); }
+
+  // Looks a tuple up. Your constraints must keep the count, times any condition, within `weight`.
+  void send(const std::string& bus, std::vector<Expr> values, const Expr& count = 1,
+            uint32_t weight = 1) const;
+  // Offers a tuple: a lookup of weight 0 with the count negated.
+  void receive(const std::string& bus, std::vector<Expr> values, const Expr& count = 1) const;
+
+ private:
+  Expr conditioned(const Expr& value) const;
+
+  std::optional<Expr> condition_;
+};
+
+// Writes an AIR file: see docs/api.md. Copies add to the same AIR, on one thread at a time.
+class AirBuilder : public detail::Handle<detail::AirDraft> {
+ public:
+  AirBuilder();
+
+  // Starts from an AIR file, all of which is kept.
+  static AirBuilder load(const std::filesystem::path& path);
+  static AirBuilder parse(std::string_view json);
+
+  TableBuilder add_table(const std::string& name, const TableOptions& options = {}) const;
+  TableBuilder table(const std::string& name) const;
+
+  // Checks the AIR as Air::parse does. Messages cite the lines of `to_json`.
+  Air build(const AirOptions& options = {}) const;
+  std::string to_json() const;
+  // Atomically. Fixed columns' paths are written as they were given.
+  void save(const std::filesystem::path& path) const;
+};
+
+}  // namespace gyre
