@@ -116,6 +116,7 @@ class Parser {
                                 "air.json traces -o run.proof");
     add_inputs(app, "PROOF");
     add_text(app, "--key", "KEY", arguments_.key, "Take the settings from a key, and keep to it");
+    add_text(app, "--timeline", "FILE", arguments_.timeline, "Write a Chrome trace of the stages");
   }
 
   void add_verify() {

@@ -36,6 +36,7 @@ struct Arguments {
   uint32_t n_ranks = 1;
   std::optional<std::string> memory;
   std::optional<std::string> compile;
+  std::optional<std::string> timeline;
 
   std::optional<std::string> public_values;
   uint32_t min_security_bits = 96;

@@ -6,6 +6,7 @@
 #include "gyre/cli/progress_bar.hpp"
 #include "gyre/cli/setup.hpp"
 #include "gyre/cli/signals.hpp"
+#include "gyre/cli/timeline.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
@@ -20,8 +21,16 @@ constexpr std::string_view kProveStages[] = {
 constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "plan"};
 constexpr std::string_view kCheckStages[] = {"reading", "checking"};
 
+// Neither need exist yet.
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code absent;
+  return fs::equivalent(a, b, absent) ||
+         (!a.empty() &&
+          fs::absolute(a, absent).lexically_normal() == fs::absolute(b, absent).lexically_normal());
+}
+
 // A slip of the shell's completion must not cost the user an input.
-void require_not_an_input(const Arguments& arguments, const Air& air) {
+void require_not_an_input(const fs::path& output, const Arguments& arguments, const Air& air) {
   const air::Definition& definition = state_of(air).definition;
   const fs::path traces = arguments.traces;
   std::vector<fs::path> inputs{arguments.air, arguments.key.value_or(""), traces / "public.json"};
@@ -31,15 +40,22 @@ void require_not_an_input(const Arguments& arguments, const Air& air) {
   for (const air::Table& table : definition.tables) {
     inputs.insert(inputs.end(), {traces / (table.name + ".csv"), traces / (table.name + ".npy")});
   }
-  std::error_code absent;
-  const fs::path output = fs::absolute(arguments.output, absent).lexically_normal();
   for (const fs::path& input : inputs) {
-    // The second also covers a trace's other extension, which would make the folder ambiguous.
-    if (fs::equivalent(input, arguments.output, absent) ||
-        (!input.empty() && fs::absolute(input, absent).lexically_normal() == output)) {
-      fail_input("the output {} is one of the inputs", io::display(arguments.output));
-    }
+    // This also covers a trace's other extension, which would make the folder ambiguous.
+    if (is_same_file(input, output))
+      fail_input("the output {} is one of the inputs", io::display(output));
   }
+}
+
+void require_sound_outputs(const Arguments& arguments, const Air& air) {
+  require_not_an_input(arguments.output, arguments, air);
+  require_writable_output(arguments.output);
+  if (!arguments.timeline) return;
+  require_not_an_input(*arguments.timeline, arguments, air);
+  if (is_same_file(*arguments.timeline, arguments.output)) {
+    fail_input("the timeline and the proof are one file, {}", io::display(arguments.output));
+  }
+  require_writable_output(*arguments.timeline);
 }
 
 struct Job {
@@ -61,8 +77,7 @@ Job prepare_job(const Arguments& arguments, const std::function<void(std::string
     options.key = key;
   }
   const Air air = Air::load(arguments.air, air_options(arguments));
-  require_not_an_input(arguments, air);
-  require_writable_output(arguments.output);
+  require_sound_outputs(arguments, air);
   Traces traces = load_traces(air, arguments.traces);
   on_stage("opening the device");
   return {Prover(open_device(arguments, Compilation::kInBackground), air), std::move(traces),
@@ -73,11 +88,18 @@ Job prepare_job(const Arguments& arguments, const std::function<void(std::string
 
 void run_prove(const Arguments& arguments) {
   auto bar = std::make_unique<ProgressBar>(kProveStages);
-  const Job job = prepare_job(arguments, [&](std::string_view stage) { bar->begin(stage); });
+  Timeline timeline(kProveStages[0]);
+  const Job job = prepare_job(arguments, [&](std::string_view stage) {
+    bar->begin(stage);
+    timeline.begin(stage);
+  });
   const ProveResult result = job.prover.prove(job.traces, job.options);
+  timeline.begin("writing");
   bar.reset();
-  const bool is_quiet = is_standard_output(arguments.output);
+  const bool is_quiet =
+      is_standard_output(arguments.output) || is_standard_output(arguments.timeline.value_or(""));
   write_output(arguments.output, result.proof.bytes());
+  if (arguments.timeline) write_output(*arguments.timeline, timeline.finish(result.report));
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
     log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
   }
