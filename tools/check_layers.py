@@ -26,12 +26,14 @@ MAY_USE: dict[str, set[str]] = {
     "shard": HAL,
     "circle": AIR,
     "circle/prover": HAL | {"circle", "shard"},
+    "swirl": AIR,
+    "swirl/prover": HAL | {"swirl", "shard"},
     "kernels": {"math"},
     "cpu": HAL,
     "gpu": HAL | {"kernels"},
     "comm": HAL,
     "pool": POOL,
-    "api": POOL | {"shard", "circle", "circle/prover"},
+    "api": POOL | {"shard", "circle", "circle/prover", "swirl", "swirl/prover"},
     "cli": AIR | {"api"},
 }
 

@@ -4,17 +4,6 @@
 
 namespace gyre {
 
-// a·b + c. On a GPU that is one instruction, which the compiler would take apart and rearrange.
-GYRE_HD constexpr uint64_t multiply_add(uint32_t a, uint32_t b, uint64_t c) {
-#ifdef __CUDA_ARCH__
-  if (!__builtin_is_constant_evaluated()) {
-    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
-    return c;
-  }
-#endif
-  return uint64_t{a} * b + c;
-}
-
 // An integer modulo p = 2^31 - 1. Every operation takes and returns canonical values, below p.
 struct M31 {
   static constexpr uint32_t kModulus = 0x7fffffff;

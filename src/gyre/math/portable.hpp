@@ -5,6 +5,7 @@
 #ifdef __CUDACC_RTC__
 using int32_t = int;
 using uint32_t = unsigned;
+using int64_t = long;
 using uint64_t = unsigned long;
 #else
 #include <cstddef>
@@ -16,7 +17,31 @@ using uint64_t = unsigned long;
 #ifdef __CUDACC__
 #define GYRE_HD __host__ __device__ __forceinline__
 #define GYRE_UNROLL _Pragma("unroll")
+#define GYRE_KEEP_ROLLED _Pragma("unroll 1")
 #else
 #define GYRE_HD inline __attribute__((always_inline))
 #define GYRE_UNROLL _Pragma("GCC unroll 32")
+#define GYRE_KEEP_ROLLED _Pragma("GCC unroll 1")
 #endif
+
+// A table that code may index at run time.
+#ifdef __CUDACC__
+#define GYRE_TABLE __constant__ const
+#else
+#define GYRE_TABLE inline constexpr
+#endif
+
+namespace gyre {
+
+// a·b + c. On a GPU that is one instruction, which the compiler would take apart and rearrange.
+GYRE_HD constexpr uint64_t multiply_add(uint32_t a, uint32_t b, uint64_t c) {
+#ifdef __CUDA_ARCH__
+  if (!__builtin_is_constant_evaluated()) {
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
+    return c;
+  }
+#endif
+  return uint64_t{a} * b + c;
+}
+
+}  // namespace gyre

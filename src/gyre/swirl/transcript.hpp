@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gyre/swirl/hashing.hpp"
+
+namespace gyre::swirl {
+
+// OpenVM's duplex sponge.
+class Transcript {
+ public:
+  void observe(BabyBear value);
+  void observe(const Quartic& value) { observe_all(value.coordinates); }
+  template <class Range>
+  void observe_all(const Range& values) {
+    for (const auto& value : values) observe(value);
+  }
+
+  BabyBear sample_base();
+  Quartic sample();
+  uint32_t sample_bits(uint32_t n_bits);  // At most 30.
+
+  // With no bits any witness passes, and the transcript is left as it was.
+  bool check_witness(uint32_t n_bits, BabyBear witness);
+
+  // What a search for a witness needs: the next value overwrites this word of the state.
+  const SpongeState& state() const { return state_; }
+  uint32_t position() const { return n_absorbed_; }
+
+ private:
+  void run_permutation();
+
+  SpongeState state_{};
+  uint32_t n_absorbed_ = 0;
+  uint32_t n_unsampled_ = 0;
+};
+
+}  // namespace gyre::swirl
