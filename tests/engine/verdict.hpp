@@ -4,9 +4,9 @@
 
 #include <string>
 
+#include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/proof_verifier.hpp"
-#include "gyre/circle/verifier/rejection.hpp"
 
 namespace gyre::circle {
 

@@ -4,9 +4,9 @@
 
 #include "gyre/api/inputs.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/verifier/proof_verifier.hpp"
-#include "gyre/circle/verifier/rejection.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre {
@@ -51,7 +51,7 @@ Digest commit_to_fixed_columns(const detail::AirState& air, const circle::StarkL
   try {
     circle::require_fixed_heights(layout, air.fixed_values());
   } catch (const Error& error) {
-    throw circle::Rejection(error.what());
+    throw Rejection(error.what());
   }
   require_affordable(layout);
   const Device device = Device::open("cpu");
@@ -60,11 +60,11 @@ Digest commit_to_fixed_columns(const detail::AirState& air, const circle::StarkL
 }
 
 circle::Proof decode_or_reject(std::string_view bytes) {
-  circle::expect(bytes.size() <= detail::kMostProofBytes, "it is larger than any proof may be");
+  expect(bytes.size() <= detail::kMostProofBytes, "it is larger than any proof may be");
   try {
     return circle::decode_proof(bytes);
   } catch (const Error& error) {
-    throw circle::Rejection(error.what());
+    throw Rejection(error.what());
   }
 }
 
@@ -82,12 +82,11 @@ Statement proved_statement(const air::Definition& air, const circle::Proof& proo
 void expect_public_values(const Statement& statement, const PublicValues& expected) {
   for (const auto& [name, value] : expected) {
     if (!statement.public_values.contains(name)) {
-      throw circle::Rejection(
+      throw Rejection(
           fmt::format("it leaves out every table with the public value {}", quote(name)));
     }
     if (const uint32_t found = statement.public_values.at(name); found != value) {
-      throw circle::Rejection(
-          fmt::format("its public value {} is {}, not {}", quote(name), found, value));
+      throw Rejection(fmt::format("its public value {} is {}, not {}", quote(name), found, value));
     }
   }
 }
@@ -102,8 +101,8 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
     const circle::Proof proof = decode_or_reject(proof_bytes);
     const auto fixed_root = [&](const circle::StarkLayout& layout) {
       if (key == nullptr) return commit_to_fixed_columns(state, layout);
-      circle::expect(proof.shape.settings == key->shape.settings, "its settings are not the key's");
-      circle::expect(proof.shape.tables == key->shape.tables, "its heights are not the key's");
+      expect(proof.shape.settings == key->shape.settings, "its settings are not the key's");
+      expect(proof.shape.tables == key->shape.tables, "its heights are not the key's");
       return key->fixed_root;
     };
     circle::verify_proof({state.definition, state.digest, options.min_security_bits, fixed_root},
@@ -111,7 +110,7 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
     Statement statement = proved_statement(state.definition, proof);
     expect_public_values(statement, options.public_values);
     return {.accepted = true, .statement = std::move(statement)};
-  } catch (const circle::Rejection& rejection) {
+  } catch (const Rejection& rejection) {
     return {.reason = rejection.what()};
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/circle.hpp"
 
@@ -11,12 +12,6 @@ namespace gyre::circle {
 namespace {
 
 constexpr std::array<std::string_view, 3> kHashNames = {"blake2s", "blake2s-m31", "poseidon252"};
-
-void require_range(std::string_view name, uint32_t value, uint32_t least, uint32_t most) {
-  if (value < least || value > most) {
-    fail_input("{} is {}, but must be from {} to {}", name, value, least, most);
-  }
-}
 
 }  // namespace
 

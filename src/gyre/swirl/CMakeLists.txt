@@ -1,4 +1,8 @@
 # The verifier, and all that it shares with the prover. It needs no device.
 gyre_layer(swirl
-  SOURCES expressions.cpp hashing.cpp layout.cpp observe.cpp polynomials.cpp transcript.cpp
+  SOURCES
+    expressions.cpp hashing.cpp height_bounds.cpp key_codec.cpp key_rules.cpp layout.cpp
+    observe.cpp params.cpp polynomials.cpp proof_codec.cpp transcript.cpp
+    verifier/gkr.cpp verifier/shape.cpp verifier/stacking.cpp verifier/verifier.cpp
+    verifier/whir.cpp verifier/zerocheck.cpp
   USES gyre_air gyre_math)

@@ -2,6 +2,7 @@
 
 // OpenVM's verifying key. The prover works from it too, so it proves any key that upstream made.
 
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct Node {
   uint32_t left = 0;  // Earlier nodes.
   uint32_t right = 0;
   uint32_t degree = 0;  // As the key states it. It is never below the true one.
+
+  bool is_operation() const { return kind >= Kind::kAdd; }
 };
 
 struct Interaction {
@@ -70,6 +73,9 @@ struct TableKey {
 
   uint32_t first_cached_part() const { return preprocessed ? 2 : 1; }
   size_t n_cached() const { return widths.size() - first_cached_part(); }
+  uint64_t total_width() const {
+    return std::accumulate(widths.begin(), widths.end(), uint64_t{0});
+  }
 };
 
 // Σ coefficient · height, over the tables that are present, stays below the threshold.

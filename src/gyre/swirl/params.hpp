@@ -43,6 +43,9 @@ struct Params {
   uint32_t log_codeword_size(uint32_t round) const {
     return log_stacked_height + log_blowup - round;
   }
+
+  // Throws if a setting is out of its range. docs/limits.md has the ranges.
+  void validate() const;
 };
 
 }  // namespace gyre::swirl

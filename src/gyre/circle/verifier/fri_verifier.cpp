@@ -1,7 +1,7 @@
 #include "gyre/circle/verifier/fri_verifier.hpp"
 
+#include "gyre/base/rejection.hpp"
 #include "gyre/circle/verifier/merkle_verifier.hpp"
-#include "gyre/circle/verifier/rejection.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/math/twiddles.hpp"
 

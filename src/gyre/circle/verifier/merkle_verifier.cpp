@@ -1,6 +1,6 @@
 #include "gyre/circle/verifier/merkle_verifier.hpp"
 
-#include "gyre/circle/verifier/rejection.hpp"
+#include "gyre/base/rejection.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/circle/verifier/rejection.hpp"
 #include "gyre/circle/verifier/stark_verifier.hpp"
 
 namespace gyre::circle {

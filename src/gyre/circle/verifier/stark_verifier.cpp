@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "gyre/base/rejection.hpp"
 #include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/verifier/fri_verifier.hpp"
 #include "gyre/circle/verifier/merkle_verifier.hpp"
-#include "gyre/circle/verifier/rejection.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-namespace gyre::circle {
+namespace gyre {
 
 // Ends a verification. It never reaches Gyre's callers, who get a verdict instead.
 class Rejection : public std::runtime_error {
@@ -14,4 +14,4 @@ inline void expect(bool holds, const char* reason) {
   if (!holds) throw Rejection(reason);
 }
 
-}  // namespace gyre::circle
+}  // namespace gyre
