@@ -25,6 +25,7 @@ class Value {
   const Place& place() const { return place_; }
   const std::string& key() const { return json_->key; }
   bool is_list() const { return json_->kind == io::Json::Kind::kList; }
+  bool is_object() const { return json_->kind == io::Json::Kind::kObject; }
   [[noreturn]] void fail(std::string_view message) const { place_.fail(message); }
 
   void allow_keys(std::initializer_list<std::string> keys) const;

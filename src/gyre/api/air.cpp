@@ -42,6 +42,10 @@ Protocol protocol_named(std::string_view name) {
   fail_input("there is no protocol {}; choose circle", quote(name));
 }
 
+std::string_view protocol_name(Protocol protocol) {
+  return protocol == Protocol::kCircle ? "circle" : "swirl";
+}
+
 detail::AirState::AirState(air::Definition air, const AirOptions& options)
     : definition(std::move(air)) {
   try {

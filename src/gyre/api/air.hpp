@@ -12,10 +12,11 @@
 
 namespace gyre {
 
-enum class Protocol { kCircle };
+enum class Protocol { kCircle, kSwirl };
 
 // As the AIR file and the command line spell it.
 Protocol protocol_named(std::string_view name);
+std::string_view protocol_name(Protocol protocol);
 
 struct AirOptions {
   // Overrides the file's.
@@ -33,6 +34,8 @@ class Air : public detail::Handle<const detail::AirState> {
   static Air load(const std::filesystem::path& path, const AirOptions& options = {});
   // Fixed columns' files are relative to the present working directory.
   static Air parse(std::string_view json, const AirOptions& options = {});
+
+  Protocol protocol() const;
 };
 
 }  // namespace gyre

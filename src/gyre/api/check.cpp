@@ -50,7 +50,7 @@ air::Witness witness_of(const detail::AirState& air, const Traces& traces) {
 
 }  // namespace
 
-CheckReport check(const Air& air, const Traces& traces) {
+CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& /*key*/) {
   const air::Witness witness = witness_of(state_of(air), traces);
   CheckReport report{air::failing_constraints(witness), air::warnings_about(*witness.air)};
   for (std::string& finding : air::unbalanced_buses(witness)) {

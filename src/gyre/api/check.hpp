@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "gyre/api/traces.hpp"
+#include "gyre/api/proof.hpp"
 
 namespace gyre {
 
@@ -13,7 +14,8 @@ struct CheckReport {
   std::vector<std::string> warnings;  // About the AIR itself.
 };
 
-// Evaluates every constraint and lookup on traces in host memory, without proving.
-CheckReport check(const Air& air, const Traces& traces);
+// Evaluates every constraint and lookup on traces in host memory, without proving. Under SWIRL, a
+// table that only names its columns takes them from the key.
+CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key = {});
 
 }  // namespace gyre

@@ -19,6 +19,7 @@ class Handle {
 };
 
 struct AirState;
+struct CachedState;
 struct ColumnsState;
 struct DeviceState;
 struct KeyState;

@@ -9,20 +9,26 @@
 #include "gyre/api/handle.hpp"
 #include "gyre/api/traces.hpp"
 #include "gyre/circle/settings.hpp"
+#include "gyre/swirl/settings.hpp"
 
 namespace gyre {
 
 struct TableRows {
   std::string name;
   uint64_t n_rows = 0;  // Zero if the table is absent.
+  // Under SWIRL, one for each group of cached columns. A digest's words are field elements.
+  std::vector<Digest> cached_roots;
 };
 
 // What a proof claims, besides its AIR.
 struct Statement {
   std::vector<TableRows> tables;
   PublicValues public_values;
-  circle::Settings circle;
-  uint32_t security_bits = 0;  // Conjectured.
+  Protocol protocol = Protocol::kCircle;
+  circle::Settings circle;  // Under Circle.
+  swirl::Params swirl;      // These two under SWIRL.
+  Digest key_hash{};
+  uint32_t security_bits = 0;  // By the upstream protocol's own measure.
 };
 
 // A well-formed proof file: see docs/formats.md. Only `verify` says whether it is true.
@@ -44,7 +50,8 @@ class Proof : public detail::Handle<const detail::ProofState> {
   std::string export_statement() const;
 };
 
-// Pins an AIR, its settings, its heights and its fixed columns.
+// Pins an AIR, its settings, its heights and its fixed columns. Under SWIRL it may also be the
+// postcard bytes of OpenVM's verifying key, which names no tables and leaves their heights open.
 class Key : public detail::Handle<const detail::KeyState> {
  public:
   using Handle::Handle;
@@ -57,6 +64,7 @@ class Key : public detail::Handle<const detail::KeyState> {
 
   // Without public values.
   Statement statement() const;
+  // JSON under Circle, and OpenVM's postcard bytes under SWIRL.
   std::string export_key() const;
 };
 

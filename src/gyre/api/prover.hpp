@@ -13,10 +13,22 @@
 
 namespace gyre {
 
+// A table's groups of cached columns, committed to under SWIRL. They stay on the device.
+class CachedColumns : public detail::Handle<const detail::CachedState> {
+ public:
+  using Handle::Handle;
+
+  std::vector<Digest> roots() const;
+};
+
 struct ProveOptions {
+  // Only those of the AIR's protocol are read.
   circle::Settings circle;
+  swirl::Settings swirl;
   // Its settings replace those above, and the AIR, heights and fixed columns must be its own.
   std::optional<Key> key;
+  // These stand for the cached columns of their tables' traces, which are then not read.
+  std::vector<CachedColumns> cached;
   // Verifies the proof before returning it, which catches a fault of the hardware.
   bool self_check = true;
   // Called on the proving thread as each stage begins. What it throws ends the proof.
@@ -41,7 +53,7 @@ struct ProveResult {
 };
 
 // Proves one AIR on one device. Its fixed columns' commitment and its compiled constraints stay on
-// the device for as long as the heights and settings stay the same.
+// the device for as long as the settings stay the same, and under Circle the heights.
 class Prover : public detail::Handle<detail::ProverState> {
  public:
   Prover(Device device, Air air);
@@ -51,6 +63,10 @@ class Prover : public detail::Handle<detail::ProverState> {
 
   // Uses only the traces' heights.
   Key make_key(const Traces& traces, const ProveOptions& options = {}) const;
+
+  // For later proofs on this device with the same settings, stacked height included.
+  CachedColumns commit_cached(const Traces& traces, const std::string& table,
+                              const ProveOptions& options = {}) const;
 };
 
 }  // namespace gyre

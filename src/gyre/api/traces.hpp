@@ -7,6 +7,7 @@
 #include <string>
 
 #include "gyre/api/air.hpp"
+#include "gyre/api/device.hpp"
 #include "gyre/hal/trace_view.hpp"
 
 namespace gyre {
@@ -28,6 +29,9 @@ struct Traces {
 
 // Reads a folder as docs/traces.md describes it.
 Traces load_traces(const Air& air, const std::filesystem::path& folder);
+
+// A copy on the device, in the form that the AIR's protocol reads there, for any number of proofs.
+Traces upload_traces(const Device& device, const Air& air, const Traces& traces);
 
 // Reads a file like public.json. It may leave some of the AIR's public values out.
 PublicValues load_public_values(const Air& air, const std::filesystem::path& path);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gyre/api/proof.hpp"
 
@@ -15,6 +17,8 @@ struct VerifyOptions {
   uint32_t min_security_bits = 96;
   // Values that the proof must have. Others may be anything, and the verdict gives them.
   PublicValues public_values;
+  // Under SWIRL, the roots that a table's groups of cached columns must have, by table.
+  std::map<std::string, std::vector<Digest>> cached_roots;
 };
 
 struct Verdict {
@@ -26,7 +30,8 @@ struct Verdict {
 };
 
 // A false or damaged proof gets a verdict. Only a fault of the caller's own inputs is thrown: a key
-// of another AIR, unreadable fixed columns, or the want of a key.
+// of another AIR, unreadable fixed columns, or the want of a key. With a key, a SWIRL proof may
+// also be the bare bytes of OpenVM's codec.
 [[nodiscard]] Verdict verify(const Air& air, std::string_view proof_bytes,
                              const VerifyOptions& options = {});
 [[nodiscard]] Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,

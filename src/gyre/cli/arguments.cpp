@@ -77,7 +77,8 @@ class Parser {
 
   void add_air(CLI::App& app) {
     app.add_option("AIR", arguments_.air, "The AIR file")->required()->type_name("");
-    add_text(app, "--protocol", "NAME", arguments_.protocol, "Overrides the AIR file's: circle");
+    add_text(app, "--protocol", "NAME", arguments_.protocol,
+             "Overrides the AIR file's: circle or swirl");
   }
 
   void add_traces(CLI::App& app) {
@@ -109,6 +110,9 @@ class Parser {
     add_number(app, "--fold-step", flags.fold_step, "Folds between FRI layers (1)");
     add_number(app, "--log-last-layer", flags.log_last_layer, "Log size of FRI's last layer (0)");
     add_number(app, "--log-lifting", flags.log_lifting, "Log height of every tree (as needed)");
+    add_text(app, "--preset", "NAME", flags.preset, "SWIRL: app (default), leaf, internal or test");
+    add_number(app, "--log-stack", flags.log_stack, "SWIRL: log stacked height (as fits)");
+    add_text(app, "--params", "FILE", flags.params, "SWIRL: OpenVM's SystemParams, as JSON");
   }
 
   void add_prove() {
@@ -138,9 +142,12 @@ class Parser {
   }
 
   void add_check() {
-    add_traces(add_command(Command::kCheck, "check",
-                           "Say which constraints and lookups fail, without proving",
-                           "air.json traces"));
+    CLI::App& app =
+        add_command(Command::kCheck, "check",
+                    "Say which constraints and lookups fail, without proving", "air.json traces");
+    add_traces(app);
+    add_text(app, "--key", "KEY", arguments_.key,
+             "SWIRL: take constraints that the AIR leaves out from a key");
   }
 
   void add_inspect() {
@@ -151,8 +158,9 @@ class Parser {
   }
 
   void add_export() {
-    CLI::App& app = add_command(Command::kExport, "export", "Print a proof in Stwo's encoding",
-                                "run.proof > run.json");
+    CLI::App& app =
+        add_command(Command::kExport, "export", "Print a proof in Stwo's or OpenVM's encoding",
+                    "run.proof > run.json");
     add_text(app, "PROOF", "", arguments_.proof, "The proof file");
     CLI::Option* statement = app.add_flag("--statement", arguments_.exports_statement,
                                           "Instead: the heights, public values and lookup sums");
@@ -163,13 +171,18 @@ class Parser {
     CLI::App& app = add_command(Command::kBench, "bench", "Time a built-in workload",
                                 "fibonacci --log-rows 20");
     app.add_option("WORKLOAD", arguments_.workload,
-                   "fibonacci, fibonacci-small, fibonacci-large, fibonacci-host or poseidon2")
+                   "fibonacci, fibonacci-small, fibonacci-large, fibonacci-host, poseidon2, reth, "
+                   "keccak or vm")
         ->required()
         ->type_name("");
     add_number(app, "--log-rows", arguments_.log_rows, "Log height of the tallest table");
     add_number(app, "--repeats", arguments_.n_repeats, "Warm runs to take the median of (5)");
-    add_text(app, "--export", "FILE", arguments_.export_path, "Write the proof in Stwo's encoding");
+    add_text(app, "--export", "FILE", arguments_.export_path,
+             "Write the proof in upstream's encoding");
     add_text(app, "--save-air", "FILE", arguments_.air_path, "Write the workload's AIR");
+    add_text(app, "--profile", "FILE", arguments_.profile, "reth: the shapes of the segments");
+    add_text(app, "--segment", "N|all", arguments_.segment, "reth: the segment to replay (115)");
+    add_text(app, "--inputs", "FOLDER", arguments_.inputs, "Files that the workload reads");
     add_engine(app);
   }
 

@@ -18,6 +18,10 @@ struct SettingsFlags {
   std::optional<uint32_t> fold_step;
   std::optional<uint32_t> log_last_layer;
   std::optional<uint32_t> log_lifting;
+
+  std::optional<std::string> preset;
+  std::optional<uint32_t> log_stack;
+  std::optional<std::string> params;
 };
 
 struct Arguments {
@@ -48,6 +52,9 @@ struct Arguments {
   uint32_t n_repeats = 5;
   std::optional<std::string> export_path;
   std::optional<std::string> air_path;
+  std::optional<std::string> profile;
+  std::optional<std::string> segment;  // A number, or "all".
+  std::optional<std::string> inputs;
 };
 
 // Nothing, if it has printed the help or the version. Throws kInvalidInput for a wrong call.

@@ -36,6 +36,37 @@ Compilation compilation_named(const std::string& name) {
   fail_input("--compile takes background, first or never, not {}", quote(name));
 }
 
+void require_flags_of(Protocol protocol, const SettingsFlags& flags) {
+  const auto require = [&](Protocol owner, std::string_view name, const auto& flag) {
+    if (flag && owner != protocol) {
+      fail_input("{} is a setting of {}, and the protocol is {}", name, protocol_name(owner),
+                 protocol_name(protocol));
+    }
+  };
+  require(Protocol::kCircle, "--hash", flags.hash);
+  require(Protocol::kCircle, "--pow-bits", flags.pow_bits);
+  require(Protocol::kCircle, "--queries", flags.n_queries);
+  require(Protocol::kCircle, "--log-blowup", flags.log_blowup);
+  require(Protocol::kCircle, "--fold-step", flags.fold_step);
+  require(Protocol::kCircle, "--log-last-layer", flags.log_last_layer);
+  require(Protocol::kCircle, "--log-lifting", flags.log_lifting);
+  require(Protocol::kSwirl, "--preset", flags.preset);
+  require(Protocol::kSwirl, "--log-stack", flags.log_stack);
+  require(Protocol::kSwirl, "--params", flags.params);
+}
+
+swirl::Settings swirl_settings_from(const SettingsFlags& flags) {
+  swirl::Settings settings{.log_stacked_height = flags.log_stack};
+  if (flags.preset) settings.preset = swirl::preset_named(*flags.preset);
+  if (flags.params) {
+    if (flags.preset || flags.log_stack) {
+      fail_input("--params gives every setting, so leave out --preset and --log-stack");
+    }
+    settings.params = swirl::load_params(*flags.params);
+  }
+  return settings;
+}
+
 }  // namespace
 
 AirOptions air_options(const Arguments& arguments) {
@@ -54,6 +85,11 @@ circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base
   if (flags.log_lifting) base.log_lifting = flags.log_lifting;
   base.validate();
   return base;
+}
+
+ProveOptions options_from(const SettingsFlags& flags, Protocol protocol) {
+  require_flags_of(protocol, flags);
+  return {.circle = settings_from(flags), .swirl = swirl_settings_from(flags)};
 }
 
 Device open_device(const Arguments& arguments, Compilation by_default) {

@@ -12,6 +12,9 @@ AirOptions air_options(const Arguments& arguments);
 // `base`, with the flags that were given on top.
 circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base = {});
 
+// The settings of a protocol. The other one's flags are refused.
+ProveOptions options_from(const SettingsFlags& flags, Protocol protocol);
+
 // Says on standard error which device it is.
 Device open_device(const Arguments& arguments, Compilation by_default);
 

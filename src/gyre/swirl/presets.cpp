@@ -1,0 +1,169 @@
+#include "gyre/swirl/presets.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "gyre/base/range.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/swirl/security.hpp"
+
+namespace gyre::swirl {
+namespace {
+
+// What OpenVM fixes for a preset. Its rounds and the lookups' grinding follow from the height.
+struct Recipe {
+  std::string_view name;
+  uint32_t usual_log_height;
+  uint32_t target_bits;
+  uint32_t most_log_final_size;
+  Params fixed;
+};
+
+Params production(Params params) {
+  params.log_fold = 4;
+  params.query_pow_bits = 20;
+  params.max_interactions = BabyBear::kModulus;
+  params.log_max_message_length = 7;
+  params.lookup_pow_bits = 18;
+  return params;
+}
+
+// In the order of Preset.
+std::array<Recipe, 4> recipes() {
+  return {{
+      {"app", 24, 100, 10,
+       production({.log_skip = 4,
+                   .max_stacked_width = 2048,
+                   .log_blowup = 1,
+                   .max_degree = 3,
+                   .batching_pow_bits = 15,
+                   .folding_pow_bits = 5})},
+      {"leaf", 21, 100, 10,
+       production({.log_skip = 4,
+                   .max_stacked_width = 2048,
+                   .log_blowup = 2,
+                   .max_degree = 4,
+                   .batching_pow_bits = 13,
+                   .folding_pow_bits = 4})},
+      {"internal", 19, 100, 10,
+       production({.log_skip = 2,
+                   .max_stacked_width = 512,
+                   .log_blowup = 3,
+                   .max_degree = 4,
+                   .batching_pow_bits = 20,
+                   .folding_pow_bits = 18,
+                   .proximity = {Proximity::Kind::kList, 2}})},
+      {"test",
+       10,
+       5,
+       2,
+       {.log_skip = 2,
+        .max_stacked_width = 4096,
+        .log_blowup = 1,
+        .max_degree = 3,
+        .log_fold = 3,
+        .batching_pow_bits = 3,
+        .query_pow_bits = 1,
+        .folding_pow_bits = 2,
+        .proximity = {Proximity::Kind::kUniqueThenList, 3, 1},
+        .max_interactions = 1U << 30,
+        .log_max_message_length = 7,
+        .lookup_pow_bits = 2}},
+  }};
+}
+
+Recipe recipe_of(Preset preset) {
+  require_range("the preset's number", static_cast<size_t>(preset), 0, recipes().size() - 1);
+  return recipes()[static_cast<size_t>(preset)];
+}
+
+// WHIR needs one round at least, and its first codeword must fit the field's largest subgroup.
+uint32_t least_log_height(const Recipe& recipe) { return recipe.most_log_final_size + 1; }
+uint32_t most_log_height(const Recipe& recipe) {
+  return BabyBear::kTwoAdicity - recipe.fixed.log_blowup;
+}
+
+uint32_t round_up(double x) { return static_cast<uint32_t>(std::ceil(std::max(x, 0.0))); }
+
+struct StackedWidths {
+  uint64_t common = 0;
+  uint64_t total = 0;
+};
+
+StackedWidths widths_at(uint32_t log_height, uint32_t log_skip, std::span<const PartSize> parts) {
+  const auto columns_for = [&](uint64_t n_cells) {
+    return (n_cells + (uint64_t{1} << log_height) - 1) >> log_height;
+  };
+  uint64_t n_common_cells = 0;
+  uint64_t n_other_columns = 0;
+  for (const auto& [width, log_rows, is_common] : parts) {
+    const uint64_t n_cells = width << std::max(log_rows, log_skip);
+    n_common_cells += is_common ? n_cells : 0;
+    n_other_columns += is_common ? 0 : columns_for(n_cells);
+  }
+  return {columns_for(n_common_cells), columns_for(n_common_cells) + n_other_columns};
+}
+
+// Every query opens every stacked column, so a proof grows with their number. The work on the
+// batched column grows with the height, and stays a small share down to half this width.
+uint32_t fitting_log_height(const Recipe& recipe, std::span<const PartSize> parts) {
+  constexpr uint64_t kComfortableWidth = 128;
+  uint32_t log_height = std::max(least_log_height(recipe), std::min(recipe.usual_log_height, 10U));
+  for (const PartSize& part : parts) log_height = std::max(log_height, part.log_rows);
+  for (; log_height < most_log_height(recipe); ++log_height) {
+    const auto [common, total] = widths_at(log_height, recipe.fixed.log_skip, parts);
+    const bool is_small = common <= kComfortableWidth || log_height >= recipe.usual_log_height;
+    if (is_small && total <= recipe.fixed.max_stacked_width) break;
+  }
+  return std::min(log_height, most_log_height(recipe));
+}
+
+}  // namespace
+
+std::string_view preset_name(Preset preset) { return recipe_of(preset).name; }
+
+Preset preset_named(std::string_view name) {
+  const std::array all = recipes();
+  const auto* found = std::ranges::find(all, name, &Recipe::name);
+  if (found == all.end()) {
+    fail_input("there is no preset {}: choose app, leaf, internal or test", quote(name));
+  }
+  return static_cast<Preset>(found - all.begin());
+}
+
+Params preset_params(Preset preset, uint32_t log_stacked_height) {
+  const Recipe recipe = recipe_of(preset);
+  require_range(fmt::format("the log stacked height of the preset {}", recipe.name),
+                log_stacked_height, least_log_height(recipe), most_log_height(recipe));
+  Params params = recipe.fixed;
+  params.log_stacked_height = log_stacked_height;
+  while (params.log_final_size() > recipe.most_log_final_size) {
+    params.n_queries.push_back(round_up((recipe.target_bits - params.query_pow_bits) /
+                                        bits_of_query(params, params.n_rounds())));
+  }
+  params.lookup_pow_bits =
+      std::max(params.lookup_pow_bits, round_up(recipe.target_bits - bits_of_lookups(params)));
+  return params;
+}
+
+std::optional<Preset> preset_of(const Params& params) {
+  const uint32_t log_height = params.log_stacked_height;
+  for (const Recipe& recipe : recipes()) {
+    if (log_height < least_log_height(recipe) || log_height > most_log_height(recipe)) continue;
+    const Preset preset = preset_named(recipe.name);
+    if (preset_params(preset, log_height) == params) return preset;
+  }
+  return std::nullopt;
+}
+
+Params params_for(const Settings& settings, std::span<const PartSize> parts) {
+  if (settings.params) {
+    settings.params->validate();
+    return *settings.params;
+  }
+  return preset_params(settings.preset, settings.log_stacked_height.value_or(
+                                            fitting_log_height(recipe_of(settings.preset), parts)));
+}
+
+}  // namespace gyre::swirl
