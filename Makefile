@@ -33,8 +33,8 @@ test: all
 	ctest --preset release --parallel $(JOBS)
 
 conformance: program
-	$(CARGO) build --locked --profile quick --bin gyre-conformance
-	"$(CARGO_TARGET_DIR)/quick/gyre-conformance" --gyre build/gyre --examples examples \
+	$(CARGO) build --locked --profile quick --bin circle-conformance
+	"$(CARGO_TARGET_DIR)/quick/circle-conformance" --gyre build/gyre --examples examples \
 	  --vectors tests/vectors $(CONFORMANCE_ARGS)
 
 bench: program

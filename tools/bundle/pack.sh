@@ -27,7 +27,7 @@ add_programs() {
   done
 }
 
-add_programs bin "$build/gyre" "$peers/gyre-conformance" "$peers/stwo-bench"
+add_programs bin "$build/gyre" "$peers/circle-conformance" "$peers/stwo-bench"
 add_programs bin/tests "$build"/tests/*_test
 for file in "$build"/examples/*; do
   if [[ -f $file && -x $file ]]; then add_programs bin/examples "$file"; fi

@@ -1,0 +1,8 @@
+//! A second implementation of Gyre's Circle statement, written from `docs/` on top of the published
+//! Stwo crates, with the checks and the timings that compare the two.
+
+pub mod bench;
+pub mod conformance;
+mod proof_file;
+mod settings;
+mod stark;

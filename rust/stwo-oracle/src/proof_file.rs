@@ -1,0 +1,110 @@
+//! Writes a Stwo proof as the proof file of `docs/formats.md`.
+
+use std::iter;
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use stwo::core::fields::qm31::QM31;
+use stwo::core::proof::StarkProof;
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleHasher, Blake2sMerkleHasher};
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleHasher;
+
+use crate::settings::Hash;
+use crate::stark::{Proof, Statement};
+use harness::io::Encoder;
+
+pub fn encode(statement: &Statement, proof: &Proof) -> Result<Encoder> {
+    let mut out = Encoder::default();
+    out.field("magic").raw(b"GYREPROF");
+    out.field("version").u32(1);
+    out.field("protocol").u32(1);
+    write_shape(&mut out, statement);
+    out.field("public values").list(statement.public(), |out, (name, value)| {
+        out.string(name);
+        out.u32(value.0);
+    });
+    out.field("lookup nonce").u64(proof.lookup_nonce);
+    out.field("lookup sums").list(&proof.lookup_sums, write_qm31);
+    match statement.hash {
+        Hash::Blake2s => write_stark::<Blake2sMerkleHasher>(&mut out, proof, |hash| hash.0),
+        Hash::Blake2sM31 => write_stark::<Blake2sM31MerkleHasher>(&mut out, proof, |hash| hash.0),
+        Hash::Poseidon252 => write_stark::<Poseidon252MerkleHasher>(&mut out, proof, |hash| {
+            let mut bytes = hash.to_bytes_be();
+            bytes.reverse();
+            bytes
+        }),
+    }?;
+    Ok(out)
+}
+
+/// What `gyre export --statement` prints for this proof.
+pub fn exported_statement(statement: &Statement, proof: &Proof) -> Value {
+    let tables = statement.heights().map(|(name, log_rows)| {
+        json!({"name": name, "log_rows": log_rows, "rows": log_rows.map(|log| 1u32 << log)})
+    });
+    let public = statement.public().map(|(name, value)| (name.to_owned(), value.0.into()));
+    json!({
+        "protocol": "circle",
+        "hash": statement.hash.to_string(),
+        "air_digest": hex::encode(statement.air_digest),
+        "tables": tables.collect::<Vec<_>>(),
+        "public": public.collect::<Map<_, _>>(),
+        "lookup_nonce": proof.lookup_nonce,
+        "lookup_sums": proof.lookup_sums,
+    })
+}
+
+fn write_shape(out: &mut Encoder, statement: &Statement) {
+    let (config, fri) = (statement.config, statement.config.fri_config);
+    out.field("AIR digest").raw(&statement.air_digest);
+    out.field("hash").u32(statement.hash as u32);
+    out.field("pow bits").u32(config.pow_bits);
+    out.field("log blowup").u32(fri.log_blowup_factor);
+    out.field("queries").u32(fri.n_queries as u32);
+    out.field("log last layer").u32(fri.log_last_layer_degree_bound);
+    out.field("fold step").u32(fri.fold_step);
+    out.field("log lifting size").u32(config.lifting_log_size.unwrap_or(0));
+    out.field("heights").list(statement.heights(), |out, (name, log_rows)| {
+        out.string(name);
+        out.u32(log_rows.unwrap_or(0));
+    });
+}
+
+fn write_stark<H: MerkleHasherLifted + DeserializeOwned>(
+    out: &mut Encoder,
+    proof: &Proof,
+    digest_bytes: fn(&H::Hash) -> [u8; 32],
+) -> Result<()> {
+    let StarkProof::<H>(stark) = serde_json::from_str(&proof.stark_json)?;
+    let write_digests = |out: &mut Encoder, digests: &[H::Hash]| {
+        out.list(digests, |out, digest| out.raw(&digest_bytes(digest)));
+    };
+    write_digests(out.field("roots"), &stark.commitments);
+    out.field("samples").list(&stark.sampled_values.0, |out, tree| {
+        out.list(tree, |out, column| out.list(column, write_qm31));
+    });
+    out.field("Merkle witnesses").list(&stark.decommitments.0, |out, tree| {
+        write_digests(out, &tree.hash_witness);
+    });
+    out.field("queried values").list(&stark.queried_values.0, |out, tree| {
+        out.list(tree, |out, column| out.list(column, |out, value| out.u32(value.0)));
+    });
+    out.field("nonce").u64(stark.proof_of_work);
+    let fri = &stark.fri_proof;
+    let layers: Vec<_> = iter::once(&fri.first_layer).chain(&fri.inner_layers).collect();
+    out.field("FRI layers").list(layers, |out, layer| {
+        out.list(&layer.fri_witness, write_qm31);
+        write_digests(out, &layer.decommitment.hash_witness);
+        out.raw(&digest_bytes(&layer.commitment));
+    });
+    out.field("last FRI layer").list(fri.last_layer_poly.iter(), write_qm31);
+    Ok(())
+}
+
+fn write_qm31(out: &mut Encoder, value: &QM31) {
+    for coordinate in value.to_m31_array() {
+        out.u32(coordinate.0);
+    }
+}
