@@ -46,13 +46,12 @@ pub fn format(columns: &[(String, Column)], fortran_order: bool) -> Vec<u8> {
     // The data starts at byte 128: the format wants a multiple of 64.
     let header = format!("{fields:117}\n");
     let mut bytes = [MAGIC, &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat();
-    for index in 0..rows * width {
-        let (row, column) = if fortran_order {
-            (index % rows, index / rows)
-        } else {
-            (index / width, index % width)
-        };
-        bytes.extend(columns[column].1[row].to_le_bytes());
+    bytes.reserve(4 * rows * width);
+    let mut write = |value: u32| bytes.extend(value.to_le_bytes());
+    if fortran_order {
+        columns.iter().flat_map(|(_, values)| values).for_each(|&value| write(value));
+    } else {
+        (0..rows).for_each(|row| columns.iter().for_each(|(_, values)| write(values[row])));
     }
     bytes
 }

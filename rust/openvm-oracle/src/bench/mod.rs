@@ -1,0 +1,10 @@
+//! Gyre's SWIRL workloads of `docs/performance.md`, timed on any of OpenVM's engines.
+
+mod reth;
+mod runner;
+mod stages;
+mod vm;
+mod workload;
+
+pub use runner::{Measurement, MemoryMeter, Runner};
+pub use workload::Arguments;

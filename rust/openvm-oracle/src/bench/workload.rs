@@ -1,0 +1,91 @@
+//! The command line that both peers take, and the workload that it names.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum, value_parser};
+use openvm_stark_backend::SystemParams;
+use openvm_stark_sdk::config::{
+    MAX_APP_LOG_STACKED_HEIGHT, WHIR_MAX_LOG_FINAL_POLY_LEN, app_params_with_100_bits_security,
+};
+use serde::Serialize;
+
+use super::{reth, vm};
+use crate::keccak;
+use crate::statement::{Keys, Trace};
+
+/// Keccak has more columns than a stack may, so each stacked column holds 2^4 of them.
+const KECCAK_LOG_PACKING: u32 = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Name {
+    Reth,
+    Keccak,
+    Vm,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    pub(super) workload: Name,
+    /// The log height of the tallest table [default: 17 for keccak, otherwise 22]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(3..=23))]
+    log_rows: Option<u32>,
+    /// Timed runs, after one warm-up
+    #[arg(long, value_name = "R", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    pub(super) repeats: u32,
+    /// reth: the block's profile, a segment on each line
+    #[arg(long, value_name = "FILE", required_if_eq("workload", "reth"))]
+    profile: Option<PathBuf>,
+    /// reth: the line, counted from 0
+    #[arg(long, value_name = "N", default_value_t = 115)]
+    segment: usize,
+    /// vm: the example's folder
+    #[arg(long, value_name = "DIR", default_value = "examples/vm")]
+    example: PathBuf,
+    /// keccak: write air.json, key.bin and traces/ here, for `gyre bench keccak --inputs`
+    #[arg(long, value_name = "DIR")]
+    write_inputs: Option<PathBuf>,
+}
+
+pub struct Workload {
+    pub keys: Keys,
+    pub traces: Vec<Trace>,
+}
+
+impl Arguments {
+    pub(super) fn log_rows(&self) -> u32 {
+        self.log_rows.unwrap_or(if self.workload == Name::Keccak { 17 } else { 22 })
+    }
+
+    pub(super) fn make_workload(&self) -> Result<Workload> {
+        let is_keccak = self.workload == Name::Keccak;
+        ensure!(is_keccak || self.write_inputs.is_none(), "only keccak takes --write-inputs");
+        match self.workload {
+            Name::Reth => {
+                let profile = self.profile.as_ref().context("reth needs --profile")?;
+                reth::workload(profile, self.segment, self.log_rows())
+            }
+            Name::Vm => vm::workload(&self.example, self.log_rows()),
+            Name::Keccak => self.keccak(),
+        }
+    }
+
+    fn keccak(&self) -> Result<Workload> {
+        let keys = keccak::keys(app_params(self.log_rows() + KECCAK_LOG_PACKING)?)?;
+        let trace = keccak::trace(self.log_rows())?;
+        if let Some(folder) = &self.write_inputs {
+            keccak::write_instance(&trace, folder)?;
+            fs::write(folder.join("key.bin"), keys.postcard()?).context("key.bin")?;
+        }
+        Ok(Workload { keys, traces: vec![trace] })
+    }
+}
+
+/// The application preset at that stacked height, or at the least that leaves WHIR a round.
+pub fn app_params(log_stack: u32) -> Result<SystemParams> {
+    let log_stack = (log_stack as usize).max(WHIR_MAX_LOG_FINAL_POLY_LEN + 1);
+    ensure!(log_stack <= MAX_APP_LOG_STACKED_HEIGHT, "no preset stacks 2^{log_stack} rows");
+    Ok(app_params_with_100_bits_security(log_stack))
+}
