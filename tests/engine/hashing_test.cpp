@@ -207,7 +207,7 @@ TEST_P(HugeCommitment, ReachesCellsBeyondTwoToTheThirtySecond) {
   ASSERT_TRUE(holds(ops(), last_cell, {{value.value}}));
   const auto root_with = [&](M31 cell) {
     ops().import({.data = &cell.value, .n_rows = 1, .n_columns = 1, .order = RowOrder::kStored},
-                 last_cell, [](uint32_t /*first*/, uint32_t /*count*/) {});
+                 last_cell, [](uint32_t /*first*/, uint32_t /*count*/) {}, {});
     return root_of(ops(), matrix.view());
   };
   EXPECT_NE(root_with(value + M31{1}), root);

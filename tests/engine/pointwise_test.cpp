@@ -55,7 +55,8 @@ testing::AssertionResult combines(Ops& ops, const Columns& columns,
                                   const std::vector<QM31>& coefficients) {
   const Matrix in = upload(ops, columns);
   Matrix out(ops.pool(), 4, in.view().log_rows);
-  ops.combine(column_pointers(in.view()), coefficients, out.view());
+  const std::vector<const uint32_t*> pointers = column_pointers(in.view());
+  ops.combine(Field::kM31, std::array{Combination{pointers, words_of(coefficients), out.view()}});
   const Columns expected = tabulate(in.view().log_rows, [&](size_t row) {
     QM31 sum{};
     for (size_t i = 0; i < columns.size(); ++i) sum = sum + coefficients[i] * M31{columns[i][row]};

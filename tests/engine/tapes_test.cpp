@@ -24,7 +24,8 @@ testing::AssertionResult computes(Ops& ops, const TapeShape& shape, uint32_t log
   const uint32_t n_rows = 1U << (shape.log_rows - log_blocks);
   for (uint32_t block = 1U << log_blocks; block-- > 0;) {
     const uint32_t first = block * n_rows;
-    ops.run(*program, {columns, sample.uniforms, shape.log_step, first, n_rows, out.view()});
+    ops.run(std::array{ProgramRun{program.get(), columns, sample.uniforms, shape.log_step, first,
+                                  n_rows, out.view()}});
     for (size_t i = 0; i < expected.size(); ++i) {
       std::copy_n(&sample.outputs[i][first], n_rows, &expected[i][first]);
     }

@@ -70,7 +70,7 @@ class Trace {
 std::string import_error(Ops& ops, const TraceView& trace) {
   Matrix out(ops.pool(), trace.n_columns, floor_log2(trace.n_rows));
   return io::input_error(
-      [&] { ops.import(trace, out.view(), [](uint32_t /*first*/, uint32_t /*count*/) {}); });
+      [&] { ops.import(trace, out.view(), [](uint32_t /*first*/, uint32_t /*count*/) {}, {}); });
 }
 
 TEST_P(EveryBackend, ImportsEveryFormOfTrace) {
@@ -80,7 +80,7 @@ TEST_P(EveryBackend, ImportsEveryFormOfTrace) {
     for (const Form& form : forms_for(ops())) {
       Matrix out(ops().pool(), n_columns, log_rows);
       ops().import(Trace(ops(), columns, form).view(), out.view(),
-                   [](uint32_t /*first*/, uint32_t /*count*/) {});
+                   [](uint32_t /*first*/, uint32_t /*count*/) {}, {});
       ASSERT_TRUE(holds(ops(), out.view(), columns)) << label(form);
     }
   }
@@ -96,7 +96,8 @@ TEST_P(EveryBackend, AnnouncesEachImportedColumnOnceItCanBeRead) {
                    for (Column& column : download(ops(), out.view().columns(first, count))) {
                      announced.push_back(std::move(column));
                    }
-                 });
+                 },
+                 {});
     ASSERT_TRUE(announced == columns) << label(form);
   }
 }

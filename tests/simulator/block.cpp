@@ -4,6 +4,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <deque>
 #include <random>
+#include <utility>
 
 #include "gyre/kernels/kernel.hpp"
 #include "tests/simulator/fault.hpp"
@@ -26,6 +27,7 @@ struct Running {
   const void* args;
   uint32_t* shared_words;
   uint32_t block_size;
+  uint32_t grid_size;
   uint32_t block_index;
   uint32_t thread_index;
   Thread* thread;
@@ -129,7 +131,8 @@ void run_blocks(const HostKernel& kernel, const Grid& grid, const void* args, ui
   thread_local Scheduler scheduler;
   const GuardedBlock shared(grid.shared_bytes);
   std::minstd_rand random(seed);
-  running = {&kernel, args, reinterpret_cast<uint32_t*>(shared.data()), grid.n_threads};
+  running = {&kernel, args, reinterpret_cast<uint32_t*>(shared.data()), grid.n_threads,
+             grid.n_blocks};
   for (uint32_t turn = 0; turn < grid.n_blocks; ++turn) {
     running.block_index = seed % 2 == 0 ? turn : grid.n_blocks - 1 - turn;
     shared.poison();
@@ -147,9 +150,28 @@ using simulator::running;
 uint32_t thread_index() { return running.thread_index; }
 uint32_t block_index() { return running.block_index; }
 uint32_t block_size() { return running.block_size; }
+uint32_t grid_size() { return running.grid_size; }
 void sync_block() { running.thread->suspend(simulator::Stop::kBlockBarrier); }
 void sync_warp() { running.thread->suspend(simulator::Stop::kWarpBarrier); }
 uint32_t* shared_words() { return running.shared_words; }
+
+// A warp runs up to a block barrier before another starts, so one set of terms serves them all.
+uint32_t warp_sum(uint32_t term) {
+  thread_local uint32_t sum = 0;
+  thread_local uint32_t n_terms = 0;
+  thread_local uint32_t finished_sum = 0;
+  sum += term;
+  if (++n_terms == simulator::kWarpThreads) {
+    finished_sum = std::exchange(sum, 0);
+    n_terms = 0;
+  }
+  const uint32_t n_earlier = n_terms;
+  sync_warp();
+  if (n_earlier != 0 && n_terms >= n_earlier) {
+    simulator::fault("{}: only part of a warp takes part in a sum", running.kernel->name);
+  }
+  return finished_sum;
+}
 
 void check_alignment(const void* address, size_t bytes) {
   if ((reinterpret_cast<uintptr_t>(address) & (bytes - 1)) != 0) {

@@ -58,7 +58,7 @@ class SimulatedDriver final : public gpu::Driver {
   void count(Call call);
   Function find_function(void* library, const char* name, uint32_t shared_bytes);
 
-  gpu::DeviceProperties properties_{0, "simulator", 90, size_t{16} << 30};
+  gpu::DeviceProperties properties_{0, "simulator", 90, size_t{16} << 30, 2};
   DeviceMemory device_;
   DeviceMemory pinned_;
   Streams streams_;

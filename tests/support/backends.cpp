@@ -24,7 +24,9 @@ constexpr gpu::GpuOptions kShrunken{.waits_for_jit = true,
                                     .upload_batch_bytes = 20 << 10,
                                     .most_layers_with_small_low_tile = 15,
                                     .most_top_layers = 2,
-                                    .log_most_subtree_nodes = 3};
+                                    .log_most_subtree_nodes = 3,
+                                    .batch_bytes = 8 << 10,
+                                    .n_shared_slots = 1};
 
 // It stays open, since restarting a GPU's context for every test would take most of the time.
 const gpu::Driver& resident_gpu() {
@@ -40,7 +42,8 @@ std::vector<Backend> all_backends() {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     backends.push_back({std::string("Cpu") + hwy::TargetName(target), Kind::kCpu, target});
   }
-  backends.push_back({.name = "CpuSmallBlocks", .cpu = {.log_fft_block = 7}});
+  backends.push_back(
+      {.name = "CpuSmallBlocks", .cpu = {.log_fft_block = 7, .batch_bytes = 8 << 10}});
   backends.push_back({"Simulator", Kind::kSimulator});
   backends.push_back({.name = "SimulatorShrunken", .kind = Kind::kSimulator, .gpu = kShrunken});
   backends.push_back({"Gpu", Kind::kGpu});

@@ -38,7 +38,7 @@ Matrix upload(Ops& ops, const Columns& columns) {
                 .n_columns = 1,
                 .order = RowOrder::kStored,
                 .known_canonical = true},
-               matrix.view().columns(i, 1), [](uint32_t /*first*/, uint32_t /*count*/) {});
+               matrix.view().columns(i, 1), [](uint32_t /*first*/, uint32_t /*count*/) {}, {});
   }
   return matrix;
 }

@@ -18,7 +18,7 @@ struct TapeShape {
 // plain integer arithmetic beside the graph, so they check its simplifications and lowering too.
 struct RandomTape {
   tape::Tape tape;
-  std::vector<M31> uniforms;
+  std::vector<uint32_t> uniforms;
   Columns inputs;
   Columns outputs;
 };

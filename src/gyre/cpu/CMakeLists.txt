@@ -3,8 +3,9 @@ pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 
 gyre_layer(cpu
   SOURCES
-    cpu_ops.cpp fft.cpp hashing.cpp host_pool.cpp interpreter.cpp pointwise.cpp running_sum.cpp
-    sampling.cpp threads.cpp transfers.cpp
+    chunk_maps.cpp columns.cpp cpu_ops.cpp fft.cpp fractions.cpp hashing.cpp host_pool.cpp
+    interpreter.cpp pointwise.cpp poseidon2.cpp row_sums.cpp running_sum.cpp sampling.cpp
+    threads.cpp transfers.cpp vectors.cpp
   USES gyre_hal PkgConfig::HWY)
 target_link_libraries(gyre_cpu PRIVATE OpenMP::OpenMP_CXX)
 # Vectors are members of structs here, which rules out the targets whose size is not fixed.

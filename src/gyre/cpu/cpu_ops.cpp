@@ -51,6 +51,17 @@ void fill_twiddles(uint32_t* forward, uint32_t* inverse, size_t count) {
   });
 }
 
+// A twiddle is the product of those of its node's bits.
+void fill_subgroup_twiddles(uint32_t* forward, uint32_t* /*inverse*/, size_t count) {
+  forward[0] = BabyBear::one().value;
+  for (size_t bit = 1; bit < count; bit *= 2) {
+    const BabyBear factor = subgroup_twiddle(static_cast<uint32_t>(bit));
+    parallel_ranges(bit, size_t{1} << 16, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) forward[bit + i] = (BabyBear{forward[i]} * factor).value;
+    });
+  }
+}
+
 std::string vector_instructions() {
   const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
   const int64_t best = usable & -usable;
@@ -61,7 +72,10 @@ std::string vector_instructions() {
 }  // namespace
 
 CpuOps::CpuOps(const CpuOptions& options)
-    : options_(options), pool_(options.budget_bytes), twiddles_(pool_, fill_twiddles) {}
+    : options_(options),
+      pool_(options.budget_bytes),
+      twiddles_(pool_, Field::kM31, fill_twiddles),
+      subgroup_twiddles_(pool_, Field::kBabyBear, fill_subgroup_twiddles) {}
 
 std::string CpuOps::description() const {
   return fmt::format("{} thread{}, {}", n_workers(), n_workers() == 1 ? "" : "s",

@@ -12,6 +12,7 @@ struct CpuOptions {
   size_t budget_bytes = std::numeric_limits<size_t>::max();
   // An FFT works on blocks of this many rows in the second-level cache, and crosses them in strips.
   uint32_t log_fft_block = 16;
+  size_t batch_bytes = size_t{16} << 20;
 };
 
 // The host's cores, with the best vector instructions that they have. Every call has finished when
@@ -27,11 +28,15 @@ class CpuOps final : public Ops {
   std::unique_ptr<Stopwatch> make_stopwatch() override;
 
   std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
-  void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) override;
+  void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
+              Import how) override;
+  void write(std::span<const uint32_t> words, uint32_t* to) override;
+  void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;
   std::vector<uint32_t> gather(std::span<const WordRun> runs) override;
 
   void transform(const Transform& transform) override;
+  void combine(Field field, std::span<const Combination> combinations) override;
   std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
 
   void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
@@ -41,20 +46,42 @@ class CpuOps final : public Ops {
   uint64_t grind(const GrindJob& job) override;
 
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
-  void run(Program& program, const ProgramRun& run) override;
+  void run(std::span<const ProgramRun> runs) override;
 
   QM31 running_sum(MatrixView values) override;
   void add_lifted(ConstMatrixView shorter, MatrixView sum) override;
-  void combine(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
-               MatrixView out) override;
   void sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,
                      MatrixView out) override;
   void fold(ConstMatrixView values, bool from_circle, const QM31& alpha, MatrixView out) override;
+
+  void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) override;
+  void hash_halves(ConstMatrixView children, MatrixView out) override;
+  uint32_t find_witness(const std::array<BabyBear, 16>& state, uint32_t position,
+                        uint32_t n_bits) override;
+
+  void map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
+                  std::span<const ChunkMap> maps) override;
+  void tensor(std::span<const Quartic> seed, std::span<const BitWeights> factors,
+              std::span<const TensorProduct> products) override;
+  std::vector<Quartic> dot_columns(std::span<const ColumnDot> dots) override;
+  void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) override;
+  std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) override;
+  void add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,
+                  PlanesView sum) override;
+
+  void add_fractions(const FractionsView& children, PlanesView parents) override;
+  QuadraticEnds sum_fraction_round(const FractionRound& round) override;
+
+  std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
+  std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
+                                size_t n_totals) override;
+  size_t batch_bytes() const override { return options_.batch_bytes; }
 
  private:
   CpuOptions options_;
   HostPool pool_;
   TwiddleCache twiddles_;
+  TwiddleCache subgroup_twiddles_;
 };
 
 }  // namespace gyre::cpu

@@ -1,6 +1,6 @@
-// The circle FFT. Its low layers work inside contiguous blocks. The high layers cross the blocks,
-// so they work on strips copied out of them, where an extension's inverse and forward halves meet
-// without the coefficients ever reaching memory.
+// The FFT of either field. Its low layers work inside contiguous blocks. The high layers cross the
+// blocks, so they work on strips copied out of them, where an extension's inverse and forward
+// halves meet without the coefficients ever reaching memory.
 
 #include <algorithm>
 #include <bit>
@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "gyre/cpu/fft.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gyre/cpu/lanes_inl.hpp"
+#include "gyre/cpu/baby_bear_lanes_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
@@ -53,10 +53,11 @@ class Fft {
   }
 
  private:
-  using Field = typename L::Field;
+  using Element = typename L::Element;
+  static constexpr bool kIsCircle = std::is_same_v<typename L::Single, M31>;
   static constexpr uint32_t kNarrowLayers = std::countr_zero(L::kCount) + 1;
 
-  static void step(Field& a, Field& b, const typename L::Doubled& twiddle) {
+  static void step(Element& a, Element& b, const typename L::Twiddle& twiddle) {
     if constexpr (IsInverse) {
       inverse_butterfly(a, b, twiddle);
     } else {
@@ -91,14 +92,14 @@ class Fft {
     const size_t spacing = size_t{1} << lowest;
     for (size_t index = 0; index < size_t{1} << log_parts; ++index) {
       const Block part = block.part(log_parts, index);
-      typename L::Doubled twiddles[kRadix];  // A heap of its own.
+      typename L::Twiddle twiddles[kRadix];  // A heap of its own.
       GYRE_UNROLL
       for (size_t i = 1; i < kRadix; ++i) {
         const size_t level = std::bit_floor(i);
         twiddles[i] = L::same_twiddle(table_[part.node * level + i - level]);
       }
       for (size_t offset = 0; offset < spacing; offset += L::kCount) {
-        Field v[kRadix];
+        Element v[kRadix];
         GYRE_UNROLL
         for (size_t i = 0; i < kRadix; ++i) v[i].value = L::load(part.from + i * spacing + offset);
         GYRE_UNROLL
@@ -122,7 +123,7 @@ class Fft {
     constexpr size_t kPairs = L::kCount == 1 ? 1 : 4;
     const size_t first_node = block.node << block.log_size;
     for (size_t row = 0; row < size_t{1} << block.log_size; row += 2 * kPairs * L::kCount) {
-      Field v[2 * kPairs];
+      Element v[2 * kPairs];
       GYRE_UNROLL
       for (size_t i = 0; i < 2 * kPairs; ++i)
         v[i].value = L::load(block.from + row + i * L::kCount);
@@ -133,9 +134,9 @@ class Fft {
         for (size_t i = 0; i < 2 * kPairs; i += 2) {
           const size_t node = (first_node + row + i * L::kCount) >> (layer + 1);
           if (IsInverse) L::deinterleave(v[i].value, v[i + 1].value);
-          step(
-              v[i], v[i + 1],
-              layer == 0 ? L::pair_twiddles(table_, node) : L::block_twiddles(table_, node, layer));
+          step(v[i], v[i + 1],
+               kIsCircle && layer == 0 ? L::pair_twiddles(table_, node)
+                                       : L::block_twiddles(table_, node, layer));
           if (!IsInverse) L::interleave(v[i].value, v[i + 1].value);
         }
       }
@@ -154,21 +155,22 @@ class Transformer {
       : job_(job),
         log_rows_(job.in.log_rows),
         n_copies_(job.evaluates ? job.out.n_rows() >> log_rows_ : 0),
+        first_copy_(root_node(job.field) * n_copies_),
         forward_(twiddles.forward),
-        inverse_(twiddles.inverse) {}
+        inverse_twiddles_(twiddles.inverse) {}
 
   void run_whole_columns() const {
     parallel_for(job_.in.n_columns, [&](size_t column, size_t /*worker*/) {
       const uint32_t* coefficients = job_.in.column(column);
       uint32_t* out = job_.out.column(column);
       if (job_.from) {
-        inverse_.apply({coefficients, out, log_rows_, job_.from->node}, 0);
+        invert({coefficients, out, log_rows_, job_.from->node}, 0);
         normalise(out, job_.in.n_rows());
         coefficients = out;
       }
       // The first copy is last, since it overwrites the coefficients.
       for (size_t copy = n_copies_; copy-- > 0;) {
-        forward_.apply({coefficients, out + (copy << log_rows_), log_rows_, n_copies_ + copy}, 0);
+        forward_.apply({coefficients, out + (copy << log_rows_), log_rows_, first_copy_ + copy}, 0);
       }
     });
   }
@@ -195,7 +197,7 @@ class Transformer {
         for_each(size_t{1} << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
           const Block whole{job_.in.column(column), job_.out.column(column), log_rows_,
                             job_.from->node};
-          inverse_.apply(whole.part(log_blocks, index), 0);
+          invert(whole.part(log_blocks, index), 0);
         });
       }
       for_each(size_t{1} << (log_block - log_width), [&](size_t column, size_t i, size_t worker) {
@@ -203,16 +205,23 @@ class Transformer {
                      scratch.data() + worker * 2 * strip_words);
       });
       for_each(n_copies_ << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
-        const Block whole{job_.out.column(column), job_.out.column(column), job_.out.log_rows, 1};
+        const Block whole{job_.out.column(column), job_.out.column(column), job_.out.log_rows,
+                          root_node(job_.field)};
         forward_.apply(whole.part(job_.out.log_rows - log_block, index), 0);
       });
     }
   }
 
  private:
+  void invert([[maybe_unused]] const Block& block, [[maybe_unused]] uint32_t lowest) const {
+    if constexpr (std::is_same_v<typename L::Single, M31>) {
+      Fft<L, true>(inverse_twiddles_).apply(block, lowest);
+    }
+  }
+
   HWY_FLATTEN void normalise(uint32_t* words, size_t count) const {
     for (size_t i = 0; i < count; i += L::kCount) {
-      const typename L::Field value{L::load(words + i)};
+      const typename L::Element value{L::load(words + i)};
       L::store(divide_by_power_of_two(value, log_rows_).value, words + i);
     }
   }
@@ -229,13 +238,13 @@ class Transformer {
     uint32_t* out = job_.out.column(column) + offset;
     copy(job_.from ? out : job_.in.column(column) + offset, log_block, strip, log_width);
     if (job_.from) {
-      inverse_.apply({strip, strip, log_strip, job_.from->node}, log_width);
+      invert({strip, strip, log_strip, job_.from->node}, log_width);
       normalise(strip, size_t{1} << log_strip);
     }
     if (!job_.evaluates) copy(strip, log_width, out, log_block);
     uint32_t* values = strip + (size_t{1} << log_strip);
     for (size_t i = 0; i < n_copies_; ++i) {
-      forward_.apply({strip, values, log_strip, n_copies_ + i}, log_width);
+      forward_.apply({strip, values, log_strip, first_copy_ + i}, log_width);
       copy(values, log_width, out + (i << log_rows_), log_block);
     }
   }
@@ -244,19 +253,27 @@ class Transformer {
   uint32_t log_rows_;
   // Padding coefficients with zeros makes the top layers mere copies, each a block of the result.
   size_t n_copies_;
+  size_t first_copy_;  // Its node.
   Fft<L, false> forward_;
-  Fft<L, true> inverse_;
+  const uint32_t* inverse_twiddles_;
 };
+
+template <class Narrow, class Wide>
+void transform_with(const Transform& job, Twiddles twiddles, MemoryPool& pool, uint32_t log_block) {
+  if (job.in.n_rows() < 8 * Wide::kCount) {
+    Transformer<Narrow>(job, twiddles).run_whole_columns();
+  } else if (job.in.log_rows <= log_block) {
+    Transformer<Wide>(job, twiddles).run_whole_columns();
+  } else {
+    Transformer<Wide>(job, twiddles).run_in_blocks(pool, log_block);
+  }
+}
 
 void transform_columns(const Transform& job, Twiddles twiddles, MemoryPool& pool,
                        uint32_t log_block) {
-  if (job.in.n_rows() < 8 * Vector::kCount) {
-    Transformer<Scalar>(job, twiddles).run_whole_columns();
-  } else if (job.in.log_rows <= log_block) {
-    Transformer<Vector>(job, twiddles).run_whole_columns();
-  } else {
-    Transformer<Vector>(job, twiddles).run_in_blocks(pool, log_block);
-  }
+  if (job.field == Field::kM31)
+    return transform_with<Scalar, Vector>(job, twiddles, pool, log_block);
+  transform_with<BearScalar, BearVector>(job, twiddles, pool, log_block);
 }
 
 }  // namespace
@@ -269,8 +286,9 @@ namespace gyre::cpu {
 HWY_EXPORT(transform_columns);
 
 void CpuOps::transform(const Transform& transform) {
+  TwiddleCache& twiddles = transform.field == Field::kM31 ? twiddles_ : subgroup_twiddles_;
   HWY_DYNAMIC_DISPATCH(transform_columns)
-  (transform, twiddles_.covering(transform.largest_domain()), pool_, options_.log_fft_block);
+  (transform, twiddles.covering(transform.largest_domain()), pool_, options_.log_fft_block);
 }
 
 }  // namespace gyre::cpu

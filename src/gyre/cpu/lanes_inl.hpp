@@ -20,8 +20,9 @@ namespace gyre::cpu::HWY_NAMESPACE {
 
 struct Scalar {
   using Word = uint32_t;
-  using Field = M31;
-  using Doubled = uint32_t;
+  using Single = M31;
+  using Element = M31;
+  using Twiddle = uint32_t;
   using Sum = ProductSum;
   static constexpr size_t kCount = 1;
 
@@ -40,12 +41,12 @@ struct Scalar {
   static void deinterleave(Word& /*a*/, Word& /*b*/) {}
   static void interleave(Word& /*a*/, Word& /*b*/) {}
 
-  static Doubled same_twiddle(uint32_t doubled) { return doubled; }
+  static Twiddle same_twiddle(uint32_t entry) { return entry; }
   // Those of kCount >> log_repeats successive blocks, repeated to fill the lanes.
-  static Doubled block_twiddles(const uint32_t* table, size_t node, uint32_t /*log_repeats*/ = 0) {
+  static Twiddle block_twiddles(const uint32_t* table, size_t node, uint32_t /*log_repeats*/ = 0) {
     return table[node];
   }
-  static Doubled pair_twiddles(const uint32_t* table, size_t node) {
+  static Twiddle pair_twiddles(const uint32_t* table, size_t node) {
     return pair_twiddle(table, static_cast<uint32_t>(node));
   }
   static M31 add_lanes(M31 value) { return value; }
@@ -59,8 +60,9 @@ using Vector = Scalar;
 
 struct Vector {
   using Word = PackedWord;
-  using Field = PackedM31;
-  using Doubled = PackedDoubled;
+  using Single = M31;
+  using Element = PackedM31;
+  using Twiddle = PackedTwiddle;
   using Sum = PackedSum;
   static constexpr size_t kCount = hn::MaxLanes(kWords);
 
@@ -110,25 +112,25 @@ struct Vector {
 #endif
   }
 
-  static Doubled same_twiddle(uint32_t doubled) { return {Word(doubled), Word(doubled)}; }
+  static Twiddle same_twiddle(uint32_t entry) { return {Word(entry), Word(entry)}; }
 
-  static Doubled block_twiddles(const uint32_t* table, size_t node, uint32_t log_repeats = 0) {
+  static Twiddle block_twiddles(const uint32_t* table, size_t node, uint32_t log_repeats = 0) {
     if (kCount >> log_repeats == 1) return same_twiddle(table[node]);
-    if (log_repeats == 0) return doubled_from(hn::LoadU(kWords, table + node));
+    if (log_repeats == 0) return twiddle_from(hn::LoadU(kWords, table + node));
     const auto last = static_cast<uint32_t>((kCount >> log_repeats) - 1);
-    return doubled_from(permuted(table + node, hn::Iota(kWords, 0) & hn::Set(kWords, last)));
+    return twiddle_from(permuted(table + node, hn::Iota(kWords, 0) & hn::Set(kWords, last)));
   }
 
   // As `pair_twiddle`.
-  static Doubled pair_twiddles(const uint32_t* table, size_t node) {
+  static Twiddle pair_twiddles(const uint32_t* table, size_t node) {
     const Words lane = hn::Iota(kWords, 0);
     const Words one = hn::Set(kWords, 1);
     const Words entries = permuted(table + node / 2, hn::ShiftRight<1>(lane) ^ one);
     const auto negated = hn::TestBit(lane ^ hn::ShiftRight<1>(lane), one);
-    return doubled_from(entries ^ hn::IfThenElseZero(negated, hn::Set(kWords, negate_doubled(0))));
+    return twiddle_from(entries ^ hn::IfThenElseZero(negated, hn::Set(kWords, negate_doubled(0))));
   }
 
-  static M31 add_lanes(Field value) {
+  static M31 add_lanes(Element value) {
     const Wides pairs = hn::BitCast(kWides, value.value.lanes);
     const Wides sums = hn::ShiftRight<32>(pairs) + (pairs & hn::Set(kWides, 0xffffffff));
     return M31::reduce(hn::GetLane(hn::SumOfLanes(kWides, sums)));
@@ -143,15 +145,15 @@ struct Vector {
 #endif
 
 template <class L>
-using ExtOf = Qm31Of<typename L::Field>;
+using ExtOf = Qm31Of<typename L::Element>;
 
 template <class L>
-HWY_INLINE typename L::Field splat(M31 value) {
+HWY_INLINE typename L::Element splat(M31 value) {
   return {typename L::Word(value.value)};
 }
 
 template <class L>
-HWY_INLINE Cm31Of<typename L::Field> splat(const CM31& value) {
+HWY_INLINE Cm31Of<typename L::Element> splat(const CM31& value) {
   return {splat<L>(value.re), splat<L>(value.im)};
 }
 

@@ -101,24 +101,27 @@ inline Words high_halves(Wides even, Wides odd) {
 #endif
 }
 
-struct PackedDoubled {
+// A factor as a twiddle table holds it, ready for both turns.
+struct PackedTwiddle {
   PackedWord even;
   PackedWord odd;
 };
 
-inline PackedDoubled doubled_from(Words doubled) {
-  return {PackedWord(doubled), PackedWord(odd_lanes(doubled))};
+inline PackedTwiddle twiddle_from(Words entries) {
+  return {PackedWord(entries), PackedWord(odd_lanes(entries))};
 }
 
-inline PackedM31 multiply_by_doubled(PackedM31 a, const PackedDoubled& doubled) {
+inline PackedM31 multiply_by_doubled(PackedM31 a, const PackedTwiddle& doubled) {
   const Wides even = hn::MulEven(a.value.lanes, doubled.even.lanes);
   const Wides odd = hn::MulEven(odd_lanes(a.value.lanes), doubled.odd.lanes);
   return reduce_once(high_halves(even, odd) + hn::ShiftRight<1>(low_halves(even, odd)));
 }
 
 inline PackedM31 operator*(PackedM31 a, PackedM31 b) {
-  return multiply_by_doubled(a, doubled_from(b.value.lanes + b.value.lanes));
+  return multiply_by_doubled(a, twiddle_from(b.value.lanes + b.value.lanes));
 }
+
+inline PackedM31 inverse(PackedM31 x) { return fermat_inverse(x); }
 
 // As ProductSum.
 class PackedSum {

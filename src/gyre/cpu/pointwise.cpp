@@ -34,46 +34,18 @@ void add_lifted_rows(ConstMatrixView shorter, MatrixView sum) {
   });
 }
 
-void combine_rows(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
-                  MatrixView out) {
-  constexpr size_t kColumnsAtOnce = 16;
-  constexpr size_t kRowsAhead = 128;
-  for_ranges(out.n_rows(), [&]<class L>(L /*lanes*/, size_t begin, size_t end) HWY_FLATTEN {
-    for (size_t first = 0; first < columns.size(); first += kColumnsAtOnce) {
-      const size_t last = std::min(first + kColumnsAtOnce, columns.size());
-      for (size_t row = begin; row < end; row += L::kCount) {
-        ExtOf<L> value = first == 0 ? splat<L>(QM31{}) : load_ext<L>(out, row);
-        using Sum = typename L::Sum;
-        Sum sums[4] = {Sum(value[0]), Sum(value[1]), Sum(value[2]), Sum(value[3])};
-        for (size_t i = first; i < last; ++i) {
-          __builtin_prefetch(columns[i] + row + kRowsAhead);
-          const typename L::Field term{L::load(columns[i] + row)};
-          GYRE_UNROLL
-          for (size_t k = 0; k < 4; ++k) {
-            sums[k].add(term, coefficients[i][k]);
-            if (i % 4 == 3) sums[k].make_room();
-          }
-        }
-        GYRE_UNROLL
-        for (size_t k = 0; k < 4; ++k) value[k] = sums[k].total();
-        store_ext<L>(value, out, row);
-      }
-    }
-  });
-}
-
 template <class L>
 HWY_FLATTEN void add_fraction(const QuotientFraction& fraction, const uint32_t* xs,
                               const uint32_t* ys, size_t first, size_t count, bool is_first,
                               MatrixView out) {
-  using Field = typename L::Field;
+  using Element = typename L::Element;
   constexpr size_t kMostSteps = 256 / L::kCount;
   const QuotientLines& l = fraction.lines;
-  const QuotientLinesOf<Field> lines{splat<L>(l.slope), splat<L>(l.intercept), splat<L>(l.per_x),
-                                     splat<L>(l.per_y), splat<L>(l.constant)};
-  Cm31Of<Field> denominators[kMostSteps];
-  Field norms[kMostSteps];
-  Field scratch[kMostSteps];
+  const QuotientLinesOf<Element> lines{splat<L>(l.slope), splat<L>(l.intercept), splat<L>(l.per_x),
+                                       splat<L>(l.per_y), splat<L>(l.constant)};
+  Cm31Of<Element> denominators[kMostSteps];
+  Element norms[kMostSteps];
+  Element scratch[kMostSteps];
   size_t n_steps = 0;
   do {
     const size_t i = n_steps * L::kCount;
@@ -138,17 +110,11 @@ HWY_AFTER_NAMESPACE();
 namespace gyre::cpu {
 
 HWY_EXPORT(add_lifted_rows);
-HWY_EXPORT(combine_rows);
 HWY_EXPORT(sum_fraction_rows);
 HWY_EXPORT(fold_rows);
 
 void CpuOps::add_lifted(ConstMatrixView shorter, MatrixView sum) {
   HWY_DYNAMIC_DISPATCH(add_lifted_rows)(shorter, sum);
-}
-
-void CpuOps::combine(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
-                     MatrixView out) {
-  HWY_DYNAMIC_DISPATCH(combine_rows)(columns, coefficients, out);
 }
 
 void CpuOps::sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,

@@ -49,10 +49,10 @@ HWY_FLATTEN QM31 weighted_sum(const uint32_t* values, ConstMatrixView weights,
     for (size_t term = 0; term < kTerms; ++term) {
       const size_t row = first + term * L::kCount;
       __builtin_prefetch(upcoming + row, 0, 2);
-      const typename L::Field value{L::load(values + row)};
+      const typename L::Element value{L::load(values + row)};
       GYRE_UNROLL
       for (size_t k = 0; k < 4; ++k) {
-        sums[k].add(value, typename L::Field{L::load(weights.column(k) + row)});
+        sums[k].add(value, typename L::Element{L::load(weights.column(k) + row)});
       }
     }
     GYRE_UNROLL

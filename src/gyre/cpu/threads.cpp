@@ -9,6 +9,7 @@ namespace gyre::cpu {
 size_t n_workers() { return static_cast<size_t>(omp_get_max_threads()); }
 
 void parallel_for(size_t n_tasks, const std::function<void(size_t task, size_t worker)>& body) {
+  if (n_tasks == 0) return;
   if (n_tasks == 1) return body(0, 0);
 #pragma omp parallel for schedule(monotonic : dynamic)
   for (size_t task = 0; task < n_tasks; ++task) {
@@ -18,9 +19,25 @@ void parallel_for(size_t n_tasks, const std::function<void(size_t task, size_t w
 
 void parallel_ranges(size_t size, size_t grain,
                      const std::function<void(size_t begin, size_t end)>& body) {
-  grain = std::min(grain, size);
-  parallel_for(size / grain,
-               [&](size_t task, size_t /*worker*/) { body(task * grain, (task + 1) * grain); });
+  parallel_for((size + grain - 1) / grain, [&](size_t task, size_t /*worker*/) {
+    body(task * grain, std::min(size, (task + 1) * grain));
+  });
+}
+
+std::vector<Quartic> parallel_sums(
+    size_t n_tasks, size_t n_sums,
+    const std::function<void(size_t task, size_t worker, Quartic* sums)>& body) {
+  const size_t stride = n_sums + 8;  // Keeps the workers out of each other's cache lines.
+  const size_t n_copies = n_tasks <= 1 ? 1 : n_workers();
+  std::vector<Quartic> sums(n_copies * stride);
+  parallel_for(n_tasks, [&](size_t task, size_t worker) {
+    body(task, worker, sums.data() + worker * stride);
+  });
+  for (size_t copy = 1; copy < n_copies; ++copy) {
+    for (size_t i = 0; i < n_sums; ++i) sums[i] += sums[copy * stride + i];
+  }
+  sums.resize(n_sums);
+  return sums;
 }
 
 }  // namespace gyre::cpu

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/cpu/columns.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
 #include "gyre/hal/trace_layout.hpp"
@@ -9,10 +10,10 @@
 namespace gyre::cpu {
 namespace {
 
-void require_readable(const TraceView& trace) {
+void require_readable(const TraceView& trace, Field field) {
   if (trace.memory != Memory::kHost)
     fail_input("the trace is in GPU memory, but the device is cpu");
-  if (!trace.known_canonical) require_canonical(trace);
+  if (!trace.known_canonical) require_canonical(trace, field);
 }
 
 // Reordering reverses the bits of an index. Taking every value of its lowest and highest bits
@@ -37,7 +38,7 @@ void reorder_column(const uint32_t* from, uint32_t* to, uint32_t log_rows) {
   }
 }
 
-void import_rows(const TraceView& trace, MatrixView out) {
+void import_rows(const TraceView& trace, MatrixView out, Import how) {
   constexpr size_t kRowsAtOnce = 16;
   const size_t stride = runs_of(trace).stride;
   parallel_ranges(out.n_rows(), 1024, [&](size_t begin, size_t end) {
@@ -46,12 +47,15 @@ void import_rows(const TraceView& trace, MatrixView out) {
       const uint32_t* sources[kRowsAtOnce];
       for (size_t i = 0; i < count; ++i) {
         const auto row = static_cast<uint32_t>(first + i);
-        const bool is_stored = trace.order == RowOrder::kStored;
-        sources[i] = trace.data + (is_stored ? row : reorder_row(row, out.log_rows)) * stride;
+        sources[i] =
+            trace.data + (how.reorders(trace) ? reorder_row(row, out.log_rows) : row) * stride;
       }
       for (size_t column = 0; column < out.n_columns; ++column) {
         for (size_t i = 0; i < count; ++i) out.column(column)[first + i] = sources[i][column];
       }
+    }
+    for (size_t column = 0; how.converts() && column < out.n_columns; ++column) {
+      integers_to_words(out.column(column) + begin, end - begin, out.column(column) + begin);
     }
   });
 }
@@ -60,26 +64,31 @@ void import_rows(const TraceView& trace, MatrixView out) {
 
 std::optional<ConstMatrixView> CpuOps::borrow(const TraceView& trace) {
   if (trace.layout != Layout::kColumnMajor || trace.order != RowOrder::kStored) return std::nullopt;
-  require_readable(trace);
+  require_readable(trace, Field::kM31);
   return ConstMatrixView{trace.data, runs_of(trace).stride, static_cast<uint32_t>(trace.n_columns),
                          static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
 }
 
-void CpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
-  require_readable(trace);
+void CpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready, Import how) {
+  require_readable(trace, how.field);
   if (trace.layout == Layout::kRowMajor) {
-    import_rows(trace, out);
+    import_rows(trace, out, how);
   } else {
     parallel_for(out.n_columns, [&](size_t column, size_t /*worker*/) {
       const uint32_t* from = trace.data + column * runs_of(trace).stride;
-      if (trace.order == RowOrder::kStored) {
-        std::copy_n(from, out.n_rows(), out.column(column));
-      } else {
-        reorder_column(from, out.column(column), out.log_rows);
-      }
+      if (how.reorders(trace)) return reorder_column(from, out.column(column), out.log_rows);
+      if (how.converts()) return integers_to_words(from, out.n_rows(), out.column(column));
+      std::copy_n(from, out.n_rows(), out.column(column));
     });
   }
   ready(0, out.n_columns);
+}
+
+void CpuOps::write(std::span<const uint32_t> words, uint32_t* to) { std::ranges::copy(words, to); }
+
+void CpuOps::clear(uint32_t* words, size_t count) {
+  parallel_ranges(count, size_t{1} << 18,
+                  [&](size_t begin, size_t end) { std::fill(words + begin, words + end, 0); });
 }
 
 std::vector<uint32_t> CpuOps::download(ConstMatrixView matrix) {

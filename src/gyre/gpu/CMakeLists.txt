@@ -1,7 +1,7 @@
 gyre_layer(gpu
   SOURCES
-    columns.cpp fft.cpp gpu_ops.cpp hashing.cpp jit.cpp kernel_cache.cpp pieces.cpp programs.cpp
-    queue.cpp transfers.cpp uploader.cpp
+    columns.cpp fft.cpp gpu_ops.cpp hashing.cpp jit.cpp kernel_cache.cpp pieces.cpp poseidon2.cpp
+    programs.cpp queue.cpp row_sums.cpp source_writer.cpp transfers.cpp uploader.cpp vectors.cpp
   USES gyre_hal gyre_io Threads::Threads)
 target_link_libraries(gyre_gpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
@@ -19,8 +19,9 @@ gyre_embed(gyre_gpu embedded_kernel_images ${images})
 
 # All that a piece of a tape includes.
 set(headers)
-foreach(name kernels/kernel kernels/tape_frame math/m31 math/matrix_view math/portable math/qm31
-    math/row_order)
+foreach(name kernels/compiled_sum kernels/kernel kernels/sum_frame kernels/tape_frame
+    kernels/totals math/baby_bear math/field math/instruction math/m31 math/matrix_view math/planes
+    math/portable math/qm31 math/quartic math/row_order math/row_sum)
   list(APPEND headers gyre/${name}.hpp ${PROJECT_SOURCE_DIR}/src/gyre/${name}.hpp)
 endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})

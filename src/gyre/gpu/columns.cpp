@@ -3,11 +3,28 @@
 #include <algorithm>
 
 #include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/gpu/job_builder.hpp"
+#include "gyre/kernels/columns.hpp"
 #include "gyre/kernels/pointwise.hpp"
 #include "gyre/kernels/running_sum.hpp"
 #include "gyre/kernels/sampling.hpp"
 
 namespace gyre::gpu {
+namespace {
+
+using WeightedSums = JobBuilder<kernels::WeightedSumJob>;
+
+// Chunks are as long as still gives every multiprocessor several blocks.
+void add_weighted_sum(WeightedSums& jobs, size_t first_column, size_t n_columns,
+                      ConstMatrixView weights) {
+  const size_t n_groups = divide_up(n_columns, kernels::kColumnsInSumGroup);
+  const uint32_t log_chunk = std::min(
+      weights.log_rows, std::clamp(floor_log2((n_groups << weights.log_rows) / 4096), 11U, 14U));
+  jobs.add({first_column, static_cast<uint32_t>(n_columns), log_chunk, weights},
+           n_groups << (weights.log_rows - log_chunk));
+}
+
+}  // namespace
 
 std::vector<QM31> GpuOps::sample(std::span<const SampleBatch> batches) {
   std::vector<const uint32_t*> all_columns;
@@ -25,23 +42,30 @@ std::vector<QM31> GpuOps::sample(std::span<const SampleBatch> batches) {
                           size_t{1} << (log_rows - kernels::kLogRowsPerWeightThread),
                           {batch.domain, BasisFactors::at(batch.point),
                            twiddles_.covering(batch.domain).inverse, weights.view()});
-
-    // Chunks are as long as still gives every multiprocessor several blocks.
-    const auto n_columns = static_cast<uint32_t>(batch.columns.size());
-    const size_t n_groups =
-        (n_columns + kernels::kColumnsInSumGroup - 1) / kernels::kColumnsInSumGroup;
-    const uint32_t log_chunk = std::min(
-        batch.domain.log_size, std::clamp(floor_log2((n_groups << log_rows) / 4096), 11U, 14U));
-    queue_.launch_blocks(
-        kernels::kWeightedSums, n_groups << (batch.domain.log_size - log_chunk),
-        {columns.data() + first, n_columns, log_chunk, weights.view(), sums.data() + 4 * first});
-    first += n_columns;
+    WeightedSums job;
+    add_weighted_sum(job, first, batch.columns.size(),
+                     weights.view().block(batch.domain.log_size, 0));
+    const auto list = queue_.send(job.jobs());
+    queue_.launch_blocks(kernels::kWeightedSumsM31, job.n_tasks(),
+                         {job.list(list.data()), columns.data(), sums.data()});
+    first += batch.columns.size();
   }
+  return queue_.receive_reduced<QM31>(sums.data(), all_columns.size());
+}
 
-  std::vector<QM31> samples(all_columns.size());
-  const std::span<const uint64_t> totals = queue_.receive(sums.data(), sums.size());
-  for (size_t i = 0; i < totals.size(); ++i) samples[i / 4][i % 4] = M31::reduce(totals[i]);
-  return samples;
+std::vector<Quartic> GpuOps::dot_columns(std::span<const ColumnDot> dots) {
+  WeightedSums jobs;
+  std::vector<const uint32_t*> all_columns;
+  for (const auto& [columns, weights] : dots) {
+    add_weighted_sum(jobs, all_columns.size(), columns.n_columns,
+                     weights.as_matrix(0, columns.log_rows));
+    for (size_t i = 0; i < columns.n_columns; ++i) all_columns.push_back(columns.column(i));
+  }
+  const auto [parcel, list, columns, sums] =
+      queue_.send_together(jobs.jobs(), all_columns, std::vector<uint64_t>(4 * all_columns.size()));
+  queue_.launch_blocks(kernels::kWeightedSumsBabyBear, jobs.n_tasks(),
+                       {jobs.list(list), columns, sums});
+  return queue_.receive_reduced<Quartic>(sums, all_columns.size());
 }
 
 QM31 GpuOps::running_sum(MatrixView values) {
@@ -65,17 +89,23 @@ void GpuOps::add_lifted(ConstMatrixView shorter, MatrixView sum) {
   queue_.launch_threads(kernels::kAddLifted, sum.n_rows(), {shorter, sum});
 }
 
-void GpuOps::combine(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
-                     MatrixView out) {
-  // The last four are filled up with zero times a column that is being read anyway.
-  std::vector<kernels::CombinationTerms> terms((columns.size() + 3) / 4);
-  for (size_t i = 0; i < 4 * terms.size(); ++i) {
-    terms[i / 4].columns[i % 4] = columns[std::min(i, columns.size() - 1)];
-    terms[i / 4].coefficients[i % 4] = i < columns.size() ? coefficients[i] : QM31{};
+void GpuOps::combine(Field field, std::span<const Combination> combinations) {
+  const auto& kernel = field == Field::kM31 ? kernels::kCombineM31 : kernels::kCombineBabyBear;
+  JobBuilder<kernels::CombineJob> jobs;
+  std::vector<kernels::CombinationTerms> terms;
+  for (const auto& [columns, coefficients, out] : combinations) {
+    const size_t n_terms = divide_up(columns.size(), 4);
+    jobs.add({terms.size(), n_terms, out}, divide_up(out.n_rows(), size_t{4} * kernel.n_threads));
+    // The last four are filled up with zero times a column that is being read anyway.
+    for (size_t i = 0; i < 4 * n_terms; ++i) {
+      if (i % 4 == 0) terms.emplace_back();
+      terms.back().columns[i % 4] = columns[std::min(i, columns.size() - 1)];
+      if (i < columns.size())
+        std::copy_n(&coefficients[4 * i], 4, terms.back().coefficients[i % 4]);
+    }
   }
-  const Buffer<kernels::CombinationTerms> on_device = queue_.send(terms);
-  queue_.launch_threads(kernels::kCombine, (out.n_rows() + 3) / 4,
-                        {on_device.data(), terms.size(), out});
+  const auto [parcel, list, terms_copy] = queue_.send_together(jobs.jobs(), terms);
+  queue_.launch_blocks(kernel, jobs.n_tasks(), {jobs.list(list), terms_copy});
 }
 
 void GpuOps::sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,

@@ -216,6 +216,7 @@ class CudaDriver final : public Driver {
     properties_ = {ordinal, name.data(),
                    10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                        attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)};
+    properties_.n_multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     check(api_.cuDeviceTotalMem(&properties_.total_bytes, device_), "size the GPU");
     if (properties_.architecture < kLeastArchitecture) {
       fail(ErrorCode::kDevice, "the {} is sm_{}, and Gyre needs sm_{} or later", properties_.name,

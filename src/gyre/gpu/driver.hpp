@@ -12,6 +12,7 @@ struct DeviceProperties {
   std::string name;
   int architecture = 0;  // 90 for compute capability 9.0.
   size_t total_bytes = 0;
+  int n_multiprocessors = 0;
 };
 
 // The little of CUDA that the backend uses, for one device. Tests put a simulator behind it.

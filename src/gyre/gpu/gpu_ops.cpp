@@ -39,9 +39,14 @@ GpuOps::GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compile
       pool_(*driver_, options.budget_bytes),
       queue_(*driver_, pool_),
       uploader_(*driver_, options.upload_chunk_bytes),
-      twiddles_(pool_, [this](uint32_t* forward, uint32_t* inverse, size_t count) {
-        queue_.launch_threads(kernels::kFillTwiddles, count, {forward, inverse, count});
-      }) {
+      twiddles_(pool_, Field::kM31,
+                [this](uint32_t* forward, uint32_t* inverse, size_t count) {
+                  queue_.launch_threads(kernels::kFillTwiddles, count, {forward, inverse, count});
+                }),
+      subgroup_twiddles_(
+          pool_, Field::kBabyBear, [this](uint32_t* forward, uint32_t* inverse, size_t count) {
+            queue_.launch_threads(kernels::kFillSubgroupTwiddles, count, {forward, inverse, count});
+          }) {
   if (compiler) jit_.emplace(*driver_, std::move(compiler), std::move(cache));
 }
 

@@ -16,6 +16,7 @@ struct GpuOptions {
 
   // Tapes are interpreted on shorter tables, and while their pieces compile unless `waits_for_jit`.
   uint32_t log_least_compiled_rows = 14;
+  uint32_t log_least_compiled_cells = 17;  // Rows times points, for a summed tape.
   bool waits_for_jit = false;
   size_t max_piece_cost = 1200;
   size_t max_slot_bytes = size_t{256} << 20;  // Taller runs go in blocks of rows.
@@ -29,6 +30,10 @@ struct GpuOptions {
 
   // Merkle levels up to this size are hashed several to a launch.
   uint32_t log_most_subtree_nodes = 16;
+
+  size_t batch_bytes = size_t{1} << 30;
+  // Warps keep this many of a summed tape's slots in shared memory, and the rest in global memory.
+  uint32_t n_shared_slots = 12;
 };
 
 // One GPU. Each group of operations is implemented in a file of its own.
@@ -45,11 +50,15 @@ class GpuOps final : public Ops {
   std::unique_ptr<Stopwatch> make_stopwatch() override;
 
   std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
-  void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) override;
+  void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
+              Import how) override;
+  void write(std::span<const uint32_t> words, uint32_t* to) override;
+  void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;
   std::vector<uint32_t> gather(std::span<const WordRun> runs) override;
 
   void transform(const Transform& transform) override;
+  void combine(Field field, std::span<const Combination> combinations) override;
   std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
 
   void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
@@ -59,20 +68,46 @@ class GpuOps final : public Ops {
   uint64_t grind(const GrindJob& job) override;
 
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
-  void run(Program& program, const ProgramRun& run) override;
+  void run(std::span<const ProgramRun> runs) override;
   size_t n_interpreted_pieces() const override { return n_interpreted_pieces_; }
 
   QM31 running_sum(MatrixView values) override;
   void add_lifted(ConstMatrixView shorter, MatrixView sum) override;
-  void combine(std::span<const uint32_t* const> columns, std::span<const QM31> coefficients,
-               MatrixView out) override;
   void sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,
                      MatrixView out) override;
   void fold(ConstMatrixView values, bool from_circle, const QM31& alpha, MatrixView out) override;
 
+  void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) override;
+  void hash_halves(ConstMatrixView children, MatrixView out) override;
+  uint32_t find_witness(const std::array<BabyBear, 16>& state, uint32_t position,
+                        uint32_t n_bits) override;
+
+  void map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
+                  std::span<const ChunkMap> maps) override;
+  void tensor(std::span<const Quartic> seed, std::span<const BitWeights> factors,
+              std::span<const TensorProduct> products) override;
+  std::vector<Quartic> dot_columns(std::span<const ColumnDot> dots) override;
+  void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) override;
+  std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) override;
+  void add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,
+                  PlanesView sum) override;
+
+  void add_fractions(const FractionsView& children, PlanesView parents) override;
+  QuadraticEnds sum_fraction_round(const FractionRound& round) override;
+
+  std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
+  std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
+                                size_t n_totals) override;
+  size_t batch_bytes() const override { return options_.batch_bytes; }
+
  private:
-  void require_usable_on_device(const TraceView& trace);
-  void import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready);
+  void require_usable_on_device(const TraceView& trace, Field field);
+  void import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
+                        Import how);
+  void run_in_steps(const ProgramRun& run);
+  std::vector<Driver::Function> compiled_sums(std::span<const ProgramSum> sums);
+  // For a kernel whose blocks loop over their work: no more than run at once.
+  size_t resident_blocks(size_t n_threads, uint32_t block_size) const;
 
   GpuOptions options_;
   std::unique_ptr<Driver> driver_;
@@ -80,6 +115,7 @@ class GpuOps final : public Ops {
   Queue queue_;
   Uploader uploader_;
   TwiddleCache twiddles_;
+  TwiddleCache subgroup_twiddles_;
   std::optional<Jit> jit_;
   size_t n_interpreted_pieces_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/gpu/job_builder.hpp"
 #include "gyre/gpu/pieces.hpp"
 #include "gyre/kernels/interpreter.hpp"
 
@@ -45,11 +46,54 @@ std::vector<std::byte> piece_arguments(const Piece& piece, const ProgramRun& run
   return args;
 }
 
-std::vector<kernels::BoundInput> bound_inputs(const tape::Tape& tape, const ProgramRun& run) {
-  std::vector<kernels::BoundInput> inputs;
-  inputs.reserve(tape.inputs.size());
-  for (const auto [column, offset] : tape.inputs) inputs.push_back({run.columns[column], offset});
-  return inputs;
+// The work of one launch of the interpreter.
+class Interpretation {
+ public:
+  void add(const ProgramRun& run, const kernels::TapeFrame& frame, size_t begin, size_t end) {
+    const auto& program = dynamic_cast<const GpuProgram&>(*run.program);
+    const tape::Tape& tape = program.tape();
+    field_ = tape.field;
+    jobs_.add({frame, program.instructions.data() + begin, end - begin, program.operands.data(),
+               tape.outputs_per_block, inputs_.size(), uniforms_.size()},
+              divide_up(frame.n_rows, kernels::kInterpretM31.n_threads));
+    for (const auto [column, offset] : tape.inputs)
+      inputs_.push_back({run.columns[column], offset});
+    uniforms_.insert(uniforms_.end(), run.uniforms.begin(), run.uniforms.end());
+  }
+
+  void launch(Queue& queue) const {
+    const auto [parcel, list, inputs, uniforms] =
+        queue.send_together(jobs_.jobs(), inputs_, uniforms_);
+    queue.launch_blocks(
+        field_ == Field::kM31 ? kernels::kInterpretM31 : kernels::kInterpretBabyBear,
+        jobs_.n_tasks(), {jobs_.list(list), inputs, uniforms});
+  }
+
+ private:
+  Field field_ = Field::kM31;
+  JobBuilder<kernels::InterpretJob> jobs_;
+  std::vector<kernels::BoundInput> inputs_;
+  std::vector<uint32_t> uniforms_;
+};
+
+size_t slot_words(const ProgramRun& run) {
+  return size_t{run.program->tape().n_slots} * run.n_rows;
+}
+
+void interpret_together(Queue& queue, MemoryPool& pool, std::span<const ProgramRun* const> runs) {
+  if (runs.empty()) return;
+  size_t n_words = 0;
+  for (const ProgramRun* run : runs) n_words += slot_words(*run);
+  const Buffer<uint32_t> slots(pool, n_words);
+  Interpretation interpretation;
+  uint32_t* free_slots = slots.data();
+  for (const ProgramRun* run : runs) {
+    interpretation.add(
+        *run, {run->first_row, run->n_rows, run->log_step, {free_slots, run->n_rows}, run->out}, 0,
+        run->program->tape().instructions.size());
+    free_slots += slot_words(*run);
+  }
+  interpretation.launch(queue);
 }
 
 }  // namespace
@@ -68,9 +112,30 @@ std::unique_ptr<Program> GpuOps::prepare(tape::Tape tape, uint32_t log_rows) {
   return program;
 }
 
-void GpuOps::run(Program& program, const ProgramRun& run) {
-  const auto& prepared = dynamic_cast<GpuProgram&>(program);
-  const tape::Tape& tape = program.tape();
+// Short tables share launches, as many as the slots' memory allows.
+void GpuOps::run(std::span<const ProgramRun> runs) {
+  std::vector<const ProgramRun*> batch;
+  size_t n_bytes = 0;
+  for (const ProgramRun& run : runs) {
+    const size_t own_bytes = sizeof(uint32_t) * slot_words(run);
+    if (dynamic_cast<GpuProgram&>(*run.program).deserves_compiling ||
+        own_bytes > options_.max_slot_bytes) {
+      run_in_steps(run);
+      continue;
+    }
+    if (n_bytes + own_bytes > options_.max_slot_bytes) {
+      interpret_together(queue_, pool_, std::exchange(batch, {}));
+      n_bytes = 0;
+    }
+    batch.push_back(&run);
+    n_bytes += own_bytes;
+  }
+  interpret_together(queue_, pool_, batch);
+}
+
+void GpuOps::run_in_steps(const ProgramRun& run) {
+  const auto& prepared = dynamic_cast<GpuProgram&>(*run.program);
+  const tape::Tape& tape = prepared.tape();
   std::vector<Step> steps;
   for (size_t i = 0; jit_ && i < prepared.pieces.size(); ++i) {
     const Piece& piece = prepared.pieces[i];
@@ -80,13 +145,7 @@ void GpuOps::run(Program& program, const ProgramRun& run) {
   if (steps.empty()) steps.push_back({.end = tape.instructions.size()});
 
   const size_t n_interpreted = std::ranges::count(steps, nullptr, &Step::function);
-  Buffer<kernels::BoundInput> inputs;
-  Buffer<M31> uniforms;
-  if (n_interpreted > 0) {
-    inputs = queue_.send(bound_inputs(tape, run));
-    uniforms = queue_.send(run.uniforms);
-    if (prepared.deserves_compiling) n_interpreted_pieces_ += n_interpreted;
-  }
+  if (prepared.deserves_compiling) n_interpreted_pieces_ += n_interpreted;
 
   const size_t n_slots = n_interpreted > 0 || steps.size() > 1 ? tape.n_slots : 0;
   const size_t most_rows = n_slots == 0 ? run.n_rows : options_.max_slot_bytes / 4 / n_slots;
@@ -98,10 +157,9 @@ void GpuOps::run(Program& program, const ProgramRun& run) {
                                    run.out};
     for (Step& step : steps) {
       if (step.function == nullptr) {
-        queue_.launch_threads(
-            kernels::kInterpret, n_rows,
-            {frame, prepared.instructions.data() + step.begin, step.end - step.begin,
-             prepared.operands.data(), inputs.data(), uniforms.data()});
+        Interpretation interpretation;
+        interpretation.add(run, frame, step.begin, step.end);
+        interpretation.launch(queue_);
       } else {
         std::memcpy(step.args.data(), &frame, sizeof frame);
         queue_.launch(step.function, (n_rows + kPieceThreads - 1) / kPieceThreads, kPieceThreads, 0,

@@ -24,15 +24,19 @@ void Queue::launch(Driver::Function function, size_t n_blocks, uint32_t n_thread
                   args.size()});
 }
 
-void Queue::send_bytes(void* to, std::span<const std::byte> bytes) {
-  constexpr size_t kAlignment = 64;
-  if (bytes.empty()) return;
-  if (outbox_used_ + bytes.size() > outbox_.size()) {
+std::span<std::byte> Queue::stage(size_t n_bytes) {
+  if (outbox_used_ + n_bytes > outbox_.size()) {
     wait();
-    outbox_.reserve(std::max(bytes.size(), kLeastPinnedBytes));
+    outbox_.reserve(std::max(n_bytes, kLeastPinnedBytes));
   }
-  std::byte* staged = outbox_.data() + outbox_used_;
-  outbox_used_ += (bytes.size() + kAlignment - 1) / kAlignment * kAlignment;
+  const std::span<std::byte> staged(outbox_.data() + outbox_used_, n_bytes);
+  outbox_used_ += (n_bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return staged;
+}
+
+void Queue::send_bytes(void* to, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  std::byte* staged = stage(bytes.size()).data();
   std::memcpy(staged, bytes.data(), bytes.size());
   driver_.copy(to, staged, bytes.size(), Driver::Stream::kCompute);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -29,11 +31,12 @@ class Queue {
   Queue(Driver& driver, MemoryPool& pool)
       : driver_(driver), pool_(pool), outbox_(driver), mailbox_(driver) {}
 
+  // It may use less shared memory than the kernel reserves.
   template <class Args>
   void launch_blocks(const kernels::Kernel<Args>& kernel, size_t n_blocks,
-                     const std::type_identity_t<Args>& args) {
+                     const std::type_identity_t<Args>& args, uint32_t shared_bytes = UINT32_MAX) {
     launch(function(kernel.name, kernel.shared_bytes), n_blocks, kernel.n_threads,
-           kernel.shared_bytes, std::as_bytes(std::span(&args, 1)));
+           std::min(shared_bytes, kernel.shared_bytes), std::as_bytes(std::span(&args, 1)));
   }
 
   // Rounds up to whole blocks.
@@ -54,6 +57,28 @@ class Queue {
     return copy;
   }
 
+  // One copy for several ranges. Returns its buffer, and then where each range lies in it.
+  template <class... Ranges>
+  auto send_together(const Ranges&... ranges) {
+    const auto padded = [](const auto& range) {
+      return (std::span(range).size_bytes() + kAlignment - 1) / kAlignment * kAlignment;
+    };
+    Buffer<std::byte> parcel(pool_, (padded(ranges) + ...));
+    std::byte* const copy = parcel.data();
+    const std::span<std::byte> staged = stage(parcel.size());
+    size_t used = 0;
+    const auto place = [&]<class Range>(const Range& range) {
+      std::ranges::copy(std::as_bytes(std::span(range)), staged.data() + used);
+      used += padded(range);
+      return reinterpret_cast<std::ranges::range_value_t<Range>*>(copy + used - padded(range));
+    };
+    std::tuple sent{std::move(parcel), place(ranges)...};
+    if (!staged.empty()) driver_.copy(copy, staged.data(), staged.size(), Driver::Stream::kCompute);
+    return sent;
+  }
+
+  void send_bytes(void* to, std::span<const std::byte> bytes);
+
   // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call.
   template <class T>
   T* mailbox(size_t count) {
@@ -70,13 +95,27 @@ class Queue {
     return {received, count};
   }
 
+  // For elements of an extension field whose coordinates were summed as integers.
+  template <class Element>
+  std::vector<Element> receive_reduced(const uint64_t* on_device, size_t count) {
+    std::vector<Element> elements(count);
+    if (count == 0) return elements;
+    const std::span<const uint64_t> sums = receive(on_device, 4 * count);
+    for (size_t i = 0; i < sums.size(); ++i) {
+      auto& coordinate = elements[i / 4][i % 4];
+      coordinate = std::remove_reference_t<decltype(coordinate)>::reduce(sums[i]);
+    }
+    return elements;
+  }
+
   void wait();
 
  private:
+  static constexpr size_t kAlignment = 64;
   static constexpr size_t kLeastPinnedBytes = size_t{1} << 20;
 
   Driver::Function function(const char* name, uint32_t shared_bytes);
-  void send_bytes(void* to, std::span<const std::byte> bytes);
+  std::span<std::byte> stage(size_t n_bytes);
 
   Driver& driver_;
   MemoryPool& pool_;

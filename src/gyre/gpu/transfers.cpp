@@ -12,15 +12,21 @@ namespace {
 
 using Stream = Driver::Stream;
 
+bool is_aligned(const uint32_t* data, size_t stride) {
+  return reinterpret_cast<uintptr_t>(data) % 16 == 0 && stride % 4 == 0;
+}
+
 // `in` is in device memory, with the trace's layout and order.
 void arrange(Queue& queue, const TraceView& trace, const uint32_t* in, size_t stride,
-             MatrixView out) {
+             MatrixView out, Import how) {
   const bool by_column = trace.layout == Layout::kColumnMajor;
-  const kernels::ArrangeArgs args{in, by_column ? 1 : stride, by_column ? stride : 1,
-                                  trace.order == RowOrder::kExecution, out};
+  const kernels::ArrangeArgs args{
+      in, by_column ? 1 : stride, by_column ? stride : 1, how.reorders(trace), how.converts(), out};
   const size_t n_cells = out.n_columns * out.n_rows();
   if (by_column && args.reorders && out.log_rows >= kernels::kLogArrangedTile) {
     queue.launch_blocks(kernels::kReorderColumns, n_cells >> kernels::kLogArrangedTile, args);
+  } else if (by_column && !args.reorders && out.log_rows >= 2 && is_aligned(in, stride)) {
+    queue.launch_threads(kernels::kCopyColumns, n_cells / 4, args);
   } else if (!by_column && out.n_rows() >= 32) {
     queue.launch_blocks(kernels::kTransposeRows, out.n_rows() / 32 * ((out.n_columns + 31) / 32),
                         args);
@@ -38,7 +44,7 @@ struct Landing {
 
 }  // namespace
 
-void GpuOps::require_usable_on_device(const TraceView& trace) {
+void GpuOps::require_usable_on_device(const TraceView& trace, Field field) {
   const TraceRuns runs = runs_of(trace);
   const uint32_t* last = trace.data + (runs.count - 1) * runs.stride + runs.length - 1;
   if (!driver_->is_device_memory(trace.data) || !driver_->is_device_memory(last)) {
@@ -47,35 +53,36 @@ void GpuOps::require_usable_on_device(const TraceView& trace) {
   if (trace.known_canonical) return;
   constexpr uint64_t kNone = std::numeric_limits<uint64_t>::max();
   const Buffer<uint64_t> first = queue_.send(std::array{kNone});
-  queue_.launch_threads(kernels::kFindUnreduced, runs.count * runs.length,
-                        {trace.data, runs.count, runs.length, runs.stride, first.data()});
+  queue_.launch_threads(
+      kernels::kFindUnreduced, runs.count * runs.length,
+      {trace.data, runs.count, runs.length, runs.stride, modulus_of(field), first.data()});
   if (const uint64_t index = queue_.receive(first.data(), 1)[0]; index != kNone) {
-    fail_unreduced(trace, index / runs.length, index % runs.length);
+    fail_unreduced(trace, field, index / runs.length, index % runs.length);
   }
 }
 
 std::optional<ConstMatrixView> GpuOps::borrow(const TraceView& trace) {
   const size_t stride = runs_of(trace).stride;
-  const bool is_aligned = reinterpret_cast<uintptr_t>(trace.data) % 16 == 0 && stride % 4 == 0;
   if (trace.memory != Memory::kGpu || trace.layout != Layout::kColumnMajor ||
-      trace.order != RowOrder::kStored || !is_aligned) {
+      trace.order != RowOrder::kStored || !is_aligned(trace.data, stride)) {
     return std::nullopt;
   }
-  require_usable_on_device(trace);
+  require_usable_on_device(trace, Field::kM31);
   return ConstMatrixView{trace.data, stride, static_cast<uint32_t>(trace.n_columns),
                          static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
 }
 
-void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
-  if (trace.memory == Memory::kHost) return import_from_host(trace, out, ready);
-  require_usable_on_device(trace);
-  arrange(queue_, trace, trace.data, runs_of(trace).stride, out);
+void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready, Import how) {
+  if (trace.memory == Memory::kHost) return import_from_host(trace, out, ready, how);
+  require_usable_on_device(trace, how.field);
+  arrange(queue_, trace, trace.data, runs_of(trace).stride, out, how);
   ready(0, out.n_columns);
 }
 
 // Batches of columns land in two buffers by turns, so that one is filled while the compute stream
 // works on the other. No column of a row-major trace is whole before the end, so it is one batch.
-void GpuOps::import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready) {
+void GpuOps::import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
+                              Import how) {
   if (driver_->is_device_memory(trace.data)) {
     fail_input("the trace is said to be in host memory, but lies in that of {}", name());
   }
@@ -94,11 +101,11 @@ void GpuOps::import_from_host(const TraceView& trace, MatrixView out, const Colu
       const Landing& landing = landings[first / batch % landings.size()];
       const size_t count = std::min(batch, runs.count - first);
       driver_->wait_on_stream(landing.emptied.get(), Stream::kCopy);
-      uploader_.upload(trace, first, count, landing.words.data());
+      uploader_.upload(trace, how.field, first, count, landing.words.data());
       driver_->record(landing.filled.get(), Stream::kCopy);
       driver_->wait_on_stream(landing.filled.get(), Stream::kCompute);
       const MatrixView columns = by_column ? out.columns(first, count) : out;
-      arrange(queue_, trace, landing.words.data(), runs.length, columns);
+      arrange(queue_, trace, landing.words.data(), runs.length, columns, how);
       driver_->record(landing.emptied.get(), Stream::kCompute);
       ready(static_cast<uint32_t>(first), columns.n_columns);
     }
@@ -107,6 +114,14 @@ void GpuOps::import_from_host(const TraceView& trace, MatrixView out, const Colu
     driver_->synchronize(Stream::kCopy);
     throw;
   }
+}
+
+void GpuOps::write(std::span<const uint32_t> words, uint32_t* to) {
+  queue_.send_bytes(to, std::as_bytes(words));
+}
+
+void GpuOps::clear(uint32_t* words, size_t count) {
+  queue_.launch_threads(kernels::kClear, count, {words, count});
 }
 
 std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {

@@ -6,7 +6,7 @@ namespace gyre::gpu {
 namespace {
 
 // Copies the words [first, first + count) of the runs as if they had no gaps.
-bool stage(const TraceView& trace, size_t first, size_t count, uint32_t* to) {
+bool stage(const TraceView& trace, Field field, size_t first, size_t count, uint32_t* to) {
   constexpr size_t kWordsInTask = size_t{1} << 14;
   const TraceRuns runs = runs_of(trace);
   bool is_canonical = true;
@@ -19,7 +19,7 @@ bool stage(const TraceView& trace, size_t first, size_t count, uint32_t* to) {
           trace.data + (first + done) / runs.length * runs.stride + position,
           std::min(runs.length - position, end - done));
       std::ranges::copy(part, to + done);
-      is_canonical = is_canonical && (trace.known_canonical || all_canonical(part));
+      is_canonical = is_canonical && (trace.known_canonical || all_canonical(part, field));
       done += part.size();
     }
   }
@@ -38,13 +38,15 @@ Uploader::Chunk& Uploader::next_chunk(size_t bytes) {
   return chunks_[index];
 }
 
-void Uploader::upload(const TraceView& trace, size_t first_run, size_t n_runs, uint32_t* to) {
+void Uploader::upload(const TraceView& trace, Field field, size_t first_run, size_t n_runs,
+                      uint32_t* to) {
   const size_t length = runs_of(trace).length;
   for (size_t done = 0; done < n_runs * length;) {
     const size_t count = std::min(chunk_bytes_ / 4, n_runs * length - done);
     const Chunk& chunk = next_chunk(4 * count);
     auto* staged = reinterpret_cast<uint32_t*>(chunk.memory.data());
-    if (!stage(trace, first_run * length + done, count, staged)) require_canonical(trace);
+    if (!stage(trace, field, first_run * length + done, count, staged))
+      require_canonical(trace, field);
     driver_.copy(to + done, staged, 4 * count, Driver::Stream::kCopy);
     driver_.record(chunk.drained.get(), Driver::Stream::kCopy);
     done += count;

@@ -15,7 +15,7 @@ class Uploader {
 
   // Queues the trace's runs [first_run, first_run + n_runs), without gaps, on the copy stream. The
   // trace is no longer needed when this returns.
-  void upload(const TraceView& trace, size_t first_run, size_t n_runs, uint32_t* to);
+  void upload(const TraceView& trace, Field field, size_t first_run, size_t n_runs, uint32_t* to);
 
  private:
   struct Chunk {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "gyre/hal/trace_view.hpp"
+#include "gyre/math/field.hpp"
 
 namespace gyre {
 
@@ -18,14 +19,14 @@ struct TraceRuns {
 TraceRuns runs_of(const TraceView& trace);
 
 // Refuses a null pointer, overlapping runs, and a height that is not a power of two.
-void require_well_formed(const TraceView& trace);
+void require_well_formed(const TraceView& trace, Field field = Field::kM31);
 
 // Refuses the value at `position` in run `run`, by its row and column.
-[[noreturn]] void fail_unreduced(const TraceView& trace, size_t run, size_t position);
+[[noreturn]] void fail_unreduced(const TraceView& trace, Field field, size_t run, size_t position);
 
-bool all_canonical(std::span<const uint32_t> values);
+bool all_canonical(std::span<const uint32_t> values, Field field = Field::kM31);
 
 // Refuses the first value at or above the modulus in a trace in host memory.
-void require_canonical(const TraceView& trace);
+void require_canonical(const TraceView& trace, Field field = Field::kM31);
 
 }  // namespace gyre

@@ -5,8 +5,11 @@
 namespace gyre::kernels {
 namespace {
 
-template <bool IsInverse>
-GYRE_DEVICE void step(M31& a, M31& b, uint32_t twiddle) {
+template <class F>
+constexpr bool kIsCircle = kFieldOf<F> == Field::kM31;
+
+template <bool IsInverse, class F>
+GYRE_DEVICE void step(F& a, F& b, uint32_t twiddle) {
   if constexpr (IsInverse) {
     inverse_butterfly(a, b, twiddle);
   } else {
@@ -14,28 +17,29 @@ GYRE_DEVICE void step(M31& a, M31& b, uint32_t twiddle) {
   }
 }
 
-GYRE_DEVICE void exchange(M31& a, M31& b) {
-  const M31 old = a;
+template <class F>
+GYRE_DEVICE void exchange(F& a, F& b) {
+  const F old = a;
   a = b;
   b = old;
 }
 
-template <int Count>
-GYRE_DEVICE void load_strided(M31 (&v)[Count], const uint32_t* from, uint32_t step) {
+template <int Count, class F>
+GYRE_DEVICE void load_strided(F (&v)[Count], const uint32_t* from, uint32_t step) {
   GYRE_UNROLL
   for (uint32_t i = 0; i < Count; ++i) v[i].value = from[size_t{i} * step];
 }
 
-template <int Count>
-GYRE_DEVICE void store_strided(const M31 (&v)[Count], uint32_t* to, uint32_t step) {
+template <int Count, class F>
+GYRE_DEVICE void store_strided(const F (&v)[Count], uint32_t* to, uint32_t step) {
   GYRE_UNROLL
   for (uint32_t i = 0; i < Count; ++i) to[size_t{i} * step] = v[i].value;
 }
 
 // The layer that pairs registers 2^Layer apart. Together the registers span block `node`, so their
 // twiddles are contiguous in the table.
-template <bool IsInverse, bool IsCircle, int Layer, int Count>
-GYRE_DEVICE void register_layer(M31 (&v)[Count], const uint32_t* table, uint32_t node) {
+template <bool IsInverse, bool IsCircle, int Layer, int Count, class F>
+GYRE_DEVICE void register_layer(F (&v)[Count], const uint32_t* table, uint32_t node) {
   constexpr int kHalf = 1 << Layer;
   constexpr int kBlocks = Count / (2 * kHalf);
   constexpr int kEntries = IsCircle ? kBlocks / 2 : kBlocks;
@@ -54,8 +58,8 @@ GYRE_DEVICE void register_layer(M31 (&v)[Count], const uint32_t* table, uint32_t
 }
 
 // Layers [Low, High) of the registers, less the first `n_skipped` of all.
-template <bool IsInverse, bool HasCircle, int Low, int High, int Count>
-GYRE_DEVICE void register_layers(M31 (&v)[Count], const uint32_t* table, uint32_t node,
+template <bool IsInverse, bool HasCircle, int Low, int High, int Count, class F>
+GYRE_DEVICE void register_layers(F (&v)[Count], const uint32_t* table, uint32_t node,
                                  int n_skipped = 0) {
   if constexpr (Low < High) {
     constexpr int kLayer = IsInverse ? Low : High - 1;
@@ -78,7 +82,7 @@ struct Task {
 
 // The low pass: three rounds, in which a thread holds index bits 0-4, 5-9, and then the top ones.
 // A warp owns 1,024 contiguous words through the first two.
-template <uint32_t LogTile>
+template <uint32_t LogTile, class F>
 class LowTile {
  public:
   GYRE_DEVICE LowTile(const uint32_t* table, uint32_t node) : table_(table), node_(node) {}
@@ -142,7 +146,7 @@ class LowTile {
   GYRE_DEVICE void bottom_round() {
     uint32_t* own = shared(32 * thread_index(), 0);
     load_words<32>(v_, own);
-    register_layers<IsInverse, true, 0, 5>(v_, table_, node_ * kThreads + thread_index());
+    register_layers<IsInverse, kIsCircle<F>, 0, 5>(v_, table_, node_ * kThreads + thread_index());
     store_words<32>(v_, own);
   }
 
@@ -159,10 +163,10 @@ class LowTile {
 
   const uint32_t* table_;
   uint32_t node_;
-  M31 v_[32];
+  F v_[32];
 };
 
-template <uint32_t LogTile, bool IsInverse>
+template <uint32_t LogTile, bool IsInverse, class F = M31>
 GYRE_DEVICE void low_pass(const FftArgs& args) {
   const Task task(args);
   const size_t offset = size_t{task.tile} << LogTile;
@@ -170,15 +174,16 @@ GYRE_DEVICE void low_pass(const FftArgs& args) {
   uint32_t* to = args.out.column(task.column) + offset;
   const uint32_t log_tiles = args.in.log_rows - LogTile;
   if constexpr (IsInverse) {
-    LowTile<LogTile>(args.inverse_twiddles, (args.in_node << log_tiles) + task.tile)
+    LowTile<LogTile, F>(args.inverse_twiddles, (args.in_node << log_tiles) + task.tile)
         .inverse(from, to);
   } else {
-    LowTile<LogTile>(args.forward_twiddles, (1U << log_tiles) + task.tile).forward(from, to);
+    LowTile<LogTile, F>(args.forward_twiddles, (root_node(kFieldOf<F>) << log_tiles) + task.tile)
+        .forward(from, to);
   }
 }
 
 // A strided pass: two rounds, in which a thread holds neighbouring runs and then distant ones.
-template <class Shape, bool HasInverse, bool HasForward>
+template <class Shape, bool HasInverse, bool HasForward, class F = M31>
 GYRE_DEVICE void strided_pass(const FftArgs& args) {
   constexpr int kLogRadix = Shape::kLogRadix;
   constexpr int kRadix = 1 << kLogRadix;
@@ -201,7 +206,7 @@ GYRE_DEVICE void strided_pass(const FftArgs& args) {
   const uint32_t* from = args.in.column(task.column);
   uint32_t* to = args.out.column(task.column);
 
-  M31 v[kRadix];
+  F v[kRadix];
   if constexpr (HasInverse) {
     const uint32_t node = (args.in_node << log_spans) + span;
     load_strided(v, from + near_first, near_step);
@@ -223,8 +228,8 @@ GYRE_DEVICE void strided_pass(const FftArgs& args) {
   // Padding coefficients with zeros makes the top layers mere copies, each a block of the result.
   const uint32_t n_copies = 1U << (args.out.log_rows - args.in.log_rows);
   for (uint32_t copy = 0; copy < n_copies; ++copy) {
-    const uint32_t node = ((n_copies + copy) << log_spans) + span;
-    M31 w[kRadix];
+    const uint32_t node = ((root_node(kFieldOf<F>) * n_copies + copy) << log_spans) + span;
+    F w[kRadix];
     GYRE_UNROLL
     for (int i = 0; i < kRadix; ++i) w[i] = v[i];
     register_layers<false, false, 0, kLogRadix>(w, args.forward_twiddles, node,
@@ -239,34 +244,37 @@ GYRE_DEVICE void strided_pass(const FftArgs& args) {
   }
 }
 
-template <bool IsInverse>
-GYRE_DEVICE void shared_layers(M31* values, Domain domain, const uint32_t* table) {
+template <bool IsInverse, class F>
+GYRE_DEVICE void shared_layers(F* values, Domain domain, const uint32_t* table) {
   for (uint32_t turn = 0; turn < domain.log_size; ++turn) {
     const uint32_t layer = IsInverse ? turn : domain.log_size - 1 - turn;
     for (uint32_t pair = thread_index(); pair < domain.size() / 2; pair += block_size()) {
       const uint32_t row = pair + (pair >> layer << layer);
+      const uint32_t node = domain.node_of_row(row) >> (layer + 1);
       step<IsInverse>(values[row], values[row + (1U << layer)],
-                      layer_twiddle(table, layer, domain.node_of_row(row) >> (layer + 1)));
+                      kIsCircle<F> ? layer_twiddle(table, layer, node) : table[node]);
     }
     sync_block();
   }
 }
 
-}  // namespace
-
-GYRE_KERNEL(gyre_fft_small, kSmallFft) {
+template <class F>
+GYRE_DEVICE void small_fft(const SmallFftArgs& args) {
   const FftArgs& fft = args.fft;
   const Task task(fft);
   const uint32_t log_rows = fft.in.log_rows;
-  M31* values = reinterpret_cast<M31*>(shared_words());
+  F* values = reinterpret_cast<F*>(shared_words());
   for (uint32_t row = thread_index(); row < fft.in.n_rows(); row += block_size()) {
-    const M31 value{fft.in.column(task.column)[row]};
-    values[row] = divide_by_power_of_two(value, args.interpolates ? log_rows : 0);
+    const F value{fft.in.column(task.column)[row]};
+    values[row] = args.interpolates ? divide_by_power_of_two(value, log_rows) : value;
   }
   sync_block();
-  if (args.interpolates) shared_layers<true>(values, {log_rows, fft.in_node}, fft.inverse_twiddles);
+  if constexpr (kIsCircle<F>) {
+    if (args.interpolates)
+      shared_layers<true>(values, {log_rows, fft.in_node}, fft.inverse_twiddles);
+  }
   if (args.evaluates) {
-    const uint32_t node = (1U << (fft.out.log_rows - log_rows)) + task.tile;
+    const uint32_t node = (root_node(kFieldOf<F>) << (fft.out.log_rows - log_rows)) + task.tile;
     shared_layers<false>(values, {log_rows, node}, fft.forward_twiddles);
   }
   for (uint32_t row = thread_index(); row < fft.in.n_rows(); row += block_size()) {
@@ -274,6 +282,9 @@ GYRE_KERNEL(gyre_fft_small, kSmallFft) {
   }
 }
 
+}  // namespace
+
+GYRE_KERNEL(gyre_fft_small, kSmallFft) { small_fft<M31>(args); }
 GYRE_KERNEL(gyre_fft_low_inverse_12, kLowInverse12) { low_pass<12, true>(args); }
 GYRE_KERNEL(gyre_fft_low_forward_12, kLowForward12) { low_pass<12, false>(args); }
 GYRE_KERNEL(gyre_fft_low_inverse_14, kLowInverse14) { low_pass<14, true>(args); }
@@ -293,6 +304,21 @@ GYRE_KERNEL(gyre_fft_strided_forward_10, kStridedForward10) {
   strided_pass<Strided10, false, true>(args);
 }
 GYRE_KERNEL(gyre_fft_strided_both_10, kStridedBoth10) { strided_pass<Strided10, true, true>(args); }
+
+GYRE_KERNEL(gyre_fft_subgroup_small, kSubgroupSmall) { small_fft<BabyBear>(args); }
+GYRE_KERNEL(gyre_fft_subgroup_low_12, kSubgroupLow12) { low_pass<12, false, BabyBear>(args); }
+GYRE_KERNEL(gyre_fft_subgroup_low_14, kSubgroupLow14) { low_pass<14, false, BabyBear>(args); }
+GYRE_KERNEL(gyre_fft_subgroup_strided_8, kSubgroupStrided8) {
+  strided_pass<Strided8, false, true, BabyBear>(args);
+}
+GYRE_KERNEL(gyre_fft_subgroup_strided_10, kSubgroupStrided10) {
+  strided_pass<Strided10, false, true, BabyBear>(args);
+}
+
+GYRE_KERNEL(gyre_fft_fill_subgroup_twiddles, kFillSubgroupTwiddles) {
+  const size_t node = global_index();
+  if (node < args.count) args.forward[node] = subgroup_twiddle(static_cast<uint32_t>(node)).value;
+}
 
 GYRE_KERNEL(gyre_fft_fill_twiddles, kFillTwiddles) {
   const size_t node = global_index();

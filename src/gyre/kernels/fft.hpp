@@ -73,6 +73,16 @@ inline constexpr Kernel<FftArgs> kStridedForward10 =
     Strided10::kernel("gyre_fft_strided_forward_10");
 inline constexpr Kernel<FftArgs> kStridedBoth10 = Strided10::kernel("gyre_fft_strided_both_10");
 
+// Over BabyBear there are only forward passes.
+inline constexpr Kernel<SmallFftArgs> kSubgroupSmall{"gyre_fft_subgroup_small", kSmallFft.n_threads,
+                                                     kSmallFft.shared_bytes};
+inline constexpr Kernel<FftArgs> kSubgroupLow12 = low_fft<12>("gyre_fft_subgroup_low_12");
+inline constexpr Kernel<FftArgs> kSubgroupLow14 = low_fft<14>("gyre_fft_subgroup_low_14");
+inline constexpr Kernel<FftArgs> kSubgroupStrided8 =
+    Strided8::kernel("gyre_fft_subgroup_strided_8");
+inline constexpr Kernel<FftArgs> kSubgroupStrided10 =
+    Strided10::kernel("gyre_fft_subgroup_strided_10");
+
 struct TwiddleArgs {
   uint32_t* forward;
   uint32_t* inverse;
@@ -80,5 +90,6 @@ struct TwiddleArgs {
 };
 
 inline constexpr Kernel<TwiddleArgs> kFillTwiddles{"gyre_fft_fill_twiddles"};
+inline constexpr Kernel<TwiddleArgs> kFillSubgroupTwiddles{"gyre_fft_fill_subgroup_twiddles"};
 
 }  // namespace gyre::kernels

@@ -2,27 +2,37 @@
 #include "gyre/kernels/kernel.hpp"
 
 namespace gyre::kernels {
+namespace {
 
 // All threads take the same path, so the decoding costs time but no divergence.
-GYRE_KERNEL(gyre_interpreter_run, kInterpret) {
-  const TapeFrame& frame = args.frame;
-  const auto index = static_cast<uint32_t>(global_index());
+template <class F>
+GYRE_DEVICE void interpret(const InterpretArgs& args) {
+  const Listed<InterpretJob>& listed = args.jobs.find(block_index());
+  const InterpretJob job = listed.job;
+  const TapeFrame& frame = job.frame;
+  const auto index = static_cast<uint32_t>(global_index() - listed.first_task * block_size());
   if (index >= frame.n_rows) return;
-  for (size_t i = 0; i < args.n_instructions; ++i) {
-    const tape::Instruction instruction = args.instructions[i];
-    const M31 result = tape::execute(instruction, [&](uint32_t k) {
-      const tape::Operand operand = args.operands[instruction.first_operand + k];
-      if (operand.place == tape::Place::kUniform) return args.uniforms[operand.index];
-      if (operand.place == tape::Place::kSlot) return M31{frame.slots.column(operand.index)[index]};
-      const BoundInput input = args.inputs[operand.index];
-      return M31{load_read_only(input.column + frame.row_at(index, input.offset))};
+  for (size_t i = 0; i < job.n_instructions; ++i) {
+    const tape::Instruction instruction = job.instructions[i];
+    const F result = tape::execute<F>(instruction, [&](uint32_t k) {
+      const auto [place, number] = job.operands[instruction.first_operand + k];
+      if (place == tape::Place::kUniform) return F{args.uniforms[job.first_uniform + number]};
+      if (place == tape::Place::kSlot) return F{frame.slots.column(number)[index]};
+      const BoundInput input = args.inputs[job.first_input + number];
+      return F{load_read_only(input.column + frame.row_at(kFieldOf<F>, index, input.offset))};
     });
     if (instruction.opcode == tape::Opcode::kStore) {
-      frame.out.column(instruction.destination)[frame.first_row + index] = result.value;
+      tape::output_column(frame.out, job.outputs_per_block,
+                          instruction.destination)[frame.first_row + index] = result.value;
     } else {
       frame.slots.column(instruction.destination)[index] = result.value;
     }
   }
 }
+
+}  // namespace
+
+GYRE_KERNEL(gyre_interpreter_m31, kInterpretM31) { interpret<M31>(args); }
+GYRE_KERNEL(gyre_interpreter_baby_bear, kInterpretBabyBear) { interpret<BabyBear>(args); }
 
 }  // namespace gyre::kernels

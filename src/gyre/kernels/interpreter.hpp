@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/jobs.hpp"
 #include "gyre/kernels/tape_frame.hpp"
 #include "gyre/math/instruction.hpp"
 
@@ -11,15 +12,24 @@ struct BoundInput {
   int32_t offset;
 };
 
-struct InterpretArgs {
+// A task for each block.
+struct InterpretJob {
   TapeFrame frame;
   const tape::Instruction* instructions;
   size_t n_instructions;
   const tape::Operand* operands;
-  const BoundInput* inputs;
-  const M31* uniforms;
+  uint32_t outputs_per_block;
+  size_t first_input;
+  size_t first_uniform;
 };
 
-inline constexpr Kernel<InterpretArgs> kInterpret{"gyre_interpreter_run"};
+struct InterpretArgs {
+  JobList<InterpretJob> jobs;
+  const BoundInput* inputs;
+  const uint32_t* uniforms;
+};
+
+inline constexpr Kernel<InterpretArgs> kInterpretM31{"gyre_interpreter_m31"};
+inline constexpr Kernel<InterpretArgs> kInterpretBabyBear{"gyre_interpreter_baby_bear"};
 
 }  // namespace gyre::kernels

@@ -10,6 +10,7 @@ namespace gyre::kernels {
 #ifdef __CUDACC__
 
 #define GYRE_DEVICE __device__ __forceinline__
+#define GYRE_CALLED static __device__ __noinline__
 #define GYRE_ENTRY(name, Args, n_threads, min_blocks) \
   extern "C" __global__ __launch_bounds__(n_threads,  \
                                           min_blocks) void name(const __grid_constant__ Args args)
@@ -17,8 +18,10 @@ namespace gyre::kernels {
 GYRE_DEVICE uint32_t thread_index() { return threadIdx.x; }
 GYRE_DEVICE uint32_t block_index() { return blockIdx.x; }
 GYRE_DEVICE uint32_t block_size() { return blockDim.x; }
+GYRE_DEVICE uint32_t grid_size() { return gridDim.x; }
 GYRE_DEVICE void sync_block() { __syncthreads(); }
 GYRE_DEVICE void sync_warp() { __syncwarp(); }
+GYRE_DEVICE uint32_t warp_sum(uint32_t term) { return __reduce_add_sync(~0U, term); }
 
 GYRE_DEVICE uint32_t* shared_words() {
   extern __shared__ __align__(16) uint32_t dynamic_shared_memory[];
@@ -41,6 +44,7 @@ GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 #else
 
 #define GYRE_DEVICE inline
+#define GYRE_CALLED static
 #define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                      \
   void name##_body(const Args& args);                                                      \
   extern "C" void name(const void* args) { name##_body(*static_cast<const Args*>(args)); } \
@@ -49,8 +53,10 @@ GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 uint32_t thread_index();
 uint32_t block_index();
 uint32_t block_size();
+uint32_t grid_size();
 void sync_block();
 void sync_warp();
+uint32_t warp_sum(uint32_t term);
 uint32_t* shared_words();
 void check_alignment(const void* address, size_t bytes);
 

@@ -26,32 +26,6 @@ GYRE_KERNEL(gyre_pointwise_add_lifted, kAddLifted) {
   store_qm31(load_qm31(args.sum, row) + load_qm31(args.shorter, source), args.sum, row);
 }
 
-GYRE_KERNEL(gyre_pointwise_combine, kCombine) {
-  const size_t first = 4 * global_index();
-  if (first >= args.out.n_rows()) return;
-  ProductSum sums[4][4];  // By coordinate and row.
-  for (size_t index = 0; index < args.n_terms; ++index) {
-    const CombinationTerms terms = args.terms[index];
-    M31 values[4][4];  // By term and row.
-    GYRE_UNROLL
-    for (int i = 0; i < 4; ++i) load_words<4>(values[i], terms.columns[i] + first);
-    GYRE_UNROLL
-    for (int sum = 0; sum < 16; ++sum) {
-      GYRE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        sums[sum / 4][sum % 4].add(values[i][sum % 4], terms.coefficients[i][sum / 4]);
-      }
-      sums[sum / 4][sum % 4].make_room();
-    }
-  }
-  GYRE_UNROLL
-  for (int k = 0; k < 4; ++k) {
-    const M31 totals[4] = {sums[k][0].total(), sums[k][1].total(), sums[k][2].total(),
-                           sums[k][3].total()};
-    store_words<4>(totals, args.out.column(k) + first);
-  }
-}
-
 // A thread's rows share one inversion. With only two rows it does each twice.
 GYRE_KERNEL(gyre_pointwise_sum_fractions, kSumFractions) {
   const auto quarter = static_cast<uint32_t>((args.out.n_rows() + 3) / 4);

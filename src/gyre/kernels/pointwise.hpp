@@ -17,21 +17,6 @@ struct AddLiftedArgs {
 
 inline constexpr Kernel<AddLiftedArgs> kAddLifted{"gyre_pointwise_add_lifted"};
 
-// Four terms of a combination: as many as a ProductSum takes at once.
-struct alignas(16) CombinationTerms {
-  const uint32_t* columns[4];
-  QM31 coefficients[4];
-};
-
-// A thread for each four rows. With only two, it works on in the gap after each column.
-struct CombineArgs {
-  const CombinationTerms* terms;
-  size_t n_terms;
-  MatrixView out;
-};
-
-inline constexpr Kernel<CombineArgs> kCombine{"gyre_pointwise_combine", 128};
-
 // A thread for each four rows.
 struct SumFractionsArgs {
   const QuotientFraction* fractions;

@@ -14,9 +14,9 @@ struct TapeFrame {
   MatrixView slots;  // A column for each slot, and a row for each thread.
   MatrixView out;
 
-  GYRE_HD uint32_t row_at(uint32_t index, int32_t offset) const {
+  GYRE_HD uint32_t row_at(Field field, uint32_t index, int32_t offset) const {
     const uint32_t row = first_row + index;
-    return offset == 0 ? row : shift_row(row, out.log_rows, offset * (1 << log_step));
+    return offset == 0 ? row : shift_row(field, row, out.log_rows, offset * (1 << log_step));
   }
 };
 

@@ -16,14 +16,29 @@ GYRE_DEVICE uint32_t source_row(const ArrangeArgs& args, uint32_t row) {
   return args.reorders ? reorder_row(row, args.out.log_rows) : row;
 }
 
+GYRE_DEVICE uint32_t converted(const ArrangeArgs& args, uint32_t integer) {
+  return args.converts ? BabyBear::from(integer).value : integer;
+}
+
 }  // namespace
 
 GYRE_KERNEL(gyre_transfers_arrange_cells, kArrangeCells) {
   const size_t column = global_index() >> args.out.log_rows;
   if (column >= args.out.n_columns) return;
   const auto row = static_cast<uint32_t>(global_index() & (args.out.n_rows() - 1));
-  args.out.column(column)[row] =
-      args.in[source_row(args, row) * args.row_stride + column * args.column_stride];
+  args.out.column(column)[row] = converted(
+      args, args.in[source_row(args, row) * args.row_stride + column * args.column_stride]);
+}
+
+GYRE_KERNEL(gyre_transfers_copy_columns, kCopyColumns) {
+  const size_t column = 4 * global_index() >> args.out.log_rows;
+  if (column >= args.out.n_columns) return;
+  const size_t row = 4 * global_index() & (args.out.n_rows() - 1);
+  BabyBear words[4];
+  load_words<4>(words, args.in + column * args.column_stride + row);
+  GYRE_UNROLL
+  for (BabyBear& word : words) word.value = converted(args, word.value);
+  store_words<4>(words, args.out.column(column) + row);
 }
 
 // Split a row's index into 4 top bits, middle bits and 5 low bits. Reordering reverses the middle
@@ -68,16 +83,20 @@ GYRE_KERNEL(gyre_transfers_transpose_rows, kTransposeRows) {
   sync_block();
   for (uint32_t word = thread_index() / 32; word < 32; word += block_size() / 32) {
     if (first_column + word >= args.out.n_columns) break;
-    args.out.column(first_column + word)[first_row + lane] = tile_word(lane, word);
+    args.out.column(first_column + word)[first_row + lane] = converted(args, tile_word(lane, word));
   }
 }
 
 GYRE_KERNEL(gyre_transfers_find_unreduced, kFindUnreduced) {
   const size_t index = global_index();
   const size_t run = index / args.length;
-  if (run < args.n_runs && args.in[run * args.stride + index % args.length] >= M31::kModulus) {
+  if (run < args.n_runs && args.in[run * args.stride + index % args.length] >= args.modulus) {
     atomic_min(args.first, index);
   }
+}
+
+GYRE_KERNEL(gyre_transfers_clear, kClear) {
+  if (global_index() < args.count) args.words[global_index()] = 0;
 }
 
 GYRE_KERNEL(gyre_transfers_gather, kGather) {

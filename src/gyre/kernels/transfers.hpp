@@ -5,17 +5,21 @@
 
 namespace gyre::kernels {
 
-// Copies a trace of any layout and row order into a matrix in stored order.
+// Copies a trace of any layout and row order into a matrix.
 struct ArrangeArgs {
   const uint32_t* in;
   size_t row_stride;
   size_t column_stride;
-  bool reorders;
+  bool reorders;  // To stored order.
+  bool converts;  // To words of BabyBear. Never both.
   MatrixView out;
 };
 
 // A thread for each cell. Right for every trace, and fast if it needs no more than copying.
 inline constexpr Kernel<ArrangeArgs> kArrangeCells{"gyre_transfers_arrange_cells"};
+
+// A thread for each four cells, of aligned columns that keep their order.
+inline constexpr Kernel<ArrangeArgs> kCopyColumns{"gyre_transfers_copy_columns"};
 
 // A block for each 1,024 cells, which go through shared memory so that both sides are coalesced.
 inline constexpr uint32_t kLogArrangedTile = 10;
@@ -32,10 +36,19 @@ struct FindUnreducedArgs {
   size_t n_runs;
   size_t length;
   size_t stride;
+  uint32_t modulus;
   uint64_t* first;  // The least run·length + position whose word is not below the modulus.
 };
 
 inline constexpr Kernel<FindUnreducedArgs> kFindUnreduced{"gyre_transfers_find_unreduced"};
+
+// A thread for each word.
+struct ClearArgs {
+  uint32_t* words;
+  size_t count;
+};
+
+inline constexpr Kernel<ClearArgs> kClear{"gyre_transfers_clear"};
 
 struct GatherItem {
   WordRun run;

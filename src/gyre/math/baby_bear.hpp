@@ -38,6 +38,10 @@ struct BabyBear {
   GYRE_HD static constexpr BabyBear from(uint32_t integer) {
     return divide_by_radix(uint64_t{integer} * kRadixSquared);
   }
+  // For a sum of words that is below p·2^32.
+  GYRE_HD static constexpr BabyBear reduce(uint64_t sum) {
+    return from(divide_by_radix(sum).value);
+  }
   GYRE_HD static constexpr BabyBear one() { return BabyBear{kRadix}; }
   // Vectors have this too, and give every lane the value.
   GYRE_HD static constexpr BabyBear splat(BabyBear x) { return x; }

@@ -2,7 +2,8 @@
 
 // One step of a tape (air/tape/tape.hpp), in a form that both the host and the device can read.
 
-#include "gyre/math/m31.hpp"
+#include "gyre/math/field.hpp"
+#include "gyre/math/matrix_view.hpp"
 
 namespace gyre::tape {
 
@@ -12,7 +13,7 @@ enum class Opcode : uint32_t {
   kMul,
   kInverse,  // Of a value that is not zero.
   kDot,      // operand 0 + operand 1 · operand 2 + operand 3 · operand 4 + ...
-  kStore,    // Writes its operand to the output column `destination`.
+  kStore,    // Writes its operand to the output `destination`.
 };
 
 enum class Place : uint32_t { kSlot, kInput, kUniform };
@@ -29,10 +30,16 @@ struct Instruction {
   uint32_t n_operands;
 };
 
+// Where an output goes: see Tape::outputs_per_block.
+GYRE_HD uint32_t* output_column(MatrixView out, uint32_t outputs_per_block, uint32_t output) {
+  return out.column(output % outputs_per_block) +
+         (size_t{output / outputs_per_block} << out.log_rows);
+}
+
 // The meaning of each opcode. `read(k)` gives the value of the k-th operand.
-template <class Read>
-GYRE_HD M31 execute(const Instruction& instruction, Read read) {
-  const M31 first = read(0);
+template <class F, class Read>
+GYRE_HD F execute(const Instruction& instruction, Read read) {
+  const F first = read(0);
   switch (instruction.opcode) {
     case Opcode::kAdd: return first + read(1);
     case Opcode::kSub: return first - read(1);
@@ -41,7 +48,7 @@ GYRE_HD M31 execute(const Instruction& instruction, Read read) {
     case Opcode::kStore: return first;
     case Opcode::kDot: break;
   }
-  ProductSum sum(first);
+  typename F::Sum sum(first);
   for (uint32_t k = 1; k < instruction.n_operands; k += 2) {
     sum.add(read(k), read(k + 1));
     sum.make_room();

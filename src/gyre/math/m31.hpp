@@ -4,9 +4,13 @@
 
 namespace gyre {
 
+class ProductSum;
+
 // An integer modulo p = 2^31 - 1. Every operation takes and returns canonical values, below p.
 struct M31 {
   static constexpr uint32_t kModulus = 0x7fffffff;
+
+  using Sum = ProductSum;
 
   uint32_t value;
 

@@ -39,7 +39,7 @@ template <class T>
 GYRE_HD void invert_all(T* values, T* scratch, size_t count) {
   scratch[0] = values[0];
   for (size_t i = 1; i < count; ++i) scratch[i] = scratch[i - 1] * values[i];
-  T rest = fermat_inverse(scratch[count - 1]);
+  T rest = inverse(scratch[count - 1]);
   for (size_t i = count - 1; i > 0; --i) {
     const T value = values[i];
     values[i] = rest * scratch[i - 1];

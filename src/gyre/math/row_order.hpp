@@ -1,9 +1,10 @@
 #pragma once
 
-// Columns are *stored* in Stwo's bit-reversed circle-domain order, in which the two rows of every
-// butterfly and fold are a power of two apart. Users think in *execution* order.
+// Users think in *execution* order, and traces over BabyBear stay in it. Columns of M31 are
+// *stored* in Stwo's bit-reversed circle-domain order, in which the two rows of every butterfly and
+// fold are a power of two apart.
 
-#include "gyre/math/portable.hpp"
+#include "gyre/math/field.hpp"
 
 namespace gyre {
 
@@ -29,6 +30,11 @@ GYRE_HD uint32_t reorder_row(uint32_t row, uint32_t log_rows) {
 // The stored row that lies `steps` further on in execution order, wrapping around.
 GYRE_HD uint32_t shift_row(uint32_t row, uint32_t log_rows, int32_t steps) {
   return reorder_row(reorder_row(row, log_rows) + static_cast<uint32_t>(steps), log_rows);
+}
+
+GYRE_HD uint32_t shift_row(Field field, uint32_t row, uint32_t log_rows, int32_t steps) {
+  if (field == Field::kM31) return shift_row(row, log_rows, steps);
+  return (row + static_cast<uint32_t>(steps)) & ((1U << log_rows) - 1);
 }
 
 // The row that a column `log_gap` levels shorter supplies to stored row `row`: the image of the

@@ -47,6 +47,21 @@ GYRE_HD void butterfly(T& a, T& b, const Doubled& twiddle) {
   a = a + product;
 }
 
+// Over BabyBear the same butterflies take coefficients to values on a subgroup, in bit-reversed
+// order. Every layer is alike, and the whole column is node 0, so a node is a block's index.
+GYRE_HD constexpr uint32_t root_node(Field field) { return field == Field::kM31 ? 1 : 0; }
+
+GYRE_HD BabyBear subgroup_twiddle(uint32_t node) {
+  constexpr BabyBear kRoot = root_of_unity(BabyBear::kTwoAdicity);
+  return power(kRoot, reverse_bits(node, BabyBear::kTwoAdicity - 1));
+}
+
+GYRE_HD void butterfly(BabyBear& a, BabyBear& b, uint32_t twiddle) {
+  const BabyBear product = b * BabyBear{twiddle};
+  b = a - product;
+  a = a + product;
+}
+
 // Undoes `butterfly` up to a factor of two, given the inverse twiddle.
 template <class T, class Doubled>
 GYRE_HD void inverse_butterfly(T& a, T& b, const Doubled& inverse_twiddle) {

@@ -14,8 +14,10 @@ Table run_program(Rank& rank, Program& program, std::span<const TableView> colum
   const auto n_rows = static_cast<uint32_t>((size_t{1} << log_rows) / parameters_by_block.size());
   uint32_t first_row = 0;
   for (const std::vector<M31>& parameters : parameters_by_block) {
-    const std::vector<M31> uniforms = tape::bind(program.tape(), parameters);
-    rank.ops().run(program, {pointers, uniforms, log_step, first_row, n_rows, out.local_rows()});
+    const std::vector<uint32_t> uniforms = tape::bind(program.tape(), parameters);
+    const ProgramRun run{&program,  pointers, uniforms,        log_step,
+                         first_row, n_rows,   out.local_rows()};
+    rank.ops().run({&run, 1});
     first_row += n_rows;
   }
   return out;
@@ -29,13 +31,15 @@ void LiftedSum::add(Rank& rank, Table term) {
 Table combine(Rank& rank, std::span<const TableView> columns, std::span<const QM31> coefficients,
               uint32_t log_rows) {
   Table out(rank, 4, log_rows);
-  rank.ops().combine(local_columns(columns), coefficients, out.local_rows());
+  const std::vector<const uint32_t*> pointers = local_columns(columns);
+  const Combination combination{pointers, words_of(coefficients), out.local_rows()};
+  rank.ops().combine(Field::kM31, {&combination, 1});
   return out;
 }
 
-Table sum_fractions(Rank& rank, std::span<const Fraction> fractions, Domain domain) {
+Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain) {
   std::vector<QuotientFraction> local;
-  for (const Fraction& fraction : fractions) {
+  for (const QuotientTerm& fraction : fractions) {
     local.push_back({fraction.combination.local, fraction.lines});
   }
   Table out(rank, 4, domain.log_size);

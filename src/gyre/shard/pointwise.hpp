@@ -32,12 +32,12 @@ class LiftedSum {
 Table combine(Rank& rank, std::span<const TableView> columns, std::span<const QM31> coefficients,
               uint32_t log_rows);
 
-struct Fraction {
+struct QuotientTerm {
   TableView combination;
   QuotientLines lines{};
 };
 
-Table sum_fractions(Rank& rank, std::span<const Fraction> fractions, Domain domain);
+Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain);
 
 Table fold(Rank& rank, TableView values, bool from_circle, const QM31& alpha);
 

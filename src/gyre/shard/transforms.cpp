@@ -7,16 +7,17 @@
 namespace gyre::shard {
 namespace {
 
-uint32_t log_rows_of(const TraceView& trace) {
-  require_well_formed(trace);
+uint32_t log_rows_of(const TraceView& trace, Field field = Field::kM31) {
+  require_well_formed(trace, field);
   return static_cast<uint32_t>(std::countr_zero(trace.n_rows));
 }
 
 }  // namespace
 
-Table upload(Rank& rank, const TraceView& trace) {
-  Table table(rank, trace.n_columns, log_rows_of(trace));
-  rank.ops().import(trace, table.local_rows(), [](uint32_t /*first*/, uint32_t /*count*/) {});
+Table upload(Rank& rank, const TraceView& trace, Import how) {
+  Table table(rank, trace.n_columns, log_rows_of(trace, how.field));
+  rank.ops().import(
+      trace, table.local_rows(), [](uint32_t /*first*/, uint32_t /*count*/) {}, how);
   return table;
 }
 
@@ -38,7 +39,7 @@ ExtendedTrace import_and_extend(Rank& rank, const TraceView& trace, uint32_t log
     extend_columns(0, borrowed->n_columns);
   } else {
     result.values = Table(rank, trace.n_columns, log_rows);
-    rank.ops().import(trace, result.values.local_rows(), extend_columns);
+    rank.ops().import(trace, result.values.local_rows(), extend_columns, {});
   }
   return result;
 }

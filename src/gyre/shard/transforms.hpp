@@ -10,7 +10,7 @@
 namespace gyre::shard {
 
 // Always a copy.
-Table upload(Rank& rank, const TraceView& trace);
+Table upload(Rank& rank, const TraceView& trace, Import how = {});
 std::vector<uint32_t> download(Rank& rank, TableView table);
 
 struct ExtendedTrace {

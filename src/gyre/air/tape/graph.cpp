@@ -17,7 +17,7 @@ size_t Graph::NodeHash::operator()(const Node& node) const {
   return hash;
 }
 
-Graph::Graph() {
+Graph::Graph(Field field) : field_(field) {
   constant(0);
   constant(1);
 }

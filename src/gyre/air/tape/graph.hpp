@@ -24,11 +24,11 @@ using Product = std::pair<Value, Value>;
 // their order, so make a value close to where it is used.
 class Graph {
  public:
-  Graph();
+  explicit Graph(Field field = Field::kM31);
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
-  Value constant(uint32_t value);
+  Value constant(uint32_t value);  // An integer below the modulus.
   // Parameters are numbered in order of creation. They are never merged, whatever their values will
   // be, so one tape serves every proof.
   Value parameter();
@@ -70,6 +70,7 @@ class Graph {
   Value intern(Node node);
   Value operation(Opcode opcode, std::vector<uint32_t> operands);
 
+  Field field_;
   std::unordered_map<Node, uint32_t, NodeHash> ids_;
   std::vector<const Node*> nodes_;  // Keys of `ids_`, by id.
   uint32_t n_parameters_ = 0;

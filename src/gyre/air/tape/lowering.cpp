@@ -11,6 +11,7 @@ class Graph::Lowering {
  public:
   explicit Lowering(const Graph& graph)
       : nodes_(graph.nodes_), last_user_(nodes_.size(), kUnused), homes_(nodes_.size()) {
+    tape_.field = graph.field_;
     tape_.n_parameters = graph.n_parameters_;
     tape_.n_outputs = graph.n_outputs_;
   }
@@ -21,7 +22,7 @@ class Graph::Lowering {
     for (uint32_t id = 0; id < nodes_.size(); ++id) {
       if (last_user_[id] != kUnused && nodes_[id]->kind == Kind::kConstant) {
         homes_[id] = {Place::kUniform, static_cast<uint32_t>(tape_.constants.size())};
-        tape_.constants.push_back(nodes_[id]->payload);
+        tape_.constants.push_back(word_of(tape_.field, nodes_[id]->payload));
       }
     }
     for (uint32_t id = 0; id < nodes_.size(); ++id) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// A straight-line program that a backend runs on every row of a table. It has base-field operations
-// only: extension arithmetic is expanded while the graph is built, so one small interpreter and one
-// small code generator serve every use.
+// A straight-line program that a backend runs on every row of a table. It has the operations of one
+// field: arithmetic with challenges is expanded while the graph is built, so that the interpreters
+// and the code generator stay small.
 
 #include <cstdint>
 #include <span>
@@ -18,15 +18,18 @@ struct Input {
 };
 
 struct Tape {
+  Field field = Field::kM31;
   std::vector<Input> inputs;
   uint32_t n_outputs = 0;
+  // Output k goes to column k mod this, and to the (k / this)-th block of as many rows as an input.
+  uint32_t outputs_per_block = UINT32_MAX;
   uint32_t n_slots = 0;
   // No instruction writes a slot that it reads.
   std::vector<Instruction> instructions;
   std::vector<Operand> operands;
 
   // Uniforms are the same on every row: the constants, then the parameters of a run, then what
-  // `setup` derives from those.
+  // `setup` derives from those. They are words of the field.
   std::vector<uint32_t> constants;
   uint32_t n_parameters = 0;
   std::vector<Instruction> setup;
@@ -37,6 +40,10 @@ struct Tape {
 };
 
 // The uniforms for one run.
-std::vector<M31> bind(const Tape& tape, std::span<const M31> parameters);
+std::vector<uint32_t> bind(const Tape& tape, std::span<const M31> parameters);
+std::vector<uint32_t> bind(const Tape& tape, std::span<const BabyBear> parameters);
+
+// For each instruction, the last one that reads its result.
+std::vector<size_t> find_last_readers(const Tape& tape);
 
 }  // namespace gyre::tape

@@ -75,7 +75,7 @@ shard::Table evaluate_quotients(shard::Rank& rank, const StarkLayout& layout,
   shard::LiftedSum total;
   for (size_t first = 0; first < quotients.size(); first += kPointsAtOnce) {
     std::vector<shard::LiftedSum> combinations;
-    std::vector<shard::Fraction> fractions;
+    std::vector<shard::QuotientTerm> fractions;
     for (size_t i = first; i < std::min(first + kPointsAtOnce, quotients.size()); ++i) {
       combinations.push_back(combine_columns(rank, layout, extensions, quotients[i]));
       fractions.push_back({combinations.back().view(), quotients[i].lines});

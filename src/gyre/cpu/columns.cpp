@@ -1,0 +1,87 @@
+// Scaling columns and adding them up, in either field.
+
+#include "gyre/cpu/columns.hpp"
+
+#include <algorithm>
+
+#include "gyre/cpu/cpu_ops.hpp"
+#include "gyre/cpu/threads.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gyre/cpu/columns.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gyre/cpu/baby_bear_lanes_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gyre::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class L>
+HWY_FLATTEN void combine_rows(const Combination& job, size_t begin, size_t end) {
+  using Sum = typename L::Sum;
+  constexpr size_t kColumnsAtOnce = 16;
+  constexpr size_t kRowsAhead = 128;
+  size_t first = 0;
+  do {
+    const size_t last = std::min(first + kColumnsAtOnce, job.columns.size());
+    for (size_t row = begin; row < end; row += L::kCount) {
+      Sum sums[4];
+      GYRE_UNROLL
+      for (size_t k = 0; k < 4; ++k) {
+        if (first != 0) sums[k] = Sum(typename L::Element{L::load(job.out.column(k) + row)});
+      }
+      for (size_t i = first; i < last; ++i) {
+        __builtin_prefetch(job.columns[i] + row + kRowsAhead);
+        const typename L::Element term{L::load(job.columns[i] + row)};
+        GYRE_UNROLL
+        for (size_t k = 0; k < 4; ++k) {
+          sums[k].add(term, typename L::Single{job.coefficients[4 * i + k]});
+          if (i % 4 == 3) sums[k].make_room();
+        }
+      }
+      GYRE_UNROLL
+      for (size_t k = 0; k < 4; ++k) L::store(sums[k].total().value, job.out.column(k) + row);
+    }
+    first = last;
+  } while (first < job.columns.size());
+}
+
+void combine_columns(Field field, const Combination& job) {
+  constexpr size_t kRowsInTask = 4096;
+  const bool is_short = job.out.n_rows() < Vector::kCount;
+  const auto combine = field == Field::kM31
+                           ? (is_short ? combine_rows<Scalar> : combine_rows<Vector>)
+                           : (is_short ? combine_rows<BearScalar> : combine_rows<BearVector>);
+  parallel_ranges(job.out.n_rows(), kRowsInTask,
+                  [&](size_t begin, size_t end) { combine(job, begin, end); });
+}
+
+HWY_FLATTEN void convert_integers(const uint32_t* integers, size_t count, uint32_t* words) {
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    store_bears(load_bears(integers + i) * Bears::splat({BabyBear::kRadixSquared}), words + i);
+  }
+  for (; i < count; ++i) words[i] = BabyBear::from(integers[i]).value;
+}
+
+}  // namespace
+}  // namespace gyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gyre::cpu {
+
+HWY_EXPORT(combine_columns);
+HWY_EXPORT(convert_integers);
+
+void integers_to_words(const uint32_t* integers, size_t count, uint32_t* words) {
+  HWY_DYNAMIC_DISPATCH(convert_integers)(integers, count, words);
+}
+
+void CpuOps::combine(Field field, std::span<const Combination> combinations) {
+  for (const Combination& job : combinations) HWY_DYNAMIC_DISPATCH(combine_columns)(field, job);
+}
+
+}  // namespace gyre::cpu
+#endif

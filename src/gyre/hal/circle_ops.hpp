@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gyre/math/circle.hpp"
+#include "gyre/math/digest.hpp"
+#include "gyre/math/quotient.hpp"
+
+namespace gyre {
+
+struct SampleBatch {
+  Domain domain{};
+  CirclePoint<QM31> point{};
+  std::vector<const uint32_t*> columns;  // Values on the domain, of polynomials that it determines.
+};
+
+// Grinding tries nonces high·2^32 + low, for every low below 2^log_block, in ascending order.
+struct GrindJob {
+  Hash hash = Hash::kBlake2s;
+  Digest seed{};
+  uint32_t n_bits = 0;     // At most 32.
+  uint32_t log_block = 0;  // At least 12.
+
+  // The bits that must be zero in the hash's lowest word.
+  uint32_t mask() const { return static_cast<uint32_t>((uint64_t{1} << n_bits) - 1); }
+  uint64_t nonce_at(uint64_t index) const {
+    return (index >> log_block) << 32 | (index & ((uint64_t{1} << log_block) - 1));
+  }
+};
+
+// The part of Ops that only Circle STARKs use. Its words are of M31.
+class CircleOps {
+ public:
+  // The value of each batch's columns at its point.
+  virtual std::vector<QM31> sample(std::span<const SampleBatch> batches) = 0;
+
+  // Merkle trees. A layer of digests is a matrix of eight columns.
+
+  // Hashes each row of the matrices, which ascend in height to that of `out`. Shorter ones are
+  // lifted.
+  virtual void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) = 0;
+  // Hashes each four neighbouring rows of four columns.
+  virtual void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) = 0;
+  // Hashes neighbouring children if `out` is half as tall, and each child with itself if as tall.
+  virtual void hash_layer(Hash hash, ConstMatrixView children, MatrixView out) = 0;
+  // Given the leaves in the second half of `heap`, fills in each row i > 0 from rows 2i and 2i + 1.
+  virtual Digest hash_heap(Hash hash, MatrixView heap) = 0;
+  // The least nonce that passes.
+  virtual uint64_t grind(const GrindJob& job) = 0;
+
+  // Columns of QM31.
+
+  // Replaces each value by the sum, down to its row in execution order, of the values less their
+  // mean. Returns the total of the old values.
+  virtual QM31 running_sum(MatrixView values) = 0;
+  virtual void add_lifted(ConstMatrixView shorter, MatrixView sum) = 0;
+  virtual void sum_fractions(std::span<const QuotientFraction> fractions, Domain domain,
+                             MatrixView out) = 0;
+  // One FRI fold: of values on a canonical domain if `from_circle`, else on the line below one.
+  virtual void fold(ConstMatrixView values, bool from_circle, const QM31& alpha,
+                    MatrixView out) = 0;
+
+ protected:
+  ~CircleOps() = default;
+};
+
+}  // namespace gyre

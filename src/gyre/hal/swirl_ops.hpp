@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gyre/hal/program.hpp"
+#include "gyre/math/chunk_map.hpp"
+#include "gyre/math/fractions.hpp"
+#include "gyre/math/row_sum.hpp"
+
+namespace gyre {
+
+// out[i] = seed[i mod its size] · Π factors, each by the next bit of i.
+struct TensorProduct {
+  uint32_t first_factor = 0;
+  uint32_t n_factors = 0;
+  PlanesView out{};
+  bool rotates = false;  // Then element i goes to i + 1, wrapping around.
+};
+
+// For each column, Σ weight · value.
+struct ColumnDot {
+  ConstMatrixView columns{};
+  ConstPlanesView weights{};
+};
+
+struct ProgramSum {
+  Program* program = nullptr;  // From `prepare_sum`.
+  RowSum rows{};
+};
+
+// The part of Ops that only SWIRL uses. Its words are of BabyBear, and its vectors of Quartic.
+class SwirlOps {
+ public:
+  // Poseidon2. A layer of digests is a matrix of eight columns.
+
+  // Row r's digest goes to row r rotated right by `log_fold` bits. For a codeword in bit-reversed
+  // order, every layer of its tree then pairs the two halves of the one below.
+  virtual void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) = 0;
+  // `out` may be the first half of `children`.
+  virtual void hash_halves(ConstMatrixView children, MatrixView out) = 0;
+  // The least integer that, at `position` of the state, makes the last word of the permuted rate a
+  // multiple of 2^n_bits.
+  virtual uint32_t find_witness(const std::array<BabyBear, 16>& state, uint32_t position,
+                                uint32_t n_bits) = 0;
+
+  // Linear algebra.
+
+  // `matrix` has a row of 2^log_chunk entries for each output.
+  virtual void map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
+                          std::span<const ChunkMap> maps) = 0;
+  // The seed's size is a power of two.
+  virtual void tensor(std::span<const Quartic> seed, std::span<const BitWeights> factors,
+                      std::span<const TensorProduct> products) = 0;
+  virtual std::vector<Quartic> dot_columns(std::span<const ColumnDot> dots) = 0;
+  // out[i] = if_zero · in[2i] + if_one · in[2i + 1].
+  virtual void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) = 0;
+  // Entry 2j + k is Σ a[2i + j] · b[2i + k].
+  virtual std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) = 0;
+  // sum[i] += Σ coefficient · point^i. Its size is a power of two.
+  virtual void add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,
+                          PlanesView sum) = 0;
+
+  // Sumchecks.
+
+  // A parent for each two children, rounded up.
+  virtual void add_fractions(const FractionsView& children, PlanesView parents) = 0;
+  virtual QuadraticEnds sum_fraction_round(const FractionRound& round) = 0;
+
+  // For a tape that only adds, subtracts and multiplies, and whose inputs have no offset.
+  virtual std::unique_ptr<Program> prepare_sum(tape::Tape tape) = 0;
+  virtual std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
+                                        size_t n_totals) = 0;
+  // How much a caller should prepare for one call of `sum_rows`.
+  virtual size_t batch_bytes() const = 0;
+
+ protected:
+  ~SwirlOps() = default;
+};
+
+}  // namespace gyre

@@ -1,0 +1,35 @@
+#pragma once
+
+// All of a compiled sum but the tape itself.
+
+#include "gyre/kernels/sum_frame.hpp"
+#include "gyre/kernels/totals.hpp"
+
+namespace gyre::kernels {
+
+GYRE_DEVICE Quartic output_weight(const Multiplier* weights, uint32_t output) {
+  Quartic weight;
+  load_words<4>(weight.coordinates, &weights[output].plain[0].value);
+  return weight;
+}
+
+// `evaluate` gives the weighted outputs of the row whose first input is at an address.
+template <class Evaluate>
+GYRE_DEVICE void sum_compiled(const SumFrame& frame, Evaluate evaluate) {
+  const RowSum& rows = frame.rows;
+  const auto warp = static_cast<uint32_t>(global_index() / 32);
+  const uint32_t point = warp % rows.n_points;
+  const size_t first = size_t{warp / rows.n_points} * 32 * frame.n_turns + thread_index() % 32;
+  const size_t wanted = first + size_t{32} * frame.n_turns;
+  const size_t end = wanted < rows.row_weights.size ? wanted : rows.row_weights.size;
+  Quartic total{};
+  GYRE_KEEP_ROLLED
+  for (size_t row = first; row < end; row += 32) {
+    total += evaluate(rows.inputs + point * rows.step + row, rows.column_stride, rows.uniforms,
+                      rows.output_weights) *
+             rows.row_weights.at(row);
+  }
+  add_warp_total(total, frame.totals + 4 * size_t{rows.first_total + point});
+}
+
+}  // namespace gyre::kernels

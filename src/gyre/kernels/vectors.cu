@@ -1,0 +1,102 @@
+#include "gyre/kernels/totals.hpp"
+#include "gyre/kernels/vectors.hpp"
+
+namespace gyre::kernels {
+namespace {
+
+GYRE_DEVICE void load_pair(ConstPlanesView planes, size_t index, Quartic (&pair)[2]) {
+  GYRE_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    BabyBear words[2];
+    load_words<2>(words, planes.plane(k) + 2 * index);
+    pair[0][k] = words[0];
+    pair[1][k] = words[1];
+  }
+}
+
+}  // namespace
+
+GYRE_KERNEL(gyre_vectors_tensor, kTensor) {
+  const Listed<TensorJob>& listed = args.jobs.find(block_index());
+  const TensorJob job = listed.job;
+  const size_t index = global_index() - listed.first_task * block_size();
+  const size_t n_threads = job.out.size >> job.n_top_bits;
+  if (index >= n_threads) return;
+  const Multiplier* factors = args.factors + 2 * job.first_factor;
+  const uint32_t n_low_bits = job.n_factors - job.n_top_bits;
+
+  Quartic values[1U << kMostTensorTopBits] = {args.seed[index & ((1U << args.log_seed_size) - 1)]};
+  for (uint32_t bit = 0; bit < n_low_bits; ++bit) {
+    values[0] = values[0] * factors[2 * bit + (index >> (args.log_seed_size + bit) & 1)];
+  }
+  GYRE_UNROLL
+  for (uint32_t bit = 0; bit < kMostTensorTopBits; ++bit) {
+    if (bit >= job.n_top_bits) continue;
+    GYRE_UNROLL
+    for (uint32_t i = 0; i < 1U << bit; ++i) {
+      values[(1U << bit) + i] = values[i] * factors[2 * (n_low_bits + bit) + 1];
+      values[i] = values[i] * factors[2 * (n_low_bits + bit)];
+    }
+  }
+  GYRE_UNROLL
+  for (uint32_t i = 0; i < 1U << kMostTensorTopBits; ++i) {
+    const size_t position = index + i * n_threads + (job.rotates ? 1 : 0);
+    if (i >> job.n_top_bits == 0) job.out.set(position & (job.out.size - 1), values[i]);
+  }
+}
+
+GYRE_KERNEL(gyre_vectors_bind, kBindPairs) {
+  const size_t index = global_index();
+  if (index >= args.out.size) return;
+  Quartic pair[2];
+  load_pair(args.in, index, pair);
+  QuarticSum sum;
+  sum.add(pair[0], args.weights[0]);
+  sum.make_room();
+  sum.add(pair[1], args.weights[1]);
+  args.out.set(index, sum.total());
+}
+
+GYRE_KERNEL(gyre_vectors_multiply, kMultiplyPairs) {
+  QuarticSum sums[4];
+  for (size_t i = global_index(); i < args.a.size / 2; i += size_t{grid_size()} * block_size()) {
+    Quartic left[2];
+    Quartic right[2];
+    load_pair(args.a, i, left);
+    load_pair(args.b, i, right);
+    const Multiplier by_right[2] = {Multiplier::from(right[0]), Multiplier::from(right[1])};
+    GYRE_UNROLL
+    for (int entry = 0; entry < 4; ++entry) {
+      sums[entry].add(left[entry / 2], by_right[entry % 2]);
+      sums[entry].make_room();
+    }
+  }
+  const Quartic totals[] = {sums[0].total(), sums[1].total(), sums[2].total(), sums[3].total()};
+  write_block_totals(totals, args.totals);
+}
+
+GYRE_KERNEL(gyre_vectors_powers, kAddPowers) {
+  constexpr uint32_t kMostTurns = 1U << kLogMostPowerTurns;
+  const size_t index = global_index();
+  const size_t n_threads = args.sum.size >> args.log_turns;
+  if (index >= n_threads) return;
+  QuarticSum sums[kMostTurns];
+  for (size_t q = 0; q < args.n_terms; ++q) {
+    const PowerTerm term = args.terms[q];
+    BabyBear value = power(term.point, index);
+    GYRE_UNROLL
+    for (QuarticSum& sum : sums) {
+      sum.add(value, term.coefficient);
+      if (q % 4 == 3) sum.make_room();
+      value = value * term.step;
+    }
+  }
+  GYRE_UNROLL
+  for (uint32_t turn = 0; turn < kMostTurns; ++turn) {
+    const size_t position = index + turn * n_threads;
+    if (position < args.sum.size)
+      args.sum.set(position, args.sum.at(position) + sums[turn].total());
+  }
+}
+
+}  // namespace gyre::kernels

@@ -1,0 +1,66 @@
+#pragma once
+
+// The operations of the same names in SwirlOps, on vectors of Quartic.
+
+#include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/jobs.hpp"
+#include "gyre/math/planes.hpp"
+
+namespace gyre::kernels {
+
+// A thread takes every value of the top `n_top_bits`, which shares the other bits' product.
+struct TensorJob {
+  uint32_t first_factor;
+  uint32_t n_factors;
+  uint32_t n_top_bits;
+  bool rotates;
+  PlanesView out;
+};
+
+inline constexpr uint32_t kMostTensorTopBits = 3;
+
+struct TensorArgs {
+  JobList<TensorJob> jobs;  // A task for each block.
+  const Quartic* seed;
+  uint32_t log_seed_size;
+  const Multiplier* factors;  // Two for each bit.
+};
+
+inline constexpr Kernel<TensorArgs> kTensor{"gyre_vectors_tensor", 128};
+
+// A thread for each output.
+struct BindArgs {
+  ConstPlanesView in;
+  Multiplier weights[2];
+  PlanesView out;
+};
+
+inline constexpr Kernel<BindArgs> kBindPairs{"gyre_vectors_bind"};
+
+// Any number of blocks, each of which writes four totals.
+struct MultiplyPairsArgs {
+  ConstPlanesView a;
+  ConstPlanesView b;
+  BabyBear* totals;
+};
+
+inline constexpr Kernel<MultiplyPairsArgs> kMultiplyPairs{"gyre_vectors_multiply", 256, 8 * 4 * 16};
+
+// A thread for each 2^log_turns elements, which lie evenly through the vector.
+struct PowerTerm {
+  Quartic coefficient;
+  BabyBear point;
+  BabyBear step;  // The point to the power of the number of threads.
+};
+
+struct AddPowersArgs {
+  const PowerTerm* terms;
+  size_t n_terms;
+  uint32_t log_turns;
+  PlanesView sum;
+};
+
+inline constexpr uint32_t kLogMostPowerTurns = 3;
+inline constexpr Kernel<AddPowersArgs> kAddPowers{"gyre_vectors_powers", 128};
+
+}  // namespace gyre::kernels

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "gyre/math/planes.hpp"
+
+namespace gyre {
+
+// Where the inputs of a sumcheck's round come from.
+enum class RowForm {
+  // Base-field values at each point: input c of row x at point p is at
+  // c · column_stride + p · step + x. The step is a multiple of 4.
+  kAtPoints,
+  // Quartic values, each row being the line through a pair. Plane k of input c is at
+  // c · column_stride + k · step + 2x, and the points are 0, 2, 3, ...
+  kOnLines,
+};
+
+// The line through a pair at 0 and 1, at the index-th of the points 0, 2, 3, ...
+template <class T>
+GYRE_HD T line_at_point(const T& zero, const T& one, size_t index) {
+  if (index == 0) return zero;
+  const T slope = one - zero;
+  T value = one + slope;
+  GYRE_KEEP_ROLLED
+  for (size_t i = 1; i < index; ++i) value = value + slope;
+  return value;
+}
+
+// For each point p, adds Σ row weight · output weight · output, over the rows and a tape's outputs,
+// to total number `first_total` + p. The pointers are to the device's memory.
+struct RowSum {
+  const uint32_t* uniforms;
+  const Multiplier* output_weights;
+  const uint32_t* inputs;
+  size_t column_stride;
+  size_t step;
+  ConstPlanesView row_weights;  // A power of two of them.
+  uint32_t n_points;
+  uint32_t first_total;
+};
+
+}  // namespace gyre

@@ -1,0 +1,138 @@
+#include "gyre/swirl/prover/prover.hpp"
+
+#include <bit>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/shard/row_sumcheck.hpp"
+#include "gyre/swirl/observe.hpp"
+#include "gyre/swirl/prover/stacking.hpp"
+#include "gyre/swirl/prover/whir.hpp"
+#include "gyre/swirl/prover/zerocheck.hpp"
+
+namespace gyre::swirl {
+namespace {
+
+using Inputs = std::vector<std::optional<TableInput>>;
+
+size_t width_of(const PartSource& source, uint32_t log_rows) {
+  size_t width = 0;
+  for (const TraceView& range : source) {
+    if (range.n_rows != size_t{1} << log_rows) fail_input("a table's columns differ in height");
+    width += range.n_columns;
+  }
+  return width;
+}
+
+// The device is given no shape that the key does not vouch for.
+void require_shape(const TableKey& table, const TableInput& input, uint32_t log_lifted_rows) {
+  bool fits = width_of(input.common, input.log_rows) == table.widths[0] &&
+              input.committed.size() + 1 == table.widths.size() &&
+              input.public_values.size() == table.n_public_values;
+  for (size_t i = 0; fits && i < input.committed.size(); ++i) {
+    const ConstMatrixView part = input.committed[i]->matrix.part(0).stacked;
+    fits = part.n_columns == table.widths[i + 1] && part.log_rows == log_lifted_rows;
+  }
+  if (!fits) fail_input("a table's columns or public values are not those of the key");
+}
+
+CommittedPart commit(shard::Rank& rank, const Params& params, std::span<const BabyBear> message,
+                     shard::StackedMatrix matrix, bool names_stages) {
+  matrix.finish(rank);
+  if (names_stages) rank.begin_stage("main extension");
+  shard::Table encoded =
+      shard::Codeword::encode(rank, matrix.view(), params.log_codeword_size(0), message);
+  if (names_stages) rank.begin_stage("main tree");
+  return {std::move(matrix), {rank, std::move(encoded), params.log_fold}};
+}
+
+CommittedPart commit_common(Context& context, const Inputs& inputs) {
+  const Params& params = context.params();
+  shard::StackedMatrix matrix(context.rank, params.log_skip, params.log_stacked_height,
+                              context.layout.commitments[0].width);
+  for (const TraceLayout& trace : context.layout.traces) {
+    matrix.add(context.rank, inputs[trace.table]->common, trace.log_rows);
+  }
+  return commit(context.rank, params, context.key.message, std::move(matrix), true);
+}
+
+void find_parts(Context& context, const CommittedPart& common, const Inputs& inputs) {
+  context.commitments.push_back(&common);
+  for (size_t i = 0; i < context.traces.size(); ++i) {
+    const TraceLayout& shape = context.layout.traces[i];
+    TraceOnDevice& trace = context.traces[i];
+    trace.parts.push_back(common.matrix.part(i).repeated);
+    for (const std::shared_ptr<const CommittedPart>& part : inputs[shape.table]->committed) {
+      context.commitments.push_back(part.get());
+      trace.parts.push_back(part->matrix.part(0).repeated);
+    }
+    if (!trace.prepared->tapes.reads_selectors) continue;
+    trace.selector = shard::indicator_column(context.rank, shape.log_lifted_rows, shape.log_rows);
+    trace.parts.push_back(trace.selector.view());
+  }
+}
+
+Claims claims_of(const Key& key, const Inputs& inputs) {
+  Claims claims(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<TableInput>& input = inputs[i];
+    if (!input) continue;
+    TableClaim& claim = claims[i].emplace(TableClaim{input->log_rows, {}, input->public_values});
+    for (size_t part = key.tables[i].first_cached_part(); part < key.tables[i].widths.size();
+         ++part) {
+      claim.cached_roots.push_back(root_of(*input->committed[part - 1]));
+    }
+  }
+  return claims;
+}
+
+}  // namespace
+
+std::shared_ptr<const CommittedPart> commit_part(shard::Rank& rank, const Params& params,
+                                                 const PartSource& source) {
+  const auto log_rows = static_cast<uint32_t>(std::countr_zero(source.at(0).n_rows));
+  if (log_rows > params.log_stacked_height) {
+    fail_input("a table has {} rows, but the stacked height is 2^{}", source[0].n_rows,
+               params.log_stacked_height);
+  }
+  const size_t n_cells = width_of(source, log_rows) << std::max(log_rows, params.log_skip);
+  shard::StackedMatrix matrix(
+      rank, params.log_skip, params.log_stacked_height,
+      static_cast<uint32_t>(((n_cells - 1) >> params.log_stacked_height) + 1));
+  matrix.add(rank, source, log_rows);
+  return std::make_shared<CommittedPart>(
+      commit(rank, params, message_matrix(params.log_skip), std::move(matrix), false));
+}
+
+const Digest& root_of(const CommittedPart& part) { return part.codeword.root(); }
+
+std::shared_ptr<ProvingKey> make_proving_key(std::shared_ptr<const Key> key) {
+  return std::make_shared<ProvingKey>(std::move(key));
+}
+
+Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables) {
+  rank.begin_stage("main import");
+  std::vector<std::optional<uint32_t>> log_rows;
+  for (const std::optional<TableInput>& table : tables) {
+    log_rows.push_back(table ? std::optional(table->log_rows) : std::nullopt);
+  }
+  Context context{rank, key, make_layout(*key.key, log_rows)};
+  for (const TraceLayout& trace : context.layout.traces) {
+    const TableInput& input = *tables[trace.table];
+    require_shape(*trace.key, input, trace.log_lifted_rows);
+    context.traces.push_back(
+        {&key.table(rank, trace.table, trace.log_lifted_rows), input.public_values});
+  }
+  const CommittedPart common = commit_common(context, tables);
+  find_parts(context, common, tables);
+
+  Proof proof{root_of(common), claims_of(*key.key, tables)};
+  observe_statement(context.transcript, *key.key, proof.common_root, proof.tables);
+  GkrClaim leaves = prove_gkr(context, proof.gkr);
+  const std::vector<Quartic> row_point =
+      prove_zerocheck(context, std::move(leaves), proof.zerocheck);
+  const std::vector<Quartic> stacked_point = prove_stacking(context, row_point, proof.stacking);
+  prove_whir(context, stacked_point, proof.whir);
+  return proof;
+}
+
+}  // namespace gyre::swirl

@@ -1,0 +1,162 @@
+// The claim is kept as Σ coefficient · weight over the polynomial's coefficients, which the next
+// codeword needs anyway. A query then adds plain powers to the weights, and nothing is ever
+// transformed to the hypercube's values.
+
+#include "gyre/swirl/prover/whir.hpp"
+
+#include <deque>
+
+namespace gyre::swirl {
+namespace {
+
+struct Query {
+  QueryOpening* opening = nullptr;
+  shard::Openings::Ticket rows;
+  shard::Openings::Ticket path;
+};
+
+class Whir {
+ public:
+  Whir(Context& context, WhirProof& proof)
+      : context_(context), rank_(context.rank), params_(context.params()), proof_(proof) {
+    for (const CommittedPart* part : context.commitments) trees_.push_back(&part->codeword);
+  }
+
+  void run(Point point) {
+    rank_.begin_stage("grinding");
+    proof_.batching_witness = context_.grind(params_.batching_pow_bits);
+    rank_.begin_stage("whir folding");
+    batch_columns(context_.transcript.sample());
+    std::vector<Quartic> bits = repeated_squares(point[0], params_.log_skip);
+    bits.insert(bits.end(), point.begin() + 1, point.end());
+    weights_ = shard::tensor(rank_, std::array{kOne}, shard::eq_factors(bits));
+
+    proof_.rounds.resize(params_.n_rounds());
+    for (uint32_t round = 0; round < params_.n_rounds(); ++round) run_round(round);
+
+    rank_.begin_stage("openings");
+    openings_.fetch(rank_);
+    for (const auto& [opening, rows, path] : queries_) {
+      *opening = {openings_.read<BabyBear>(rows), openings_.read<Digest>(path)};
+    }
+  }
+
+ private:
+  void batch_columns(const Quartic& mu) {
+    shard::LinearCombination columns;
+    Quartic weight = kOne;
+    for (const CommittedPart* part : context_.commitments) {
+      const ConstMatrixView matrix = part->matrix.view();
+      for (size_t i = 0; i < matrix.n_columns; ++i, weight *= mu)
+        columns.add(matrix.column(i), weight);
+    }
+    const uint32_t log_size = params_.log_stacked_height;
+    const Planes sum = shard::combine(rank_, columns, size_t{1} << log_size);
+    coefficients_ = shard::make_vector(rank_, sum.size());
+    shard::map_each_chunk(rank_, context_.key.message, sum.view().as_matrix(0, log_size),
+                          coefficients_.view().as_matrix(0, log_size));
+  }
+
+  // A pair's share of the round's polynomial is (c₀ + c₁X) · ((1 - X)w₀ + (2X - 1)w₁).
+  WhirFold fold() {
+    const auto [c0_w0, c0_w1, c1_w0, c1_w1] =
+        shard::multiply_pairs(rank_, coefficients_.view(), weights_.view());
+    WhirFold fold{
+        {c0_w1 + c1_w1, (c0_w1 + c1_w1 + c1_w1) * BabyBear::from(3) - c0_w0 - c1_w0 - c1_w0}};
+    context_.transcript.observe_all(fold.values);
+    fold.witness = context_.grind(params_.folding_pow_bits);
+    const Quartic challenge = context_.transcript.sample();
+    coefficients_ = shard::bind_pairs(rank_, coefficients_.view(), {kOne, challenge});
+    weights_ =
+        shard::bind_pairs(rank_, weights_.view(), {kOne - challenge, challenge + challenge - kOne});
+    return fold;
+  }
+
+  // Returns the powers of the point outside the domain.
+  Planes commit_next(uint32_t index, WhirRound& round) {
+    rank_.begin_stage("whir trees");
+    const ConstMatrixView planes =
+        coefficients_.view().as_matrix(0, floor_log2(coefficients_.size()));
+    round.root =
+        codewords_
+            .emplace_back(
+                rank_, shard::Codeword::encode(rank_, planes, params_.log_codeword_size(index + 1)),
+                params_.log_fold)
+            .root();
+    context_.transcript.observe_all(round.root);
+    std::vector<BitWeights> factors;
+    for (const Quartic& square : repeated_squares(context_.transcript.sample(), planes.log_rows)) {
+      factors.push_back({kOne, square});
+    }
+    Planes outside = shard::tensor(rank_, std::array{kOne}, factors);
+    round.outside_value = shard::join_planes(
+        shard::dot_columns(rank_, std::array{ColumnDot{planes, outside.view()}}), 0, 1);
+    context_.transcript.observe(round.outside_value);
+    return outside;
+  }
+
+  // Returns the points of the folded domain that they stand for.
+  std::vector<BabyBear> draw_queries(uint32_t index, WhirRound& round) {
+    const uint32_t log_leaves = params_.log_codeword_size(index) - params_.log_fold;
+    const BabyBear generator = root_of_unity(log_leaves);
+    round.openings.assign(trees_.size(), std::vector<QueryOpening>(params_.n_queries[index]));
+    std::vector<BabyBear> points;
+    for (size_t query = 0; query < params_.n_queries[index]; ++query) {
+      const uint32_t leaf = context_.transcript.sample_bits(log_leaves);
+      points.push_back(power(generator, leaf));
+      for (size_t i = 0; i < trees_.size(); ++i) {
+        queries_.push_back({&round.openings[i][query], trees_[i]->request_rows(openings_, leaf),
+                            trees_[i]->request_path(openings_, leaf)});
+      }
+    }
+    return points;
+  }
+
+  void run_round(uint32_t index) {
+    WhirRound& round = proof_.rounds[index];
+    const bool is_last = index + 1 == params_.n_rounds();
+    while (round.folds.size() < params_.log_fold) round.folds.push_back(fold());
+    Planes outside;
+    if (is_last) {
+      proof_.final_coefficients =
+          shard::download(rank_, std::array<ConstPlanesView, 1>{coefficients_.view()});
+      context_.transcript.observe_all(proof_.final_coefficients);
+    } else {
+      outside = commit_next(index, round);
+    }
+    rank_.begin_stage("grinding");
+    round.query_witness = context_.grind(params_.query_pow_bits);
+    rank_.begin_stage("whir folding");
+    const std::vector<BabyBear> points = draw_queries(index, round);
+    const std::vector<Quartic> gammas = powers(context_.transcript.sample(), points.size() + 2);
+    if (is_last) return;
+
+    shard::LinearCombination weights;
+    weights.add(weights_.view(), kOne);
+    weights.add(outside.view(), gammas[1]);
+    weights_ = shard::combine(rank_, weights, weights_.size());
+    shard::add_powers(rank_, points, std::span(gammas).subspan(2), weights_);
+    trees_ = {&codewords_.back()};
+  }
+
+  Context& context_;
+  shard::Rank& rank_;
+  const Params& params_;
+  WhirProof& proof_;
+
+  Planes coefficients_;
+  Planes weights_;
+  std::vector<const shard::Codeword*> trees_;  // Those that this round queries.
+  // Openings are not observed, so they all come back at the end.
+  std::deque<shard::Codeword> codewords_;
+  shard::Openings openings_;
+  std::vector<Query> queries_;
+};
+
+}  // namespace
+
+void prove_whir(Context& context, Point point, WhirProof& proof) {
+  Whir(context, proof).run(point);
+}
+
+}  // namespace gyre::swirl

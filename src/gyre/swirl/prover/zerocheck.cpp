@@ -1,0 +1,242 @@
+// Each term keeps a claim of its own. The device then evaluates a term only at as many points as
+// its own degree calls for, and a term's claim is its value once its rows have run out.
+
+#include "gyre/swirl/prover/zerocheck.hpp"
+
+#include "gyre/base/fail.hpp"
+#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/observe.hpp"
+#include "gyre/swirl/prover/zerocheck_terms.hpp"
+
+namespace gyre::swirl {
+namespace {
+
+Quartic dot(std::span<const Quartic> a, std::span<const Quartic> b) {
+  QuarticSum sum;
+  for (size_t i = 0; i < a.size(); ++i) {
+    sum.add(a[i], Multiplier::from(b[i]));
+    sum.make_room();
+  }
+  return sum.total();
+}
+
+class Zerocheck {
+ public:
+  // The point has a coordinate for every bit of the tallest trace's rows.
+  Zerocheck(Context& context, const GkrClaim& claim, const Quartic& lambda, ZerocheckProof& proof)
+      : context_(context),
+        proof_(proof),
+        log_skip_(context.params().log_skip),
+        xi_(claim.point),
+        high_(xi_.subspan(log_skip_, context.layout.n_rounds(context.layout.traces[0]))),
+        terms_(make_terms(context, claim, lambda)),
+        sumcheck_(start_sumcheck(context, terms_, high_)),
+        surplus_(high_.size() + 1, kOne) {
+    for (size_t i = high_.size(); i-- > 0;) surplus_[i] = surplus_[i + 1] * (kOne - high_[i]);
+  }
+
+  std::vector<Quartic> run() {
+    run_univariate_round();
+    context_.rank.begin_stage("constraint rounds");
+    for (uint32_t round = 0; round < high_.size(); ++round) run_round(round);
+    context_.rank.begin_stage("column openings");
+    proof_.openings = arrange_openings(context_, sumcheck_.inputs_at_point());
+    require_constraints();
+    observe_openings(context_.transcript, context_.layout, proof_.openings);
+    return point_;
+  }
+
+ private:
+  uint32_t n_rounds(const Term& term) const {
+    return context_.layout.n_rounds(context_.layout.traces[term.trace]);
+  }
+
+  // By term, its values on its cosets. Those of constraints are divided by what vanishes on D.
+  std::vector<std::vector<Quartic>> values_on_cosets() {
+    std::vector<BabyBear> divisors;
+    const std::vector<BabyBear> points = coset_points(log_skip_, context_.params().max_degree);
+    for (size_t i = 0; i < points.size(); i += size_t{1} << log_skip_) {
+      divisors.push_back(inverse(power(points[i], 1U << log_skip_) - BabyBear::one()));
+    }
+    const std::vector<Quartic> totals = sumcheck_.first_round(context_.key.extension);
+    std::vector<std::vector<Quartic>> values;
+    auto first = totals.begin();
+    for (const Term& term : terms_) {
+      std::vector<Quartic>& own =
+          values.emplace_back(first, first + (term.n_cosets() << log_skip_));
+      first += std::ssize(own);
+      for (size_t i = 0; term.role == kConstraints && i < own.size(); ++i) {
+        own[i] = own[i] * divisors[i >> log_skip_];
+      }
+    }
+    return values;
+  }
+
+  // By term, a linear function of its polynomial, given that of each power of the variable.
+  std::vector<Quartic> apply(std::span<const std::vector<Quartic>> values,
+                             std::span<const Quartic> of_powers) {
+    std::map<uint32_t, std::vector<Quartic>> weights;
+    std::vector<Quartic> results;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const auto [entry, is_new] = weights.try_emplace(terms_[i].n_cosets());
+      if (is_new) {
+        entry->second =
+            context_.key.on_cosets(entry->first).value_weights(of_powers.first(values[i].size()));
+      }
+      results.push_back(dot(values[i], entry->second));
+    }
+    return results;
+  }
+
+  // Sends each trace's share of the leaves' claims, and draws the terms' scales.
+  void send_lookup_sums(std::span<const std::vector<Quartic>> values, const Polynomial& leaf_eq,
+                        size_t n_powers) {
+    const size_t n_traces = context_.traces.size();
+    const size_t size = leaf_eq.size();
+    std::vector<Quartic> sum_of_power;  // Over D, times `leaf_eq`.
+    for (size_t k = 0; k < n_powers; ++k) {
+      sum_of_power.push_back(leaf_eq[(size - k % size) % size] * BabyBear::from(1U << log_skip_));
+    }
+    const std::vector<Quartic> sums = apply(values, sum_of_power);
+    proof_.numerator_sums.resize(n_traces);
+    proof_.denominator_sums.resize(n_traces);
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      Term& term = terms_[i];
+      term.scale = inverse(surplus_[n_rounds(term)]);
+      if (term.role == kCounts) proof_.numerator_sums[term.trace] = sums[i] * term.scale;
+      if (term.role == kMessages) proof_.denominator_sums[term.trace] = sums[i] * term.scale;
+    }
+    for (size_t i = 0; i < n_traces; ++i) {
+      context_.transcript.observe(proof_.numerator_sums[i]);
+      context_.transcript.observe(proof_.denominator_sums[i]);
+    }
+    const std::vector<Quartic> mus = powers(context_.transcript.sample(), 3 * n_traces);
+    for (Term& term : terms_) {
+      term.scale *=
+          mus[term.role == kConstraints ? 2 * n_traces + term.trace
+                                        : 2 * term.trace + (term.role == kCounts ? 0 : 1)];
+    }
+  }
+
+  void run_univariate_round() {
+    const size_t size = size_t{1} << log_skip_;
+    const uint32_t max_degree = context_.params().max_degree;
+    const Interpolation& on_subgroup = context_.key.on_subgroup;
+    // Leaves have a variable for each bit of a chunk's rows, and constraints one for them all.
+    const Polynomial leaf_eq = on_subgroup.coefficients(eq_table(xi_.first(log_skip_)));
+    Polynomial constraint_eq(2 * size);  // Times what vanishes on D.
+    const Polynomial plain =
+        on_subgroup.coefficients(lagrange_basis(log_skip_, xi_.empty() ? kOne : xi_[0]));
+    for (size_t k = 0; k < size; ++k) {
+      constraint_eq[k] = -plain[k];
+      constraint_eq[size + k] = plain[k];
+    }
+    const size_t n_powers = std::max(1U, max_degree) * size;
+
+    const std::vector<std::vector<Quartic>> values = values_on_cosets();
+    send_lookup_sums(values, leaf_eq, n_powers);
+
+    std::map<std::pair<bool, uint32_t>, std::vector<Quartic>> sums;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      std::vector<Quartic>& sum = sums[{terms_[i].role == kConstraints, terms_[i].n_cosets()}];
+      sum.resize(values[i].size());
+      const Multiplier scale = Multiplier::from(terms_[i].scale);
+      for (size_t k = 0; k < sum.size(); ++k) sum[k] += values[i][k] * scale;
+    }
+    proof_.univariate_round.resize((max_degree + 1) * (size - 1) + 1);
+    for (const auto& [kind, sum] : sums) {
+      add_product(proof_.univariate_round, kind.first ? constraint_eq : leaf_eq,
+                  context_.key.on_cosets(kind.second).coefficients(sum));
+    }
+    context_.transcript.observe_all(proof_.univariate_round);
+    const Quartic challenge = point_.emplace_back(context_.transcript.sample());
+    sumcheck_.bind_chunks(lagrange_basis(log_skip_, challenge));
+
+    const std::vector<Quartic> claims = apply(values, powers(challenge, n_powers));
+    const Quartic vanishing = power(challenge, size) - kOne;
+    const Quartic at_challenge[] = {evaluate_coefficients(plain, challenge),
+                                    evaluate_coefficients(leaf_eq, challenge)};
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const bool is_constraint = terms_[i].role == kConstraints;
+      terms_[i].claim = is_constraint ? claims[i] * vanishing : claims[i];
+      terms_[i].scale *= at_challenge[is_constraint ? 0 : 1];
+    }
+  }
+
+  // A trace without rows left is multiplied by each further variable.
+  void run_round(uint32_t round) {
+    const Quartic& x = high_[round];
+    const Quartic over_x = inverse(x);
+    const std::vector<Quartic> totals = sumcheck_.next_round();
+    auto total = totals.begin();
+    std::vector<std::vector<Quartic>> values;     // By term with rows left, at 0, 1, 2, ...
+    std::map<size_t, std::vector<Quartic>> sums;  // By degree.
+    for (const Term& term : terms_) {
+      if (n_rounds(term) == round) finished_ += bound_eq_ * term.scale * term.claim;
+      if (n_rounds(term) <= round) continue;
+      std::vector<Quartic>& own = values.emplace_back(total, total + term.degree);
+      total += term.degree;
+      own.insert(own.begin() + 1, own[0] + (term.claim - own[0]) * over_x);
+      std::vector<Quartic>& sum = sums[term.degree];
+      sum.resize(own.size());
+      for (size_t k = 0; k < own.size(); ++k) sum[k] += own[k] * term.scale;
+    }
+
+    std::vector<Quartic>& message = proof_.rounds.emplace_back();
+    for (uint32_t k = 1; k <= context_.params().max_degree + 1; ++k) {
+      const Quartic at = from_integer(k);
+      Quartic value{};
+      for (const auto& [degree, sum] : sums) value += evaluate_values(sum, at);
+      message.push_back(bound_eq_ * eq(x, at) * value + finished_ * at);
+    }
+    context_.transcript.observe_all(message);
+    const Quartic challenge = point_.emplace_back(context_.transcript.sample());
+    sumcheck_.bind(challenge);
+    for (size_t i = 0; i < values.size(); ++i)
+      terms_[i].claim = evaluate_values(values[i], challenge);
+    bound_eq_ *= eq(x, challenge);
+    finished_ *= challenge;
+  }
+
+  // The rounds took it for granted that the constraints hold. If they do not, this fails.
+  void require_constraints() const {
+    for (const Term& term : terms_) {
+      if (term.role != kConstraints) continue;
+      const TraceLayout& trace = context_.layout.traces[term.trace];
+      const std::vector<Quartic> nodes =
+          evaluate_nodes(context_.layout, trace, context_.traces[term.trace].public_values,
+                         proof_.openings[term.trace], point_);
+      std::vector<Quartic> constraints;
+      for (const uint32_t node : trace.key->constraints) constraints.push_back(nodes[node]);
+      if (dot(constraints, term.weights) * surplus_[n_rounds(term)] != term.claim) {
+        fail(ErrorCode::kUnsatisfied, "the trace of table {} breaks a constraint", trace.table + 1);
+      }
+    }
+  }
+
+  Context& context_;
+  ZerocheckProof& proof_;
+  uint32_t log_skip_;
+  Point xi_;
+  Point high_;  // Its coordinates for the bits of a chunk's index.
+  std::vector<Term> terms_;
+  shard::RowSumcheck sumcheck_;
+  // By number of rounds: what a trace's sums gain by taking the tallest one's first weights.
+  std::vector<Quartic> surplus_;
+
+  std::vector<Quartic> point_;
+  Quartic bound_eq_ = kOne;
+  Quartic finished_{};  // What the traces without rows left add to the claim.
+};
+
+}  // namespace
+
+std::vector<Quartic> prove_zerocheck(Context& context, GkrClaim claim, ZerocheckProof& proof) {
+  context.rank.begin_stage("constraints");
+  while (claim.point.size() < context.layout.traces[0].log_lifted_rows) {
+    claim.point.push_back(context.transcript.sample());
+  }
+  return Zerocheck(context, claim, context.transcript.sample(), proof).run();
+}
+
+}  // namespace gyre::swirl

@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "gyre/base/error.hpp"
+#include "tests/simulator/simulated_driver.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/swirl_vectors.hpp"
+
+namespace gyre::test {
+namespace {
+
+SwirlVector vector_named(const std::string& name) {
+  return load_swirl_vector("tests/vectors/swirl/" + name);
+}
+
+testing::AssertionResult gives_openvms_bytes(Ops& ops, const SwirlVector& vector) {
+  const std::string bytes = prove(ops, vector);
+  if (bytes == vector.proof_bytes) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << "the proof of " << vector.air.origin << " differs from byte "
+         << std::ranges::mismatch(bytes, vector.proof_bytes).in1 - bytes.begin();
+}
+
+std::optional<ErrorCode> error_of_proving(Ops& ops, const SwirlVector& vector) {
+  try {
+    prove(ops, vector);
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
+}
+
+class SwirlProver : public BackendTest {};
+
+INSTANTIATE_TEST_SUITE_P(, SwirlProver, testing::ValuesIn(all_backends()),
+                         testing::PrintToStringParamName());
+
+TEST_P(SwirlProver, GivesOpenVmsBytes) {
+  const std::vector<std::filesystem::path> folders = swirl_vector_folders();
+  ASSERT_FALSE(folders.empty());
+  for (const std::filesystem::path& folder : folders) {
+    SCOPED_TRACE(folder);
+    EXPECT_TRUE(gives_openvms_bytes(ops(), load_swirl_vector(folder)));
+  }
+}
+
+TEST_P(SwirlProver, KeepsNoMemoryButTwiddles) {
+  const SwirlVector vector = vector_named("mixed");
+  ASSERT_TRUE(gives_openvms_bytes(ops(), vector));
+  const size_t live_bytes = ops().pool().stats().live_bytes;
+  ASSERT_TRUE(gives_openvms_bytes(ops(), vector));
+  EXPECT_EQ(ops().pool().stats().live_bytes, live_bytes);
+}
+
+TEST_P(SwirlProver, RefusesFalseTracesAndThenProvesAgain) {
+  for (const char* name : {"plain", "lookups"}) {
+    SwirlVector vector = vector_named(name);
+    for (auto& [table, trace] : vector.traces.tables) {
+      for (size_t i = 0; i < trace.values.n_columns(); ++i) trace.values.column(i)[0] = 123456789;
+    }
+    EXPECT_EQ(error_of_proving(ops(), vector), ErrorCode::kUnsatisfied) << name;
+    EXPECT_TRUE(gives_openvms_bytes(ops(), vector_named(name)));
+  }
+}
+
+TEST_P(SwirlProver, RefusesAValueAtTheModulus) {
+  SwirlVector vector = vector_named("plain");
+  vector.traces.tables.begin()->second.values.column(0)[0] = BabyBear::kModulus;
+  EXPECT_EQ(error_of_proving(ops(), vector), ErrorCode::kInvalidInput);
+}
+
+class CompilingSwirlProver : public BackendTest {};
+
+INSTANTIATE_TEST_SUITE_P(, CompilingSwirlProver,
+                         testing::ValuesIn(backends_of({Backend::Kind::kSimulator,
+                                                        Backend::Kind::kGpu})),
+                         testing::PrintToStringParamName());
+
+TEST_P(CompilingSwirlProver, GivesOpenVmsBytes) {
+  Backend backend = GetParam();
+  backend.gpu.log_least_compiled_rows = 0;
+  backend.gpu.log_least_compiled_cells = 0;
+  backend.gpu.waits_for_jit = true;
+  const std::unique_ptr<Ops> ops = make_ops(backend);
+  EXPECT_TRUE(gives_openvms_bytes(*ops, vector_named("mixed")));
+  EXPECT_EQ(ops->n_interpreted_pieces(), 0U);
+}
+
+// One device meets every failure in turn.
+TEST(SimulatedSwirlProver, EveryFailureIsTypedAndLeaksNothing) {
+  using Call = simulator::SimulatedDriver::Call;
+  const SwirlVector vector = vector_named("lookups");
+  auto owned = std::make_unique<simulator::SimulatedDriver>();
+  simulator::SimulatedDriver& driver = *owned;
+  gpu::GpuOps ops(std::move(owned), nullptr, std::nullopt);
+  ASSERT_TRUE(gives_openvms_bytes(ops, vector));
+  const size_t live_bytes = ops.pool().stats().live_bytes;
+  for (const Call call : {Call::kAllocate, Call::kCopy, Call::kLaunch}) {
+    const size_t n_before = driver.n_calls(call);
+    ASSERT_TRUE(gives_openvms_bytes(ops, vector));
+    for (size_t n_successes = driver.n_calls(call) - n_before; n_successes-- > 0;) {
+      driver.fail_after(call, n_successes);
+      ASSERT_EQ(error_of_proving(ops, vector),
+                call == Call::kAllocate ? ErrorCode::kOutOfMemory : ErrorCode::kDevice);
+      ASSERT_EQ(ops.pool().stats().live_bytes, live_bytes);
+    }
+  }
+  EXPECT_TRUE(gives_openvms_bytes(ops, vector));
+}
+
+}  // namespace
+}  // namespace gyre::test
