@@ -8,7 +8,7 @@
 #endif
 
 #include "gyre/cpu/lanes_inl.hpp"
-#include "gyre/cpu/packed_baby_bear_inl.hpp"
+#include "gyre/math/packed/baby_bear_inl.hpp"
 #include "gyre/math/planes.hpp"
 
 HWY_BEFORE_NAMESPACE();

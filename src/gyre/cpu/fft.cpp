@@ -61,6 +61,7 @@ class Fft {
     if constexpr (IsInverse) {
       inverse_butterfly(a, b, twiddle);
     } else {
+      using gyre::butterfly;
       butterfly(a, b, twiddle);
     }
   }

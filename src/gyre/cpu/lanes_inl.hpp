@@ -11,12 +11,16 @@
 
 #include <hwy/highway.h>
 
-#include "gyre/cpu/packed_inl.hpp"
 #include "gyre/math/matrix_view.hpp"
+#include "gyre/math/packed/m31_inl.hpp"
 #include "gyre/math/twiddles.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+using namespace packed::HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
+#endif
 
 struct Scalar {
   using Word = uint32_t;

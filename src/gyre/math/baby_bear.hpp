@@ -62,7 +62,7 @@ GYRE_HD constexpr BabyBear operator-(BabyBear a, BabyBear b) {
 GYRE_HD constexpr BabyBear operator-(BabyBear a) { return BabyBear{0} - a; }
 
 GYRE_HD constexpr BabyBear operator*(BabyBear a, BabyBear b) {
-  return BabyBear::divide_by_radix(multiply_add(a.value, b.value, 0));
+  return BabyBear::divide_by_radix(uint64_t{a.value} * b.value);
 }
 
 // A sum of products that is reduced once. Call `make_room` after every fourth `add`, and the sum

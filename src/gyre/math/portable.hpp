@@ -33,11 +33,16 @@ using uint64_t = unsigned long;
 
 namespace gyre {
 
-// a·b + c. On a GPU that is one instruction, which the compiler would take apart and rearrange.
+// a·b + c. On a GPU that is one instruction, which the assembler takes apart unless it is spelt as
+// two halves with a carry.
 GYRE_HD constexpr uint64_t multiply_add(uint32_t a, uint32_t b, uint64_t c) {
 #ifdef __CUDA_ARCH__
   if (!__builtin_is_constant_evaluated()) {
-    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
+    asm("{ .reg .b32 low, high; mov.b64 {low, high}, %0;"
+        "  mad.lo.cc.u32 low, %1, %2, low; madc.hi.u32 high, %1, %2, high;"
+        "  mov.b64 %0, {low, high}; }"
+        : "+l"(c)
+        : "r"(a), "r"(b));
     return c;
   }
 #endif

@@ -14,16 +14,19 @@ inline constexpr size_t kPoseidon2Rate = 8;  // Also the length of a digest.
 GYRE_HD int32_t signed_product(int32_t a, int32_t b) {
   constexpr auto kModulus = static_cast<int32_t>(BabyBear::kModulus);
 #ifdef __CUDA_ARCH__
-  long long wide;
-  asm("mul.wide.s32 %0, %1, %2;" : "=l"(wide) : "r"(a), "r"(b));
-  const uint32_t multiple = static_cast<uint32_t>(wide) * BabyBear::kMinusInverse;
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(wide) : "r"(multiple), "r"(kModulus));
+  // As `multiply_add`.
+  int32_t high;
+  asm("{ .reg .b64 wide; .reg .b32 low, multiple;"
+      "  mul.wide.s32 wide, %1, %2; mov.b64 {low, %0}, wide; mul.lo.u32 multiple, low, %3;"
+      "  mad.lo.cc.s32 low, multiple, %4, low; madc.hi.s32 %0, multiple, %4, %0; }"
+      : "=r"(high)
+      : "r"(a), "r"(b), "n"(BabyBear::kMinusInverse), "n"(kModulus));
+  return high;
 #else
-  int64_t wide = int64_t{a} * b;
+  const int64_t wide = int64_t{a} * b;
   const uint32_t multiple = static_cast<uint32_t>(wide) * BabyBear::kMinusInverse;
-  wide += int64_t{static_cast<int32_t>(multiple)} * kModulus;
+  return static_cast<int32_t>((wide + int64_t{static_cast<int32_t>(multiple)} * kModulus) >> 32);
 #endif
-  return static_cast<int32_t>(wide >> 32);
 }
 
 // (x + constant)⁷.
@@ -61,7 +64,7 @@ GYRE_HD void mix_fully(T (&state)[kPoseidon2Width]) {
 // Each element becomes the sum of all, plus itself times its entry of
 // (-2, 1, 2, 1/2, 3, 4, -1/2, -3, -4, 1/2^8, 1/4, 1/8, 1/2^27, -1/2^8, -1/16, -1/2^27).
 template <class T>
-GYRE_HD void mix_partly(T (&s)[kPoseidon2Width]) {
+GYRE_HD constexpr void mix_partly(T (&s)[kPoseidon2Width]) {
   const T others = (((s[1] + s[2]) + (s[3] + s[4])) + ((s[5] + s[6]) + (s[7] + s[8]))) +
                    (((s[9] + s[10]) + (s[11] + s[12])) + ((s[13] + s[14]) + s[15]));
   const T sum = others + s[0];

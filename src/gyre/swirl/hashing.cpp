@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/math/packed/poseidon2.hpp"
 #include "gyre/math/poseidon2.hpp"
 
 namespace gyre::swirl {
@@ -15,12 +16,7 @@ Digest digest_of(const SpongeState& state) {
 
 }  // namespace
 
-void permute(SpongeState& state) {
-  BabyBear words[kPoseidon2Width];
-  std::ranges::copy(state, words);
-  poseidon2(words);
-  std::ranges::copy(words, state.begin());
-}
+void permute(SpongeState& state) { packed::permute_poseidon2(state); }
 
 Digest hash_row(std::span<const BabyBear> values) {
   SpongeState state{};

@@ -1,19 +1,19 @@
-// Vectors of BabyBear, in the manner of packed_inl.hpp.
+// Vectors of BabyBear, in the manner of m31_inl.hpp.
 
-#if defined(GYRE_CPU_PACKED_BABY_BEAR_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef GYRE_CPU_PACKED_BABY_BEAR_INL
-#undef GYRE_CPU_PACKED_BABY_BEAR_INL
+#if defined(GYRE_PACKED_BABY_BEAR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GYRE_PACKED_BABY_BEAR_INL
+#undef GYRE_PACKED_BABY_BEAR_INL
 #else
-#define GYRE_CPU_PACKED_BABY_BEAR_INL
+#define GYRE_PACKED_BABY_BEAR_INL
 #endif
 
-#include "gyre/cpu/packed_inl.hpp"
+#include "gyre/math/packed/m31_inl.hpp"
 #include "gyre/math/poseidon2_constants.hpp"
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
 HWY_BEFORE_NAMESPACE();
-namespace gyre::cpu::HWY_NAMESPACE {
+namespace gyre::packed::HWY_NAMESPACE {
 
 struct PackedBabyBear {
   class Sum;
@@ -55,7 +55,6 @@ inline PackedBabyBear operator*(PackedBabyBear a, PackedBabyBear b) {
   return a * twiddle_from(b.value.lanes);
 }
 
-using gyre::butterfly;
 inline void butterfly(PackedBabyBear& a, PackedBabyBear& b, const PackedTwiddle& twiddle) {
   const PackedBabyBear product = b * twiddle;
   b = a - product;
@@ -86,9 +85,13 @@ inline Wides seventh_powers(Words first) {
                          odd_lanes(hn::BitCast(kWords, signed_products(second, second))));
 }
 
+// Of signed words between -p and p.
+inline PackedBabyBear seventh_power(Words x) {
+  return PackedBabyBear::raise(high_halves(seventh_powers(x), seventh_powers(odd_lanes(x))));
+}
+
 inline PackedBabyBear sbox(PackedBabyBear x, RoundConstant constant) {
-  const Words sum = x.value.lanes + hn::Set(kWords, static_cast<uint32_t>(constant.negative));
-  return PackedBabyBear::raise(high_halves(seventh_powers(sum), seventh_powers(odd_lanes(sum))));
+  return seventh_power(x.value.lanes + hn::Set(kWords, static_cast<uint32_t>(constant.negative)));
 }
 
 class PackedBabyBear::Sum {
@@ -142,7 +145,7 @@ inline PackedBabyBear inverse(PackedBabyBear x) {
   return result;
 }
 
-}  // namespace gyre::cpu::HWY_NAMESPACE
+}  // namespace gyre::packed::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,14 +1,14 @@
-// Vectors of words and of M31, with the operations of their scalar twins in math/, so that the
-// templates there compile for both. Highway includes this header once for each target.
+// Vectors of words and of M31, with the operations of their scalar twins, so that the
+// templates of math/ compile for both. Highway includes this header once for each target.
 //
 // Nothing here is forced inline: those templates belong to no target until they are inlined into a
 // kernel. Kernels are flattened instead.
 
-#if defined(GYRE_CPU_PACKED_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef GYRE_CPU_PACKED_INL
-#undef GYRE_CPU_PACKED_INL
+#if defined(GYRE_PACKED_M31_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GYRE_PACKED_M31_INL
+#undef GYRE_PACKED_M31_INL
 #else
-#define GYRE_CPU_PACKED_INL
+#define GYRE_PACKED_M31_INL
 #endif
 
 #include <hwy/highway.h>
@@ -18,7 +18,7 @@
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
 HWY_BEFORE_NAMESPACE();
-namespace gyre::cpu::HWY_NAMESPACE {
+namespace gyre::packed::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -178,7 +178,7 @@ inline PackedM31 dot(PackedM31 a0, PackedM31 b0, PackedM31 a1, PackedM31 b1, Pac
   return sum.total();
 }
 
-}  // namespace gyre::cpu::HWY_NAMESPACE
+}  // namespace gyre::packed::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif
