@@ -6,4 +6,4 @@ gyre_tests(proof
   SOURCES forgery_test.cpp prover_test.cpp verifier_test.cpp
   USES gyre_test_support)
 
-gyre_tests(swirl_engine SOURCES swirl_prover_test.cpp USES gyre_test_support)
+gyre_tests(swirl_engine SOURCES swirl_ops_test.cpp swirl_prover_test.cpp USES gyre_test_support)

@@ -1,0 +1,301 @@
+// SWIRL's operations against their definitions, at the sizes where a backend changes its method.
+
+#include "gyre/air/tape/graph.hpp"
+#include "gyre/comm/solo_group.hpp"
+#include "gyre/shard/vectors.hpp"
+#include "gyre/swirl/hashing.hpp"
+#include "gyre/swirl/polynomials.hpp"
+#include "gyre/swirl/transcript.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/columns.hpp"
+
+namespace gyre::test {
+namespace {
+
+using Vector = std::vector<Quartic>;
+
+class SwirlOperations : public BackendTest {
+ protected:
+  // One in four is the largest word, which is what overflows a lazy sum.
+  BabyBear element() {
+    return {random_.below(4) == 0 ? BabyBear::kModulus - 1 : random_.below(BabyBear::kModulus)};
+  }
+  Quartic quartic() { return {{element(), element(), element(), element()}}; }
+
+  Vector quartics(size_t size) {
+    Vector values(size);
+    std::ranges::generate(values, [&] { return quartic(); });
+    return values;
+  }
+
+  Columns columns(size_t n_columns, uint32_t log_rows) {
+    Columns values(n_columns, Column(size_t{1} << log_rows));
+    for (Column& column : values) std::ranges::generate(column, [&] { return element().value; });
+    return values;
+  }
+
+  void write(const Vector& values, PlanesView to) {
+    for (size_t k = 0; k < 4; ++k) {
+      Column words;
+      for (const Quartic& value : values) words.push_back(value[k].value);
+      ops().write(words, to.plane(k));
+    }
+  }
+
+  Planes to_device(const Vector& values) {
+    Planes planes(ops().pool(), values.size());
+    write(values, planes.view());
+    return planes;
+  }
+
+  Vector to_host(ConstPlanesView planes) {
+    SoloGroup group;
+    shard::Rank rank(ops(), group);
+    return shard::download(rank, {&planes, 1});
+  }
+
+  Random random_;
+};
+
+INSTANTIATE_TEST_SUITE_P(, SwirlOperations, testing::ValuesIn(all_backends()),
+                         testing::PrintToStringParamName());
+
+TEST_P(SwirlOperations, EvaluatesOnASubgroupInBitReversedOrder) {
+  const bool is_slow = GetParam().kind == Backend::Kind::kSimulator;
+  for (uint32_t log_rows = 1; log_rows <= (is_slow ? 17U : 21U);
+       log_rows += log_rows < 12 ? 3 : 1) {
+    const uint32_t log_size = log_rows + 1 + log_rows % 2;
+    const Columns coefficients = columns(2, log_rows);
+    Matrix out(ops().pool(), 2, log_size);
+    ops().transform({.in = upload(ops(), coefficients).view(),
+                     .evaluates = true,
+                     .out = out.view(),
+                     .field = Field::kBabyBear});
+    const Columns values = download(ops(), out.view());
+    for (size_t turn = 0; turn < 6; ++turn) {
+      const uint32_t row = random_.below(size_t{1} << log_size);
+      const BabyBear x = power(root_of_unity(log_size), reverse_bits(row, log_size));
+      BabyBear value{0};
+      for (size_t i = size_t{1} << log_rows; i-- > 0;) {
+        value = value * x + BabyBear{coefficients[turn % 2][i]};
+      }
+      ASSERT_EQ(values[turn % 2][row], value.value) << "row " << row << " of 2^" << log_size;
+    }
+  }
+}
+
+TEST_P(SwirlOperations, HashesRowsOfEveryWidthAndThenHalves) {
+  for (const uint32_t width : {1, 7, 8, 9, 16, 21}) {
+    const uint32_t log_rows = width / 2 + 1;
+    const uint32_t log_fold = std::min(log_rows, 3U);
+    const Columns codeword = columns(width, log_rows);
+    std::vector<swirl::Digest> digests(size_t{1} << log_rows);
+    for (size_t row = 0; row < digests.size(); ++row) {
+      std::vector<BabyBear> values;
+      for (const Column& column : codeword) values.push_back({column[row]});
+      digests[(row << (log_rows - log_fold) | row >> log_fold) % digests.size()] =
+          swirl::hash_row(values);
+    }
+    Columns expected(8);
+    for (size_t i = 0; i < digests.size() / 2; ++i) {
+      const swirl::Digest parent = swirl::hash_pair(digests[i], digests[i + digests.size() / 2]);
+      for (size_t k = 0; k < 8; ++k) expected[k].push_back(parent[k].value);
+    }
+    Matrix layer(ops().pool(), 8, log_rows);
+    ops().hash_codeword(upload(ops(), codeword).view(), log_fold, layer.view());
+    ops().hash_halves(layer.view(), layer.view().block(log_rows - 1, 0));
+    EXPECT_TRUE(holds(ops(), layer.view().block(log_rows - 1, 0), expected)) << width;
+  }
+}
+
+TEST_P(SwirlOperations, FindsTheLeastWitnessAtEveryPosition) {
+  swirl::Transcript transcript;
+  for (uint32_t n_bits = 1; n_bits <= 12; ++n_bits) {
+    uint32_t least = 0;
+    while (!swirl::Transcript(transcript).check_witness(n_bits, BabyBear::from(least))) ++least;
+    EXPECT_EQ(ops().find_witness(transcript.state(), transcript.position(), n_bits), least);
+    transcript.observe(element());
+  }
+}
+
+TEST_P(SwirlOperations, MapsChunksOfThisRowAndTheNext) {
+  for (uint32_t log_chunk = 0; log_chunk <= 5; ++log_chunk) {
+    for (const uint32_t log_chunks : {0, 3, 7}) {
+      const size_t size = size_t{1} << log_chunk;
+      const Columns in = columns(3, log_chunk + log_chunks);
+      std::vector<BabyBear> matrix(5 * size);
+      std::ranges::generate(matrix, [&] { return element(); });
+      const Matrix on_device = upload(ops(), in);
+      for (const bool is_next : {false, true}) {
+        Columns expected(15, Column(size_t{1} << log_chunks));
+        for (size_t i = 0; i < expected.size(); ++i) {
+          for (size_t row = 0; row < in[0].size(); ++row) {
+            const BabyBear value{in[i / 5][(row + (is_next ? 1 : 0)) % in[0].size()]};
+            uint32_t& sum = expected[i][row / size];
+            sum = (BabyBear{sum} + matrix[i % 5 * size + row % size] * value).value;
+          }
+        }
+        Matrix out(ops().pool(), 15, log_chunks);
+        const MatrixView to = out.view();
+        ops().map_chunks(log_chunk, matrix,
+                         std::array{ChunkMap{on_device.view(), is_next, 0, log_chunks, 5, to.data,
+                                             5 * to.stride, to.stride, 1}});
+        ASSERT_TRUE(holds(ops(), to, expected)) << log_chunk << ", " << log_chunks;
+      }
+    }
+  }
+}
+
+TEST_P(SwirlOperations, MultipliesOutTensorsWithASeedAndARotation) {
+  const Vector seed = quartics(4);
+  const Vector point = quartics(12);
+  for (const uint32_t n_factors : {0, 1, 5, 9, 11}) {
+    const Vector table = swirl::eq_table(std::span(point).subspan(1, n_factors));
+    Vector expected(seed.size() * table.size());
+    const bool rotates = n_factors % 4 == 1;
+    for (size_t i = 0; i < expected.size(); ++i) {
+      expected[(i + (rotates ? 1 : 0)) % expected.size()] = seed[i % 4] * table[i / 4];
+    }
+    Planes out(ops().pool(), expected.size());
+    ops().tensor(seed, shard::eq_factors(point),
+                 std::array{TensorProduct{1, n_factors, out.view(), rotates}});
+    EXPECT_TRUE(to_host(out.view()) == expected) << n_factors;
+  }
+}
+
+TEST_P(SwirlOperations, SumsAcrossColumnsAndAlongThem) {
+  for (const uint32_t log_rows : {0, 1, 2, 5, 13}) {
+    const Columns in = columns(19, log_rows);
+    const Vector coefficients = quartics(in.size());
+    const Vector weights = quartics(in[0].size());
+    Vector across(weights.size());
+    Vector along(in.size());
+    for (size_t i = 0; i < in.size(); ++i) {
+      for (size_t row = 0; row < weights.size(); ++row) {
+        across[row] += coefficients[i] * BabyBear{in[i][row]};
+        along[i] += weights[row] * BabyBear{in[i][row]};
+      }
+    }
+    const Matrix matrix = upload(ops(), in);
+    const std::vector<const uint32_t*> pointers = column_pointers(matrix.view());
+    Planes out(ops().pool(), across.size());
+    ops().combine(Field::kBabyBear, std::array{Combination{pointers, words_of(coefficients),
+                                                           out.view().as_matrix(0, log_rows)}});
+    EXPECT_TRUE(to_host(out.view()) == across) << log_rows;
+    const Planes on_device = to_device(weights);
+    EXPECT_TRUE(ops().dot_columns(std::array{ColumnDot{matrix.view(), on_device.view()}}) == along);
+  }
+}
+
+TEST_P(SwirlOperations, BindsAndMultipliesPairsOfAnyLength) {
+  for (const size_t n_pairs : {1, 15, 17, 5003}) {
+    const Vector a = quartics(2 * n_pairs);
+    const Vector b = quartics(2 * n_pairs);
+    const BitWeights weights{quartic(), quartic()};
+    Vector bound;
+    std::array<Quartic, 4> products{};
+    for (size_t i = 0; i < a.size(); i += 2) {
+      bound.push_back(a[i] * weights.if_zero + a[i + 1] * weights.if_one);
+      for (size_t k = 0; k < 4; ++k) products[k] += a[i + k / 2] * b[i + k % 2];
+    }
+    const Planes left = to_device(a);
+    Planes out(ops().pool(), n_pairs);
+    ops().bind_pairs(left.view(), weights, out.view());
+    EXPECT_TRUE(to_host(out.view()) == bound) << n_pairs;
+    EXPECT_TRUE(ops().multiply_pairs(left.view(), to_device(b).view()) == products) << n_pairs;
+  }
+}
+
+TEST_P(SwirlOperations, AddsPowersOfManyPoints) {
+  for (const uint32_t log_size : {0, 2, 6, 13}) {
+    Vector expected = quartics(size_t{1} << log_size);
+    Planes sum = to_device(expected);
+    const Vector coefficients = quartics(37);
+    std::vector<BabyBear> points;
+    for (Quartic term : coefficients) {
+      points.push_back(element());
+      for (Quartic& value : expected) value += std::exchange(term, term * points.back());
+    }
+    ops().add_powers(points, coefficients, sum.view());
+    EXPECT_TRUE(to_host(sum.view()) == expected) << log_size;
+  }
+}
+
+// Output k is (x_k · x_(k+1) - 3) · (the sum of all such products) + 5·x_k, so every product is
+// alive at once and the slots overflow a GPU's shared memory.
+constexpr uint32_t kSummedInputs = 30;
+
+template <class T>
+std::vector<T> summed_outputs(const std::vector<T>& x, const T& three, const T& five) {
+  std::vector<T> outputs;
+  for (size_t k = 0; k < x.size(); ++k) outputs.push_back(x[k] * x[(k + 1) % x.size()]);
+  T sum = outputs[0];
+  for (size_t k = 1; k < x.size(); ++k) sum = sum + outputs[k];
+  for (size_t k = 0; k < x.size(); ++k) outputs[k] = (outputs[k] - three) * sum + five * x[k];
+  return outputs;
+}
+
+tape::Tape summed_tape() {
+  tape::Graph graph(Field::kBabyBear);
+  std::vector<tape::Value> inputs;
+  for (uint32_t i = 0; i < kSummedInputs; ++i) inputs.push_back(graph.input({i}));
+  for (const tape::Value output : summed_outputs(inputs, graph.constant(3), graph.parameter())) {
+    graph.output(output);
+  }
+  return graph.lower();
+}
+
+TEST_P(SwirlOperations, SumsATapeAtPointsAndOnLines) {
+  constexpr uint32_t kPoints = 3;
+  const std::unique_ptr<Program> program = ops().prepare_sum(summed_tape());
+  const Vector weights = quartics(kSummedInputs);
+  std::vector<Multiplier> multipliers;
+  for (const Quartic& weight : weights) multipliers.push_back(Multiplier::from(weight));
+  const std::vector<uint32_t> uniforms = tape::bind(program->tape(), std::array{BabyBear::from(5)});
+  const Buffer<uint32_t> constants(ops().pool(), 8 * weights.size() + uniforms.size());
+  ops().write(words_of(multipliers), constants.data());
+  ops().write(uniforms, constants.data() + 8 * weights.size());
+
+  for (const size_t n_rows : {1, 2, 8, 32, 512}) {
+    for (const RowForm form : {RowForm::kAtPoints, RowForm::kOnLines}) {
+      const size_t step = std::max<size_t>(n_rows, 4);
+      const size_t column_stride = form == RowForm::kAtPoints ? kPoints * step : 2 * n_rows;
+      const Vector cells = quartics(kSummedInputs * column_stride);
+      const Vector row_weights = quartics(n_rows);
+      Vector expected(kPoints + 1);
+      for (uint32_t point = 0; point < kPoints; ++point) {
+        for (size_t row = 0; row < n_rows; ++row) {
+          Vector inputs;
+          for (size_t first = 0; first < cells.size(); first += column_stride) {
+            inputs.push_back(
+                form == RowForm::kAtPoints
+                    ? Quartic::from(cells[first + point * step + row][0])
+                    : swirl::interpolate(cells[first + 2 * row], cells[first + 2 * row + 1],
+                                         swirl::from_integer(point == 0 ? 0 : point + 1)));
+          }
+          const Vector outputs =
+              summed_outputs(inputs, swirl::from_integer(3), swirl::from_integer(5));
+          for (size_t k = 0; k < outputs.size(); ++k) {
+            expected[point + 1] += outputs[k] * weights[k] * row_weights[row];
+          }
+        }
+      }
+      const Planes inputs = to_device(cells);
+      const Planes on_device = to_device(row_weights);
+      const RowSum rows{constants.data() + 8 * weights.size(),
+                        reinterpret_cast<const Multiplier*>(constants.data()),
+                        inputs.view().data,
+                        column_stride,
+                        form == RowForm::kAtPoints ? step : inputs.view().stride,
+                        on_device.view(),
+                        kPoints,
+                        1};
+      EXPECT_TRUE(ops().sum_rows(form, std::array{ProgramSum{program.get(), rows}}, kPoints + 1) ==
+                  expected)
+          << n_rows << " rows in form " << static_cast<int>(form);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gyre::test
