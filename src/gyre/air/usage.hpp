@@ -7,12 +7,12 @@
 
 namespace gyre::air {
 
+constexpr bool is_binary(Op op) { return op == Op::kAdd || op == Op::kSub || op == Op::kMul; }
+
 // For each node, whether a constraint or a lookup mentions it, directly or through lets.
 inline std::vector<bool> used_nodes(const Table& table) {
   std::vector<bool> is_used(table.nodes.size());
-  const auto use = [&](const Expression& expression) {
-    std::fill(is_used.begin() + expression.begin, is_used.begin() + expression.root + 1, true);
-  };
+  const auto use = [&](const Expression& expression) { is_used[expression.root] = true; };
   std::ranges::for_each(table.constraints, use);
   for (const Lookup& lookup : table.lookups) {
     std::ranges::for_each(lookup.values, use);
@@ -20,9 +20,9 @@ inline std::vector<bool> used_nodes(const Table& table) {
   }
   for (size_t id = table.nodes.size(); id-- > 0;) {
     const Node& node = table.nodes[id];
-    if (is_used[id] && node.op == Op::kLet && !is_used[node.left]) {
-      use(table.lets[node.index].expression);
-    }
+    if (!is_used[id]) continue;
+    if (node.op == Op::kLet || node.op >= Op::kAdd) is_used[node.left] = true;
+    if (is_binary(node.op)) is_used[node.right] = true;
   }
   return is_used;
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
+
+#include "gyre/base/fail.hpp"
 
 namespace gyre {
 
@@ -12,6 +15,23 @@ class Rejection : public std::runtime_error {
 
 inline void expect(bool holds, const char* reason) {
   if (!holds) throw Rejection(reason);
+}
+
+inline void expect_security(uint32_t n_bits, uint32_t n_required) {
+  if (n_bits < n_required) {
+    throw Rejection(fmt::format("its settings give {} bits of security, and {} are required",
+                                n_bits, n_required));
+  }
+}
+
+// For checks that a prover runs on its input and a verifier on a proof, whose fault it then is.
+template <class Check>
+auto rejecting(Check check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    throw Rejection(error.what());
+  }
 }
 
 }  // namespace gyre

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gyre/air/degree.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/air/place.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -62,20 +63,8 @@ void require_low_degrees(const air::Definition& air, const air::Table& table) {
   }
 }
 
-void require_counts_cannot_wrap(const air::Definition& air, std::span<const uint32_t> log_rows) {
-  std::vector<uint64_t> totals(air.buses.size());
-  for (size_t i = 0; i < air.tables.size(); ++i) {
-    if (log_rows[i] == 0) continue;
-    for (const air::Lookup& lookup : air.tables[i].lookups) {
-      totals[lookup.bus] += uint64_t{lookup.weight} << log_rows[i];
-      if (totals[lookup.bus] >= M31::kModulus) {
-        fail_input(
-            "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap "
-            "around",
-            quote(air.buses[lookup.bus].name), M31::kModulus);
-      }
-    }
-  }
+std::optional<uint32_t> unless_absent(uint32_t log_rows) {
+  return log_rows == 0 ? std::nullopt : std::optional(log_rows);
 }
 
 }  // namespace
@@ -111,23 +100,12 @@ void require_provable(const air::Definition& air) {
 }
 
 void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings) {
-  const std::string name = quote(table.name);
-  if (log_rows == 0) {
-    if (!table.optional) fail_input("table {} is missing, and it is not optional", name);
-    return;
-  }
   if (log_rows + settings.log_blowup > kMaxLogDomainSize) {
-    fail_input("table {} has 2^{} rows, and with a log blowup of {} the limit is 2^{}", name,
-               log_rows, settings.log_blowup, kMaxLogDomainSize - settings.log_blowup);
+    fail_input("table {} has 2^{} rows, and with a log blowup of {} the limit is 2^{}",
+               quote(table.name), log_rows, settings.log_blowup,
+               kMaxLogDomainSize - settings.log_blowup);
   }
-  if (table.log_rows && log_rows != *table.log_rows) {
-    fail_input("table {} has {} rows, but the AIR says {}", name, size_t{1} << log_rows,
-               size_t{1} << *table.log_rows);
-  }
-  if (table.log_max_rows && log_rows > *table.log_max_rows) {
-    fail_input("table {} has {} rows, but the AIR allows at most {}", name, size_t{1} << log_rows,
-               size_t{1} << *table.log_max_rows);
-  }
+  air::require_allowed_height(table, unless_absent(log_rows));
 }
 
 void require_valid_heights(const air::Definition& air, std::span<const uint32_t> log_rows,
@@ -148,7 +126,9 @@ void require_valid_heights(const air::Definition& air, std::span<const uint32_t>
     fail_input("the fold step {} and the log last layer {} add up to more than the log height {}",
                settings.fold_step, settings.log_last_layer, log_lifting - settings.log_blowup);
   }
-  require_counts_cannot_wrap(air, log_rows);
+  air::Heights heights(log_rows.size());
+  std::ranges::transform(log_rows, heights.begin(), unless_absent);
+  air::require_counts_cannot_wrap(air, heights, M31::kModulus);
 }
 
 }  // namespace gyre::circle

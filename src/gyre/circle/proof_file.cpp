@@ -1,15 +1,10 @@
-#include "gyre/base/bytes.hpp"
+#include "gyre/air/file_frame.hpp"
 #include "gyre/circle/proof.hpp"
 #include "gyre/math/circle.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {
 namespace {
-
-constexpr std::string_view kProofMagic = "GYREPROF";
-constexpr std::string_view kKeyMagic = "GYREVKEY";
-constexpr uint32_t kFormatVersion = 1;
-constexpr uint32_t kCircleProtocol = 1;
 
 // The one description of the formats. `io` is an Encoder or a Decoder.
 template <class Io, class ShapeType>
@@ -20,7 +15,7 @@ void transfer_shape(Io& io, ShapeType& shape) {
 
 template <class Io, class ProofType>
 void transfer_proof(Io& io, ProofType& proof) {
-  io.header(kProofMagic);
+  io.header(air::FileKind::kProof);
   transfer_shape(io, proof.shape);
   io.list(proof.public_values, [&](auto& entry) { io(entry.name, entry.value); });
   io(proof.lookup_nonce, proof.lookup_sums);
@@ -32,7 +27,7 @@ void transfer_proof(Io& io, ProofType& proof) {
 
 template <class Io, class KeyType>
 void transfer_key(Io& io, KeyType& key) {
-  io.header(kKeyMagic);
+  io.header(air::FileKind::kKey);
   transfer_shape(io, key.shape);
   io(key.fixed_root);
 }
@@ -51,10 +46,7 @@ class Encoder {
     out.list(items, each);
   }
 
-  void header(std::string_view magic) {
-    out.raw(magic);
-    (*this)(kFormatVersion, kCircleProtocol);
-  }
+  void header(air::FileKind kind) { air::write_file_header(out, kind, air::FileProtocol::kCircle); }
 
   void plain_digest(const Digest& digest) { put(digest); }
 
@@ -102,21 +94,7 @@ class Decoder {
       fail_input("it has too many empty lists");
   }
 
-  void header(std::string_view magic) {
-    const std::string_view found = in.raw(std::min(magic.size(), in.remaining()));
-    if (found != magic) {
-      if (found == kProofMagic) fail_input("it is a proof, not a key");
-      if (found == kKeyMagic) fail_input("it is a key, not a proof");
-      fail_input("it does not begin with {}, so Gyre did not write it", magic);
-    }
-    if (const uint32_t version = in.u32(); version != kFormatVersion) {
-      fail_input("its format is version {}, and this release reads version {}", version,
-                 kFormatVersion);
-    }
-    if (const uint32_t protocol = in.u32(); protocol != kCircleProtocol) {
-      fail_input("its protocol, number {}, is not circle", protocol);
-    }
-  }
+  void header(air::FileKind kind) { air::read_file_header(in, kind, air::FileProtocol::kCircle); }
 
   void plain_digest(Digest& digest) {
     for (uint32_t& word : digest) word = in.u32();
@@ -178,20 +156,14 @@ Proof decode_proof(std::string_view bytes) {
 std::string encode(const Key& key) {
   Encoder encoder;
   transfer_key(encoder, key);
-  encoder.plain_digest(blake2s(encoder.out.bytes()));
-  return encoder.out.take();
+  return air::finish_with_checksum(encoder.out);
 }
 
-// Without the checksum a damaged key would look like a stream of false proofs.
 Key decode_key(std::string_view bytes) {
   Decoder decoder(bytes);
   Key key;
   transfer_key(decoder, key);
-  const Digest expected = blake2s(bytes.substr(0, decoder.in.position()));
-  Digest checksum;
-  decoder.plain_digest(checksum);
-  decoder.in.require_end();
-  if (checksum != expected) fail_input("it is damaged: its checksum does not match");
+  air::require_checksum_at_end(decoder.in, bytes);
   return key;
 }
 

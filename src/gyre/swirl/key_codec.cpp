@@ -212,6 +212,19 @@ std::string encode(const Key& key) {
   return out.take();
 }
 
+std::string encode(const Params& params) {
+  PostcardWriter out;
+  write_params(out, params);
+  return out.take();
+}
+
+Params decode_params(std::string_view bytes) {
+  PostcardReader in(bytes);
+  Params params = read_params(in);
+  in.require_end();
+  return params;
+}
+
 // As upstream: a byte to an element, after the version and the length.
 Digest hash_of(const Key& key) {
   PostcardWriter contents;

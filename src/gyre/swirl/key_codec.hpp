@@ -14,6 +14,10 @@ inline constexpr uint32_t kCodecVersion = 3;
 
 std::string encode(const Key& key);
 
+// The parameters alone, as they begin a key.
+std::string encode(const Params& params);
+Params decode_params(std::string_view bytes);
+
 // What `key.hash` has to be.
 Digest hash_of(const Key& key);
 

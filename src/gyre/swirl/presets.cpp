@@ -14,6 +14,8 @@ namespace {
 // What OpenVM fixes for a preset. Its rounds and the lookups' grinding follow from the height.
 struct Recipe {
   std::string_view name;
+  // Left to itself the prover starts at the first of these, and passes the second only if it must.
+  uint32_t first_log_height;
   uint32_t usual_log_height;
   uint32_t target_bits;
   uint32_t most_log_final_size;
@@ -32,21 +34,21 @@ Params production(Params params) {
 // In the order of Preset.
 std::array<Recipe, 4> recipes() {
   return {{
-      {"app", 24, 100, 10,
+      {"app", 11, 24, 100, 10,
        production({.log_skip = 4,
                    .max_stacked_width = 2048,
                    .log_blowup = 1,
                    .max_degree = 3,
                    .batching_pow_bits = 15,
                    .folding_pow_bits = 5})},
-      {"leaf", 21, 100, 10,
+      {"leaf", 21, 21, 100, 10,
        production({.log_skip = 4,
                    .max_stacked_width = 2048,
                    .log_blowup = 2,
                    .max_degree = 4,
                    .batching_pow_bits = 13,
                    .folding_pow_bits = 4})},
-      {"internal", 19, 100, 10,
+      {"internal", 19, 19, 100, 10,
        production({.log_skip = 2,
                    .max_stacked_width = 512,
                    .log_blowup = 3,
@@ -55,6 +57,7 @@ std::array<Recipe, 4> recipes() {
                    .folding_pow_bits = 18,
                    .proximity = {Proximity::Kind::kList, 2}})},
       {"test",
+       10,
        10,
        5,
        2,
@@ -109,7 +112,7 @@ StackedWidths widths_at(uint32_t log_height, uint32_t log_skip, std::span<const 
 // batched column grows with the height, and stays a small share down to half this width.
 uint32_t fitting_log_height(const Recipe& recipe, std::span<const PartSize> parts) {
   constexpr uint64_t kComfortableWidth = 128;
-  uint32_t log_height = std::max(least_log_height(recipe), std::min(recipe.usual_log_height, 10U));
+  uint32_t log_height = recipe.first_log_height;
   for (const PartSize& part : parts) log_height = std::max(log_height, part.log_rows);
   for (; log_height < most_log_height(recipe); ++log_height) {
     const auto [common, total] = widths_at(log_height, recipe.fixed.log_skip, parts);

@@ -13,8 +13,8 @@ struct PartSize {
   bool is_common = false;
 };
 
-// The parameters that the settings stand for. Where they leave the stacked height open, it is the
-// least that holds the parts and keeps the proof small.
+// The parameters that the settings stand for. Where they leave the stacked height open, it is one
+// that holds the parts and keeps the proof small.
 Params params_for(const Settings& settings, std::span<const PartSize> parts);
 
 }  // namespace gyre::swirl

@@ -18,7 +18,7 @@ struct Use {
   const Table& table;
   size_t lookup;
   size_t row;
-  M31 count;
+  uint32_t count;
   uint64_t fingerprint;
   const RowEvaluator& evaluator;
 };
@@ -26,7 +26,7 @@ struct Use {
 uint64_t fingerprint_of(const Lookup& lookup, const RowEvaluator& evaluator, size_t lane) {
   uint64_t hash = (lookup.bus + uint64_t{1}) << 32;
   for (const Expression& value : lookup.values) {
-    hash = (hash ^ evaluator.values_of(value.root)[lane].value) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ evaluator.values_of(value.root)[lane]) * 0xbf58476d1ce4e5b9;
     hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
     hash ^= hash >> 29;
   }
@@ -43,8 +43,8 @@ void for_each_use(const Witness& witness, Visit visit) {
       const size_t lane = row % evaluator.tile_rows();
       if (lane == 0) evaluator.evaluate(row / evaluator.tile_rows());
       for (size_t k = 0; k < table.lookups.size(); ++k) {
-        const M31 count = evaluator.values_of(table.lookups[k].count.root)[lane];
-        if (count.value == 0) continue;
+        const uint32_t count = evaluator.values_of(table.lookups[k].count.root)[lane];
+        if (count == 0) continue;
         visit(Use{table, k, row, count, fingerprint_of(table.lookups[k], evaluator, lane),
                   evaluator});
       }
@@ -59,26 +59,29 @@ struct Imbalance {
   size_t n_uses[2] = {};
 };
 
-std::string heading(const Definition& air, const Use& use, M31 net_count) {
+std::string heading(const Witness& witness, const Use& use, uint32_t net_count) {
   const Lookup& lookup = use.table.lookups[use.lookup];
   std::vector<std::string> tuple;
   tuple.reserve(lookup.values.size());
   for (const Expression& value : lookup.values) {
-    tuple.push_back(show(use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
+    tuple.push_back(show(witness.field,
+                         use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
   }
-  return fmt::format("bus {}: the tuple ({}) has a net count of {}:",
-                     quote(air.buses[lookup.bus].name), fmt::join(tuple, ", "), show(net_count));
+  return fmt::format(
+      "bus {}: the tuple ({}) has a net count of {}:", quote(witness.air->buses[lookup.bus].name),
+      fmt::join(tuple, ", "), show(witness.field, net_count));
 }
 
 }  // namespace
 
 std::vector<std::string> unbalanced_buses(const Witness& witness) {
   constexpr size_t kMostUsesOfASign = 4;
-  std::unordered_map<uint64_t, M31> net_counts;
+  const uint32_t modulus = modulus_of(witness.field);
+  std::unordered_map<uint64_t, uint32_t> net_counts;
   for_each_use(witness, [&](const Use& use) {
-    const auto entry = net_counts.try_emplace(use.fingerprint, M31{0}).first;
-    entry->second = entry->second + use.count;
-    if (entry->second.value == 0) net_counts.erase(entry);
+    const auto entry = net_counts.try_emplace(use.fingerprint, 0).first;
+    entry->second = (entry->second + use.count) % modulus;
+    if (entry->second == 0) net_counts.erase(entry);
   });
   if (net_counts.empty()) return {};
 
@@ -89,12 +92,12 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
     auto known = std::ranges::find(imbalances, use.fingerprint, &Imbalance::fingerprint);
     if (known == imbalances.end()) {
       if (imbalances.size() == kMostFindings) return;
-      known = imbalances.insert(known,
-                                {use.fingerprint, heading(*witness.air, use, net_count->second)});
+      known = imbalances.insert(known, {use.fingerprint, heading(witness, use, net_count->second)});
     }
-    if (++known->n_uses[use.count.value > M31::kModulus / 2 ? 1 : 0] <= kMostUsesOfASign) {
-      known->text += fmt::format("\n  count {} from table {}, {}, row {}", show(use.count),
-                                 quote(use.table.name), lookup_role(use.lookup), use.row);
+    if (++known->n_uses[use.count > modulus / 2 ? 1 : 0] <= kMostUsesOfASign) {
+      known->text +=
+          fmt::format("\n  count {} from table {}, {}, row {}", show(witness.field, use.count),
+                      quote(use.table.name), lookup_role(use.lookup), use.row);
     }
   });
 

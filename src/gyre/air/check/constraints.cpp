@@ -33,10 +33,9 @@ std::vector<Failures> count_failures(const Witness& witness, const TableValues& 
     RowEvaluator& evaluator = evaluators[omp_get_thread_num()];
     evaluator.evaluate(tile);
     for (size_t k = 0; k < constraints.size(); ++k) {
-      const std::span<const M31> results = evaluator.values_of(constraints[k].root);
+      const std::span<const uint32_t> results = evaluator.values_of(constraints[k].root);
       for (size_t i = 0; i < results.size(); ++i) {
-        if (results[i].value != 0)
-          found[omp_get_thread_num()][k].add({1, tile * results.size() + i});
+        if (results[i] != 0) found[omp_get_thread_num()][k].add({1, tile * results.size() + i});
       }
     }
   }
@@ -55,7 +54,7 @@ std::string on_one_line(std::string text) {
 }
 
 // Every name in the expression, and then in the lets that it uses.
-std::string named_values(const Table& table, const Expression& constraint,
+std::string named_values(Field field, const Table& table, const Expression& constraint,
                          const RowEvaluator& evaluator, size_t lane) {
   constexpr size_t kMostNames = 64;
   std::vector<std::string> entries;
@@ -70,7 +69,7 @@ std::string named_values(const Table& table, const Expression& constraint,
           on_one_line(expression.text.substr(node.text_begin, node.text_end - node.text_begin));
       if (!seen.insert(name).second) continue;
       if (entries.size() == kMostNames) return fmt::format("{}, ...", fmt::join(entries, ", "));
-      entries.push_back(fmt::format("{} = {}", name, show(evaluator.values_of(id)[lane])));
+      entries.push_back(fmt::format("{} = {}", name, show(field, evaluator.values_of(id)[lane])));
       if (node.op == Op::kLet) expressions.push_back(&table.lets[node.index].expression);
     }
   }
@@ -84,11 +83,11 @@ std::string describe(const Witness& witness, const TableValues& values, size_t i
   RowEvaluator evaluator(witness, values);
   evaluator.evaluate(failures.first_row / evaluator.tile_rows());
   const size_t lane = failures.first_row % evaluator.tile_rows();
-  const std::string names = named_values(table, constraint, evaluator, lane);
+  const std::string names = named_values(witness.field, table, constraint, evaluator, lane);
   return fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {} = {}{}",
                      quote(table.name), constraint_role(index), failures.count,
                      size_t{1} << values.log_rows, failures.first_row, on_one_line(constraint.text),
-                     show(evaluator.values_of(constraint.root)[lane]),
+                     show(witness.field, evaluator.values_of(constraint.root)[lane]),
                      names.empty() ? "" : "\n  where " + names);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gyre/air/definition.hpp"
-#include "gyre/math/m31.hpp"
+#include "gyre/math/field.hpp"
 
 namespace gyre::air {
 
@@ -29,10 +29,12 @@ struct TableValues {
 struct Witness {
   const Definition* air = nullptr;
   std::vector<TableValues> tables;
-  std::vector<M31> public_values;
+  std::vector<uint32_t> public_values;
+  Field field = Field::kM31;
 };
 
-// Holds every node's value on one tile of rows, in execution order.
+// Holds every node's value on one tile of rows, in execution order, as an integer below the
+// modulus.
 class RowEvaluator {
  public:
   RowEvaluator(const Witness& witness, const TableValues& values);
@@ -41,20 +43,23 @@ class RowEvaluator {
   size_t n_tiles() const { return n_rows_ / tile_rows_; }
 
   void evaluate(size_t tile);
-  std::span<const M31> values_of(NodeId id) const { return {&cells_[id * tile_rows_], tile_rows_}; }
+  std::span<const uint32_t> values_of(NodeId id) const {
+    return {&cells_[id * tile_rows_], tile_rows_};
+  }
 
  private:
-  void evaluate_node(const Node& node, size_t first_row, std::span<M31> out) const;
-  void read(const HostColumn& column, size_t first_row, std::span<M31> out) const;
+  template <class F>
+  void evaluate_node(const Node& node, size_t first_row, std::span<uint32_t> out) const;
+  void read(const HostColumn& column, size_t first_row, std::span<uint32_t> out) const;
 
   const Witness& witness_;
   const TableValues& values_;
   size_t n_rows_;
   size_t tile_rows_;
-  std::vector<M31> cells_;
+  std::vector<uint32_t> cells_;
 };
 
 // A value near the modulus is shown as the negative number that it most likely stands for.
-std::string show(M31 value);
+std::string show(Field field, uint32_t value);
 
 }  // namespace gyre::air

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/base/fail.hpp"
-#include "gyre/base/text.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {
@@ -26,12 +25,8 @@ void fill(std::span<uint32_t> column, const FixedSource& source, const FixedValu
 void require_fixed_heights(const StarkLayout& layout, const FixedValues& fixed_values) {
   for (const Component& component : layout.components) {
     for (const uint32_t group : component.table->fixed_groups) {
-      const size_t n_rows = size_t{1} << component.log_rows;
-      if (const size_t n_fixed = fixed_values(group).n_rows(); n_fixed != n_rows) {
-        fail_input("table {} has {} rows, but its fixed columns in {} have {}",
-                   quote(component.table->name), n_rows,
-                   quote(layout.air->fixed_groups[group].file), n_fixed);
-      }
+      air::require_fixed_height(*component.table, component.log_rows,
+                                layout.air->fixed_groups[group], fixed_values(group).n_rows());
     }
   }
 }

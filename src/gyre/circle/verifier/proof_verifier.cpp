@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "gyre/base/fail.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/stark_verifier.hpp"
@@ -17,11 +16,7 @@ void expect_statement_of(const Trusted& trusted, const Proof& proof) {
          "its tables are not the AIR's");
   expect(std::ranges::equal(proof.public_values, trusted.air.publics, {}, &PublicValue::name),
          "its public values are not the AIR's");
-  if (const uint32_t bits = proof.shape.settings.security_bits();
-      bits < trusted.min_security_bits) {
-    throw Rejection(fmt::format("its settings give {} bits of security, and {} are required", bits,
-                                trusted.min_security_bits));
-  }
+  expect_security(proof.shape.settings.security_bits(), trusted.min_security_bits);
 }
 
 void replay_lookups(const Proof& proof, uint32_t grinding_bits, Channel& channel, Claim& claim) {
@@ -40,14 +35,9 @@ void replay_lookups(const Proof& proof, uint32_t grinding_bits, Channel& channel
 
 void verify_proof(const Trusted& trusted, const Proof& proof) {
   expect_statement_of(trusted, proof);
-  StarkLayout layout;
-  uint32_t grinding_bits = 0;
-  try {
-    layout = make_layout(trusted.air, log_rows_of(proof.shape), proof.shape.settings);
-    grinding_bits = lookup_grinding_bits(layout);
-  } catch (const Error& error) {
-    throw Rejection(error.what());
-  }
+  const StarkLayout layout = rejecting(
+      [&] { return make_layout(trusted.air, log_rows_of(proof.shape), proof.shape.settings); });
+  const uint32_t grinding_bits = rejecting([&] { return lookup_grinding_bits(layout); });
   expect(layout.settings == proof.shape.settings, "its heights need a lifting size");
   expect(proof.stark.roots.size() == layout.trees.size(), "the number of trees is wrong");
   expect(grinding_bits > 0 || proof.lookup_nonce == 0, "it has a lookup nonce that nothing uses");

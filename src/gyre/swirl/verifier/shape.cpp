@@ -21,11 +21,7 @@ Layout layout_of_claims(const Key& key, const Claims& tables) {
     expect_size(claim->cached_roots, key.tables[i].n_cached(), "cached roots in a table");
     expect_size(claim->public_values, key.tables[i].n_public_values, "public values in a table");
   }
-  try {
-    return make_layout(key, log_rows);
-  } catch (const Error& error) {
-    throw Rejection(error.what());
-  }
+  return rejecting([&] { return make_layout(key, log_rows); });
 }
 
 void expect_gkr_shape(const Layout& layout, const GkrProof& gkr) {

@@ -1,0 +1,74 @@
+#include "gyre/air/file_frame.hpp"
+
+#include <algorithm>
+
+#include "gyre/math/hash.hpp"
+
+namespace gyre::air {
+namespace {
+
+constexpr std::string_view kProofMagic = "GYREPROF";
+constexpr std::string_view kKeyMagic = "GYREVKEY";
+constexpr uint32_t kFormatVersion = 1;
+
+std::string_view magic_of(FileKind kind) {
+  return kind == FileKind::kProof ? kProofMagic : kKeyMagic;
+}
+
+std::string_view name_of(FileProtocol protocol) {
+  return protocol == FileProtocol::kCircle ? "circle" : "swirl";
+}
+
+FileProtocol read_protocol(ByteReader& in, FileKind kind) {
+  const std::string_view magic = magic_of(kind);
+  const std::string_view found = in.raw(std::min(magic.size(), in.remaining()));
+  if (found != magic) {
+    if (found == kProofMagic) fail_input("it is a proof, not a key");
+    if (found == kKeyMagic) fail_input("it is a key, not a proof");
+    fail_input("it does not begin with {}, so Gyre did not write it", magic);
+  }
+  if (const uint32_t version = in.u32(); version != kFormatVersion) {
+    fail_input("its format is version {}, and this release reads version {}", version,
+               kFormatVersion);
+  }
+  const uint32_t number = in.u32();
+  const auto protocol = static_cast<FileProtocol>(number);
+  if (protocol != FileProtocol::kCircle && protocol != FileProtocol::kSwirl) {
+    fail_input("its protocol, number {}, is neither circle nor swirl", number);
+  }
+  return protocol;
+}
+
+}  // namespace
+
+void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol) {
+  out.raw(magic_of(kind));
+  out.u32(kFormatVersion);
+  out.u32(static_cast<uint32_t>(protocol));
+}
+
+FileProtocol protocol_of_file(std::string_view bytes, FileKind kind) {
+  ByteReader in(bytes);
+  return read_protocol(in, kind);
+}
+
+void read_file_header(ByteReader& in, FileKind kind, FileProtocol protocol) {
+  if (const FileProtocol found = read_protocol(in, kind); found != protocol) {
+    fail_input("its protocol is {}, not {}", name_of(found), name_of(protocol));
+  }
+}
+
+std::string finish_with_checksum(ByteWriter& out) {
+  for (const uint32_t word : blake2s(out.bytes())) out.u32(word);
+  return out.take();
+}
+
+void require_checksum_at_end(ByteReader& in, std::string_view bytes) {
+  const Digest expected = blake2s(bytes.substr(0, in.position()));
+  Digest checksum;
+  for (uint32_t& word : checksum) word = in.u32();
+  in.require_end();
+  if (checksum != expected) fail_input("it is damaged: its checksum does not match");
+}
+
+}  // namespace gyre::air

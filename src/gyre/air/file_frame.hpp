@@ -1,0 +1,28 @@
+#pragma once
+
+// What the proof and key files of every protocol begin with, and what a key's ends with: see
+// docs/formats.md.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gyre/base/bytes.hpp"
+
+namespace gyre::air {
+
+enum class FileKind { kProof, kKey };
+enum class FileProtocol : uint32_t { kCircle = 1, kSwirl = 2 };
+
+void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol);
+
+// Both refuse another kind of file and another version, and the second another protocol.
+FileProtocol protocol_of_file(std::string_view bytes, FileKind kind);
+void read_file_header(ByteReader& in, FileKind kind, FileProtocol protocol);
+
+// Without a checksum a damaged key would look like a stream of false proofs.
+std::string finish_with_checksum(ByteWriter& out);
+// `in` has read all that comes before it in `bytes`.
+void require_checksum_at_end(ByteReader& in, std::string_view bytes);
+
+}  // namespace gyre::air

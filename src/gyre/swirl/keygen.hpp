@@ -1,0 +1,24 @@
+#pragma once
+
+// From an AIR to the key that OpenVM's keygen makes of it: docs/swirl.md has the mapping. The AIR
+// has passed `require_provable`.
+
+#include <optional>
+#include <span>
+
+#include "gyre/air/definition.hpp"
+#include "gyre/swirl/key.hpp"
+
+namespace gyre::swirl {
+
+// Its `preprocessed`, if it has one, is left blank.
+TableKey make_table_key(const air::Definition& air, const air::Table& table, const Params& params);
+
+// All but the fixed columns' commitments and the hash. It refuses what the settings cannot hold, so
+// it comes before the work of committing.
+Key draft_key(const air::Definition& air, const Params& params);
+
+// Each is by table, and is read only for those with fixed columns.
+void finish_key(Key& key, std::span<const Digest> fixed_roots, std::span<const uint32_t> log_rows);
+
+}  // namespace gyre::swirl
