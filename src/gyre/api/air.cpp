@@ -8,14 +8,14 @@
 #include "gyre/base/text.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/hal/trace_layout.hpp"
-#include "gyre/io/file.hpp"
+#include "gyre/swirl/air_rules.hpp"
 
 namespace gyre {
 namespace {
 
 using GivenColumns = std::map<std::string, std::vector<uint32_t>>;
 
-io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& given) {
+io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& given, Field field) {
   io::HostTable table;
   for (size_t i = 0; i < group.columns.size(); ++i) {
     const auto refuse = [&](std::string_view cause) {
@@ -28,7 +28,7 @@ io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& give
     if (i == 0) table = io::HostTable(values.size(), group.columns.size());
     if (values.size() != table.n_rows()) refuse("is not as tall as the others");
     if (!std::has_single_bit(values.size())) refuse("has a height that is not a power of two");
-    if (!all_canonical(values)) refuse("has a value that is not below the modulus");
+    if (!all_canonical(values, field)) refuse("has a value that is not below the modulus");
     std::ranges::copy(values, table.column(i).begin());
   }
   return table;
@@ -38,8 +38,8 @@ io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& give
 
 Protocol protocol_named(std::string_view name) {
   if (name == "circle") return Protocol::kCircle;
-  if (name == "swirl") fail_input("this release does not prove the protocol swirl; choose circle");
-  fail_input("there is no protocol {}; choose circle", quote(name));
+  if (name == "swirl") return Protocol::kSwirl;
+  fail_input("there is no protocol {}; choose circle or swirl", quote(name));
 }
 
 std::string_view protocol_name(Protocol protocol) {
@@ -47,15 +47,15 @@ std::string_view protocol_name(Protocol protocol) {
 }
 
 detail::AirState::AirState(air::Definition air, const AirOptions& options)
-    : definition(std::move(air)) {
-  try {
-    if (!options.protocol) protocol_named(definition.protocol);
-  } catch (const Error& error) {
-    fail_input("{}: {}", definition.origin, error.what());
-  }
+    : definition(std::move(air)),
+      protocol(options.protocol.value_or(protocol_named(definition.protocol))) {
   // Fixed columns are read later, perhaps from another working directory.
   definition.folder = std::filesystem::current_path() / definition.folder;
-  circle::require_provable(definition);
+  if (is_swirl()) {
+    swirl::require_provable(definition);
+  } else {
+    circle::require_provable(definition);
+  }
   digest = circle::air_digest(definition);
 
   const std::vector<air::FixedGroup>& groups = definition.fixed_groups;
@@ -64,8 +64,15 @@ detail::AirState::AirState(air::Definition air, const AirOptions& options)
       fail_input("{} has no fixed columns in the file {}", definition.origin, quote(file));
     }
     for (uint32_t i = 0; i < groups.size(); ++i) {
-      if (groups[i].file == file) fixed_groups_[i] = given_group(groups[i], columns);
+      if (groups[i].file == file) fixed_groups_[i] = given_group(groups[i], columns, field());
     }
+  }
+}
+
+void detail::AirState::require_protocol(Protocol owner, std::string_view what) const {
+  if (protocol != owner) {
+    fail_input("{} is for the protocol {}, and {} is under {}", what, protocol_name(owner),
+               definition.origin, protocol_name(protocol));
   }
 }
 
@@ -74,7 +81,7 @@ const io::HostTable& detail::AirState::fixed_group(uint32_t group) const {
   if (const auto known = fixed_groups_.find(group); known != fixed_groups_.end())
     return known->second;
   io::HostTable values =
-      air::read_fixed_group(definition, definition.fixed_groups[group], M31::kModulus);
+      air::read_fixed_group(definition, definition.fixed_groups[group], modulus_of(field()));
   return fixed_groups_[group] = std::move(values);
 }
 
@@ -86,22 +93,6 @@ Air Air::parse(std::string_view json, const AirOptions& options) {
   return {std::make_shared<detail::AirState>(air::parse_air(json, "the AIR", ""), options)};
 }
 
-Traces load_traces(const Air& air, const std::filesystem::path& folder) {
-  const auto files = std::make_shared<const air::TraceFiles>(
-      air::read_traces(state_of(air).definition, folder, M31::kModulus));
-  Traces traces{.public_values = files->public_values};
-  for (const auto& [name, file] : files->tables) {
-    const TraceView view{.data = file.values.data(),
-                         .n_rows = file.values.n_rows(),
-                         .n_columns = file.values.n_columns(),
-                         .known_canonical = true};
-    traces.tables[name] = {view, files, io::display(file.path)};
-  }
-  return traces;
-}
-
-PublicValues load_public_values(const Air& air, const std::filesystem::path& path) {
-  return air::read_public_values(state_of(air).definition, path, M31::kModulus);
-}
+Protocol Air::protocol() const { return state_of(*this).protocol; }
 
 }  // namespace gyre

@@ -3,23 +3,25 @@
 #include <fmt/format.h>
 
 #include "gyre/air/check/check.hpp"
-#include "gyre/api/diagnosis.hpp"
 #include "gyre/api/inputs.hpp"
+#include "gyre/api/protocols.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/hal/trace_layout.hpp"
 #include "gyre/shard/transforms.hpp"
+#include "gyre/swirl/air_rules.hpp"
+#include "gyre/swirl/key_constraints.hpp"
 
 namespace gyre {
 namespace {
 
-std::vector<air::HostColumn> host_columns(const air::Table& table, const TraceView& trace) {
-  if (table.columns.empty()) return {};
+std::vector<air::HostColumn> host_columns(const air::Table& table, const TraceView& trace,
+                                          Field field) {
   if (trace.memory != Memory::kHost) {
     fail_input("the trace of {} is in GPU memory, and `check` reads host memory",
                quote(table.name));
   }
-  if (!trace.known_canonical) require_canonical(trace);
+  if (!trace.known_canonical) require_canonical(trace, field);
   const bool by_column = trace.layout == Layout::kColumnMajor;
   const size_t stride = runs_of(trace).stride;
   std::vector<air::HostColumn> columns;
@@ -30,28 +32,48 @@ std::vector<air::HostColumn> host_columns(const air::Table& table, const TraceVi
   return columns;
 }
 
-air::Witness witness_of(const detail::AirState& air, const Traces& traces) {
-  const circle::StarkLayout layout =
-      circle::make_layout(air.definition, detail::log_rows_of(air, traces, {}), {});
-  circle::require_fixed_heights(layout, air.fixed_values());
-  const std::vector<TraceView> views = detail::trace_views(layout, traces);
+// `rules` is the AIR's definition, or that with a key's constraints added.
+air::Witness witness_of(const detail::AirState& air, const air::Definition& rules,
+                        const Traces& traces) {
+  const air::Heights heights = detail::heights_of(air, traces);
   air::Witness witness{
-      &air.definition, {}, detail::ordered_public_values(air.definition, traces.public_values)};
-  for (size_t i = 0; i < views.size(); ++i) {
-    const air::Table& table = *layout.components[i].table;
-    witness.tables.push_back(
-        {&table, layout.components[i].log_rows, host_columns(table, views[i])});
+      &rules, {}, detail::ordered_public_values(air, traces.public_values), air.field()};
+  for (size_t i = 0; i < heights.size(); ++i) {
+    const air::Table& table = rules.tables[i];
+    const std::optional<uint32_t> log_rows = heights[i];
+    if (!log_rows) continue;
+    air::TableValues& values = witness.tables.emplace_back(air::TableValues{&table, *log_rows});
+    if (!table.columns.empty()) {
+      values.columns = host_columns(table, traces.tables.at(table.name).view, air.field());
+    }
     for (const auto [group, column] : table.fixed_columns) {
-      witness.tables.back().fixed_columns.push_back({air.fixed_group(group).column(column).data()});
+      values.fixed_columns.push_back({air.fixed_group(group).column(column).data()});
     }
   }
   return witness;
 }
 
+// Nothing unless there is a SWIRL key.
+std::optional<air::Definition> rules_from_key(const detail::AirState& air,
+                                              const std::optional<Key>& key) {
+  if (!air.is_swirl()) {
+    if (key) detail::circle_key_for(air, *key);
+    return std::nullopt;
+  }
+  if (!key) {
+    swirl::require_all_constraints(air.definition);
+    return std::nullopt;
+  }
+  detail::require_agreement(air, *key);
+  return swirl::with_constraints_of(*detail::swirl_key_for(air, *key).key, air.definition);
+}
+
 }  // namespace
 
-CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& /*key*/) {
-  const air::Witness witness = witness_of(state_of(air), traces);
+CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key) {
+  const detail::AirState& state = state_of(air);
+  const std::optional<air::Definition> rules = rules_from_key(state, key);
+  const air::Witness witness = witness_of(state, rules ? *rules : state.definition, traces);
   CheckReport report{air::failing_constraints(witness), air::warnings_about(*witness.air)};
   for (std::string& finding : air::unbalanced_buses(witness)) {
     report.failures.push_back(std::move(finding));
@@ -59,19 +81,20 @@ CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>
   return report;
 }
 
-void detail::fail_with_diagnosis(shard::Rank& rank, const Air& air, const Traces& traces) {
-  Traces on_host = traces;
+void detail::fail_with_diagnosis(const Job& job) {
+  shard::Rank& rank = job.rank;
+  Traces on_host = job.traces;
   for (auto& [name, trace] : on_host.tables) {
     if (trace.view.memory == Memory::kHost) continue;
     const auto words = std::make_shared<std::vector<uint32_t>>(
-        shard::download(rank, shard::upload(rank, trace.view).view()));
+        shard::download(rank, shard::upload(rank, trace.view, import_of(job.air)).view()));
     trace.owner = words;
     trace.view = {.data = words->data(),
                   .n_rows = trace.view.n_rows,
                   .n_columns = trace.view.n_columns,
-                  .order = RowOrder::kStored};
+                  .order = imported_order(job.air)};
   }
-  const CheckReport report = check(air, on_host);
+  const CheckReport report = check(job.prover.air, on_host, job.options.key);
   if (report.failures.empty()) {
     fail(ErrorCode::kInternal,
          "the traces satisfy the AIR, yet their proof failed, so the device may be faulty");

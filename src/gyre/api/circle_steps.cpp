@@ -30,9 +30,11 @@ struct detail::StepProverState {
         meter(rank.ops()),
         plan(rank.guarded([&] {
           ProverState& state = state_of(owner);
+          state_of(state.air).require_protocol(Protocol::kCircle, "StepProver");
           return state.plan_for(rank, log_rows_of(state_of(state.air), traces, settings), settings);
         })),
-        stark(rank, *plan, ordered_public_values(*plan->layout.air, traces.public_values)) {}
+        stark(rank, *plan,
+              circle_public_values(state_of(state_of(owner).air), traces.public_values)) {}
 
   void require_next(Step step, const char* name) const {
     if (next == Step::kFailed) fail_input("{} was called after a step had failed", name);
@@ -120,6 +122,7 @@ const ProveReport& StepProver::report() const {
 
 Verdict verify_steps(const Air& air, const StepStatement& statement, const StarkProof& proof,
                      Channel& channel) {
+  state_of(air).require_protocol(Protocol::kCircle, "verify_steps");
   const air::Definition& definition = state_of(air).definition;
   std::vector<uint32_t> log_rows(definition.tables.size());
   for (const auto& [name, n_rows] : statement.n_rows) {
@@ -132,7 +135,7 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
   const StarkLayout layout = make_layout(definition, log_rows, statement.settings);
   require_hash(channel, layout.settings);
   require_reduced(statement.challenges);
-  const Claim claim{detail::ordered_public_values(definition, statement.public_values),
+  const Claim claim{detail::circle_public_values(state_of(air), statement.public_values),
                     statement.challenges, statement.lookup_sums};
   const Shape shape = shape_of(layout, state_of(air).digest);
   try {

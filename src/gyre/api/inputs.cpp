@@ -11,16 +11,22 @@
 namespace gyre::detail {
 namespace {
 
-uint32_t log_rows_of_trace(const air::Table& table, const Trace& trace,
-                           const circle::Settings& settings) {
+// `require` adds the rules of the settings.
+template <class Require>
+uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const Trace& trace,
+                           Require require) {
   try {
     if (trace.view.n_columns != table.columns.size()) {
       fail_input("the trace has {} columns, but table {} has {}", trace.view.n_columns,
                  quote(table.name), table.columns.size());
     }
-    require_well_formed(trace.view);
+    if (air.is_swirl() && trace.view.order == RowOrder::kStored) {
+      fail_input("the stored order of rows is Circle's, and SWIRL takes them in execution order");
+    }
+    require_well_formed(trace.view, air.field());
     const auto log_rows = static_cast<uint32_t>(std::countr_zero(trace.view.n_rows));
-    circle::require_valid_height(table, log_rows, settings);
+    require(table, log_rows);
+    air::require_allowed_height(table, log_rows);
     return log_rows;
   } catch (const Error& error) {
     fail_input("{}: {}", trace.origin.empty() ? "the trace of " + quote(table.name) : trace.origin,
@@ -39,6 +45,21 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
   return static_cast<uint32_t>(std::countr_zero(n_rows));
 }
 
+template <class Require>
+air::Heights heights_within(const AirState& air, const Traces& traces, Require require) {
+  const std::vector<air::Table>& tables = air.definition.tables;
+  air::Heights heights(tables.size());
+  for (const auto& [name, trace] : traces.tables) {
+    const size_t index = table_named(air.definition, name);
+    heights[index] = log_rows_of_trace(air, tables[index], trace, require);
+  }
+  for (size_t i = 0; i < tables.size(); ++i) {
+    if (tables[i].columns.empty()) heights[i] = log_rows_without_columns(air, tables[i]);
+    air::require_allowed_height(tables[i], heights[i]);
+  }
+  return heights;
+}
+
 }  // namespace
 
 size_t table_named(const air::Definition& air, const std::string& name) {
@@ -51,17 +72,41 @@ size_t table_named(const air::Definition& air, const std::string& name) {
   return table - air.tables.begin();
 }
 
+air::Heights heights_of(const AirState& air, const Traces& traces) {
+  air::Heights heights = heights_within(air, traces, [](const air::Table&, uint32_t) {});
+  for (size_t i = 0; i < heights.size(); ++i) {
+    const air::Table& table = air.definition.tables[i];
+    const std::optional<uint32_t> log_rows = heights[i];
+    if (!log_rows) continue;
+    for (const uint32_t group : table.fixed_groups) {
+      air::require_fixed_height(table, *log_rows, air.definition.fixed_groups[group],
+                                air.fixed_group(group).n_rows());
+    }
+  }
+  if (std::ranges::max(heights) == std::nullopt) fail_input("every table is absent");
+  air::require_counts_cannot_wrap(air.definition, heights, modulus_of(air.field()));
+  return heights;
+}
+
 std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
                                   const circle::Settings& settings) {
   settings.validate();
-  const std::vector<air::Table>& tables = air.definition.tables;
-  std::vector<uint32_t> log_rows(tables.size());
-  for (const auto& [name, trace] : traces.tables) {
-    const size_t index = table_named(air.definition, name);
-    log_rows[index] = log_rows_of_trace(tables[index], trace, settings);
+  const auto require = [&](const air::Table& table, uint32_t log_rows) {
+    circle::require_valid_height(table, log_rows, settings);
+  };
+  std::vector<uint32_t> log_rows;
+  for (const std::optional<uint32_t> height : heights_within(air, traces, require)) {
+    log_rows.push_back(height.value_or(0));
   }
-  for (size_t i = 0; i < tables.size(); ++i) {
-    if (tables[i].columns.empty()) log_rows[i] = log_rows_without_columns(air, tables[i]);
+  return log_rows;
+}
+
+uint32_t fixed_log_rows(const AirState& air, const air::Table& table) {
+  const size_t n_rows = air.fixed_group(table.fixed_groups.front()).n_rows();
+  const auto log_rows = static_cast<uint32_t>(std::countr_zero(n_rows));
+  for (const uint32_t group : table.fixed_groups) {
+    air::require_fixed_height(table, log_rows, air.definition.fixed_groups[group],
+                              air.fixed_group(group).n_rows());
   }
   return log_rows;
 }
@@ -75,29 +120,48 @@ std::vector<TraceView> trace_views(const circle::StarkLayout& layout, const Trac
   return views;
 }
 
-void require_public_names(const air::Definition& air, const PublicValues& values) {
-  const std::set<std::string_view> names(air.publics.begin(), air.publics.end());
+void require_public_names(const AirState& air, const PublicValues& values) {
+  const std::vector<std::string>& publics = air.definition.publics;
+  const std::set<std::string_view> names(publics.begin(), publics.end());
   for (const auto& [name, value] : values) {
     if (!names.contains(name)) {
-      fail_input("{} has no public value {}{}", air.origin, quote(name),
-                 suggest(name, air.publics));
+      fail_input("{} has no public value {}{}", air.definition.origin, quote(name),
+                 suggest(name, publics));
     }
-    if (value >= M31::kModulus) {
+    if (value >= modulus_of(air.field())) {
       fail_input("the public value {} is {}, which is not below the modulus {}", quote(name), value,
-                 M31::kModulus);
+                 modulus_of(air.field()));
     }
   }
 }
 
-std::vector<M31> ordered_public_values(const air::Definition& air, const PublicValues& values) {
+std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicValues& values) {
   require_public_names(air, values);
-  std::vector<M31> ordered;
-  for (const std::string& name : air.publics) {
+  std::vector<uint32_t> ordered;
+  for (const std::string& name : air.definition.publics) {
     const auto value = values.find(name);
     if (value == values.end()) fail_input("the public value {} is missing", quote(name));
-    ordered.push_back(M31{value->second});
+    ordered.push_back(value->second);
   }
   return ordered;
+}
+
+std::vector<M31> circle_public_values(const AirState& air, const PublicValues& values) {
+  std::vector<M31> elements;
+  for (const uint32_t value : ordered_public_values(air, values)) elements.push_back(M31{value});
+  return elements;
+}
+
+void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key) {
+  const std::string& origin = state_of(key).origin;
+  const std::vector<TableRows> pinned = key.statement().tables;
+  if (pinned.size() != heights.size()) fail_input("{} has other tables", origin);
+  for (size_t i = 0; i < pinned.size(); ++i) {
+    if (pinned[i].n_rows != air::n_rows_of(heights[i])) {
+      fail_input("table {} has {} rows, but {} pins {}", quote(air.definition.tables[i].name),
+                 air::n_rows_of(heights[i]), origin, pinned[i].n_rows);
+    }
+  }
 }
 
 }  // namespace gyre::detail

@@ -9,15 +9,33 @@
 
 namespace gyre::detail {
 
-// For each table of the AIR; zero if it is absent.
+// Refuses the heights that the AIR rules out under any settings.
+air::Heights heights_of(const AirState& air, const Traces& traces);
+
+// The same under Circle's settings, with zero for a table that is absent.
 std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
                                   const circle::Settings& settings);
+
+// Of a table that has fixed columns. It reads them.
+uint32_t fixed_log_rows(const AirState& air, const air::Table& table);
 
 // For each component.
 std::vector<TraceView> trace_views(const circle::StarkLayout& layout, const Traces& traces);
 
-void require_public_names(const air::Definition& air, const PublicValues& values);
-std::vector<M31> ordered_public_values(const air::Definition& air, const PublicValues& values);
+// How a copy of a trace is made on a device so that it is still a trace, and its order there.
+inline Import import_of(const AirState& air) {
+  return {.field = air.field(), .keeps_integers = air.is_swirl()};
+}
+inline RowOrder imported_order(const AirState& air) {
+  return air.is_swirl() ? RowOrder::kExecution : RowOrder::kStored;
+}
+
+void require_public_names(const AirState& air, const PublicValues& values);
+std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicValues& values);
+std::vector<M31> circle_public_values(const AirState& air, const PublicValues& values);
+
+// Refuses heights that are not those that a key pins.
+void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key);
 
 // The index of a table that a caller named.
 size_t table_named(const air::Definition& air, const std::string& name);

@@ -1,30 +1,33 @@
+#include "gyre/air/file_frame.hpp"
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
+#include "gyre/swirl/proof_codec.hpp"
 
 namespace gyre {
 namespace {
 
-constexpr size_t kMostKeyBytes = size_t{64} << 20;
-
-template <class Decode>
-auto decoded(std::string_view origin, std::string_view kind, Decode decode) {
-  try {
-    return decode();
-  } catch (const Error& error) {
-    fail_input("{}: not a valid {}: {}", origin, kind, error.what());
-  }
-}
-
 Proof proof_from(std::string bytes, std::string_view origin) {
-  circle::Proof contents = decoded(origin, "proof", [&] { return circle::decode_proof(bytes); });
-  return {std::make_shared<detail::ProofState>(
-      detail::ProofState{std::move(bytes), std::move(contents)})};
+  const auto state = std::make_shared<detail::ProofState>();
+  try {
+    if (air::protocol_of_file(bytes, air::FileKind::kProof) == air::FileProtocol::kSwirl) {
+      state->contents = swirl::decode_proof_file(bytes);
+    } else {
+      state->contents = circle::decode_proof(bytes);
+    }
+  } catch (const Error& error) {
+    fail_input("{}: not a valid proof: {}", origin, error.what());
+  }
+  state->bytes = std::move(bytes);
+  return {state};
 }
 
-Key key_from(std::string_view bytes, const std::string& origin) {
-  return {std::make_shared<detail::KeyState>(
-      detail::KeyState{decoded(origin, "key", [&] { return circle::decode_key(bytes); }), origin})};
+const swirl::ProofFile* as_swirl(const Proof& proof) {
+  return std::get_if<swirl::ProofFile>(&state_of(proof).contents);
+}
+
+const circle::Proof& as_circle(const Proof& proof) {
+  return std::get<circle::Proof>(state_of(proof).contents);
 }
 
 }  // namespace
@@ -39,12 +42,23 @@ Statement detail::statement_of(const circle::Shape& shape,
   return statement;
 }
 
-const circle::Key& detail::key_for(const AirState& air, const Key& key) {
-  const KeyState& state = state_of(key);
-  if (state.contents.shape.air_digest != air.digest) {
-    fail_input("{} was made for another AIR than {}", state.origin, air.definition.origin);
+Statement detail::statement_of(const swirl::ProofFile& file) {
+  const swirl::Header& header = file.header;
+  Statement statement{.public_values = swirl::public_values_of(file),
+                      .protocol = Protocol::kSwirl,
+                      .swirl = header.params,
+                      .key_hash = swirl::integers_of(header.key_hash),
+                      .security_bits = swirl::security_bits(header.params, header.key_size)};
+  for (size_t i = 0; i < header.tables.size(); ++i) {
+    TableRows& table = statement.tables.emplace_back(TableRows{header.tables[i].name});
+    const std::optional<swirl::TableClaim>& claim = file.proof.tables[i];
+    if (!claim) continue;
+    table.n_rows = air::n_rows_of(claim->log_rows);
+    for (const swirl::Digest& root : claim->cached_roots) {
+      table.cached_roots.push_back(swirl::integers_of(root));
+    }
   }
-  return state.contents;
+  return statement;
 }
 
 Proof Proof::from_bytes(std::string bytes) { return proof_from(std::move(bytes), "the bytes"); }
@@ -57,28 +71,18 @@ const std::string& Proof::bytes() const { return state_of(*this).bytes; }
 void Proof::save(const std::filesystem::path& path) const { io::write_file(path, bytes()); }
 
 Statement Proof::statement() const {
-  const circle::Proof& proof = state_of(*this).contents;
-  return detail::statement_of(proof.shape, proof.public_values);
+  if (const swirl::ProofFile* file = as_swirl(*this)) return detail::statement_of(*file);
+  return detail::statement_of(as_circle(*this).shape, as_circle(*this).public_values);
 }
 
 std::string Proof::export_proof() const {
-  const circle::Proof& proof = state_of(*this).contents;
-  return circle::to_stwo_json(proof.stark, proof.shape.settings);
+  if (const swirl::ProofFile* file = as_swirl(*this)) return swirl::encode(file->proof);
+  return circle::to_stwo_json(as_circle(*this).stark, as_circle(*this).shape.settings);
 }
 
 std::string Proof::export_statement() const {
-  return circle::statement_json(state_of(*this).contents);
+  if (const swirl::ProofFile* file = as_swirl(*this)) return swirl::statement_json(*file);
+  return circle::statement_json(as_circle(*this));
 }
-
-Key Key::from_bytes(std::string_view bytes) { return key_from(bytes, "the key"); }
-
-Key Key::load(const std::filesystem::path& path) {
-  return key_from(io::read_file(path, kMostKeyBytes), io::display(path));
-}
-
-std::string Key::bytes() const { return circle::encode(state_of(*this).contents); }
-void Key::save(const std::filesystem::path& path) const { io::write_file(path, bytes()); }
-Statement Key::statement() const { return detail::statement_of(state_of(*this).contents.shape); }
-std::string Key::export_key() const { return circle::key_json(state_of(*this).contents); }
 
 }  // namespace gyre

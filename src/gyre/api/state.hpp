@@ -3,12 +3,15 @@
 // The insides of the public classes. This header is not public.
 
 #include <mutex>
+#include <variant>
 
 #include "gyre/api/prover.hpp"
 #include "gyre/circle/proof.hpp"
 #include "gyre/circle/prover/plan.hpp"
 #include "gyre/comm/solo_group.hpp"
+#include "gyre/math/field.hpp"
 #include "gyre/pool/open_device.hpp"
+#include "gyre/swirl/files.hpp"
 
 namespace gyre::detail {
 
@@ -25,9 +28,15 @@ struct DeviceState {
 
 struct AirState {
   air::Definition definition;
+  Protocol protocol;
   Digest digest{};
 
   AirState(air::Definition air, const AirOptions& options);
+
+  bool is_swirl() const { return protocol == Protocol::kSwirl; }
+  Field field() const { return is_swirl() ? Field::kBabyBear : Field::kM31; }
+  // Refuses `what`, a part of the interface, unless the protocol is the one that it belongs to.
+  void require_protocol(Protocol owner, std::string_view what) const;
 
   // Reads the group's file on first use.
   const io::HostTable& fixed_group(uint32_t group) const;
@@ -42,22 +51,26 @@ struct AirState {
 
 struct ProofState {
   std::string bytes;
-  circle::Proof contents;
+  std::variant<circle::Proof, swirl::ProofFile> contents;
 };
 
 struct KeyState {
-  circle::Key contents;
+  std::variant<circle::Key, swirl::KeyFile> contents;
   std::string origin = "the key";
 };
 
+struct SwirlPlan;
+
 struct ProverState {
-  Device device;  // First, so that it outlives the plan's memory.
+  Device device;  // First, so that it outlives the plans' memory.
   Air air;
 
-  // The latest plan, and what it was made for. Step provers that use it share it.
+  // Circle's latest plan, and what it was made for. Step provers that use it share it.
   std::shared_ptr<const circle::Plan> plan;
   std::vector<uint32_t> plan_log_rows;
   circle::Settings plan_settings;
+
+  std::shared_ptr<SwirlPlan> swirl_plan;
 
   std::shared_ptr<const circle::Plan> plan_for(shard::Rank& rank, std::vector<uint32_t> log_rows,
                                                const circle::Settings& settings);
@@ -67,9 +80,14 @@ inline constexpr size_t kMostProofBytes = size_t{1} << 30;
 
 Statement statement_of(const circle::Shape& shape,
                        std::span<const circle::PublicValue> public_values = {});
+Statement statement_of(const swirl::ProofFile& file);
 
-// Refuses a key that was made for another AIR.
-const circle::Key& key_for(const AirState& air, const Key& key);
+// Both refuse a key of the other protocol, and one that Gyre made for another AIR.
+const circle::Key& circle_key_for(const AirState& air, const Key& key);
+const swirl::KeyFile& swirl_key_for(const AirState& air, const Key& key);
+
+// Refuses a SWIRL key whose shape or constraints are not the AIR's.
+void require_agreement(const AirState& air, const Key& key);
 
 // Measures one proof's use of a device.
 class Meter {

@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 
 add_executable(gyre_program
   arguments.cpp bench.cpp commands.cpp fibonacci_workload.cpp main.cpp output.cpp
-  poseidon2_workload.cpp progress_bar.cpp proof_parts.cpp setup.cpp signals.cpp status_line.cpp
+  poseidon2_workload.cpp progress_bar.cpp proof_parts.cpp setup.cpp signals.cpp
+  statement_text.cpp status_line.cpp
   timeline.cpp)
 gyre_compile_options(gyre_program)
 target_link_libraries(gyre_program

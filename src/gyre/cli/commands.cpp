@@ -14,10 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kProveStages[] = {
+constexpr std::string_view kCircleStages[] = {
     "reading",      "opening the device", "plan",        "main extension", "main tree", "grinding",
     "lookup trace", "lookup tree",        "constraints", "composition",    "samples",   "quotients",
     "fri",          "grinding",           "openings",    "self-check"};
+constexpr std::string_view kSwirlStages[] = {"reading", "opening the device", "plan",
+                                             "cached columns", "self-check"};
 constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "plan"};
 constexpr std::string_view kCheckStages[] = {"reading", "checking"};
 
@@ -33,7 +35,8 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 void require_not_an_input(const fs::path& output, const Arguments& arguments, const Air& air) {
   const air::Definition& definition = state_of(air).definition;
   const fs::path traces = arguments.traces;
-  std::vector<fs::path> inputs{arguments.air, arguments.key.value_or(""), traces / "public.json"};
+  std::vector<fs::path> inputs{arguments.air, arguments.key.value_or(""),
+                               arguments.settings.params.value_or(""), traces / "public.json"};
   for (const air::FixedGroup& group : definition.fixed_groups) {
     inputs.push_back(definition.folder / group.file);
   }
@@ -65,18 +68,18 @@ struct Job {
 };
 
 // The quick checks come first.
-Job prepare_job(const Arguments& arguments, const std::function<void(std::string_view)>& on_stage) {
-  ProveOptions options{.circle = settings_from(arguments.settings), .on_stage = on_stage};
+Job prepare_job(const Arguments& arguments, const Air& air,
+                const std::function<void(std::string_view)>& on_stage) {
+  ProveOptions options = options_from(arguments.settings, air.protocol());
+  options.on_stage = on_stage;
   if (arguments.key) {
     const Key key = Key::load(*arguments.key);
-    const circle::Settings pinned = key.statement().circle;
-    if (settings_from(arguments.settings, pinned) != pinned) {
+    if (!flags_agree(arguments.settings, key.statement())) {
       fail_input("the flags differ from the settings that {} pins; leave them out",
                  io::display(*arguments.key));
     }
     options.key = key;
   }
-  const Air air = Air::load(arguments.air, air_options(arguments));
   require_sound_outputs(arguments, air);
   Traces traces = load_traces(air, arguments.traces);
   on_stage("opening the device");
@@ -87,9 +90,11 @@ Job prepare_job(const Arguments& arguments, const std::function<void(std::string
 }  // namespace
 
 void run_prove(const Arguments& arguments) {
-  auto bar = std::make_unique<ProgressBar>(kProveStages);
-  Timeline timeline(kProveStages[0]);
-  const Job job = prepare_job(arguments, [&](std::string_view stage) {
+  Timeline timeline("reading");
+  const Air air = Air::load(arguments.air, air_options(arguments));
+  auto bar = air.protocol() == Protocol::kSwirl ? std::make_unique<ProgressBar>(kSwirlStages)
+                                                : std::make_unique<ProgressBar>(kCircleStages);
+  const Job job = prepare_job(arguments, air, [&](std::string_view stage) {
     bar->begin(stage);
     timeline.begin(stage);
   });
@@ -108,7 +113,8 @@ void run_prove(const Arguments& arguments) {
 
 void run_key(const Arguments& arguments) {
   auto bar = std::make_unique<ProgressBar>(kKeyStages);
-  const Job job = prepare_job(arguments, [&](std::string_view stage) { bar->begin(stage); });
+  const Air air = Air::load(arguments.air, air_options(arguments));
+  const Job job = prepare_job(arguments, air, [&](std::string_view stage) { bar->begin(stage); });
   const Key key = job.prover.make_key(job.traces, job.options);
   bar.reset();
   const bool is_quiet = is_standard_output(arguments.output);
@@ -130,9 +136,11 @@ bool run_verify(const Arguments& arguments) {
 bool run_check(const Arguments& arguments) {
   auto bar = std::make_unique<ProgressBar>(kCheckStages);
   const Air air = Air::load(arguments.air, air_options(arguments));
+  const std::optional<Key> key =
+      arguments.key ? std::optional(Key::load(*arguments.key)) : std::nullopt;
   const Traces traces = load_traces(air, arguments.traces);
   bar->begin("checking");
-  const CheckReport report = check(air, traces);
+  const CheckReport report = check(air, traces, key);
   bar.reset();
   print_check(arguments, report);
   return report.failures.empty();
@@ -145,9 +153,15 @@ void run_inspect(const Arguments& arguments) {
 void run_export(const Arguments& arguments) {
   const std::optional<Proof> proof =
       arguments.proof ? std::optional(Proof::load(*arguments.proof)) : std::nullopt;
-  if (arguments.key) return print(Key::load(*arguments.key).export_key() + '\n');
+  if (arguments.key) {
+    const Key key = Key::load(*arguments.key);
+    if (key.statement().protocol == Protocol::kSwirl) return print_binary(key.export_key());
+    return print(key.export_key() + '\n');
+  }
   if (!proof) fail_input("give a proof to export, or a key with --key");
-  print(arguments.exports_statement ? proof->export_statement() + '\n' : proof->export_proof());
+  if (arguments.exports_statement) return print(proof->export_statement() + '\n');
+  if (proof->statement().protocol == Protocol::kSwirl) return print_binary(proof->export_proof());
+  print(proof->export_proof());
 }
 
 }  // namespace gyre::cli

@@ -6,40 +6,19 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/base/text.hpp"
 #include "gyre/cli/proof_parts.hpp"
+#include "gyre/cli/statement_text.hpp"
 #include "gyre/cli/status_line.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 // Paths may be any bytes.
 std::string json_line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-void add_statement(Json& json, const Statement& statement) {
-  const circle::Settings& settings = statement.circle;
-  json["protocol"] = "circle";
-  json["public"] = statement.public_values;
-  json["heights"] = Json::object();
-  for (const auto& [name, n_rows] : statement.tables) {
-    json["heights"][name] = n_rows == 0 ? Json() : Json(n_rows);
-  }
-  json["security_bits"] = statement.security_bits;
-  json["settings"] = {{"hash", circle::hash_name(settings.hash)},
-                      {"pow_bits", settings.pow_bits},
-                      {"queries", settings.n_queries},
-                      {"log_blowup", settings.log_blowup},
-                      {"fold_step", settings.fold_step},
-                      {"log_last_layer", settings.log_last_layer},
-                      {"log_lifting", settings.log_lifting ? Json(*settings.log_lifting) : Json()}};
 }
 
 void add_report(Json& json, const ProveReport& report) {
@@ -50,36 +29,6 @@ void add_report(Json& json, const ProveReport& report) {
   json["stages"] = Json::array();
   for (const auto& [name, ms] : report.stages)
     json["stages"].push_back({{"name", name}, {"ms", ms}});
-}
-
-std::string describe(const Statement& statement) {
-  std::string text;
-  for (const auto& [name, value] : statement.public_values) {
-    text += fmt::format("  public {} = {}\n", name, value);
-  }
-  for (const auto& [name, n_rows] : statement.tables) {
-    text += n_rows == 0 ? fmt::format("  table {}: absent\n", name)
-                        : fmt::format("  table {}: {} rows\n", name, n_rows);
-  }
-  return text + fmt::format("  security: {} bits (conjectured), {}\n", statement.security_bits,
-                            circle::hash_name(statement.circle.hash));
-}
-
-std::string as_flags(const circle::Settings& settings) {
-  return fmt::format(
-      "--hash {} --pow-bits {} --queries {} --log-blowup {} --fold-step {} --log-last-layer {}{}",
-      circle::hash_name(settings.hash), settings.pow_bits, settings.n_queries, settings.log_blowup,
-      settings.fold_step, settings.log_last_layer,
-      settings.log_lifting ? fmt::format(" --log-lifting {}", *settings.log_lifting) : "");
-}
-
-// Until a verifier has matched them with an AIR's, a proof's names may be any bytes.
-Statement with_printable_names(Statement statement) {
-  for (TableRows& table : statement.tables) table.name = printable(table.name);
-  for (const auto& [name, value] : std::exchange(statement.public_values, {})) {
-    statement.public_values[printable(name)] = value;
-  }
-  return statement;
 }
 
 double total_ms(const ProveReport& report) {
@@ -106,6 +55,13 @@ void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail_input("cannot write to standard output: {}", std::strerror(errno));
   }
+}
+
+void print_binary(std::string_view bytes) {
+  if (isatty(STDOUT_FILENO) != 0) {
+    fail_input("OpenVM's encoding is binary, so send standard output to a file or a pipe");
+  }
+  print(bytes);
 }
 
 void print_proved(const Arguments& arguments, const ProveResult& result) {
@@ -174,7 +130,7 @@ void print_inspection(const Arguments& arguments, const Proof& proof) {
   }
   std::string text = fmt::format("{} is not verified; it claims\n{}  settings: {}\n{} bytes\n",
                                  io::display(arguments.proof.value_or("")), describe(statement),
-                                 as_flags(statement.circle), total_bytes);
+                                 settings_text(statement), total_bytes);
   for (const auto& [name, size_bytes] : parts_of(proof)) {
     text += fmt::format("  {:<20}{:>10}{:>7.1f}%\n", name, size_bytes,
                         100 * static_cast<double>(size_bytes) / static_cast<double>(total_bytes));

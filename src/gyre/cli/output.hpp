@@ -30,6 +30,8 @@ bool is_standard_output(const std::string& path);
 
 // Throws if it cannot be written whole.
 void print(std::string_view text);
+// The same, but it refuses a terminal.
+void print_binary(std::string_view bytes);
 
 void print_proved(const Arguments& arguments, const ProveResult& result);
 void print_key(const Arguments& arguments, const Key& key);

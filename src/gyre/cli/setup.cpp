@@ -92,6 +92,16 @@ ProveOptions options_from(const SettingsFlags& flags, Protocol protocol) {
   return {.circle = settings_from(flags), .swirl = swirl_settings_from(flags)};
 }
 
+bool flags_agree(const SettingsFlags& flags, const Statement& pinned) {
+  if (pinned.protocol == Protocol::kCircle)
+    return settings_from(flags, pinned.circle) == pinned.circle;
+  const swirl::Settings given = swirl_settings_from(flags);
+  const swirl::Params& params = pinned.swirl;
+  return given.params.value_or(params) == params &&
+         flags.log_stack.value_or(params.log_stacked_height) == params.log_stacked_height &&
+         (!flags.preset || swirl::preset_of(params) == given.preset);
+}
+
 Device open_device(const Arguments& arguments, Compilation by_default) {
   if (arguments.n_ranks != 1) {
     fail_input("--ranks is {}, but this release proves on one rank", arguments.n_ranks);

@@ -15,6 +15,9 @@ circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base
 // The settings of a protocol. The other one's flags are refused.
 ProveOptions options_from(const SettingsFlags& flags, Protocol protocol);
 
+// Whether each flag that was given has the value that a key pins.
+bool flags_agree(const SettingsFlags& flags, const Statement& pinned);
+
 // Says on standard error which device it is.
 Device open_device(const Arguments& arguments, Compilation by_default);
 

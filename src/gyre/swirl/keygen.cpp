@@ -146,21 +146,26 @@ TableKey make_table_key(const air::Definition& air, const air::Table& table, con
   return key;
 }
 
-Key draft_key(const air::Definition& air, const Params& params) {
+Key draft_key(const air::Definition& air, const Params& params,
+              std::span<const uint32_t> fixed_log_rows) {
   require_all_constraints(air);
   Key key{params};
-  for (const air::Table& table : air.tables)
-    key.tables.push_back(make_table_key(air, table, params));
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    TableKey& table = key.tables.emplace_back(make_table_key(air, air.tables[i], params));
+    if (!table.preprocessed) continue;
+    const uint32_t log_rows = fixed_log_rows[i];
+    require_stackable(params, air.tables[i], log_rows);
+    table.preprocessed = {
+        {}, log_rows, static_cast<uint32_t>(stacked_width(params, table.widths[1], log_rows))};
+  }
   key.height_bounds = make_height_bounds(key);
   return key;
 }
 
-void finish_key(Key& key, std::span<const Digest> fixed_roots, std::span<const uint32_t> log_rows) {
+void finish_key(Key& key, std::span<const Digest> fixed_roots) {
   for (size_t i = 0; i < key.tables.size(); ++i) {
-    TableKey& table = key.tables[i];
-    if (!table.preprocessed) continue;
-    const uint64_t width = stacked_width(key.params, table.widths[1], log_rows[i]);
-    table.preprocessed = {fixed_roots[i], log_rows[i], static_cast<uint32_t>(width)};
+    if (std::optional<Preprocessed>& fixed = key.tables[i].preprocessed)
+      fixed->root = fixed_roots[i];
   }
   key.hash = hash_of(key);
 }

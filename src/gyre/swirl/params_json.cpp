@@ -1,4 +1,4 @@
-#include "gyre/swirl/params_json.hpp"
+// OpenVM's serde JSON of SystemParams.
 
 #include <nlohmann/json.hpp>
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "gyre/swirl/params.hpp"
@@ -29,7 +30,8 @@ Params preset_params(Preset preset, uint32_t log_stacked_height);
 // The preset that gives these at their height, if there is one.
 std::optional<Preset> preset_of(const Params& params);
 
-// Reads OpenVM's serde JSON of SystemParams.
+// OpenVM's serde JSON of SystemParams.
 Params load_params(const std::filesystem::path& path);
+std::string params_json(const Params& params);
 
 }  // namespace gyre::swirl

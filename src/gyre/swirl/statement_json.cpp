@@ -2,7 +2,6 @@
 
 #include "gyre/math/hash.hpp"
 #include "gyre/swirl/files.hpp"
-#include "gyre/swirl/params_json.hpp"
 #include "gyre/swirl/settings.hpp"
 
 namespace gyre::swirl {

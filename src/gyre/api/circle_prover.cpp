@@ -1,0 +1,66 @@
+#include "gyre/api/inputs.hpp"
+#include "gyre/api/protocols.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/circle/prover/proof_prover.hpp"
+#include "gyre/circle/statement.hpp"
+#include "gyre/circle/verifier/proof_verifier.hpp"
+
+namespace gyre {
+namespace {
+
+std::shared_ptr<const circle::Plan> checked_plan(const detail::Job& job) {
+  const auto& [prover, air, rank, traces, options] = job;
+  if (!options.key) {
+    return prover.plan_for(rank, detail::log_rows_of(air, traces, options.circle), options.circle);
+  }
+  const circle::Key& key = detail::circle_key_for(air, *options.key);
+  std::vector<uint32_t> log_rows = detail::log_rows_of(air, traces, key.shape.settings);
+  detail::require_pinned_heights(air, detail::heights_of(air, traces), *options.key);
+  std::shared_ptr plan = prover.plan_for(rank, std::move(log_rows), key.shape.settings);
+  if (plan->fixed.commitment.tree.root() != key.fixed_root) {
+    detail::fail_other_fixed_columns(air, *options.key);
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::shared_ptr<const circle::Plan> detail::ProverState::plan_for(
+    shard::Rank& rank, std::vector<uint32_t> log_rows, const circle::Settings& settings) {
+  if (plan && log_rows == plan_log_rows && settings == plan_settings) return plan;
+  const AirState& state = state_of(air);
+  circle::StarkLayout layout = circle::make_layout(state.definition, log_rows, settings);
+  plan.reset();  // Its memory may be needed.
+  plan = std::make_shared<circle::Plan>(
+      circle::make_plan(rank, std::move(layout), state.fixed_values()));
+  plan_log_rows = std::move(log_rows);
+  plan_settings = settings;
+  return plan;
+}
+
+detail::MadeProof detail::prove_circle(const Job& job) {
+  const AirState& air = job.air;
+  const std::vector<M31> public_values = circle_public_values(air, job.traces.public_values);
+  const std::shared_ptr plan = checked_plan(job);
+  circle::Proof proof;
+  try {
+    proof = circle::make_proof(job.rank, *plan, air.digest, trace_views(plan->layout, job.traces),
+                               public_values);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsatisfied) throw;
+    fail_with_diagnosis(job);
+  }
+  const auto verify = [&air, root = plan->fixed.commitment.tree.root()](std::string_view bytes) {
+    const auto fixed_root = [&](const circle::StarkLayout& /*layout*/) { return root; };
+    circle::verify_proof({air.definition, air.digest, 0, fixed_root}, circle::decode_proof(bytes));
+  };
+  return {{circle::encode(proof), std::move(proof)}, verify};
+}
+
+detail::KeyState detail::make_circle_key(const Job& job) {
+  const std::shared_ptr plan = checked_plan(job);
+  return {circle::Key{circle::shape_of(plan->layout, job.air.digest),
+                      plan->fixed.commitment.tree.root()}};
+}
+
+}  // namespace gyre
