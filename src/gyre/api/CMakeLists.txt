@@ -7,4 +7,5 @@ gyre_layer(api
   USES gyre_check gyre_circle_prover gyre_pool gyre_swirl_prover)
 add_library(gyre::gyre ALIAS gyre_api)
 
-gyre_tests(api SOURCES air_builder_test.cpp api_test.cpp USES gyre::gyre gyre_test_support)
+gyre_tests(api SOURCES air_builder_test.cpp api_test.cpp swirl_test.cpp
+  USES gyre::gyre gyre_test_support)

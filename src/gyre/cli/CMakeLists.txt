@@ -13,7 +13,8 @@ set_source_files_properties(arguments.cpp PROPERTIES
 set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)
 
 gyre_tests(cli
-  SOURCES cli_test.cpp inspect_test.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
+  SOURCES cli_test.cpp inspect_test.cpp swirl_test.cpp timeline_test.cpp tutorial_test.cpp
+    watching_test.cpp
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   add_dependencies(cli_test gyre_program)

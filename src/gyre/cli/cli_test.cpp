@@ -20,7 +20,8 @@ TEST_P(Example, IsCheckedProvedAndVerifiedWithTheDefaults) {
   EXPECT_THAT(verified.out, AllOf(HasSubstr("accepted"), HasSubstr("96 bits")));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Example, testing::Values("fibonacci", "range_check", "vm"));
+INSTANTIATE_TEST_SUITE_P(, Example,
+                         testing::Values("fibonacci", "range_check", "vm", "two_protocols"));
 
 TEST_F(Cli, TheFibonacciBenchmarkGivesStwosKnownAnswer) {
   ASSERT_EQ(gyre("bench fibonacci --log-rows 12 --repeats 1 --export f.json").code, 0);

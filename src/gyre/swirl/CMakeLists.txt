@@ -9,3 +9,7 @@ gyre_layer(swirl
     verifier/verifier.cpp verifier/whir.cpp verifier/zerocheck.cpp
   USES gyre_air gyre_math)
 target_link_libraries(gyre_swirl PRIVATE nlohmann_json::nlohmann_json)
+
+gyre_tests(swirl
+  SOURCES key_codec_test.cpp keygen_test.cpp settings_test.cpp verifier/verifier_test.cpp
+  USES gyre_swirl)

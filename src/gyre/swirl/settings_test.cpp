@@ -1,0 +1,112 @@
+#include <gmock/gmock.h>
+
+#include "gyre/io/test_support.hpp"
+#include "gyre/swirl/presets.hpp"
+#include "gyre/swirl/security.hpp"
+#include "gyre/swirl/test_vectors.hpp"
+
+namespace gyre::swirl {
+namespace {
+
+using io::input_error;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Presets, HaveUpstreamsQueriesAndGrinding) {
+  EXPECT_THAT(preset_params(Preset::kApp, 24).n_queries, ElementsAre(193, 88, 81, 81));
+  EXPECT_THAT(preset_params(Preset::kApp, 22).n_queries, ElementsAre(193, 88, 81));
+  EXPECT_THAT(preset_params(Preset::kLeaf, 21).n_queries, ElementsAre(118, 84, 81));
+  EXPECT_THAT(preset_params(Preset::kInternal, 19).n_queries, ElementsAre(68, 30, 20));
+  EXPECT_THAT(preset_params(Preset::kTest, 10).n_queries, ElementsAre(10, 4, 2));
+  EXPECT_EQ(preset_params(Preset::kApp, 24).lookup_pow_bits, 18);
+  EXPECT_EQ(preset_params(Preset::kInternal, 19).lookup_pow_bits, 19);
+  EXPECT_EQ(preset_params(Preset::kTest, 10).lookup_pow_bits, 2);
+}
+
+TEST(Presets, AreValidAndRecognisedAtEveryHeightThatTheyAllow) {
+  for (const auto& [name, least, most] :
+       {std::tuple{"app", 11U, 26U}, {"leaf", 11, 25}, {"internal", 11, 24}, {"test", 3, 26}}) {
+    const Preset preset = preset_named(name);
+    for (uint32_t log_height = least; log_height <= most; ++log_height) {
+      Params params = preset_params(preset, log_height);
+      params.validate();
+      EXPECT_EQ(preset_of(params), preset);
+      --params.n_queries[0];
+      EXPECT_EQ(preset_of(params), std::nullopt);
+    }
+    EXPECT_THROW(preset_params(preset, least - 1), Error);
+    EXPECT_THROW(preset_params(preset, most + 1), Error);
+  }
+}
+
+TEST(Presets, TakeAHeightThatFitsTheTraces) {
+  const auto height = [](Preset preset, const std::vector<PartSize>& parts) {
+    return params_for({.preset = preset}, parts).log_stacked_height;
+  };
+  EXPECT_EQ(height(Preset::kApp, {{2, 0, true}}), 11);
+  EXPECT_EQ(height(Preset::kApp, {{128, 16, true}}), 16);
+  EXPECT_EQ(height(Preset::kApp, {{128, 16, true}, {1, 2, true}}), 17);
+  EXPECT_EQ(height(Preset::kApp, {{2048, 24, true}}), 24);
+  EXPECT_EQ(height(Preset::kApp, {{2048, 24, true}, {1, 2, false}}), 25);
+  EXPECT_EQ(height(Preset::kLeaf, {{2, 4, true}}), 21);
+  EXPECT_EQ(height(Preset::kInternal, {{2, 20, true}}), 20);
+  EXPECT_EQ(height(Preset::kTest, {{2, 4, true}}), 10);
+}
+
+// The figures are those of OpenVM's SoundnessCalculator::calculate_from_vk, rounded down. Each
+// change lifts the weakest round, so that another one decides.
+TEST(Security, IsUpstreams) {
+  const auto figures = [](const std::string& name) {
+    const Key key = Vector(name).key;
+    Params params = key.params;
+    std::vector<uint32_t> bits;
+    const auto measure = [&] { bits.push_back(security_bits(params, size_of(key))); };
+    measure();
+    for (uint32_t& count : params.n_queries) count *= 100;
+    measure();
+    params.batching_pow_bits = params.lookup_pow_bits = 27;
+    measure();
+    params.folding_pow_bits = 27;
+    params.max_stacked_width = params.log_max_message_length = 2;
+    measure();
+    return bits;
+  };
+  EXPECT_THAT(figures("fixed_and_cached"), ElementsAre(2, 89, 111, 115));
+  EXPECT_THAT(figures("mixed"), ElementsAre(2, 88, 112, 115));
+  EXPECT_THAT(figures("no_stack"), ElementsAre(3, 81, 103, 110));
+  EXPECT_THAT(figures("plain"), ElementsAre(4, 57, 57, 57));
+  const KeySize size = size_of(Vector("mixed").key);
+  for (const Params& params :
+       {preset_params(Preset::kApp, 11), preset_params(Preset::kApp, 24),
+        preset_params(Preset::kLeaf, 21), preset_params(Preset::kInternal, 19)}) {
+    EXPECT_EQ(security_bits(params, size), 100);
+  }
+}
+
+TEST(ParamsFile, HoldsWhatTheKeyHolds) {
+  for (const std::string name : kVectorNames) {
+    const Vector vector(name);
+    EXPECT_EQ(load_params(vector.folder / "params.json"), vector.key.params) << name;
+    std::string upstream = io::read_file(vector.folder / "params.json", 4096);
+    std::erase_if(upstream, [](char letter) { return letter <= ' '; });
+    EXPECT_EQ(params_json(vector.key.params), upstream);
+  }
+}
+
+TEST(ParamsFile, NamesItsFaults) {
+  const io::ScratchFolder folder;
+  const auto refusal = [](const std::string& from, const std::string& to) {
+    std::string text = params_json(preset_params(Preset::kApp, 12));
+    io::save("p.json", text.replace(text.find(from), from.size(), to));
+    return input_error([] { load_params("p.json"); });
+  };
+  EXPECT_THAT(refusal("n_stack", "nstack"), HasSubstr("did you mean 'n_stack'"));
+  EXPECT_THAT(refusal("\"k\":4,", ""), HasSubstr("the key 'k' is missing"));
+  EXPECT_THAT(refusal("193", "-1"), HasSubstr("'num_queries' must be an integer"));
+  EXPECT_THAT(refusal("193", "0"), HasSubstr("p.json: a number of queries is 0"));
+  EXPECT_THAT(refusal("UniqueDecoding", "Unique"), HasSubstr("'proximity' must be"));
+  EXPECT_THAT(refusal("\"UniqueDecoding\"", "{}"), HasSubstr("'proximity' must have one key"));
+}
+
+}  // namespace
+}  // namespace gyre::swirl
