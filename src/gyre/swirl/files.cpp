@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "gyre/air/file_frame.hpp"
+#include "gyre/air/limits.hpp"
+#include "gyre/base/range.hpp"
+#include "gyre/io/json.hpp"
 #include "gyre/swirl/key_codec.hpp"
 #include "gyre/swirl/proof_codec.hpp"
 
@@ -48,10 +51,17 @@ Header read_header(ByteReader& in) {
   Header header{read_words(in), decode_params(in.string())};
   header.key_size = {0, in.u32(), in.u32(), in.u32()};
   header.key_hash = read_digest(in);
-  header.tables = in.list([&] {
-    return TableHeader{in.string(), in.list([&] { return in.string(); }), read_digest(in)};
-  });
-  header.key_size.n_tables = static_cast<uint32_t>(header.tables.size());
+  header.key_size.n_tables = in.u32();
+  require_range("the number of tables", header.key_size.n_tables, 1, air::kMaxTables);
+  // Each is a value of an AIR file, and a short one takes more memory than bytes.
+  size_t n_names = 0;
+  const auto read_name = [&] {
+    require_range("the number of names", ++n_names, 1, io::kMaxJsonValues);
+    return in.string();
+  };
+  while (header.tables.size() < header.key_size.n_tables) {
+    header.tables.push_back({read_name(), in.list(read_name), read_digest(in)});
+  }
   return header;
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "gyre/air/limits.hpp"
 #include "gyre/swirl/key_rules.hpp"
 #include "gyre/swirl/postcard.hpp"
 
@@ -245,7 +246,7 @@ Key decode_key(std::string_view bytes) {
   PostcardReader in(bytes);
   Key key;
   key.params = read_params(in);
-  key.tables = in.list([&] { return read_table(in, key.params); });
+  key.tables = in.list([&] { return read_table(in, key.params); }, air::kMaxTables);
   key.height_bounds = in.list([&] { return HeightBound{in.numbers(), in.number()}; });
   key.hash = in.digest();
   in.require_end();

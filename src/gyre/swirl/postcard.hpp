@@ -78,9 +78,11 @@ class PostcardReader {
 
   // Grows item by item, so a forged count takes no more memory than the input backs.
   template <class ReadItem>
-  std::vector<std::invoke_result_t<ReadItem>> list(ReadItem read_item) {
+  std::vector<std::invoke_result_t<ReadItem>> list(ReadItem read_item, size_t most = kMostItems) {
+    const uint32_t count = number();
+    require(count <= most, "is too large for a length");
     std::vector<std::invoke_result_t<ReadItem>> items;
-    for (uint32_t left = number(); left > 0; --left) items.push_back(read_item());
+    while (items.size() < count) items.push_back(read_item());
     return items;
   }
   std::vector<uint32_t> numbers() {
@@ -93,6 +95,8 @@ class PostcardReader {
   void require_end() const { in_.require_end(); }
 
  private:
+  static constexpr size_t kMostItems = size_t{1} << 23;
+
   ByteReader in_;
 };
 

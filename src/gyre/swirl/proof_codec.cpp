@@ -69,13 +69,14 @@ class Decoder {
     exactly(items, in.u32());
   }
 
+  // Only the first, that of the common columns, may be empty. Many would take more memory than
+  // bytes.
   template <class T>
   void lists(std::vector<std::vector<T>>& outer) {
-    outer = in.list([this] {
-      std::vector<T> items;
-      this->list(items);
-      return items;
-    });
+    for (uint32_t left = in.u32(); left > 0; --left) {
+      list(outer.emplace_back());
+      if (outer.size() > 1 && outer.back().empty()) fail_input("a part has no columns");
+    }
   }
 
   void require_room(uint64_t n_items, size_t item_bytes) const {
