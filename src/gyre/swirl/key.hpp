@@ -19,7 +19,7 @@ struct Cell {
   uint32_t column = 0;
   bool is_next = false;
 
-  auto operator<=>(const Cell&) const = default;
+  auto operator<=>(const Cell&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 struct Node {
