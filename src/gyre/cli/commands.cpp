@@ -18,8 +18,13 @@ constexpr std::string_view kCircleStages[] = {
     "reading",      "opening the device", "plan",        "main extension", "main tree", "grinding",
     "lookup trace", "lookup tree",        "constraints", "composition",    "samples",   "quotients",
     "fri",          "grinding",           "openings",    "self-check"};
-constexpr std::string_view kSwirlStages[] = {"reading", "opening the device", "plan",
-                                             "cached columns", "self-check"};
+// Without those that come round again and again, which would move the bar too early.
+constexpr std::string_view kSwirlStages[] = {
+    "reading",           "opening the device", "plan",
+    "main import",       "main extension",     "main tree",
+    "lookup tree",       "lookup sumchecks",   "constraints",
+    "constraint rounds", "column openings",    "stacking",
+    "whir folding",      "openings",           "self-check"};
 constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "plan"};
 constexpr std::string_view kCheckStages[] = {"reading", "checking"};
 
