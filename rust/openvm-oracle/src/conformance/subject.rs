@@ -8,10 +8,13 @@ use anyhow::{Context, Result};
 use harness::conformance::{Call, Gyre, Workspace, all_of};
 use harness::io::Folder;
 use openvm_stark_backend::codec::Encode;
+use openvm_stark_backend::prover::MatrixDimensions;
 
 use super::reference::{Reference, prove};
+use crate::statement::Trace;
 
 const PROTOCOL: [&str; 2] = ["--protocol", "swirl"];
+const LEAST_COMPILED_ROWS: usize = 1 << 14;
 
 /// Where the prover's key comes from.
 pub enum KeySource {
@@ -60,7 +63,8 @@ impl<'a> Subject<'a> {
             KeySource::Flags(flags) => (Ok(()), flags.clone()),
             KeySource::Upstream => (Ok(()), vec!["--key".into(), self.upstream_key().into()]),
         };
-        all_of([accepts_upstream, key, self.compare_proof(&key_flags)])
+        let proofs = self.compilations().iter().map(|when| self.compare_proof(&key_flags, when));
+        all_of([accepts_upstream, key].into_iter().chain(proofs))
     }
 
     pub fn compare_key(&self, flags: &[OsString]) -> Result<()> {
@@ -87,15 +91,23 @@ impl<'a> Subject<'a> {
         self.gyre.verify(&self.air(), proof).args(PROTOCOL).flag("--key", self.upstream_key())
     }
 
-    fn compare_proof(&self, key_flags: &[OsString]) -> Result<()> {
+    /// By default a race decides whether a GPU interprets a tall table or runs compiled code.
+    fn compilations(&self) -> &[&str] {
+        let is_tall = |trace: &Trace| trace.common.height() >= LEAST_COMPILED_ROWS;
+        let compiles = self.gyre.device == "gpu" && self.reference.traces.iter().any(is_tall);
+        if compiles { &["never", "first"] } else { &["never"] }
+    }
+
+    fn compare_proof(&self, key_flags: &[OsString], compilation: &str) -> Result<()> {
         let file = self.scratch.join("proof.gyre");
         let call = self.gyre.prove(&self.air(), &self.inputs.join("traces"), &file);
-        call.args(PROTOCOL).args(key_flags).expect_done()?;
+        call.args(PROTOCOL).args(key_flags).flag("--compile", compilation).expect_done()?;
         let exported = self.gyre.export().args([&file]).output()?;
         all_of([
             self.reference.compare_proof(&exported),
             self.reference.verify_bytes(&exported).context("OpenVM rejects Gyre's proof"),
         ])
+        .with_context(|| format!("with --compile {compilation}"))
     }
 
     fn air(&self) -> PathBuf {
