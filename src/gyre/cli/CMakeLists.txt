@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(gyre_program
-  arguments.cpp bench.cpp commands.cpp fibonacci_workload.cpp main.cpp output.cpp
-  poseidon2_workload.cpp progress_bar.cpp proof_parts.cpp setup.cpp signals.cpp
-  statement_text.cpp status_line.cpp
-  timeline.cpp)
+  arguments.cpp bench.cpp commands.cpp main.cpp output.cpp progress_bar.cpp proof_parts.cpp
+  setup.cpp signals.cpp statement_text.cpp status_line.cpp timeline.cpp)
+target_sources(gyre_program PRIVATE
+  fibonacci_workload.cpp poseidon2_workload.cpp reth_profile.cpp reth_workload.cpp vm_workload.cpp
+  workloads.cpp)
 gyre_compile_options(gyre_program)
 target_link_libraries(gyre_program
   PRIVATE gyre::gyre CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
@@ -12,9 +13,17 @@ set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0)
 set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)
 
+# The workload `vm` is the example, built in.
+set(vm ${PROJECT_SOURCE_DIR}/examples/vm)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${vm}/air.json ${vm}/program.csv)
+file(READ ${vm}/air.json vm_air_json)
+file(READ ${vm}/program.csv vm_program_csv)
+configure_file(vm_example.hpp.in generated/gyre/cli/vm_example.hpp @ONLY)
+target_include_directories(gyre_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 gyre_tests(cli
-  SOURCES cli_test.cpp inspect_test.cpp swirl_test.cpp timeline_test.cpp tutorial_test.cpp
-    watching_test.cpp
+  SOURCES bench_test.cpp cli_test.cpp inspect_test.cpp swirl_test.cpp timeline_test.cpp
+    tutorial_test.cpp watching_test.cpp
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   add_dependencies(cli_test gyre_program)

@@ -1,11 +1,16 @@
 #include <algorithm>
+#include <bit>
+#include <charconv>
 #include <chrono>
+#include <cstring>
 #include <functional>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands.hpp"
 #include "gyre/cli/output.hpp"
+#include "gyre/cli/reth_workload.hpp"
 #include "gyre/cli/setup.hpp"
 #include "gyre/cli/signals.hpp"
 #include "gyre/cli/workloads.hpp"
@@ -13,18 +18,51 @@
 namespace gyre::cli {
 namespace {
 
+template <Workload (*kMake)(uint32_t)>
+Workload of_size(const Arguments& /*arguments*/, uint32_t log_rows) {
+  return kMake(log_rows);
+}
+
+RethProfile profile_of(const Arguments& arguments) {
+  if (!arguments.profile) fail_input("reth needs --profile FILE: see docs/performance.md");
+  return RethProfile(*arguments.profile);
+}
+
+Workload reth_segment(const Arguments& arguments, uint32_t log_rows) {
+  const std::string text = arguments.segment.value_or("115");
+  size_t index = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    fail_input("--segment takes a number or all, not {}", quote(text));
+  }
+  return reth_workload(profile_of(arguments).segment(index, log_rows), log_rows);
+}
+
+Workload keccak_inputs(const Arguments& arguments, uint32_t /*log_rows*/) {
+  if (!arguments.inputs) {
+    fail_input(
+        "keccak needs --inputs FOLDER, from `openvm-cpu-bench keccak --write-inputs FOLDER`");
+  }
+  return keccak_workload(*arguments.inputs);
+}
+
 struct Benchmark {
   std::string_view name;
-  Workload (*make)(uint32_t log_rows);
+  Protocol protocol;
+  Workload (*make)(const Arguments& arguments, uint32_t log_rows);
   uint32_t log_rows;
-  bool starts_on_host;
+  bool starts_on_host = false;
 };
 
-constexpr Benchmark kBenchmarks[] = {{"fibonacci", fibonacci_workload, 22, false},
-                                     {"fibonacci-small", fibonacci_workload, 16, false},
-                                     {"fibonacci-large", fibonacci_workload, 24, false},
-                                     {"fibonacci-host", fibonacci_workload, 22, true},
-                                     {"poseidon2", poseidon2_workload, 20, false}};
+constexpr Benchmark kBenchmarks[] = {
+    {"fibonacci", Protocol::kCircle, of_size<fibonacci_workload>, 22},
+    {"fibonacci-small", Protocol::kCircle, of_size<fibonacci_workload>, 16},
+    {"fibonacci-large", Protocol::kCircle, of_size<fibonacci_workload>, 24},
+    {"fibonacci-host", Protocol::kCircle, of_size<fibonacci_workload>, 22, true},
+    {"poseidon2", Protocol::kCircle, of_size<poseidon2_workload>, 20},
+    {"reth", Protocol::kSwirl, reth_segment, kRethLogRows},
+    {"keccak", Protocol::kSwirl, keccak_inputs, 17},
+    {"vm", Protocol::kSwirl, of_size<vm_workload>, 22}};
 
 const Benchmark& benchmark_named(const std::string& name) {
   std::vector<std::string> names;
@@ -58,16 +96,17 @@ void require_accepted(const Verdict& verdict) {
 }
 
 Run prove_with_statement(const Air& air, const Prover& prover, const Traces& traces,
-                         const circle::Settings& settings) {
+                         const ProveOptions& options) {
   const Timer timer;
-  const ProveResult result = prover.prove(traces, {.circle = settings, .self_check = false});
+  const ProveResult result = prover.prove(traces, options);
   const double ms = timer.ms();
-  require_accepted(verify(air, result.proof.bytes(), {.min_security_bits = 0}));
+  require_accepted(verify(air, result.proof.bytes(), {.key = options.key, .min_security_bits = 0}));
   return {ms, result.report, [proof = result.proof] { return proof.export_proof(); }};
 }
 
 Run prove_bare(const Air& air, const Prover& prover, const Traces& traces,
-               const circle::Settings& settings) {
+               const ProveOptions& options) {
+  const circle::Settings& settings = options.circle;
   const Timer timer;
   const circle::StepProver steps(prover, traces, settings);
   circle::Channel channel(settings.hash);
@@ -85,15 +124,109 @@ Run prove_bare(const Air& air, const Prover& prover, const Traces& traces,
           }};
 }
 
-// Returns the bytes that they take on the device.
-size_t move_to_device(const Device& device, Traces& traces) {
-  size_t n_bytes = 0;
-  for (auto& [name, trace] : traces.tables) {
-    const auto uploaded = std::make_shared<circle::Evaluations>(circle::upload(device, trace.view));
-    trace = {uploaded->view(), uploaded};
-    n_bytes += sizeof(uint32_t) * trace.view.stride * trace.view.n_columns;
+// Under SWIRL every proof takes a key, so that none is timed making it.
+ProveOptions keyed_options(const Arguments& arguments, const Workload& workload, const Air& air,
+                           const Prover& prover) {
+  ProveOptions options = workload.prove_options(arguments.settings, air.protocol());
+  if (air.protocol() == Protocol::kSwirl && !options.key) {
+    options.key = prover.make_key(workload.traces, options);
   }
-  return n_bytes;
+  return options;
+}
+
+// OpenVM's codec opens with its version and then this root.
+Digest common_root(const std::string& exported) {
+  Digest root;
+  std::memcpy(root.data(), exported.data() + sizeof(uint32_t), sizeof(root));
+  return root;
+}
+
+void require_flags_of(const Benchmark& benchmark, const Arguments& arguments) {
+  const auto require = [&](std::string_view owner, std::string_view name, const auto& flag) {
+    if (flag && benchmark.name != owner) fail_input("only the workload {} takes {}", owner, name);
+  };
+  require("reth", "--profile", arguments.profile);
+  require("reth", "--segment", arguments.segment);
+  require("keccak", "--inputs", arguments.inputs);
+  if (benchmark.name == "keccak" && arguments.log_rows) {
+    fail_input("keccak takes its height from --inputs, so leave out --log-rows");
+  }
+  // Refuses wrong settings before any slow work.
+  options_from(arguments.settings, benchmark.protocol);
+}
+
+// Proves and verifies each segment once.
+void replay_block(const Arguments& arguments, uint32_t log_rows) {
+  if (arguments.export_path || arguments.air_path) {
+    fail_input("--export and --save-air need one segment, not all");
+  }
+  const RethProfile profile = profile_of(arguments);
+  std::vector<Segment> segments(profile.n_segments());
+  for (size_t i = 0; i < segments.size(); ++i) segments[i] = profile.segment(i, log_rows);
+
+  const Device device = open_device(arguments, Compilation::kInBackground);
+  const size_t bytes_before = device.memory_stats().live_bytes;
+  const SharedRethTraces traces(device, segments);
+  const size_t trace_bytes = device.memory_stats().live_bytes - bytes_before;
+  std::vector<SegmentResult> results;
+  for (const Segment& segment : segments) {
+    const Workload workload = traces.workload(segment, log_rows);
+    const Air air = Air::parse(workload.air_json);
+    const Prover prover(device, air);
+    const Run run = prove_with_statement(air, prover, workload.traces,
+                                         keyed_options(arguments, workload, air, prover));
+    log(fmt::format("segment {} is proved in {:.1f} ms, and verified", results.size(), run.ms));
+    results.push_back({run.ms, run.report.peak_bytes - trace_bytes});
+  }
+  print_replay(arguments, device.name(), results);
+}
+
+void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint32_t log_rows) {
+  if (arguments.n_repeats == 0) fail_input("--repeats must be at least 1");
+  if (arguments.export_path) require_writable_output(*arguments.export_path);
+  const Timer start;
+  const Device device = open_device(arguments, Compilation::kBeforeUse);
+  BenchResult result{
+      .workload = arguments.workload, .description = device.description(), .cold_ms = start.ms()};
+
+  Workload workload = benchmark.make(arguments, log_rows);
+  if (arguments.air_path) write_output(*arguments.air_path, workload.air_json);
+  const Air air = Air::parse(workload.air_json, workload.air_options);
+  Traces& traces = workload.traces;
+  for (const auto& [name, trace] : traces.tables) {
+    result.log_rows = std::max<uint32_t>(result.log_rows, std::countr_zero(trace.view.n_rows));
+  }
+  const size_t bytes_before = device.memory_stats().live_bytes;
+  if (!benchmark.starts_on_host) {
+    const Timer upload;
+    Traces uploaded = upload_traces(device, air, traces);
+    result.upload_ms = upload.ms();
+    traces = std::move(uploaded);
+  }
+  const size_t trace_bytes = device.memory_stats().live_bytes - bytes_before;
+
+  const Timer keying;
+  const Prover prover(device, air);
+  const ProveOptions options = keyed_options(arguments, workload, air, prover);
+  result.cold_ms += keying.ms();
+  const auto prove = workload.binds_statement ? prove_with_statement : prove_bare;
+  result.cold_ms += prove(air, prover, traces, options).ms;
+  std::vector<Run> runs;
+  while (runs.size() < arguments.n_repeats) {
+    result.runs_ms.push_back(runs.emplace_back(prove(air, prover, traces, options)).ms);
+  }
+
+  std::ranges::sort(runs, {}, &Run::ms);
+  const Run& median = runs[runs.size() / 2];
+  result.median_ms = median.ms;
+  result.report = median.report;
+  result.report.peak_bytes -= trace_bytes;
+  if (options.key) {
+    result.fingerprints = {options.key->statement().key_hash, common_root(median.exported())};
+  }
+  const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
+  if (arguments.export_path) write_output(*arguments.export_path, median.exported());
+  if (!is_quiet) print_bench(arguments, result);
 }
 
 }  // namespace
@@ -101,53 +234,14 @@ size_t move_to_device(const Device& device, Traces& traces) {
 void run_bench(const Arguments& arguments) {
   constexpr uint32_t kMostLogRows = 29;
   const Benchmark& benchmark = benchmark_named(arguments.workload);
-  const circle::Settings settings = settings_from(arguments.settings);
-  BenchResult result{.workload = arguments.workload,
-                     .log_rows = arguments.log_rows.value_or(benchmark.log_rows)};
-  if (result.log_rows < 1 || result.log_rows > kMostLogRows) {
-    fail_input("--log-rows is {}, but must be from 1 to {}", result.log_rows, kMostLogRows);
+  require_flags_of(benchmark, arguments);
+  const uint32_t log_rows = arguments.log_rows.value_or(benchmark.log_rows);
+  require_range("--log-rows", log_rows, 1, kMostLogRows);
+  if (arguments.segment == "all") {
+    replay_block(arguments, log_rows);
+  } else {
+    time_workload(arguments, benchmark, log_rows);
   }
-  if (arguments.n_repeats == 0) fail_input("--repeats must be at least 1");
-  if (arguments.export_path) require_writable_output(*arguments.export_path);
-
-  const Timer start;
-  const Device device = open_device(arguments, Compilation::kBeforeUse);
-  const double start_ms = start.ms();
-  result.description = device.description();
-
-  Workload workload = benchmark.make(result.log_rows);
-  if (arguments.air_path) write_output(*arguments.air_path, workload.air_json);
-  const Air air = Air::parse(workload.air_json);
-  Traces traces;
-  for (const auto& [name, table] : workload.tables) {
-    traces.tables[name].view = {.data = table.data(),
-                                .n_rows = table.n_rows(),
-                                .n_columns = table.n_columns(),
-                                .order = workload.order};
-  }
-  size_t trace_bytes = 0;
-  if (!benchmark.starts_on_host) {
-    const Timer upload;
-    trace_bytes = move_to_device(device, traces);
-    result.upload_ms = upload.ms();
-    workload.tables.clear();
-  }
-
-  const Prover prover(device, air);
-  const auto prove = workload.binds_statement ? prove_with_statement : prove_bare;
-  result.cold_ms = start_ms + prove(air, prover, traces, settings).ms;
-  std::vector<Run> runs;
-  while (runs.size() < arguments.n_repeats) {
-    result.runs_ms.push_back(runs.emplace_back(prove(air, prover, traces, settings)).ms);
-  }
-  std::ranges::sort(runs, {}, &Run::ms);
-  const Run& median = runs[runs.size() / 2];
-  result.median_ms = median.ms;
-  result.report = median.report;
-  result.report.peak_bytes -= trace_bytes;
-  const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
-  if (arguments.export_path) write_output(*arguments.export_path, median.exported());
-  if (!is_quiet) print_bench(arguments, result);
 }
 
 }  // namespace gyre::cli

@@ -46,8 +46,8 @@ Workload fibonacci_workload(uint32_t log_rows) {
       }
     }
   }
-  Workload workload{.air_json = air_json(), .order = RowOrder::kStored, .binds_statement = false};
-  workload.tables.emplace("wide", std::move(table));
+  Workload workload{.air_json = air_json(), .binds_statement = false};
+  workload.add_table("wide", std::move(table), RowOrder::kStored);
   return workload;
 }
 

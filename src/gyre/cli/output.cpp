@@ -12,6 +12,7 @@
 #include "gyre/cli/statement_text.hpp"
 #include "gyre/cli/status_line.hpp"
 #include "gyre/io/file.hpp"
+#include "gyre/math/hash.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -144,6 +145,10 @@ void print_bench(const Arguments& arguments, const BenchResult& result) {
               {"description", result.description}, {"ms", result.median_ms},
               {"runs_ms", result.runs_ms},         {"cold_ms", result.cold_ms},
               {"upload_ms", result.upload_ms}};
+    if (result.fingerprints) {
+      json["key_hash"] = to_hex(result.fingerprints->key_hash);
+      json["trace_root"] = to_hex(result.fingerprints->trace_root);
+    }
     add_report(json, result.report);
     return print(json_line(json));
   }
@@ -152,9 +157,35 @@ void print_bench(const Arguments& arguments, const BenchResult& result) {
                   result.log_rows, result.report.device, result.median_ms, result.runs_ms.size());
   for (const auto& [name, ms] : result.report.stages)
     text += fmt::format("  {:<16}{:>10.2f} ms\n", name, ms);
+  if (result.fingerprints) {
+    text += fmt::format("key hash   {}\ntrace root {}\n", to_hex(result.fingerprints->key_hash),
+                        to_hex(result.fingerprints->trace_root));
+  }
   print(text + fmt::format("cold {:.0f} ms, upload {:.0f} ms, peak memory {:.2f} GB\n",
                            result.cold_ms, result.upload_ms,
                            static_cast<double>(result.report.peak_bytes) / 1e9));
+}
+
+void print_replay(const Arguments& arguments, const std::string& device,
+                  const std::vector<SegmentResult>& segments) {
+  Json list = Json::array();
+  double total_ms = 0;
+  size_t most_bytes = 0;
+  for (const auto& [ms, peak_bytes] : segments) {
+    list.push_back({{"ms", ms}, {"peak_bytes", peak_bytes}});
+    total_ms += ms;
+    most_bytes = std::max(most_bytes, peak_bytes);
+  }
+  if (arguments.json) {
+    return print(json_line({{"workload", "reth"},
+                            {"device", device},
+                            {"total_ms", total_ms},
+                            {"peak_bytes", most_bytes},
+                            {"segments", list}}));
+  }
+  print(fmt::format("reth on {}: {} proved in {:.0f} ms, and verified; peak memory {:.2f} GB\n",
+                    device, counted(segments.size(), "segment"), total_ms,
+                    static_cast<double>(most_bytes) / 1e9));
 }
 
 void print_error(const Error& error, bool json) {

@@ -20,6 +20,18 @@ struct BenchResult {
   double cold_ms = 0;  // Starting the device, and the first proof.
   double upload_ms = 0;
   ProveReport report;  // Of the median run.
+
+  // Under SWIRL, what shows that a peer had the same inputs although it grinds differently.
+  struct Fingerprints {
+    Digest key_hash;
+    Digest trace_root;
+  };
+  std::optional<Fingerprints> fingerprints;
+};
+
+struct SegmentResult {
+  double ms = 0;
+  size_t peak_bytes = 0;
 };
 
 // A line on standard error. Failing to write it is no reason to stop.
@@ -39,6 +51,8 @@ void print_verdict(const Arguments& arguments, const Verdict& verdict);
 void print_check(const Arguments& arguments, const CheckReport& report);
 void print_inspection(const Arguments& arguments, const Proof& proof);
 void print_bench(const Arguments& arguments, const BenchResult& result);
+void print_replay(const Arguments& arguments, const std::string& device,
+                  const std::vector<SegmentResult>& segments);
 
 // On standard error, and with --json on standard output too.
 void print_error(const Error& error, bool json);

@@ -189,8 +189,8 @@ Workload poseidon2_workload(uint32_t log_rows) {
     write(state, chains, kWidth, chain);
   }
   Workload workload{air_json()};
-  workload.tables.emplace("rounds", std::move(rounds));
-  workload.tables.emplace("chains", std::move(chains));
+  workload.add_table("rounds", std::move(rounds));
+  workload.add_table("chains", std::move(chains));
   return workload;
 }
 

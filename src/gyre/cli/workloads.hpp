@@ -2,9 +2,11 @@
 
 // The benchmarks' AIRs and traces: see docs/performance.md. They take the same path as any other.
 
-#include <map>
+#include <filesystem>
+#include <optional>
 #include <string>
 
+#include "gyre/cli/arguments.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/table_file.hpp"
 
@@ -12,14 +14,28 @@ namespace gyre::cli {
 
 struct Workload {
   std::string air_json;
-  std::map<std::string, io::HostTable> tables;
-  RowOrder order = RowOrder::kExecution;
-  // Whether Gyre's transcript binds the statement. Otherwise the channel sees only the roots, as in
-  // Stwo's own example.
+  AirOptions air_options;
+  Traces traces;
+
+  // Under Circle: whether Gyre's transcript binds the statement. Otherwise the channel sees only
+  // the roots, as in Stwo's own example.
   bool binds_statement = true;
+
+  // Under SWIRL: either a key, or the stacked height to use and a degree that settings must allow.
+  std::optional<Key> key;
+  uint32_t log_stacked_height = 0;
+  uint32_t degree = 0;
+
+  void add_table(const std::string& name, io::HostTable table,
+                 RowOrder order = RowOrder::kExecution);
+  // The settings of the flags, completed by the workload's own.
+  ProveOptions prove_options(const SettingsFlags& flags, Protocol protocol) const;
 };
 
 Workload fibonacci_workload(uint32_t log_rows);
 Workload poseidon2_workload(uint32_t log_rows);
+Workload vm_workload(uint32_t log_rows);
+// Reads what `openvm-cpu-bench keccak --write-inputs` wrote.
+Workload keccak_workload(const std::filesystem::path& folder);
 
 }  // namespace gyre::cli

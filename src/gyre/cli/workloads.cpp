@@ -1,0 +1,48 @@
+#include "gyre/cli/workloads.hpp"
+
+#include <algorithm>
+
+#include "gyre/air/limits.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/cli/setup.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre::cli {
+
+void Workload::add_table(const std::string& name, io::HostTable table, RowOrder order) {
+  const auto owner = std::make_shared<const io::HostTable>(std::move(table));
+  const TraceView view{.data = owner->data(),
+                       .n_rows = owner->n_rows(),
+                       .n_columns = owner->n_columns(),
+                       .order = order};
+  traces.tables[name] = {view, owner};
+}
+
+ProveOptions Workload::prove_options(const SettingsFlags& flags, Protocol protocol) const {
+  // Below this height the production presets leave WHIR no round.
+  constexpr uint32_t kLeastLogStack = 11;
+  ProveOptions options = options_from(flags, protocol);
+  options.self_check = false;
+  options.key = key;
+  swirl::Settings& settings = options.swirl;
+  if (key) {
+    if (flags.preset || flags.log_stack || flags.params) {
+      fail_input("this workload takes its settings from its key");
+    }
+  } else if (protocol == Protocol::kSwirl && !settings.params) {
+    const uint32_t log_stack =
+        flags.log_stack.value_or(std::max(log_stacked_height, kLeastLogStack));
+    settings.params = swirl::preset_params(settings.preset, log_stack);
+    settings.params->max_degree = std::max(settings.params->max_degree, degree);
+  }
+  return options;
+}
+
+Workload keccak_workload(const std::filesystem::path& folder) {
+  Workload workload{.air_json = io::read_file(folder / "air.json", air::kMaxAirFileBytes),
+                    .key = Key::load(folder / "key.bin")};
+  workload.traces = load_traces(Air::load(folder / "air.json"), folder / "traces");
+  return workload;
+}
+
+}  // namespace gyre::cli
