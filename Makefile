@@ -6,12 +6,18 @@ export CCACHE_BASEDIR := $(CURDIR)
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gyre
 CARGO_TARGET_DIR ?= $(CACHE)/target
 CARGO := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" tools/setup/cargo.sh
+CARGO_WITH_CUDA := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" tools/setup/cargo_with_cuda.sh
+HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep ^GPU)
 JOBS ?= $(shell nproc)
 BUILD := cmake --build --preset release --parallel $(JOBS)
 
-# Stwo picks its instructions at compile time, and a bundle runs on another machine.
+# The peers pick their instructions at compile time, and a bundle runs on another machine.
 PEER_CPU ?= x86-64-v4
 PEER_TARGET_DIR := $(CACHE)/target-$(PEER_CPU)
+
+# $(call conform,PROTOCOL,VECTORS)
+conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
+  --vectors $(2) $(CONFORMANCE_ARGS)
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test conformance bench bundle lint format clean
@@ -33,18 +39,17 @@ test: all
 	ctest --preset release --parallel $(JOBS)
 
 conformance: program
-	$(CARGO) build --locked --profile quick --bin circle-conformance
-	"$(CARGO_TARGET_DIR)/quick/circle-conformance" --gyre build/gyre --examples examples \
-	  --vectors tests/vectors $(CONFORMANCE_ARGS)
+	$(CARGO) build --locked --profile quick --bin circle-conformance --bin swirl-conformance
+	$(call conform,circle,tests/vectors)
 
+# OpenVM's CUDA backend compiles for minutes, so it is left out where there is no GPU.
 bench: program
-	$(CARGO) build --locked --release --bin stwo-bench
-	python3 tools/bench.py --stwo "$(CARGO_TARGET_DIR)/release/stwo-bench" $(BENCH_ARGS)
+	$(if $(HAS_GPU),$(CARGO_WITH_CUDA),$(CARGO)) build --locked --release --workspace \
+	  --bin stwo-bench --bin openvm-cpu-bench $(if $(HAS_GPU),--bin openvm-cuda-bench)
+	python3 tools/bench.py --peers "$(CARGO_TARGET_DIR)/release" $(BENCH_ARGS)
 
-# Naming the target keeps RUSTFLAGS from the build scripts, which have to run on this machine.
 bundle: all
-	CARGO_TARGET_DIR="$(PEER_TARGET_DIR)" RUSTFLAGS="-C target-cpu=$(PEER_CPU)" \
-	  tools/setup/cargo.sh build --locked --release --target host-tuple
+	tools/bundle/build_peers.sh "$(PEER_CPU)" "$(PEER_TARGET_DIR)"
 	tools/bundle/pack.sh build "$(PEER_TARGET_DIR)"/*-linux-*/release
 
 lint: configure

@@ -5,21 +5,27 @@ import tempfile
 import unittest
 from pathlib import Path
 
-# Stands for both programs. Its proof is its size, and $FAULT says how Gyre goes wrong.
+# Stands for every program. Its proof is its size, and $FAULT says how Gyre goes wrong.
 FAKE = """#!/bin/sh
 name=${0##*/}
 echo "$name $*" >>calls
 while [ $# -gt 0 ]; do
-  case $1 in --device) device=$2 ;; --export) file=$2 ;; --log-rows) size=$2 ;; esac
+  case $1 in
+    --device) device=$2 ;; --export) file=$2 ;; --log-rows) size=$2 ;;
+    --write-inputs) mkdir "$2" ;; --inputs) [ -d "$2" ] || exit 2 ;;
+  esac
   shift
 done
 case $FAULT:$name:$device:$size in
   no-gpu:gyre:gpu:* | gpu-fails:gyre:gpu:12) exit 3 ;;
   other-proof:gyre:gpu:*) size=0 ;;
+  other-key:gyre:gpu:*) key=0 ;;
+  other-trace:gyre:gpu:*) root=0 ;;
 esac
 [ -z "$file" ] || echo "$size" >"$file"
 [ "$name" = gyre ] && ms=2 || ms=6
 echo '{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
+       "key_hash": "'$key'", "trace_root": "'$root'", "settings": "default",
        "peak_bytes": 1, "stages": [{"name": "commit", "ms": 1}]}'
 """
 
@@ -27,16 +33,16 @@ echo '{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
 class BenchTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        for name in ("gyre", "stwo"):
+        for name in ("gyre", "stwo-bench", "openvm-cpu-bench", "openvm-cuda-bench"):
             (self.folder / name).write_text(FAKE)
             (self.folder / name).chmod(0o755)
 
     def bench(self, fault: str, *arguments: str) -> tuple[int, str, list[str]]:
         """The exit code, the report, and the devices of the rows that were written."""
         command = [sys.executable, str(Path(__file__).resolve().with_name("bench.py"))]
-        command += ["--gyre=gyre", "--stwo=stwo", "--workloads=fibonacci", "--log-rows=12"]
+        command += ["--gyre=gyre", "--peers=.", "--workloads=fibonacci", "--log-rows=12"]
         run = subprocess.run(
-            ["env", f"FAULT={fault}", *command, *arguments],
+            ["env", "RETH_PROFILE=", f"FAULT={fault}", *command, *arguments],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             text=True,
@@ -48,12 +54,34 @@ class BenchTest(unittest.TestCase):
         code, report, devices = self.bench("none")
         self.assertEqual((code, devices), (0, ["cpu", "gpu"]))
         self.assertIn("3.00x", report)
-        self.assertEqual((self.folder / "calls").read_text().count("stwo fibonacci"), 1)
+        self.assertEqual((self.folder / "calls").read_text().count("stwo-bench fibonacci"), 1)
 
     def test_a_different_proof_fails(self) -> None:
         code, report, devices = self.bench("other-proof")
         self.assertEqual((code, devices), (1, ["cpu"]))
         self.assertIn("the proofs differ", report)
+
+    def test_each_device_meets_its_own_backend_of_openvm(self) -> None:
+        code, _, devices = self.bench("none", "--workloads=keccak")
+        self.assertEqual((code, devices), (0, ["cpu", "gpu"]))
+        calls = (self.folder / "calls").read_text()
+        self.assertRegex(calls, "openvm-cpu-bench keccak.*\ngyre bench keccak --device cpu")
+        self.assertRegex(calls, "openvm-cuda-bench keccak.*\ngyre bench keccak --device gpu")
+
+    def test_different_keys_or_traces_fail(self) -> None:
+        for fault, message in (("other-key", "keys differ"), ("other-trace", "traces differ")):
+            code, report, devices = self.bench(fault, "--workloads=vm")
+            self.assertEqual((code, devices), (1, ["cpu"]))
+            self.assertIn(message, report)
+
+    def test_reth_is_skipped_without_a_profile(self) -> None:
+        code, report, devices = self.bench("none", "--workloads=reth")
+        self.assertEqual((code, devices), (0, []))
+        self.assertIn("skipped: set RETH_PROFILE", report)
+        (self.folder / "block").touch()
+        self.assertEqual(
+            self.bench("none", "--workloads=reth", "--profile=block")[2], ["cpu", "gpu"]
+        )
 
     def test_a_missing_gpu_is_skipped_unless_required(self) -> None:
         code, report, devices = self.bench("no-gpu")

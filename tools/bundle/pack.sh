@@ -21,13 +21,15 @@ add_programs() {
   local folder=$bundle/$1 program library
   for program in "${@:2}"; do
     strip -o "$folder/${program##*/}" "$program"
-    for library in $(ldd "$program" | awk '$2 == "=>" { print $3 }'); do
+    # The driver's library is the other machine's, and need not be on this one.
+    for library in $(ldd "$program" | awk '$2 == "=>" && $1 !~ /^libcuda[.]/ { print $3 }'); do
       [[ $library =~ $system_libraries ]] || cp --dereference "$library" "$bundle/lib"
     done
   done
 }
 
-add_programs bin "$build/gyre" "$peers/circle-conformance" "$peers/stwo-bench"
+add_programs bin "$build/gyre" "$peers"/{circle,swirl}-conformance \
+  "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench
 add_programs bin/tests "$build"/tests/*_test
 for file in "$build"/examples/*; do
   if [[ -f $file && -x $file ]]; then add_programs bin/examples "$file"; fi
@@ -36,7 +38,7 @@ done
 # Tests read these from the working directory; generated kernels include the headers.
 cp --recursive --parents examples tests/vectors docs README* src/gyre/{kernels,math}/*.{hpp,cuh} \
   "$bundle"
-cp tools/bench.py "$bundle/tools"
+cp tools/bench{,_rows}.py "$bundle/tools"
 cp tools/bundle/run "$bundle"
 
 size_mib=$(du --summarize --apparent-size --block-size=1M "$bundle" | cut -f1)

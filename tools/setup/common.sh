@@ -13,6 +13,11 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+# remembered NAME prints a choice that build/ was configured with. Call it from the project's root.
+remembered() {
+  if [[ -e build/CMakeCache.txt ]]; then sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; fi
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

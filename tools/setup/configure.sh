@@ -8,10 +8,6 @@ source tools/setup/common.sh
 install_packages g++ cmake ninja-build ccache pkg-config python3 libfmt-dev nlohmann-json3-dev \
   libcli11-dev libhwy-dev libgtest-dev libgmock-dev libboost-context-dev
 
-remembered() {
-  if [[ -e build/CMakeCache.txt ]]; then sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; fi
-}
-
 case ${NVCC:-} in
   "")
     nvcc=$(remembered GYRE_NVCC)

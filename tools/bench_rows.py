@@ -1,0 +1,164 @@
+"""The benchmark's rows: each times Gyre and a peer, and checks that they did the same work."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Record = dict[str, Any]
+
+DEVICE_ERROR = 3
+# The peers allocate afresh for every proof. Stwo is 1.7 times as fast if malloc keeps its pages.
+PEER_TUNABLES = (
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
+)
+# Columns, as if all were as tall as the tallest. Under SWIRL their lookups count as more.
+COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110}
+# A trace, its coefficients, its extension and the trees over them, in units of the trace.
+TRACES_IN_MEMORY = 6
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    program: str
+    device: str
+
+
+STWO = Peer("stwo 2.3.0", "stwo-bench", "cpu")
+OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
+OPENVM_CUDA = Peer("openvm-cuda-backend 2.0.1", "openvm-cuda-bench", "gpu")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    device: str
+    log_rows: int
+    peer: Peer
+
+    @property
+    def peer_workload(self) -> str:
+        return self.name.partition("-")[0]
+
+    @property
+    def estimated_bytes(self) -> int:
+        return (TRACES_IN_MEMORY * 4 * COLUMNS[self.peer_workload]) << self.log_rows
+
+
+CASES = [
+    Case("fibonacci", "cpu", 22, STWO),
+    Case("fibonacci", "gpu", 22, STWO),
+    Case("poseidon2", "cpu", 20, STWO),
+    Case("poseidon2", "gpu", 20, STWO),
+    Case("fibonacci-small", "gpu", 16, STWO),
+    Case("fibonacci-large", "gpu", 24, STWO),
+    Case("fibonacci-host", "gpu", 22, STWO),
+    Case("reth", "cpu", 18, OPENVM_CPU),
+    Case("reth", "gpu", 22, OPENVM_CUDA),
+    Case("keccak", "cpu", 13, OPENVM_CPU),
+    Case("keccak", "gpu", 17, OPENVM_CUDA),
+    Case("vm", "cpu", 18, OPENVM_CPU),
+    Case("vm", "gpu", 22, OPENVM_CUDA),
+]
+
+
+class BenchError(Exception):
+    def __init__(self, message: str, exit_code: int | None = None) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+def run_json(command: Sequence[object], **environment: str) -> Record:
+    words = [str(word) for word in command]
+    run = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True)
+    if run.returncode != 0:
+        message = f"{Path(words[0]).name} exited with {run.returncode}: {run.stderr.strip()}"
+        raise BenchError(message, run.returncode)
+    sys.stderr.write(run.stderr)
+    try:
+        return dict(json.loads(run.stdout))
+    except ValueError as error:
+        raise BenchError(f"{words[0]} printed no JSON object: {error}") from error
+
+
+def take_sha256(path: Path) -> str:
+    """Removes the file, so that it cannot pass for the next program's."""
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    path.unlink()
+    return digest
+
+
+def require_equal(ours: Record, peer: Record, key: str, what: str) -> None:
+    if ours[key] != peer[key]:
+        raise BenchError(f"the {what} differ: Gyre has {key} {ours[key]}, the peer {peer[key]}")
+
+
+class Bench:
+    def __init__(
+        self, gyre: Path, peers: Path, profile: Path | None, repeats: int, scratch: Path
+    ) -> None:
+        self.gyre, self.peers, self.profile = gyre, peers, profile
+        self.repeats, self.scratch = repeats, scratch
+        self.stwo_runs: dict[tuple[str, int], Record] = {}
+
+    def why_no_gpu(self) -> str | None:
+        """Asks once, with a tiny proof: in a row, the same exit code means that the GPU failed."""
+        arguments = ["fibonacci", "--device", "gpu", "--log-rows", 8, "--repeats", 1, "--json"]
+        try:
+            run_json([self.gyre, "bench", *arguments])
+        except BenchError as error:
+            return str(error) if error.exit_code == DEVICE_ERROR else None
+        return None
+
+    def row(self, case: Case) -> Record:
+        ours, peer = self.beside_stwo(case) if case.peer == STWO else self.beside_openvm(case)
+        details = ("ms", "runs_ms", "stages", "peak_bytes", "settings", "tried")
+        return (
+            ours
+            | {"workload": case.name, "device": case.device, "peer": case.peer.name}
+            | {f"peer_{key}": peer[key] for key in details if peer.get(key) is not None}
+        )
+
+    def beside_stwo(self, case: Case) -> tuple[Record, Record]:
+        export, air = self.scratch / "export.json", self.scratch / "air.json"
+        binds_air = case.peer_workload == "poseidon2"
+        flags = ["--log-rows", case.log_rows, "--export", export]
+        ours = self.run_gyre(case, flags + (["--save-air", air] if binds_air else []))
+        ours["sha256"] = take_sha256(export)
+
+        size = (case.peer_workload, case.log_rows)
+        if size not in self.stwo_runs:
+            peer = self.run_peer(case, ["--export", export, *(["--air", air] if binds_air else [])])
+            self.stwo_runs[size] = peer | {"sha256": take_sha256(export)}
+        require_equal(ours, self.stwo_runs[size], "sha256", "proofs")
+        return ours, self.stwo_runs[size]
+
+    def beside_openvm(self, case: Case) -> tuple[Record, Record]:
+        """OpenVM grinds in no fixed order, so only what precedes all grinding can be compared."""
+        if case.name == "keccak":
+            inputs = self.scratch / "keccak"
+            peer = self.run_peer(case, ["--write-inputs", inputs])
+            ours = self.run_gyre(case, ["--inputs", inputs])
+            shutil.rmtree(inputs)
+        else:
+            flags = ["--profile", self.profile] if case.name == "reth" else []
+            ours = self.run_gyre(case, ["--log-rows", case.log_rows, *flags])
+            peer = self.run_peer(case, flags)
+        require_equal(ours, peer, "key_hash", "keys")
+        require_equal(ours, peer, "trace_root", "traces")
+        return ours, peer
+
+    def run_gyre(self, case: Case, flags: Sequence[object]) -> Record:
+        command = [self.gyre, "bench", case.name, "--device", case.device, "--json"]
+        return run_json([*command, "--repeats", self.repeats, *flags])
+
+    def run_peer(self, case: Case, flags: Sequence[object]) -> Record:
+        command = [self.peers / case.peer.program, case.peer_workload, "--log-rows", case.log_rows]
+        return run_json([*command, "--repeats", self.repeats, *flags], GLIBC_TUNABLES=PEER_TUNABLES)
