@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/cli/proof_parts.hpp"
 #include "gyre/cli/statement_text.hpp"
 #include "gyre/cli/status_line.hpp"

@@ -7,6 +7,7 @@
 #include "gyre/air/tape/graph.hpp"
 #include "gyre/gpu/cuda.hpp"
 #include "gyre/gpu/pieces.hpp"
+#include "gyre/gpu/source_writer.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/test_support.hpp"
 #include "gyre/kernels/tape_frame.hpp"
@@ -70,6 +71,14 @@ TEST_P(Nvrtc, CompilesEveryPieceOfATape) {
     EXPECT_TRUE(image.starts_with("\177ELF"));
     EXPECT_NE(image.find(kPieceEntry), std::string::npos);
   }
+}
+
+TEST_P(Nvrtc, CompilesATapeOverBabyBearAsAPieceAndAsASum) {
+  tape::Graph graph(Field::kBabyBear);
+  graph.output(graph.input({0}) * graph.input({1}) - graph.parameter() * graph.constant(7));
+  const tape::Tape tape = graph.lower();
+  EXPECT_TRUE(compiler_->compile(cut_into_pieces(tape, 100).at(0).source).starts_with("\177ELF"));
+  EXPECT_TRUE(compiler_->compile(sum_source(tape)).starts_with("\177ELF"));
 }
 
 TEST_P(Nvrtc, ReportsWhatItCannotCompile) { EXPECT_THROW(compiler_->compile("nonsense"), Error); }

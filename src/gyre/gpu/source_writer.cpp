@@ -176,7 +176,7 @@ const Multiplier* weights) {{
 QuarticSum sum;
 {}return sum.total();
 }}
-GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled(args, [](auto... in) {{ return evaluate(in...); }}); }}
+GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<evaluate>(args); }}
 }}
 )";
 

@@ -13,9 +13,9 @@ GYRE_DEVICE Quartic output_weight(const Multiplier* weights, uint32_t output) {
   return weight;
 }
 
-// `evaluate` gives the weighted outputs of the row whose first input is at an address.
-template <class Evaluate>
-GYRE_DEVICE void sum_compiled(const SumFrame& frame, Evaluate evaluate) {
+// `Evaluate` gives the weighted outputs of the row whose first input is at an address.
+template <auto Evaluate>
+GYRE_DEVICE void sum_compiled(const SumFrame& frame) {
   const RowSum& rows = frame.rows;
   const auto warp = static_cast<uint32_t>(global_index() / 32);
   const uint32_t point = warp % rows.n_points;
@@ -25,7 +25,7 @@ GYRE_DEVICE void sum_compiled(const SumFrame& frame, Evaluate evaluate) {
   Quartic total{};
   GYRE_KEEP_ROLLED
   for (size_t row = first; row < end; row += 32) {
-    total += evaluate(rows.inputs + point * rows.step + row, rows.column_stride, rows.uniforms,
+    total += Evaluate(rows.inputs + point * rows.step + row, rows.column_stride, rows.uniforms,
                       rows.output_weights) *
              rows.row_weights.at(row);
   }
