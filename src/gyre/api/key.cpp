@@ -15,6 +15,9 @@ Key key_from(std::string_view bytes, const std::string& origin) {
   state->origin = origin;
   const bool is_upstream = swirl::is_upstream_key(bytes);
   try {
+    if (!is_upstream && !bytes.starts_with("GYRE")) {
+      fail_input("it is neither Gyre's key file nor OpenVM's verifying key in postcard");
+    }
     if (is_upstream ||
         air::protocol_of_file(bytes, air::FileKind::kKey) == air::FileProtocol::kSwirl) {
       state->contents = swirl::decode_key_file(bytes);

@@ -10,6 +10,9 @@ namespace {
 Proof proof_from(std::string bytes, std::string_view origin) {
   const auto state = std::make_shared<detail::ProofState>();
   try {
+    if (swirl::is_upstream_proof(bytes)) {
+      fail_input("it is in OpenVM's codec, which only a verifier with a key reads");
+    }
     if (air::protocol_of_file(bytes, air::FileKind::kProof) == air::FileProtocol::kSwirl) {
       state->contents = swirl::decode_proof_file(bytes);
     } else {

@@ -52,6 +52,8 @@ TEST_F(SwirlCli, KeysAndProofsGoBothWays) {
   }
   EXPECT_THAT(gyre("verify air.json proof.bin").errors, HasSubstr("only with a key"));
   expect_refusal(gyre("prove air.json traces -o p --key k --preset app"), "pins");
+  expect_refusal(gyre("inspect proof.bin"), "in OpenVM's codec");
+  expect_refusal(gyre("verify air.json p --key air.json"), "neither Gyre's key file nor OpenVM's");
   expect_refusal(gyre("verify air.json p --key proof.bin"), "proof.bin: not a valid key");
   expect_refusal(gyre("key air.json traces -o params.json --params params.json"),
                  "one of the inputs");

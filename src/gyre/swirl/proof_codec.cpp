@@ -1,5 +1,7 @@
 #include "gyre/swirl/proof_codec.hpp"
 
+#include <algorithm>
+
 #include "gyre/air/limits.hpp"
 #include "gyre/base/bytes.hpp"
 #include "gyre/base/range.hpp"
@@ -32,10 +34,21 @@ class Encoder {
  private:
   void put(BabyBear value) { out.u32(value.integer()); }
   void put(const Quartic& value) { put(value.coordinates); }
+  void put(const Digest& digest) { put_elements(digest); }
+  void put(const std::vector<BabyBear>& values) { put_elements(values); }
   template <class Range>
   void put(const Range& items) {
     for (const auto& item : items) put(item);
   }
+
+  // Queried rows and their paths are nearly all of a proof, so they do not go word by word.
+  void put_elements(std::span<const BabyBear> values) {
+    integers_.resize(values.size());
+    std::ranges::transform(values, integers_.begin(), [](BabyBear x) { return x.integer(); });
+    out.raw({reinterpret_cast<const char*>(integers_.data()), values.size_bytes()});
+  }
+
+  std::vector<uint32_t> integers_;
 };
 
 class Decoder {
