@@ -41,6 +41,7 @@ test: all
 conformance: program
 	$(CARGO) build --locked --profile quick --bin circle-conformance --bin swirl-conformance
 	$(call conform,circle,tests/vectors)
+	$(call conform,swirl,tests/vectors/swirl)
 
 # OpenVM's CUDA backend compiles for minutes, so it is left out where there is no GPU.
 bench: program
