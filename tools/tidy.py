@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CLANG_TIDY = "clang-tidy-16"
+CLANG_TIDY = os.environ.get("CLANG_TIDY", "clang-tidy")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gyre" / "tidy"
 
 # The commands are GCC's, whose warnings the build has already judged.

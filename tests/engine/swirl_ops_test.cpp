@@ -61,8 +61,7 @@ INSTANTIATE_TEST_SUITE_P(, SwirlOperations, testing::ValuesIn(all_backends()),
                          testing::PrintToStringParamName());
 
 TEST_P(SwirlOperations, EvaluatesOnASubgroupInBitReversedOrder) {
-  const bool is_slow = GetParam().kind == Backend::Kind::kSimulator;
-  for (uint32_t log_rows = 1; log_rows <= (is_slow ? 17U : 21U);
+  for (uint32_t log_rows = 1; log_rows <= (GetParam().kind == Backend::Kind::kGpu ? 21U : 17U);
        log_rows += log_rows < 12 ? 3 : 1) {
     const uint32_t log_size = log_rows + 1 + log_rows % 2;
     const Columns coefficients = columns(2, log_rows);

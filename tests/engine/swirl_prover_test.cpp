@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "gyre/base/error.hpp"
+#include "gyre/swirl/prover/table_tapes.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/swirl_vectors.hpp"
@@ -62,6 +63,16 @@ TEST_P(SwirlProver, RefusesFalseTracesAndThenProvesAgain) {
   }
 }
 
+TEST_P(SwirlProver, GivesTheSameBytesInAnyBudgetThatSuffices) {
+  const SwirlVector vector = vector_named("mixed");
+  ASSERT_TRUE(gives_openvms_bytes(ops(), vector));
+  Backend backend = GetParam();
+  backend.cpu.budget_bytes = backend.gpu.budget_bytes = 2 * ops().pool().stats().peak_bytes;
+  backend.cpu.batch_bytes = backend.gpu.batch_bytes = 1;
+  backend.gpu.max_slot_bytes = 256;
+  EXPECT_TRUE(gives_openvms_bytes(*make_ops(backend), vector));
+}
+
 TEST_P(SwirlProver, RefusesAValueAtTheModulus) {
   SwirlVector vector = vector_named("plain");
   vector.traces.tables.begin()->second.values.column(0)[0] = BabyBear::kModulus;
@@ -83,6 +94,23 @@ TEST_P(CompilingSwirlProver, GivesOpenVmsBytes) {
   const std::unique_ptr<Ops> ops = make_ops(backend);
   EXPECT_TRUE(gives_openvms_bytes(*ops, vector_named("mixed")));
   EXPECT_EQ(ops->n_interpreted_pieces(), 0U);
+}
+
+// Each cheap constraint is followed by one on a long chain that they all share.
+TEST(SwirlTapes, DoNotRepeatASharedExpressionForEveryConstraint) {
+  using Kind = swirl::Node::Kind;
+  constexpr uint32_t kLength = 2000;
+  swirl::TableKey table{.widths = {1}, .nodes = {{Kind::kCell}}};
+  for (uint32_t i = 0; i < kLength; ++i) table.nodes.push_back({.kind = Kind::kAdd, .left = i});
+  for (uint32_t i = 0; i < kLength; ++i) {
+    table.constraints.insert(table.constraints.end(), {0, kLength});
+  }
+  size_t n_instructions = 0;
+  const swirl::TableTapes tapes = swirl::lower_table(table);
+  for (const tape::Tape& tape : tapes.sums[swirl::kConstraints].tapes) {
+    n_instructions += tape.instructions.size();
+  }
+  EXPECT_LE(n_instructions, 8 * kLength);
 }
 
 // One device meets every failure in turn.

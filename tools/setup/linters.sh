@@ -5,8 +5,17 @@ source tools/setup/common.sh
 ruff_version=0.14.10
 mypy_version=1.19.1
 python_linters=$cache/ruff-$ruff_version-mypy-$mypy_version
+# From this version on it leaves system headers alone, which halves its time.
+tidy_version=22.1
+tidy_folder=$cache/clang-tidy-$tidy_version
 
-install_packages git python3 clang-format-16 clang-tidy-16 libomp-16-dev shellcheck
+install_packages git python3 clang-format-16 shellcheck
+if have micromamba; then
+  install_once "$tidy_folder" from_conda_forge {clang-tools,clang-22,llvm-openmp}"=$tidy_version"
+else
+  install_once "$tidy_folder" from_pypi "clang-tidy==$tidy_version.*"
+fi
+export CLANG_TIDY=$tidy_folder/bin/clang-tidy
 install_once "$python_linters" from_pypi "ruff==$ruff_version" "mypy==$mypy_version"
 PATH=$python_linters/bin:$PATH
 export RUFF_NO_CACHE=true MYPY_CACHE_DIR=$cache/mypy

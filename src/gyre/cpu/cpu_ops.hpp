@@ -75,7 +75,7 @@ class CpuOps final : public Ops {
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
                                 size_t n_totals) override;
-  size_t batch_bytes() const override { return options_.batch_bytes; }
+  size_t batch_bytes() const override;
 
  private:
   CpuOptions options_;

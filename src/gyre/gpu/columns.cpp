@@ -93,7 +93,11 @@ void GpuOps::combine(Field field, std::span<const Combination> combinations) {
   const auto& kernel = field == Field::kM31 ? kernels::kCombineM31 : kernels::kCombineBabyBear;
   JobBuilder<kernels::CombineJob> jobs;
   std::vector<kernels::CombinationTerms> terms;
-  for (const auto& [columns, coefficients, out] : combinations) {
+  // A thread goes through all of a job's columns, so the widest start first.
+  std::vector<Combination> ordered(combinations.begin(), combinations.end());
+  std::ranges::stable_sort(ordered, std::greater(),
+                           [](const Combination& job) { return job.columns.size(); });
+  for (const auto& [columns, coefficients, out] : ordered) {
     const size_t n_terms = divide_up(columns.size(), 4);
     jobs.add({terms.size(), n_terms, out}, divide_up(out.n_rows(), size_t{4} * kernel.n_threads));
     // The last four are filled up with zero times a column that is being read anyway.

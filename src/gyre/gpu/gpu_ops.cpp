@@ -58,6 +58,10 @@ std::string GpuOps::description() const {
                      device.total_bytes >> 30);
 }
 
+size_t GpuOps::batch_bytes() const {
+  return std::min(options_.batch_bytes, (options_.budget_bytes - pool_.stats().live_bytes) / 2);
+}
+
 std::unique_ptr<Stopwatch> GpuOps::make_stopwatch() {
   return std::make_unique<EventStopwatch>(*driver_);
 }

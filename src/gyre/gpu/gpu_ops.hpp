@@ -16,7 +16,7 @@ struct GpuOptions {
 
   // Tapes are interpreted on shorter tables, and while their pieces compile unless `waits_for_jit`.
   uint32_t log_least_compiled_rows = 14;
-  uint32_t log_least_compiled_cells = 17;  // Rows times points, for a summed tape.
+  uint32_t log_least_compiled_cells = 16;  // Rows times points, for a summed tape.
   bool waits_for_jit = false;
   size_t max_piece_cost = 1200;
   size_t max_slot_bytes = size_t{256} << 20;  // Taller runs go in blocks of rows.
@@ -98,7 +98,7 @@ class GpuOps final : public Ops {
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
                                 size_t n_totals) override;
-  size_t batch_bytes() const override { return options_.batch_bytes; }
+  size_t batch_bytes() const override;
 
  private:
   void require_usable_on_device(const TraceView& trace, Field field);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "gyre/air/encoding.hpp"
 #include "gyre/air/place.hpp"
@@ -59,6 +60,42 @@ NodeInputs random_inputs(Transcript& transcript, const TableKey& table) {
 
 void append(Fingerprint& fingerprint, const Quartic& value) {
   for (const BabyBear word : value.coordinates) fingerprint.push_back(word.value);
+}
+
+// A random point tells polynomials apart only if their degrees are far below the field's size. The
+// key's own limit does not see to that, since it counts public values as constants.
+void require_comparable(const air::Table& table, const TableKey& key) {
+  constexpr uint32_t kLogMostDegree = 16;
+  std::vector<uint32_t> degrees;
+  degrees.reserve(key.nodes.size());
+  for (const Node& node : key.nodes) {
+    uint32_t degree = node.kind == Node::Kind::kConstant ? 0 : 1;
+    if (node.kind == Node::Kind::kNeg) degree = degrees[node.left];
+    if (node.kind == Node::Kind::kMul) degree = degrees[node.left] + degrees[node.right];
+    if (node.kind == Node::Kind::kAdd || node.kind == Node::Kind::kSub) {
+      degree = std::max(degrees[node.left], degrees[node.right]);
+    }
+    if (degree >> kLogMostDegree != 0) {
+      fail_input(
+          "table {} is not written as in the key, and with a degree of 2^{} or more in its public "
+          "values the two cannot be compared",
+          quote(table.name), kLogMostDegree);
+    }
+    degrees.push_back(degree);
+  }
+}
+
+bool are_written_alike(const TableKey& a, const TableKey& b) {
+  const auto node_fields = [](const Node& node) {
+    return std::tuple(node.kind, node.cell, node.constant.value, node.left, node.right);
+  };
+  const auto interaction_fields = [](const Interaction& interaction) {
+    return std::tie(interaction.message, interaction.count, interaction.bus, interaction.weight);
+  };
+  return std::ranges::equal(a.nodes, b.nodes, {}, node_fields, node_fields) &&
+         a.constraints == b.constraints &&
+         std::ranges::equal(a.interactions, b.interactions, {}, interaction_fields,
+                            interaction_fields);
 }
 
 Fingerprints fingerprints_of(const TableKey& table, const NodeInputs& inputs) {
@@ -118,8 +155,12 @@ void require_agreement(const air::Definition& air, const Key& key) {
     const air::Table& table = air.tables[i];
     require_same_shape(table, key.tables[i]);
     if (!states_constraints(table)) continue;
+    const TableKey ours = make_table_key(air, table, key.params);
+    if (are_written_alike(ours, key.tables[i])) continue;
+    require_comparable(table, ours);
+    require_comparable(table, key.tables[i]);
     const NodeInputs inputs = random_inputs(transcript, key.tables[i]);
-    require_same_rules(table, fingerprints_of(make_table_key(air, table, key.params), inputs),
+    require_same_rules(table, fingerprints_of(ours, inputs),
                        fingerprints_of(key.tables[i], inputs));
   }
 }

@@ -83,6 +83,31 @@ TEST(Agreement, HoldsBetweenEachVectorsAirAndKey) {
   }
 }
 
+// The factor is 0 for every public value, and 1 at every point outside the base field.
+TEST(Agreement, IsNotFooledByAHugeDegreeInAPublicValue) {
+  const air::Definition air = air_of_members(R"("constraints": ["a - out"])");
+  Key key = key_of(air);
+  TableKey& table = key.tables[0];
+  const auto add = [&](Node::Kind kind, uint32_t left, uint32_t right) {
+    table.nodes.push_back({.kind = kind, .left = left, .right = right});
+    return static_cast<uint32_t>(table.nodes.size() - 1);
+  };
+  const auto raise = [&](uint32_t base, uint64_t exponent) {
+    uint32_t result = base;
+    for (auto bit = std::bit_width(exponent) - 1; bit-- > 0;) {
+      result = add(Node::Kind::kMul, result, result);
+      if ((exponent >> bit & 1) != 0) result = add(Node::Kind::kMul, result, base);
+    }
+    return result;
+  };
+  constexpr uint64_t kP = BabyBear::kModulus;
+  const uint32_t out = add(Node::Kind::kPublic, 0, 0);
+  const uint32_t factor =
+      raise(raise(add(Node::Kind::kSub, raise(out, kP), out), kP * kP - 1), kP * kP + 1);
+  table.constraints[0] = add(Node::Kind::kMul, table.constraints[0], factor);
+  EXPECT_THAT(input_error([&] { require_agreement(air, key); }), HasSubstr("cannot be compared"));
+}
+
 TEST(Agreement, ComparesPolynomialsInAnyOrder) {
   const auto air_of = [](const std::string& constraints, const std::string& lookups) {
     return air_of_members(R"("constraints": [)" + constraints + R"(], "lookups": [)" + lookups +

@@ -1,5 +1,7 @@
 #include "gyre/swirl/params.hpp"
 
+#include <algorithm>
+
 #include "gyre/base/range.hpp"
 #include "gyre/math/baby_bear.hpp"
 
@@ -26,7 +28,7 @@ void Params::validate() const {
   require_range("the number of skipped row bits", log_skip, 0,
                 log_stacked_height < 10 ? log_stacked_height : 10);
   require_range("the greatest stacked width", max_stacked_width, 1, 1U << 24);
-  require_range("the greatest degree", max_degree, 1, 32);
+  require_range("the greatest degree", max_degree, 1, std::min(32U, 4096U >> log_skip));
 
   require_range("the log folding factor", log_fold, 1, 8);
   if (n_queries.empty() || n_queries.size() * log_fold > log_stacked_height) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "gyre/air/tape/graph.hpp"
 
@@ -86,12 +87,22 @@ class Recorder {
   size_t n_operations_ = 0;
 };
 
-// Tapes repeat the subexpressions that they share. Each is at least twice as long as its first item
-// alone, which bounds that waste where items build on one another.
-bool is_full(size_t size, size_t& first_size, size_t limit) {
-  if (first_size == 0) first_size = size;
-  return size >= std::max(limit, 2 * first_size);
-}
+// Tapes repeat the subexpressions that they share. Each is at least twice as long as its largest
+// item, which bounds that waste where many items build on one large expression.
+class Filling {
+ public:
+  explicit Filling(size_t limit) : limit_(limit) {}
+
+  // Call it after each item.
+  bool is_full(size_t size) {
+    limit_ = std::max(limit_, 2 * (size - std::exchange(size_, size)));
+    return size >= limit_;
+  }
+
+ private:
+  size_t limit_;
+  size_t size_ = 0;
+};
 
 std::vector<uint32_t> true_degrees(const TableKey& table) {
   std::vector<uint32_t> degrees;
@@ -161,12 +172,11 @@ std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
 void lower_sum(const TableKey& table, const std::map<Cell, uint32_t>& numbers, SummedNodes& sum) {
   for (auto node = sum.nodes.begin(); node != sum.nodes.end();) {
     Recorder recorder(table, [&](const Cell& cell) { return tape::Input{numbers.at(cell)}; });
-    size_t first_size = 0;
+    Filling filling(kSumTapeSize);
     size_t n_outputs = 0;
     do {
       recorder.graph().output(recorder.value(*node++));
-    } while (node != sum.nodes.end() &&
-             !is_full(recorder.n_operations() + ++n_outputs, first_size, kSumTapeSize));
+    } while (node != sum.nodes.end() && !filling.is_full(recorder.n_operations() + ++n_outputs));
     sum.tapes.push_back(recorder.graph().lower());
   }
 }
@@ -199,13 +209,13 @@ void lower_leaves(const TableKey& table, TableTapes& tapes) {
     const Value count_factor = recorder.graph().parameter();
     std::vector<Value> challenges(4 * (1 + tapes.n_beta_powers));
     for (Value& challenge : challenges) challenge = recorder.graph().parameter();
-    size_t first_size = 0;
+    Filling filling(kLeafTapeSize);
     size_t n_products = 0;
     do {
       n_products += 4 * next->message.size() + 1;
       record_leaf(recorder, *next++, count_factor, challenges);
     } while (next != table.interactions.end() &&
-             !is_full(recorder.n_operations() + n_products, first_size, kLeafTapeSize));
+             !filling.is_full(recorder.n_operations() + n_products));
     tapes.leaves.push_back(recorder.graph().lower());
     tapes.leaves.back().outputs_per_block = 5;
   }
