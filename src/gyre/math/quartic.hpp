@@ -100,7 +100,7 @@ class QuarticSumOf {
 
   GYRE_HD constexpr void make_room() {
     GYRE_UNROLL
-    for (size_t k = 0; k < 4; ++k) sums_[k].make_room();
+    for (auto& sum : sums_) sum.make_room();
   }
 
   GYRE_HD constexpr QuarticOf<T> total() const {
