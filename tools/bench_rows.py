@@ -144,7 +144,10 @@ class Bench:
         """OpenVM grinds in no fixed order, so only what precedes all grinding can be compared."""
         if case.name == "keccak":
             inputs = self.scratch / "keccak"
-            peer = self.run_peer(case, ["--write-inputs", inputs])
+            # Its other settings give the constraints only the scratch memory that lookups took, and
+            # Keccak has no lookups.
+            settings = ["--settings", "everything"] if case.peer == OPENVM_CUDA else []
+            peer = self.run_peer(case, ["--write-inputs", inputs, *settings])
             ours = self.run_gyre(case, ["--inputs", inputs])
             shutil.rmtree(inputs)
         else:
