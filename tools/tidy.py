@@ -24,6 +24,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gyre
 
 # The commands are GCC's, whose warnings the build has already judged.
 CLANG_FLAGS = ["-Wno-error", "-Wno-unknown-warning-option", "-Qunused-arguments"]
+# libstdc++ 12 calls functions that it has itself deprecated.
+CLANG_FLAGS += ["-Wno-deprecated-declarations"]
 # Highway would compile the same source once for each target. One vector target shows all of it.
 HIGHWAY_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC"]
 if platform.machine() == "x86_64":

@@ -226,8 +226,8 @@ constexpr uint32_t kSummedInputs = 30;
 
 template <class T>
 std::vector<T> summed_outputs(const std::vector<T>& x, const T& three, const T& five) {
-  std::vector<T> outputs;
-  for (size_t k = 0; k < x.size(); ++k) outputs.push_back(x[k] * x[(k + 1) % x.size()]);
+  std::vector<T> outputs(x.size());
+  for (size_t k = 0; k < x.size(); ++k) outputs[k] = x[k] * x[(k + 1) % x.size()];
   T sum = outputs[0];
   for (size_t k = 1; k < x.size(); ++k) sum = sum + outputs[k];
   for (size_t k = 0; k < x.size(); ++k) outputs[k] = (outputs[k] - three) * sum + five * x[k];
@@ -236,12 +236,31 @@ std::vector<T> summed_outputs(const std::vector<T>& x, const T& three, const T& 
 
 tape::Tape summed_tape() {
   tape::Graph graph(Field::kBabyBear);
-  std::vector<tape::Value> inputs;
-  for (uint32_t i = 0; i < kSummedInputs; ++i) inputs.push_back(graph.input({i}));
+  std::vector<tape::Value> inputs(kSummedInputs);
+  for (uint32_t i = 0; i < kSummedInputs; ++i) inputs[i] = graph.input({i});
   for (const tape::Value output : summed_outputs(inputs, graph.constant(3), graph.parameter())) {
     graph.output(output);
   }
   return graph.lower();
+}
+
+Vector inputs_at(RowForm form, const Vector& cells, size_t column_stride, size_t step,
+                 uint32_t point, size_t row) {
+  Vector inputs;
+  for (size_t first = 0; first < cells.size(); first += column_stride) {
+    inputs.push_back(form == RowForm::kAtPoints
+                         ? Quartic::from(cells[first + point * step + row][0])
+                         : swirl::interpolate(cells[first + 2 * row], cells[first + 2 * row + 1],
+                                              swirl::from_integer(point == 0 ? 0 : point + 1)));
+  }
+  return inputs;
+}
+
+Quartic weighted_outputs(const Vector& inputs, const Vector& weights) {
+  const Vector outputs = summed_outputs(inputs, swirl::from_integer(3), swirl::from_integer(5));
+  Quartic sum{};
+  for (size_t k = 0; k < outputs.size(); ++k) sum += outputs[k] * weights[k];
+  return sum;
 }
 
 TEST_P(SwirlOperations, SumsATapeAtPointsAndOnLines) {
@@ -262,22 +281,10 @@ TEST_P(SwirlOperations, SumsATapeAtPointsAndOnLines) {
       const Vector cells = quartics(kSummedInputs * column_stride);
       const Vector row_weights = quartics(n_rows);
       Vector expected(kPoints + 1);
-      for (uint32_t point = 0; point < kPoints; ++point) {
-        for (size_t row = 0; row < n_rows; ++row) {
-          Vector inputs;
-          for (size_t first = 0; first < cells.size(); first += column_stride) {
-            inputs.push_back(
-                form == RowForm::kAtPoints
-                    ? Quartic::from(cells[first + point * step + row][0])
-                    : swirl::interpolate(cells[first + 2 * row], cells[first + 2 * row + 1],
-                                         swirl::from_integer(point == 0 ? 0 : point + 1)));
-          }
-          const Vector outputs =
-              summed_outputs(inputs, swirl::from_integer(3), swirl::from_integer(5));
-          for (size_t k = 0; k < outputs.size(); ++k) {
-            expected[point + 1] += outputs[k] * weights[k] * row_weights[row];
-          }
-        }
+      for (size_t i = 0; i < kPoints * n_rows; ++i) {
+        const auto point = static_cast<uint32_t>(i / n_rows);
+        const Vector inputs = inputs_at(form, cells, column_stride, step, point, i % n_rows);
+        expected[point + 1] += weighted_outputs(inputs, weights) * row_weights[i % n_rows];
       }
       const Planes inputs = to_device(cells);
       const Planes on_device = to_device(row_weights);

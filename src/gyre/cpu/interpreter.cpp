@@ -106,6 +106,7 @@ struct Task {
 };
 
 template <class L>
+// NOLINTNEXTLINE(readability-non-const-parameter): the interpreter writes to it.
 void run_tiles(const Task& task, uint32_t* scratch, const uint32_t** inputs) {
   Interpreter<L> interpreter(*task.run, scratch, inputs);
   for (size_t tile = task.first_tile; tile < task.first_tile + task.n_tiles; ++tile) {

@@ -38,7 +38,7 @@ HWY_FLATTEN void fill_tensor(std::span<const Quartic> seed, std::span<const BitW
         for (size_t first = begin; first < end; first += block) {
           Quartic high = Quartic::one();
           for (size_t bit = 0; bit < factors.size(); ++bit) {
-            high *= (first / block >> bit & 1) != 0 ? factors[bit].if_one : factors[bit].if_zero;
+            high *= (first & block << bit) != 0 ? factors[bit].if_one : factors[bit].if_zero;
           }
           const Multiplier by_high = Multiplier::from(high);
           size_t i = 0;

@@ -29,10 +29,10 @@ Table Codeword::encode(Rank& rank, ConstMatrixView columns, uint32_t log_size,
 
 Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold)
     : values_(std::move(encoded)),
-      heap_(rank, root_.size(), values_.view().log_rows() - log_fold + 1),
+      heap_(rank, kDigestWords, values_.view().log_rows() - log_fold + 1),
       log_fold_(log_fold) {
   const uint32_t log_rows = values_.view().log_rows();
-  Matrix digests(rank.ops().pool(), root_.size(), log_rows);
+  Matrix digests(rank.ops().pool(), kDigestWords, log_rows);
   rank.ops().hash_codeword(values_.view().local, log_fold, digests.view());
   MatrixView children = digests.view();
   for (uint32_t log_nodes = log_rows; log_nodes-- > 0;) {

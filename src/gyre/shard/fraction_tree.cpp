@@ -11,6 +11,7 @@ void move_to_host(Rank& rank, FractionLayer& layer) {
   const FractionsView& view = layer.view;
   std::vector<WordRun> runs;
   const size_t n_planes = view.are_leaves ? 5 : 8;
+  runs.reserve(n_planes);
   for (size_t k = 0; k < n_planes; ++k) {
     runs.push_back({view.planes.plane(k), 1, static_cast<uint32_t>(view.planes.size)});
   }

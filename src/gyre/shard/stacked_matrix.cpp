@@ -46,7 +46,7 @@ void StackedMatrix::lift(Rank& rank, ConstMatrixView table, bool repeats, Matrix
   std::vector<BabyBear> matrix(out.n_rows() * table.n_rows());
   for (size_t i = 0; i < (repeats ? out.n_rows() : table.n_rows()); ++i) {
     const size_t row = repeats ? i : i << (log_chunk_ - table.log_rows);
-    matrix[row * table.n_rows() + i % table.n_rows()] = BabyBear::one();
+    matrix[row * table.n_rows() + (i & (table.n_rows() - 1))] = BabyBear::one();
   }
   const ChunkMap map{.in = table,
                      .n_outputs = 1U << log_chunk_,

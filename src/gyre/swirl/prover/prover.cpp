@@ -14,6 +14,12 @@ namespace {
 
 using Inputs = std::vector<std::optional<TableInput>>;
 
+const TableInput& input_of(const Inputs& inputs, const TraceLayout& trace) {
+  const std::optional<TableInput>& input = inputs[trace.table];
+  if (!input) fail(ErrorCode::kInternal, "a table that is absent has a place in the layout");
+  return *input;
+}
+
 size_t width_of(const PartSource& source, uint32_t log_rows) {
   size_t width = 0;
   for (const TraceView& range : source) {
@@ -50,7 +56,7 @@ CommittedPart commit_common(Context& context, const Inputs& inputs) {
   shard::StackedMatrix matrix(context.rank, params.log_skip, params.log_stacked_height,
                               context.layout.commitments[0].width);
   for (const TraceLayout& trace : context.layout.traces) {
-    matrix.add(context.rank, inputs[trace.table]->common, trace.log_rows);
+    matrix.add(context.rank, input_of(inputs, trace).common, trace.log_rows);
   }
   return commit(context.rank, params, context.key.message, std::move(matrix), true);
 }
@@ -61,7 +67,7 @@ void find_parts(Context& context, const CommittedPart& common, const Inputs& inp
     const TraceLayout& shape = context.layout.traces[i];
     TraceOnDevice& trace = context.traces[i];
     trace.parts.push_back(common.matrix.part(i).repeated);
-    for (const std::shared_ptr<const CommittedPart>& part : inputs[shape.table]->committed) {
+    for (const std::shared_ptr<const CommittedPart>& part : input_of(inputs, shape).committed) {
       context.commitments.push_back(part.get());
       trace.parts.push_back(part->matrix.part(0).repeated);
     }
@@ -117,7 +123,7 @@ Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables) {
   }
   Context context{rank, key, make_layout(*key.key, log_rows)};
   for (const TraceLayout& trace : context.layout.traces) {
-    const TableInput& input = *tables[trace.table];
+    const TableInput& input = input_of(tables, trace);
     require_shape(*trace.key, input, trace.log_lifted_rows);
     context.traces.push_back(
         {&key.table(rank, trace.table, trace.log_lifted_rows), input.public_values});

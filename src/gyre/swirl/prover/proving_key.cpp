@@ -25,6 +25,7 @@ const PreparedTable& ProvingKey::table(shard::Rank& rank, uint32_t index, uint32
   PreparedTable& table = entry->second;
   if (table.leaves.empty() || log_rows > table.log_tallest) {
     std::vector<std::unique_ptr<Program>> leaves;
+    leaves.reserve(table.tapes.leaves.size());
     for (const tape::Tape& tape : table.tapes.leaves) {
       leaves.push_back(shard::prepare(rank, tape, log_rows));
     }

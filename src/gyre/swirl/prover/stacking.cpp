@@ -137,6 +137,7 @@ class Stacking {
     }
     eqs.fill(rank_, shard::eq_factors(point_.subspan(1)));
     std::vector<ColumnDot> dots;
+    dots.reserve(2 * chunks.size());
     for (size_t i = 0; i < 2 * chunks.size(); ++i) dots.push_back({chunks[i / 2].view(), eqs[i]});
     const std::vector<Quartic> sums = shard::dot_columns(rank_, dots);
 
@@ -202,6 +203,7 @@ class Stacking {
     const Planes weights =
         shard::tensor(rank_, chunk_basis_, shard::eq_factors(Point(challenges_).subspan(1)));
     std::vector<ColumnDot> dots;
+    dots.reserve(parts.size());
     for (const Part* part : parts) dots.push_back({part->columns, weights.view()});
     const std::vector<Quartic> values = shard::dot_columns(rank_, dots);
 

@@ -140,6 +140,23 @@ void collect_nodes(const TableKey& table, TableTapes& tapes) {
   }
 }
 
+// Adds the cells that `belongs` picks, with neighbouring columns in one run.
+template <class Belongs>
+void append_runs(const TableKey& table, std::vector<CellRun>& runs, Belongs belongs) {
+  for (const bool is_next : {false, true}) {
+    for (uint32_t part = 0; part <= selector_part(table); ++part) {
+      const uint32_t width = part < selector_part(table) ? table.widths[part] : 1;
+      bool continues = false;
+      for (Cell cell{part, 0, is_next}; cell.column < width; ++cell.column) {
+        const bool is_picked = belongs(cell);
+        if (is_picked && !continues) runs.push_back({cell});
+        if (is_picked) ++runs.back().n_columns;
+        continues = is_picked;
+      }
+    }
+  }
+}
+
 // Returns the number of each cell that is read.
 std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
   std::map<Cell, uint32_t> read;
@@ -148,24 +165,16 @@ std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
   }
   tapes.reads_selectors = !read.empty() && read.rbegin()->first.part == selector_part(table);
   uint32_t n_cells = 0;
-  for (const bool wants_read : {true, false}) {
-    tapes.n_read_runs = tapes.cells.size();
-    for (const bool is_next : {false, true}) {
-      for (uint32_t part = 0; part <= selector_part(table); ++part) {
-        const bool is_opened = part < selector_part(table) && (!is_next || table.reads_next);
-        const uint32_t width = part < selector_part(table) ? table.widths[part] : 1;
-        bool continues = false;
-        for (Cell cell{part, 0, is_next}; cell.column < width; ++cell.column) {
-          const auto entry = read.find(cell);
-          const bool belongs = entry != read.end() ? wants_read : !wants_read && is_opened;
-          if (belongs && !continues) tapes.cells.push_back({cell});
-          if (belongs) ++tapes.cells.back().n_columns;
-          if (belongs && wants_read) entry->second = n_cells++;
-          continues = belongs;
-        }
-      }
-    }
-  }
+  append_runs(table, tapes.cells, [&](const Cell& cell) {
+    const auto entry = read.find(cell);
+    if (entry != read.end()) entry->second = n_cells++;
+    return entry != read.end();
+  });
+  tapes.n_read_runs = tapes.cells.size();
+  append_runs(table, tapes.cells, [&](const Cell& cell) {
+    const bool is_opened = cell.part < selector_part(table) && (!cell.is_next || table.reads_next);
+    return is_opened && !read.contains(cell);
+  });
   return read;
 }
 
@@ -186,6 +195,7 @@ void record_leaf(Recorder& recorder, const Interaction& interaction, Value count
                  std::span<const Value> challenges) {
   tape::Graph& graph = recorder.graph();
   std::vector<Value> message;
+  message.reserve(interaction.message.size());
   for (const uint32_t node : interaction.message) message.push_back(recorder.value(node));
   for (size_t k = 0; k < 4; ++k) {
     std::vector<tape::Product> products;

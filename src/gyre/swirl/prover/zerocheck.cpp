@@ -94,6 +94,7 @@ class Zerocheck {
     const size_t n_traces = context_.traces.size();
     const size_t size = leaf_eq.size();
     std::vector<Quartic> sum_of_power;  // Over D, times `leaf_eq`.
+    sum_of_power.reserve(n_powers);
     for (size_t k = 0; k < n_powers; ++k) {
       sum_of_power.push_back(leaf_eq[(size - k % size) % size] * BabyBear::from(1U << log_skip_));
     }
@@ -207,6 +208,7 @@ class Zerocheck {
           evaluate_nodes(context_.layout, trace, context_.traces[term.trace].public_values,
                          proof_.openings[term.trace], point_);
       std::vector<Quartic> constraints;
+      constraints.reserve(trace.key->constraints.size());
       for (const uint32_t node : trace.key->constraints) constraints.push_back(nodes[node]);
       if (dot(constraints, term.weights) * surplus_[n_rounds(term)] != term.claim) {
         fail(ErrorCode::kUnsatisfied, "the trace of table {} breaks a constraint", trace.table + 1);
