@@ -64,6 +64,15 @@ AirBuilder AirBuilder::load(const std::filesystem::path& path) {
 
 AirBuilder AirBuilder::parse(std::string_view json) { return read_builder(json, "the AIR", ""); }
 
+void AirBuilder::set_protocol(Protocol protocol) const {
+  member(state_of(*this).json, "protocol", Json::Kind::kString).text = protocol_name(protocol);
+}
+
+void AirBuilder::set_bus_number(const std::string& bus, uint32_t number) const {
+  Json& buses = member(state_of(*this).json, "buses", Json::Kind::kObject);
+  member(buses, bus) = json_number(number, bus);
+}
+
 TableBuilder AirBuilder::add_table(const std::string& name, const TableOptions& options) const {
   Json json{.kind = Json::Kind::kObject};
   json.items.push_back(detail::json_string(name, "name"));

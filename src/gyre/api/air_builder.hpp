@@ -41,6 +41,9 @@ class TableBuilder : public detail::Handle<detail::TableDraft> {
   Expr public_value(const std::string& name) const;
   Expr let(const std::string& name, const Expr& value) const;
 
+  // Makes declared columns one group, which SWIRL commits to apart from the rest.
+  void add_cached_group(const std::vector<Expr>& columns) const;
+
   // A name that is already declared, or "first" or "last".
   Expr operator[](const std::string& name) const;
 
@@ -49,6 +52,8 @@ class TableBuilder : public detail::Handle<detail::TableDraft> {
   [[nodiscard]] TableBuilder when_first_row() const { return when((*this)["first"]); }
   [[nodiscard]] TableBuilder when_last_row() const { return when((*this)["last"]); }
   [[nodiscard]] TableBuilder when_transition() const { return when(1 - (*this)["last"]); }
+  // The same table, with lookups put in this batch. Give one to all of a table's lookups or none.
+  [[nodiscard]] TableBuilder in_batch(uint32_t batch) const;
 
   void assert_zero(const Expr& value) const;
   void assert_eq(const Expr& left, const Expr& right) const { assert_zero(left - right); }
@@ -64,6 +69,7 @@ class TableBuilder : public detail::Handle<detail::TableDraft> {
   Expr conditioned(const Expr& value) const;
 
   std::optional<Expr> condition_;
+  std::optional<uint32_t> batch_;
 };
 
 // Writes an AIR file: see docs/api.md. Copies add to the same AIR, on one thread at a time.
@@ -74,6 +80,10 @@ class AirBuilder : public detail::Handle<detail::AirDraft> {
   // Starts from an AIR file, all of which is kept.
   static AirBuilder load(const std::filesystem::path& path);
   static AirBuilder parse(std::string_view json);
+
+  // The file's `protocol`, and an entry of its `buses`. Each replaces an earlier choice.
+  void set_protocol(Protocol protocol) const;
+  void set_bus_number(const std::string& bus, uint32_t number) const;
 
   TableBuilder add_table(const std::string& name, const TableOptions& options = {}) const;
   TableBuilder table(const std::string& name) const;

@@ -44,6 +44,35 @@ TEST(AirBuilder, GivesTheStatementOfTheSameAirWrittenAsAFile) {
   EXPECT_EQ(digest_of(Air::load("air.json")), digest_of(expected));
 }
 
+TEST(AirBuilder, WritesTheProtocolBusNumbersCachedGroupsAndBatches) {
+  const AirBuilder air;
+  air.set_protocol(Protocol::kSwirl);
+  air.set_bus_number("rom", 3);
+  air.set_bus_number("rom", 7);
+  const TableBuilder table = air.add_table("t");
+  const auto [pc, opcode, on] = table.columns("pc", "opcode", "on");
+  table.add_cached_group({opcode, pc});
+  table.add_cached_group({on});
+  table.in_batch(1).when(on).send("rom", {pc}, 2, 2);
+  table.when(on).in_batch(0).receive("rom", {opcode});
+
+  const Air expected = Air::parse(R"json({"gyre_air": 1, "protocol": "swirl", "buses": {"rom": 7},
+    "tables": [{"name": "t", "columns": ["pc", "opcode", "on"], "cached": [["opcode", "pc"], ["on"]],
+      "lookups": [{"bus": "rom", "values": ["pc"], "count": "on * 2", "weight": 2, "batch": 1},
+        {"bus": "rom", "values": ["opcode"], "count": "on * -1", "weight": 0, "batch": 0}]}]})json");
+  EXPECT_EQ(air.build().protocol(), Protocol::kSwirl);
+  EXPECT_EQ(digest_of(air.build()), digest_of(expected)) << air.to_json();
+
+  const AirBuilder read = AirBuilder::parse(air.to_json());
+  EXPECT_EQ(read.to_json(), air.to_json());
+  read.set_protocol(Protocol::kCircle);
+  EXPECT_EQ(read.build().protocol(), Protocol::kCircle);
+  for (const Expr& wrong : {pc.next(), pc + 1, air.add_table("u").column("pc")}) {
+    EXPECT_EQ(input_error([&] { table.add_cached_group({wrong}); }),
+              "item 1 of a cached group is not a column of table 't'");
+  }
+}
+
 TEST(AirBuilder, KeepsAllOfAFileThatItReads) {
   for (const auto& vector : std::filesystem::directory_iterator("tests/vectors")) {
     if (vector.path().filename() == "swirl") continue;

@@ -36,6 +36,7 @@ Json lookup_json(const LookupDraft& lookup, const ExprWriter& writer) {
   for (const Expr& value : lookup.values) values.items.push_back(json_string(writer.text(value)));
   json.items.push_back(json_string(writer.text(lookup.count), "count"));
   if (lookup.weight != 1) json.items.push_back(json_number(lookup.weight, "weight"));
+  if (lookup.batch) json.items.push_back(json_number(*lookup.batch, "batch"));
   return json;
 }
 

@@ -14,6 +14,7 @@ struct LookupDraft {
   std::vector<Expr> values;
   Expr count;
   uint32_t weight = 1;
+  std::optional<uint32_t> batch;
 };
 
 // Declarations go straight into `json`. Expressions wait, since their text depends on what the

@@ -71,6 +71,20 @@ Expr TableBuilder::let(const std::string& name, const Expr& value) const {
   return result;
 }
 
+void TableBuilder::add_cached_group(const std::vector<Expr>& columns) const {
+  TableDraft& table = state_of(*this);
+  Json group{.kind = Json::Kind::kList};
+  for (const Expr& column : columns) {
+    const ExprNode& node = *ExprNode::of(column);
+    if (node.column.empty() || node.offset != 0 || node.table != table.name) {
+      fail_input("item {} of a cached group is not a column of table {}", group.items.size() + 1,
+                 quote(table.name));
+    }
+    group.items.push_back(json_string(node.column));
+  }
+  member(table.json, "cached").items.push_back(std::move(group));
+}
+
 Expr TableBuilder::operator[](const std::string& name) const {
   if (name == "first" || name == "last") return ExprNode::atom(name);
   const TableDraft& table = state_of(*this);
@@ -86,13 +100,19 @@ TableBuilder TableBuilder::when(const Expr& condition) const {
   return narrower;
 }
 
+TableBuilder TableBuilder::in_batch(uint32_t batch) const {
+  TableBuilder batched = *this;
+  batched.batch_ = batch;
+  return batched;
+}
+
 void TableBuilder::assert_zero(const Expr& value) const {
   state_of(*this).constraints.push_back(conditioned(value));
 }
 
 void TableBuilder::send(const std::string& bus, std::vector<Expr> values, const Expr& count,
                         uint32_t weight) const {
-  state_of(*this).lookups.push_back({bus, std::move(values), conditioned(count), weight});
+  state_of(*this).lookups.push_back({bus, std::move(values), conditioned(count), weight, batch_});
 }
 
 void TableBuilder::receive(const std::string& bus, std::vector<Expr> values,
