@@ -114,6 +114,18 @@ TEST_F(Cache, IgnoresAnEntryThatIsDamagedCutOrMisplaced) {
   }
 }
 
+TEST_F(Cache, RemovesOnlyWhatAKilledWriterLeftLongAgo) {
+  ASSERT_TRUE(cache_.store(kKey, "image"));
+  io::save("cache/kernels/.gyre-old.tmp", "ima");
+  io::save("cache/kernels/.gyre-new.tmp", "ima");
+  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  fs::last_write_time("cache/kernels/.gyre-old.tmp", yesterday);
+  fs::last_write_time(entry(kKey), yesterday);
+  EXPECT_EQ(KernelCache("cache/kernels").load(kKey), "image");
+  EXPECT_FALSE(fs::exists("cache/kernels/.gyre-old.tmp"));
+  EXPECT_TRUE(fs::exists("cache/kernels/.gyre-new.tmp"));
+}
+
 TEST_F(Cache, CarriesOnWhenItsFolderIsGone) {
   fs::remove_all("cache");
   EXPECT_FALSE(cache_.store(kKey, "image"));

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 
 #include "gyre/base/fail.hpp"
@@ -25,6 +26,18 @@ std::filesystem::path path_from_environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// A process that is killed while it stores an entry leaves its temporary file, which nothing reads.
+// A younger one may still be in use.
+void remove_abandoned_files(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  std::error_code error;
+  for (fs::directory_iterator file(folder, error); file != end(file); file.increment(error)) {
+    if (file->path().extension() != ".tmp") continue;
+    if (file->last_write_time(error) < long_ago && !error) fs::remove(file->path(), error);
+  }
+}
+
 }  // namespace
 
 KernelCache::KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {
@@ -39,6 +52,7 @@ KernelCache::KernelCache(std::filesystem::path folder) : folder_(std::move(folde
   if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     fail_input("other users can write to the folder {}", quote(folder_.string()));
   }
+  remove_abandoned_files(folder_);
 }
 
 std::filesystem::path KernelCache::default_folder() {
