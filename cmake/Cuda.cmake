@@ -23,6 +23,10 @@ cmake_path(GET toolkit PARENT_PATH toolkit)
 file(GLOB target_folders ${toolkit}/targets/*)
 find_path(GYRE_CUDA_INCLUDE_DIR nvrtc.h HINTS ${target_folders} ${toolkit} PATH_SUFFIXES include
   REQUIRED NO_CACHE)
+find_path(GYRE_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${GYRE_CUDA_INCLUDE_DIR} NO_CACHE)
+if(NOT GYRE_NVTX_INCLUDE_DIR)
+  message(WARNING "The CUDA toolkit has no NVTX: profilers will not show the stages")
+endif()
 
 execute_process(COMMAND ${GYRE_NVCC} --version OUTPUT_VARIABLE version COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "release (([0-9]+)\\.[0-9]+)" version "${version}")

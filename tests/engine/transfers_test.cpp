@@ -2,7 +2,9 @@
 
 #include <bit>
 
+#include "gyre/comm/solo_group.hpp"
 #include "gyre/io/test_support.hpp"
+#include "gyre/shard/rank.hpp"
 #include "tests/engine/every_backend.hpp"
 
 namespace gyre::test {
@@ -216,6 +218,39 @@ TEST_P(EveryBackend, StopwatchGivesAnIntervalBetweenEachTwoMarks) {
   ASSERT_EQ(intervals.size(), 2U);
   EXPECT_GT(intervals[0] + intervals[1], 0);
   EXPECT_TRUE(stopwatch->take_intervals().empty());
+}
+
+TEST_P(EveryBackend, ARankTimesEachOccurrenceOfAStageAndTheUploadsWithinIt) {
+  SoloGroup group;
+  shard::Rank rank(ops(), group);
+  const std::vector<uint32_t> words(1024);
+  const Buffer<uint32_t> out(ops().pool(), words.size());
+  const auto import = [&] {
+    ops().import({.data = words.data(), .n_rows = words.size(), .n_columns = 1},
+                 {out.data(), words.size(), 1, 10}, [](uint32_t, uint32_t) {}, {});
+  };
+  import();  // Before the first stage, so it is not timed.
+  rank.begin_stage("again");
+  rank.begin_stage("other");
+  rank.begin_stage("again");
+  import();
+  const std::vector<StreamSpan> spans = rank.finish_stages();
+  ASSERT_GE(spans.size(), 3U);
+  const StreamSpan& last = spans[2];
+  EXPECT_EQ(spans[0].name + ' ' + spans[1].name + ' ' + last.name, "again other again");
+  EXPECT_EQ(last.begin_ms, spans[0].ms + spans[1].ms);
+  EXPECT_GT(last.ms, 0);
+  EXPECT_EQ(spans.size() > 3, ops().memory_kind() == Memory::kGpu);
+  constexpr double kClockErrorMs = 0.01;
+  double end_ms = last.begin_ms;
+  for (const StreamSpan& upload : std::span(spans).subspan(3)) {
+    EXPECT_EQ(upload.stream, "copy");
+    EXPECT_GT(upload.ms, 0);
+    EXPECT_GE(upload.begin_ms + kClockErrorMs, end_ms);
+    end_ms = upload.begin_ms + upload.ms;
+  }
+  EXPECT_LE(end_ms, last.begin_ms + last.ms + kClockErrorMs);
+  EXPECT_TRUE(rank.finish_stages().empty());
 }
 
 }  // namespace

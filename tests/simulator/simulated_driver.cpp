@@ -148,7 +148,8 @@ double SimulatedDriver::milliseconds_between(Event start, Event end) {
   if (!streams_.has_reached(position_of(start)) || !streams_.has_reached(position_of(end))) {
     fault("an event is timed before it is reached");
   }
-  return static_cast<double>(position_of(end).n_tasks - position_of(start).n_tasks);
+  return static_cast<double>(streams_.time_of(position_of(end))) -
+         static_cast<double>(streams_.time_of(position_of(start)));
 }
 
 }  // namespace gyre::simulator

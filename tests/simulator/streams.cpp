@@ -18,7 +18,12 @@ Streams::Position Streams::end_of(Stream stream) const {
 }
 
 bool Streams::has_reached(Position position) const {
-  return queues_[index_of(position.stream)].n_finished >= position.n_tasks;
+  return queues_[index_of(position.stream)].finish_times.size() >= position.n_tasks;
+}
+
+size_t Streams::time_of(Position position) const {
+  if (position.n_tasks == 0) return 0;
+  return queues_[index_of(position.stream)].finish_times[position.n_tasks - 1];
 }
 
 // A task may call this for the other stream. It can only wait for what was pushed before it, so
@@ -28,7 +33,7 @@ void Streams::run_until(Position position) {
   while (!has_reached(position)) {
     queue.pending.front()();
     queue.pending.pop_front();
-    ++queue.n_finished;
+    queue.finish_times.push_back(++clock_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <vector>
 
 #include "gyre/gpu/driver.hpp"
 
@@ -23,6 +24,8 @@ class Streams {
   void push(Stream stream, std::function<void()> task);
   Position end_of(Stream stream) const;
   bool has_reached(Position position) const;
+  // Of a position that is reached. The clock ticks as each task of either stream finishes.
+  size_t time_of(Position position) const;
   void run_until(Position position);
   void run_all();
 
@@ -30,10 +33,11 @@ class Streams {
   struct Queue {
     std::deque<std::function<void()>> pending;
     size_t n_pushed = 0;
-    size_t n_finished = 0;
+    std::vector<size_t> finish_times;
   };
 
   std::array<Queue, 2> queues_;
+  size_t clock_ = 0;
 };
 
 }  // namespace gyre::simulator

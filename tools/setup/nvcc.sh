@@ -12,7 +12,8 @@ conda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev
 
 wheels_folder=$cache/cuda-13.0-wheels
 wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88
-  nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85)
+  nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+  nvidia-nvtx==13.0.85)
 
 # accept NVCC ends the search if that one will do.
 accept() {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "gyre/api/protocols.hpp"
 #include "gyre/base/fail.hpp"
 
@@ -33,7 +35,31 @@ void self_check(const detail::MadeProof& made) {
   }
 }
 
+std::vector<StageTime> stage_totals(const std::vector<StreamSpan>& spans) {
+  std::vector<StageTime> totals;
+  for (const StreamSpan& span : spans) {
+    if (span.stream != "compute") continue;
+    const auto known = std::ranges::find(totals, span.name, &StageTime::name);
+    if (known == totals.end()) {
+      totals.push_back({span.name, span.ms});
+    } else {
+      known->ms += span.ms;
+    }
+  }
+  return totals;
+}
+
 }  // namespace
+
+ProveReport detail::Meter::report(shard::Rank& rank) const {
+  const std::vector<StreamSpan> spans = rank.finish_stages();
+  return {.device = ops_.name(),
+          .n_ranks = rank.group().size(),
+          .peak_bytes = ops_.pool().stats().peak_bytes,
+          .stages = stage_totals(spans),
+          .n_interpreted_pieces = ops_.n_interpreted_pieces() - n_interpreted_before_,
+          .spans = spans};
+}
 
 Prover::Prover(Device device, Air air)
     : Handle(std::make_shared<detail::ProverState>(

@@ -10,6 +10,7 @@
 #include "gyre/api/device.hpp"
 #include "gyre/api/proof.hpp"
 #include "gyre/base/stage_time.hpp"
+#include "gyre/base/stream_span.hpp"
 
 namespace gyre {
 
@@ -42,9 +43,12 @@ struct ProveReport {
   uint32_t n_ranks = 1;
   // Of the fullest rank, less the caller's traces and the CUDA context.
   size_t peak_bytes = 0;
+  // In order of first appearance. Stages of one name are added up.
   std::vector<StageTime> stages;
   // Pieces of constraints that a GPU interpreted because their compiled code was not there.
   size_t n_interpreted_pieces = 0;
+  // Each occurrence of a stage, and each upload. Those of one stream are in order.
+  std::vector<StreamSpan> spans;
 };
 
 struct ProveResult {

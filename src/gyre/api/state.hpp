@@ -96,10 +96,7 @@ class Meter {
     ops.pool().restart_peak();
   }
 
-  ProveReport report(shard::Rank& rank) const {
-    return {ops_.name(), rank.group().size(), ops_.pool().stats().peak_bytes, rank.finish_stages(),
-            ops_.n_interpreted_pieces() - n_interpreted_before_};
-  }
+  ProveReport report(shard::Rank& rank) const;
 
  private:
   Ops& ops_;

@@ -1,2 +1,11 @@
-gyre_layer(base SOURCES text.cpp USES fmt::fmt)
+gyre_layer(base SOURCES profiler_range.cpp text.cpp USES fmt::fmt)
 gyre_tests(base SOURCES bytes_test.cpp text_test.cpp USES gyre_base)
+
+if(GYRE_NVTX_INCLUDE_DIR)
+  set_source_files_properties(profiler_range.cpp profiler_range_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS GYRE_HAS_NVTX COMPILE_OPTIONS "-idirafter;${GYRE_NVTX_INCLUDE_DIR}")
+  target_link_libraries(gyre_base PRIVATE ${CMAKE_DL_LIBS})
+  if(GYRE_BUILD_TESTS)
+    target_sources(base_test PRIVATE profiler_range_test.cpp)
+  endif()
+endif()

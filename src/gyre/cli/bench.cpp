@@ -10,6 +10,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands.hpp"
 #include "gyre/cli/output.hpp"
+#include "gyre/cli/progress_bar.hpp"
 #include "gyre/cli/reth_workload.hpp"
 #include "gyre/cli/setup.hpp"
 #include "gyre/cli/signals.hpp"
@@ -17,6 +18,10 @@
 
 namespace gyre::cli {
 namespace {
+
+constexpr std::string_view kBenchStages[] = {"opening the device", "making the traces",
+                                             "cold proof", "warm proofs"};
+constexpr std::string_view kReplayStages[] = {"making the traces", "proving the segments"};
 
 template <Workload (*kMake)(uint32_t)>
 Workload of_size(const Arguments& /*arguments*/, uint32_t log_rows) {
@@ -160,6 +165,7 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
   if (arguments.export_path || arguments.air_path) {
     fail_input("--export and --save-air need one segment, not all");
   }
+  auto bar = std::make_unique<ProgressBar>(kReplayStages);
   const RethProfile profile = profile_of(arguments);
   std::vector<Segment> segments(profile.n_segments());
   for (size_t i = 0; i < segments.size(); ++i) segments[i] = profile.segment(i, log_rows);
@@ -169,6 +175,7 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
   const SharedRethTraces traces(device, segments);
   const size_t trace_bytes = device.memory_stats().live_bytes - bytes_before;
   std::vector<SegmentResult> results;
+  bar->begin("proving the segments");
   for (const Segment& segment : segments) {
     const Workload workload = traces.workload(segment, log_rows);
     const Air air = Air::parse(workload.air_json);
@@ -178,17 +185,20 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
     log(fmt::format("segment {} is proved in {:.1f} ms, and verified", results.size(), run.ms));
     results.push_back({run.ms, run.report.peak_bytes - trace_bytes});
   }
+  bar.reset();
   print_replay(arguments, device.name(), results);
 }
 
 void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint32_t log_rows) {
   if (arguments.n_repeats == 0) fail_input("--repeats must be at least 1");
   if (arguments.export_path) require_writable_output(*arguments.export_path);
+  auto bar = std::make_unique<ProgressBar>(kBenchStages);
   const Timer start;
   const Device device = open_device(arguments, Compilation::kBeforeUse);
   BenchResult result{
       .workload = arguments.workload, .description = device.description(), .cold_ms = start.ms()};
 
+  bar->begin("making the traces");
   Workload workload = benchmark.make(arguments, log_rows);
   if (arguments.air_path) write_output(*arguments.air_path, workload.air_json);
   const Air air = Air::parse(workload.air_json, workload.air_options);
@@ -205,16 +215,19 @@ void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint3
   }
   const size_t trace_bytes = device.memory_stats().live_bytes - bytes_before;
 
+  bar->begin("cold proof");
   const Timer keying;
   const Prover prover(device, air);
   const ProveOptions options = keyed_options(arguments, workload, air, prover);
   result.cold_ms += keying.ms();
   const auto prove = workload.binds_statement ? prove_with_statement : prove_bare;
   result.cold_ms += prove(air, prover, traces, options).ms;
+  bar->begin("warm proofs");
   std::vector<Run> runs;
   while (runs.size() < arguments.n_repeats) {
     result.runs_ms.push_back(runs.emplace_back(prove(air, prover, traces, options)).ms);
   }
+  bar.reset();
 
   std::ranges::sort(runs, {}, &Run::ms);
   const Run& median = runs[runs.size() / 2];

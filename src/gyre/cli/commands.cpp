@@ -2,6 +2,7 @@
 
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/profiler_range.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/progress_bar.hpp"
 #include "gyre/cli/setup.hpp"
@@ -27,6 +28,7 @@ constexpr std::string_view kSwirlStages[] = {
     "whir folding",      "openings",           "self-check"};
 constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "plan"};
 constexpr std::string_view kCheckStages[] = {"reading", "checking"};
+constexpr std::string_view kVerifyStages[] = {"reading", "verifying"};
 
 // Neither need exist yet.
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -75,6 +77,7 @@ struct Job {
 // The quick checks come first.
 Job prepare_job(const Arguments& arguments, const Air& air,
                 const std::function<void(std::string_view)>& on_stage) {
+  std::optional<ProfilerRange> range("reading");
   ProveOptions options = options_from(arguments.settings, air.protocol());
   options.on_stage = on_stage;
   if (arguments.key) {
@@ -88,6 +91,7 @@ Job prepare_job(const Arguments& arguments, const Air& air,
   require_sound_outputs(arguments, air);
   Traces traces = load_traces(air, arguments.traces);
   on_stage("opening the device");
+  range.emplace("opening the device");
   return {Prover(open_device(arguments, Compilation::kInBackground), air), std::move(traces),
           std::move(options)};
 }
@@ -105,6 +109,7 @@ void run_prove(const Arguments& arguments) {
   });
   const ProveResult result = job.prover.prove(job.traces, job.options);
   timeline.begin("writing");
+  const ProfilerRange range("writing");
   bar.reset();
   const bool is_quiet =
       is_standard_output(arguments.output) || is_standard_output(arguments.timeline.value_or(""));
@@ -128,12 +133,15 @@ void run_key(const Arguments& arguments) {
 }
 
 bool run_verify(const Arguments& arguments) {
+  auto bar = std::make_unique<ProgressBar>(kVerifyStages);
   const Air air = Air::load(arguments.air, air_options(arguments));
   VerifyOptions options{.min_security_bits = arguments.min_security_bits};
   if (arguments.key) options.key = Key::load(*arguments.key);
   if (arguments.public_values)
     options.public_values = load_public_values(air, *arguments.public_values);
+  bar->begin("verifying");
   const Verdict verdict = verify_file(air, arguments.proof.value_or(""), options);
+  bar.reset();
   print_verdict(arguments, verdict);
   return verdict.accepted;
 }

@@ -1,9 +1,39 @@
+#include "gyre/cli/timeline.hpp"
+
 #include <map>
 
 #include "gyre/cli/test_support.hpp"
 
 namespace gyre::cli {
 namespace {
+
+TEST(Timeline, PutsAGpusStreamsInLanesOfTheirOwnOnOneClock) {
+  Timeline timeline("fri");
+  const ProveReport report{
+      .device = "gpu:1",
+      .spans = {{"compute", "fri", 0, 5}, {"compute", "fri", 5, 2}, {"copy", "upload", 1, 3}}};
+  const io::Json trace = io::parse_json(timeline.finish(report), "the timeline");
+  std::map<std::string, std::string> lane_names;
+  int origin_us = 0;
+  std::vector<std::string> spans;
+  for (const io::Json& event : trace.find("traceEvents")->items) {
+    if (event.find("name")->text == "thread_name")
+      lane_names[event.find("tid")->text] = event.find("args")->find("name")->text;
+    if (event.find("ph")->text != "X") continue;
+    const std::string& lane = lane_names.at(event.find("tid")->text);
+    const int begin_us = std::stoi(event.find("ts")->text);
+    if (lane == "host") {
+      origin_us = begin_us;
+      continue;
+    }
+    spans.push_back(fmt::format("{}: {} at {:.1f} for {:.1f}", lane, event.find("name")->text,
+                                (begin_us - origin_us) / 1e3,
+                                std::stod(event.find("dur")->text) / 1e3));
+  }
+  EXPECT_THAT(spans, testing::ElementsAre("gpu:1 compute: fri at 0.0 for 5.0",
+                                          "gpu:1 compute: fri at 5.0 for 2.0",
+                                          "gpu:1 copy: upload at 1.0 for 3.0"));
+}
 
 using TimelineFile = Cli;
 
@@ -32,6 +62,23 @@ TEST_F(TimelineFile, HasEveryStageInTheHostsLaneAndTheDevices) {
     EXPECT_TRUE(stage_us["host"].contains(name)) << name;
     EXPECT_NEAR(stage_us["cpu compute"].at(name), 1000 * std::stod(stage.find("ms")->text), 2);
   }
+}
+
+TEST_F(TimelineFile, GivesEachOccurrenceOfARepeatedStageASpan) {
+  use_example("fibonacci");
+  ASSERT_EQ(gyre("prove air.json traces -o p --device cpu --protocol swirl --timeline t.json").code,
+            0);
+  const io::Json trace = io::parse_json(contents("t.json"), "t.json");
+  std::map<std::string, std::vector<std::string>> lanes;
+  for (const io::Json& event : trace.find("traceEvents")->items) {
+    if (event.find("ph")->text != "X") continue;
+    lanes[event.find("tid")->text].push_back(event.find("name")->text);
+  }
+  std::vector<std::string> expected = lanes.at("2");
+  EXPECT_THAT(expected, testing::Contains("grinding").Times(testing::Gt(1)));
+  expected.insert(expected.begin(), {"reading", "opening the device"});
+  expected.emplace_back("writing");
+  EXPECT_EQ(lanes.at("1"), expected);
 }
 
 TEST_F(TimelineFile, IsRefusedBeforeProvingIfItWouldReplaceAnotherFile) {

@@ -101,6 +101,25 @@ TEST_F(Watching, CtrlCInALongStageClearsTheBarAndLeavesTheFolderAsItWas) {
   EXPECT_THAT(shell("ls -A").out, Not(HasSubstr(".tmp")));
 }
 
+TEST_F(Watching, BenchAndVerifyHaveBarsToo) {
+  WatchedRun bench("bench fibonacci --log-rows 4 --device cpu --hash poseidon252 --pow-bits 32",
+                   WatchedRun::Output::kTerminal);
+  EXPECT_TRUE(bench.await(" s  cold proof")) << bench.errors();
+  EXPECT_EQ(bench.end_with(SIGINT), SIGINT);
+
+  use_example("fibonacci");
+  ASSERT_EQ(shell("mkfifo never_written").code, 0);
+  WatchedRun verify("verify air.json never_written", WatchedRun::Output::kTerminal);
+  EXPECT_TRUE(verify.await(" s  verifying")) << verify.errors();
+  EXPECT_EQ(verify.end_with(SIGINT), SIGINT);
+}
+
+TEST_F(Watching, EveryCommandsHelpHasAnExample) {
+  for (const std::string name : {"prove", "verify", "key", "check", "inspect", "export", "bench"}) {
+    EXPECT_THAT(gyre(name + " --help").out, HasSubstr("Example:\n  gyre " + name + ' '));
+  }
+}
+
 TEST_F(Watching, APipeGetsNoBar) {
   use_example("fibonacci");
   WatchedRun run(kEndlessProof, WatchedRun::Output::kPipe);

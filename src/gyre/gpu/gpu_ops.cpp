@@ -2,20 +2,38 @@
 
 #include <fmt/core.h>
 
+#include "gyre/hal/upload_stopwatch.hpp"
 #include "gyre/kernels/fft.hpp"
 
 namespace gyre::gpu {
 namespace {
 
-class EventStopwatch final : public Stopwatch {
+class EventStopwatch final : public UploadStopwatch {
  public:
-  explicit EventStopwatch(Driver& driver) : driver_(driver) {}
+  EventStopwatch(Driver& driver, Uploader& uploader) : driver_(driver), uploader_(uploader) {}
 
   void mark() override {
     driver_.record(marks_.emplace_back(driver_).get(), Driver::Stream::kCompute);
+    uploader_.time_into(copies_);  // At every mark, since step provers may take turns.
+  }
+
+  std::vector<StreamSpan> take_uploads() override {
+    std::vector<StreamSpan> uploads;
+    if (marks_.empty()) return uploads;
+    Driver::Event origin = marks_.front().get();
+    driver_.wait_on_host(origin);
+    for (const auto& [begun, ended] : std::exchange(*copies_, {})) {
+      driver_.wait_on_host(ended.get());
+      // Both from the origin, so that rounding cannot make neighbours overlap.
+      const double begin_ms = driver_.milliseconds_between(origin, begun.get());
+      const double end_ms = driver_.milliseconds_between(origin, ended.get());
+      uploads.push_back({"copy", "upload", begin_ms, end_ms - begin_ms});
+    }
+    return uploads;
   }
 
   std::vector<double> take_intervals() override {
+    copies_ = std::make_shared<Copies>();  // The uploader loses the old log, and stops timing.
     const std::vector<OwnedEvent> marks = std::exchange(marks_, {});
     if (!marks.empty()) driver_.wait_on_host(marks.back().get());
     std::vector<double> intervals;
@@ -26,8 +44,12 @@ class EventStopwatch final : public Stopwatch {
   }
 
  private:
+  using Copies = std::vector<Uploader::TimedCopy>;
+
   Driver& driver_;
+  Uploader& uploader_;
   std::vector<OwnedEvent> marks_;
+  std::shared_ptr<Copies> copies_ = std::make_shared<Copies>();
 };
 
 }  // namespace
@@ -63,7 +85,7 @@ size_t GpuOps::batch_bytes() const {
 }
 
 std::unique_ptr<Stopwatch> GpuOps::make_stopwatch() {
-  return std::make_unique<EventStopwatch>(*driver_);
+  return std::make_unique<EventStopwatch>(*driver_, uploader_);
 }
 
 }  // namespace gyre::gpu

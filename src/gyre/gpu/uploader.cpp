@@ -38,6 +38,17 @@ Uploader::Chunk& Uploader::next_chunk(size_t bytes) {
   return chunks_[index];
 }
 
+void Uploader::copy(uint32_t* to, const uint32_t* staged, size_t count) {
+  constexpr Driver::Stream kStream = Driver::Stream::kCopy;
+  const std::shared_ptr<std::vector<TimedCopy>> log = log_.lock();
+  if (!log) return driver_.copy(to, staged, 4 * count, kStream);
+  TimedCopy timed{OwnedEvent(driver_), OwnedEvent(driver_)};
+  driver_.record(timed.begun.get(), kStream);
+  driver_.copy(to, staged, 4 * count, kStream);
+  driver_.record(timed.ended.get(), kStream);
+  log->push_back(std::move(timed));
+}
+
 void Uploader::upload(const TraceView& trace, Field field, size_t first_run, size_t n_runs,
                       uint32_t* to) {
   const size_t length = runs_of(trace).length;
@@ -47,7 +58,7 @@ void Uploader::upload(const TraceView& trace, Field field, size_t first_run, siz
     auto* staged = reinterpret_cast<uint32_t*>(chunk.memory.data());
     if (!stage(trace, field, first_run * length + done, count, staged))
       require_canonical(trace, field);
-    driver_.copy(to + done, staged, 4 * count, Driver::Stream::kCopy);
+    copy(to + done, staged, count);
     driver_.record(chunk.drained.get(), Driver::Stream::kCopy);
     done += count;
   }

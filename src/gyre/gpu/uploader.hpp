@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "gyre/gpu/driver.hpp"
@@ -17,6 +18,14 @@ class Uploader {
   // trace is no longer needed when this returns.
   void upload(const TraceView& trace, Field field, size_t first_run, size_t n_runs, uint32_t* to);
 
+  struct TimedCopy {
+    OwnedEvent begun;
+    OwnedEvent ended;
+  };
+
+  // Later copies are added to `log`, while it lives and until another is given.
+  void time_into(std::weak_ptr<std::vector<TimedCopy>> log) { log_ = std::move(log); }
+
  private:
   struct Chunk {
     PinnedBuffer memory;
@@ -24,11 +33,13 @@ class Uploader {
   };
 
   Chunk& next_chunk(size_t bytes);
+  void copy(uint32_t* to, const uint32_t* staged, size_t count);
 
   Driver& driver_;
   size_t chunk_bytes_;
   std::vector<Chunk> chunks_;
   size_t n_used_ = 0;
+  std::weak_ptr<std::vector<TimedCopy>> log_;
 };
 
 }  // namespace gyre::gpu

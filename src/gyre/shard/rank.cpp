@@ -1,8 +1,7 @@
 #include "gyre/shard/rank.hpp"
 
-#include <algorithm>
-
 #include "gyre/base/fail.hpp"
+#include "gyre/hal/upload_stopwatch.hpp"
 
 namespace gyre::shard {
 
@@ -15,24 +14,26 @@ Rank::Rank(Ops& ops, Group& group, StageObserver observer)
 
 void Rank::begin_stage(std::string_view name) {
   stopwatch_->mark();
-  stages_.emplace_back(name);
+  range_.reset();
+  range_ = std::make_unique<ProfilerRange>(stages_.emplace_back(name));
   if (observer_) observer_(name);
 }
 
-std::vector<StageTime> Rank::finish_stages() {
+std::vector<StreamSpan> Rank::finish_stages() {
   stopwatch_->mark();
+  std::vector<StreamSpan> uploads;
+  if (auto* both = dynamic_cast<UploadStopwatch*>(stopwatch_.get())) uploads = both->take_uploads();
   const std::vector<double> intervals = stopwatch_->take_intervals();
-  std::vector<StageTime> times;
+  std::vector<StreamSpan> spans;
+  double begin_ms = 0;
   for (size_t i = 0; i < stages_.size(); ++i) {
-    const auto known = std::ranges::find(times, stages_[i], &StageTime::name);
-    if (known == times.end()) {
-      times.push_back({stages_[i], intervals[i]});
-    } else {
-      known->ms += intervals[i];
-    }
+    spans.push_back({"compute", stages_[i], begin_ms, intervals[i]});
+    begin_ms += intervals[i];
   }
+  spans.insert(spans.end(), uploads.begin(), uploads.end());
   stages_.clear();
-  return times;
+  range_.reset();
+  return spans;
 }
 
 }  // namespace gyre::shard

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gyre/base/error.hpp"
-#include "gyre/base/stage_time.hpp"
+#include "gyre/base/profiler_range.hpp"
+#include "gyre/base/stream_span.hpp"
 #include "gyre/hal/group.hpp"
 #include "gyre/hal/ops.hpp"
 
@@ -25,8 +27,8 @@ class Rank {
   Group& group() const { return group_; }
 
   void begin_stage(std::string_view name);
-  // In order of first appearance. Stages of one name are added up.
-  std::vector<StageTime> finish_stages();
+  // Waits for the device. Returns the stages as they came, and then the uploads.
+  std::vector<StreamSpan> finish_stages();
 
   // Runs `work`. An error aborts the group, and gains the names of the stage and the device.
   template <class Work>
@@ -45,6 +47,7 @@ class Rank {
   StageObserver observer_;
   std::vector<std::string> stages_;
   std::unique_ptr<Stopwatch> stopwatch_;
+  std::unique_ptr<ProfilerRange> range_;
 };
 
 }  // namespace gyre::shard
