@@ -27,6 +27,7 @@ struct Outcome {
 };
 
 inline Outcome shell(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests stand for a user at a shell.
   const int status = std::system((command + " >stdout 2>stderr").c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("stdout"), contents("stderr")};
 }
