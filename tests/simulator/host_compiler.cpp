@@ -21,6 +21,7 @@ std::string HostCompiler::compile(const std::string& source) const {
   const std::string output = folder.path() / "piece.so";
   io::write_file(input, source);
   const std::string command = fmt::format("{} '{}' -o '{}'", kCommand, input, output);
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is the constant above, and our paths.
   if (std::system(command.c_str()) != 0) fail(ErrorCode::kDevice, "this failed: {}", command);
   return io::read_file(output, kMostImageBytes);
 }

@@ -51,8 +51,8 @@ TEST(Lowering, ComputesOnceWhatIsTheSameOnEveryRow) {
   const Tape tape = graph.lower();
   EXPECT_EQ(tape.instructions.size(), 2U);
   const M31 five[] = {{5}};
-  EXPECT_EQ(bind(tape, five).back(), M31{28});
-  EXPECT_THROW(bind(tape, {}), Error);
+  EXPECT_EQ(bind(tape, five).back(), 28U);
+  EXPECT_THROW(bind(tape, std::span<const M31>()), Error);
 }
 
 TEST(Lowering, AChainOfAnyLengthNeedsTwoSlots) {
