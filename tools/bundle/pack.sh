@@ -31,6 +31,8 @@ add_programs() {
 add_programs bin "$build/gyre" "$peers"/{circle,swirl}-conformance \
   "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench
 add_programs bin/tests "$build"/tests/*_test
+# Each holds a copy of the engine, so together they would pass the limit.
+tar --create --gzip --remove-files --file "$bundle/tests.tar.gz" --directory "$bundle/bin" tests
 for file in "$build"/examples/*; do
   if [[ -f $file && -x $file ]]; then add_programs bin/examples "$file"; fi
 done

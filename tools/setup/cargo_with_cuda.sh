@@ -7,6 +7,7 @@ source tools/setup/common.sh
 
 nvcc=$(remembered GYRE_NVCC)
 [[ -x $nvcc ]] || die "OpenVM's CUDA backend needs nvcc, and build/ is for the CPU alone"
+unset NVCC # The Makefile exports it even when empty, and the crate would run that.
 toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
 for folder in "$toolkit"/{lib64,lib,lib/"$(uname -m)"-linux-gnu}; do
   if [[ -e $folder/libcudart.so ]]; then
