@@ -38,8 +38,8 @@ for file in "$build"/examples/*; do
 done
 
 # Tests read these from the working directory; generated kernels include the headers.
-cp --recursive --parents examples tests/vectors docs README* src/gyre/{kernels,math}/*.{hpp,cuh} \
-  "$bundle"
+cp --recursive --parents examples tests/{stored,vectors} docs README* \
+  src/gyre/{kernels,math}/*.{hpp,cuh} "$bundle"
 cp tools/bench{,_rows}.py "$bundle/tools"
 cp tools/bundle/run "$bundle"
 

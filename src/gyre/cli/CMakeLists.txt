@@ -22,8 +22,8 @@ configure_file(vm_example.hpp.in generated/gyre/cli/vm_example.hpp @ONLY)
 target_include_directories(gyre_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 gyre_tests(cli
-  SOURCES bench_test.cpp cli_test.cpp inspect_test.cpp swirl_test.cpp timeline.cpp
-    timeline_test.cpp tutorial_test.cpp watching_test.cpp
+  SOURCES bench_test.cpp cli_test.cpp inspect_test.cpp stored_files_test.cpp swirl_test.cpp
+    timeline.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   add_dependencies(cli_test gyre_program)

@@ -1,0 +1,32 @@
+// tests/stored/ has an AIR file, keys and proofs of each format version. They are never made again:
+// a change that fails here breaks the files that users keep.
+
+#include "gyre/cli/test_support.hpp"
+
+namespace gyre::cli {
+namespace {
+
+class StoredFiles : public Cli, public testing::WithParamInterface<const char*> {
+ protected:
+  static Outcome run(std::string_view command, std::string_view flags) {
+    return gyre(fmt::format("{} {} --protocol {}", command, flags, GetParam()));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, StoredFiles, testing::Values("circle", "swirl"));
+
+TEST_P(StoredFiles, OfVersion1VerifyAndAreProvedAgainByteForByte) {
+  use_example("../tests/stored/v1");
+  const std::string proof = fmt::format("{}.proof", GetParam());
+  const std::string with_key = fmt::format("--key {}.key", GetParam());
+  for (const std::string& flags : {std::string(), with_key}) {
+    const Outcome verified =
+        run("verify air.json --min-security 0 --public traces/public.json " + proof, flags);
+    EXPECT_EQ(verified.code, 0) << verified.errors;
+  }
+  ASSERT_EQ(run("prove air.json traces -o again --device cpu", with_key).code, 0);
+  EXPECT_TRUE(contents("again") == contents(proof));
+}
+
+}  // namespace
+}  // namespace gyre::cli
