@@ -25,6 +25,7 @@ std::vector<air::HostColumn> host_columns(const air::Table& table, const TraceVi
   const bool by_column = trace.layout == Layout::kColumnMajor;
   const size_t stride = runs_of(trace).stride;
   std::vector<air::HostColumn> columns;
+  columns.reserve(trace.n_columns);
   for (size_t i = 0; i < trace.n_columns; ++i) {
     columns.push_back({trace.data + (by_column ? i * stride : i), by_column ? 1 : stride,
                        trace.order == RowOrder::kStored});

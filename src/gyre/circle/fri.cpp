@@ -28,7 +28,7 @@ std::vector<uint32_t> draw_queries(Channel& channel, uint32_t log_size, uint32_t
 
 std::vector<uint32_t> blocks_of(std::vector<uint32_t> positions, uint32_t log_block) {
   for (uint32_t& position : positions) position >>= log_block;
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+  positions.erase(std::ranges::unique(positions).begin(), positions.end());
   return positions;
 }
 

@@ -45,10 +45,14 @@ GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 
 #define GYRE_DEVICE inline
 #define GYRE_CALLED static
-#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                      \
-  static void name##_body(const Args& args);                                               \
-  extern "C" void name(const void* args) { name##_body(*static_cast<const Args*>(args)); } \
-  static void name##_body(const Args& args)
+#define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                           \
+  namespace {                                                                                   \
+  struct name##_body {                                                                          \
+    static void run(const Args& args);                                                          \
+  };                                                                                            \
+  }                                                                                             \
+  extern "C" void name(const void* args) { name##_body::run(*static_cast<const Args*>(args)); } \
+  void name##_body::run(const Args& args)
 
 uint32_t thread_index();
 uint32_t block_index();
