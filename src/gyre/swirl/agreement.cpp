@@ -16,6 +16,7 @@
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/expressions.hpp"
 #include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/node_degree.hpp"
 #include "gyre/swirl/transcript.hpp"
 
 namespace gyre::swirl {
@@ -69,12 +70,10 @@ void require_comparable(const air::Table& table, const TableKey& key) {
   std::vector<uint32_t> degrees;
   degrees.reserve(key.nodes.size());
   for (const Node& node : key.nodes) {
-    uint32_t degree = node.kind == Node::Kind::kConstant ? 0 : 1;
-    if (node.kind == Node::Kind::kNeg) degree = degrees[node.left];
-    if (node.kind == Node::Kind::kMul) degree = degrees[node.left] + degrees[node.right];
-    if (node.kind == Node::Kind::kAdd || node.kind == Node::Kind::kSub) {
-      degree = std::max(degrees[node.left], degrees[node.right]);
-    }
+    const uint32_t degree =
+        node.kind == Node::Kind::kPublic
+            ? 1
+            : node_degree(node, [&](uint32_t operand) { return degrees[operand]; });
     if (degree >> kLogMostDegree != 0) {
       fail_input(
           "table {} is not written as in the key, and with a degree of 2^{} or more in its public "

@@ -5,6 +5,7 @@
 #include "gyre/air/limits.hpp"
 #include "gyre/base/range.hpp"
 #include "gyre/swirl/height_bounds.hpp"
+#include "gyre/swirl/node_degree.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -28,20 +29,10 @@ void require_valid_parts(const Params& params, const TableKey& table) {
 
 // The least degree that node `id` may state, given those that its operands state.
 uint32_t least_degree(const TableKey& table, size_t id) {
-  const Node& node = table.nodes[id];
-  const auto degree_of = [&](uint32_t operand) {
+  return node_degree(table.nodes[id], [&](uint32_t operand) {
     if (operand >= id) fail_input("node {} uses node {}, which is not before it", id, operand);
     return table.nodes[operand].degree;
-  };
-  switch (node.kind) {
-    case Node::Kind::kPublic:
-    case Node::Kind::kConstant: return 0;
-    case Node::Kind::kAdd:
-    case Node::Kind::kSub: return std::max(degree_of(node.left), degree_of(node.right));
-    case Node::Kind::kNeg: return degree_of(node.left);
-    case Node::Kind::kMul: return degree_of(node.left) + degree_of(node.right);
-    default: return 1;
-  }
+  });
 }
 
 void require_valid_node(const TableKey& table, size_t id) {

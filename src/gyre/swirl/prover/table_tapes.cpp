@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gyre/air/tape/graph.hpp"
+#include "gyre/swirl/node_degree.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -106,12 +107,9 @@ class Filling {
 
 std::vector<uint32_t> true_degrees(const TableKey& table) {
   std::vector<uint32_t> degrees;
+  degrees.reserve(table.nodes.size());
   for (const Node& node : table.nodes) {
-    uint32_t degree = cell_of(table, node) ? 1 : 0;
-    if (node.kind == Kind::kNeg) degree = degrees[node.left];
-    if (is_binary(node)) degree = std::max(degrees[node.left], degrees[node.right]);
-    if (node.kind == Kind::kMul) degree = degrees[node.left] + degrees[node.right];
-    degrees.push_back(degree);
+    degrees.push_back(node_degree(node, [&](uint32_t operand) { return degrees[operand]; }));
   }
   return degrees;
 }
