@@ -113,6 +113,15 @@ TreeBuilder::TreeBuilder(const Device& device, const Settings& settings)
   state_of(*this).parts = one_for_each_rank<CallerTreeBuilder>(device, settings);
 }
 
+void TreeBuilder::expect(size_t n_cells) const {
+  // No device holds more, and the bytes of these cannot overflow.
+  constexpr size_t kMostCells = size_t{1} << 48;
+  build(state_of(*this), {}, [&](CallerTreeBuilder& part, const StepBudget&) {
+    part.expect(std::min(n_cells, kMostCells));
+    return std::monostate{};
+  });
+}
+
 void TreeBuilder::add_columns(std::span<const TraceView> traces, const OnStage& on_stage) const {
   detail::TreeBuilderState& state = state_of(*this);
   TreeShape shape = state.shape;
@@ -191,6 +200,15 @@ uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits) {
   Settings{.hash = channel.hash(), .pow_bits = n_bits}.validate();
   return detail::Ranks(state_of(device)).run([&](shard::Rank& rank) {
     return grind(rank, channel, n_bits);
+  });
+}
+
+void compile(const Device& device, std::span<const GraphComponent> components) {
+  require_well_formed(components);
+  PerRank<ProgramCache>& caches = caches_of(device);
+  detail::Ranks(state_of(device)).run([&](shard::Rank& rank) {
+    caches[rank].compile(rank, components);
+    return std::monostate{};
   });
 }
 

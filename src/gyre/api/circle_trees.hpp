@@ -38,6 +38,10 @@ class TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
  public:
   TreeBuilder(const Device& device, const Settings& settings);
 
+  // Says how many cells the proof has yet to commit to, in this tree and the later ones. The
+  // builder then leaves as much memory as those need, where it would otherwise guess.
+  void expect(size_t n_cells) const;
+
   // The traces may differ in height, and are not needed after the call. Neighbours of one height
   // are extended together, so pass many at once.
   void add_columns(std::span<const TraceView> traces, const OnStage& on_stage = {}) const;
@@ -71,6 +75,9 @@ TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
 
 // The nonce that Stwo's SimdBackend would find.
 uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits);
+
+// Compiles the components' kernels side by side, and waits for them. They serve other heights too.
+void compile(const Device& device, std::span<const GraphComponent> components);
 
 // A device makes programs from a graph when it first needs them, and keeps them. This counts them.
 size_t n_graph_programs(const Device& device);

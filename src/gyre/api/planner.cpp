@@ -97,7 +97,7 @@ size_t own_room(const DeviceState& device, Ops& ops) {
 template <class Own>
 uint64_t least_over(Ranks& ranks, Own own) {
   return ranks.run(
-      [&](shard::Rank& rank) { return std::ranges::min(gather_numbers(rank, {own(rank)})); });
+      [&](shard::Rank& rank) { return std::ranges::min(rank.gather_numbers({own(rank)})); });
 }
 
 uint64_t most_over(Ranks& ranks, uint64_t own) {

@@ -17,7 +17,7 @@ ProveReport report_of(shard::Rank& rank) {
   std::vector<uint64_t> own = rank.sent_bytes();
   own.push_back(rank.ops().pool().stats().peak_bytes);
   own.push_back(rank.ops().spill_pool().stats().peak_bytes);
-  const std::vector<uint64_t> all = gather_numbers(rank, own);
+  const std::vector<uint64_t> all = rank.gather_numbers(own);
   const size_t n_stages = own.size() - 2;
 
   ProveReport report{.n_ranks = rank.n_ranks(), .spans = rank.finish_stages()};
@@ -39,13 +39,6 @@ ProveReport report_of(shard::Rank& rank) {
 }
 
 }  // namespace
-
-std::vector<uint64_t> gather_numbers(shard::Rank& rank, const std::vector<uint64_t>& own) {
-  const std::vector<uint32_t> words = rank.all_gather(words_of(own));
-  std::vector<uint64_t> all(words.size() / 2);
-  for (size_t i = 0; i < all.size(); ++i) all[i] = uint64_t{words[2 * i + 1]} << 32 | words[2 * i];
-  return all;
-}
 
 DeviceState::DeviceState(std::vector<pool::OpenedDevice> devices, const DeviceOptions& given)
     : team(std::move(devices)), options(given) {}

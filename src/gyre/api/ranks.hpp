@@ -41,9 +41,6 @@ struct DeviceState {
   std::unique_ptr<Group> solo_;
 };
 
-// Every rank's numbers, one rank after another.
-std::vector<uint64_t> gather_numbers(shard::Rank& rank, const std::vector<uint64_t>& own);
-
 // One for each rank of this process.
 template <class T>
 class PerRank {

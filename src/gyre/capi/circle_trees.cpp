@@ -79,6 +79,10 @@ gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_s
 
 void gyre_tree_builder_free(gyre_tree_builder* builder) { delete builder; }
 
+gyre_status gyre_tree_builder_expect(gyre_tree_builder* builder, size_t n_cells) {
+  return guard([&] { need(builder, "builder").value.expect(n_cells); });
+}
+
 gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
                                           const gyre_trace_view* const* traces, size_t n_traces,
                                           const gyre_progress* progress) {
@@ -137,6 +141,13 @@ gyre_status gyre_grind(const gyre_device* device, const gyre_channel* channel, u
     auto& result = cleared(nonce, "nonce");
     result =
         gyre::circle::grind(need(device, "device").value, need(channel, "channel").value, n_bits);
+  });
+}
+
+gyre_status gyre_compile_components(const gyre_device* device, const gyre_component* components,
+                                    size_t n_components) {
+  return guard([&] {
+    gyre::circle::compile(need(device, "device").value, components_of(components, n_components));
   });
 }
 

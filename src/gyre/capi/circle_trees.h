@@ -60,6 +60,7 @@ gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_s
                                   gyre_tree_builder** builder);
 void gyre_tree_builder_free(gyre_tree_builder* builder);
 
+gyre_status gyre_tree_builder_expect(gyre_tree_builder* builder, size_t n_cells);
 gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
                                           const gyre_trace_view* const* traces, size_t n_traces,
                                           const gyre_progress* progress);
@@ -91,6 +92,8 @@ gyre_status gyre_prove_trees(const gyre_circle_settings* settings, const gyre_tr
 gyre_status gyre_grind(const gyre_device* device, const gyre_channel* channel, uint32_t n_bits,
                        uint64_t* nonce);
 
+gyre_status gyre_compile_components(const gyre_device* device, const gyre_component* components,
+                                    size_t n_components);
 gyre_status gyre_device_n_graph_programs(const gyre_device* device, size_t* count);
 
 GYRE_END_C

@@ -51,8 +51,8 @@ Driver::Function Jit::function(Kernel& kernel, const char* entry, bool waits) {
   }
   try {
     kernel.function_ = driver_.load_function(kernel.image_.get(), entry);
-  } catch (const Error&) {
-    if (waits) throw;
+  } catch (const Error& error) {
+    if (waits || error.is_fatal()) throw;
     kernel.has_failed_ = true;
   }
   return kernel.function_;

@@ -33,6 +33,7 @@ class Jit {
   Kernel& request(const std::string& source);
 
   // Null if it is not compiled yet, or could not be. If `waits`, it waits, and throws a failure.
+  // One that is fatal to the device is thrown in any case.
   Driver::Function function(Kernel& kernel, const char* entry, bool waits);
 
  private:

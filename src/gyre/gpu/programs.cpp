@@ -14,6 +14,11 @@ class GpuProgram final : public Program {
  public:
   using Program::Program;
 
+  void finish_compiling() override {
+    for (Jit::Kernel* kernel : kernels) jit->function(*kernel, kPieceEntry, true);
+  }
+
+  Jit* jit = nullptr;
   // Without a compiler, or for a short table, there are none, and the whole tape is interpreted.
   std::vector<Piece> pieces;
   std::vector<Jit::Kernel*> kernels;
@@ -104,6 +109,7 @@ std::unique_ptr<Program> GpuOps::prepare(tape::Tape tape, uint32_t log_rows) {
   program->operands = queue_.send(program->tape().operands);
   program->deserves_compiling = log_rows >= options_.log_least_compiled_rows;
   if (jit_ && program->deserves_compiling) {
+    program->jit = &*jit_;
     program->pieces = cut_into_pieces(program->tape(), options_.max_piece_cost);
     for (Piece& piece : program->pieces) {
       program->kernels.push_back(&jit_->request(std::exchange(piece.source, {})));

@@ -18,6 +18,9 @@ class Program {
 
   const tape::Tape& tape() const { return tape_; }
 
+  // Waits for whatever the backend compiles for it in the background.
+  virtual void finish_compiling() {}
+
  private:
   tape::Tape tape_;
 };

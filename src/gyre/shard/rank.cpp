@@ -69,6 +69,13 @@ std::vector<uint32_t> Rank::all_gather(std::span<const uint32_t> words) {
   return group_.all_gather(words);
 }
 
+std::vector<uint64_t> Rank::gather_numbers(const std::vector<uint64_t>& own) {
+  const std::vector<uint32_t> words = all_gather(words_of(own));
+  std::vector<uint64_t> all(words.size() / 2);
+  for (size_t i = 0; i < all.size(); ++i) all[i] = uint64_t{words[2 * i + 1]} << 32 | words[2 * i];
+  return all;
+}
+
 void Rank::begin_stage(std::string_view name) {
   ops_.spill_pool().page_out();
   sent_bytes_.push_back(0);

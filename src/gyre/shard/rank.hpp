@@ -42,6 +42,8 @@ class Rank {
   // As Group's, but a rank may send to itself.
   void exchange(std::span<const Group::Send> sends, std::span<const Group::Receive> receives);
   std::vector<uint32_t> all_gather(std::span<const uint32_t> words);
+  // Every rank's numbers, one rank after another.
+  std::vector<uint64_t> gather_numbers(const std::vector<uint64_t>& own);
 
   // Replaces each element of an extension field by its sum over the ranks.
   template <class Element>

@@ -1,13 +1,13 @@
 #include "gyre/shard/step_budget.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace gyre::shard {
 namespace {
 
-// A block of all that is recomputed then takes an eighth as much as its coefficients.
-constexpr uint32_t kLogPasses = 3;
+// A block of all that is recomputed takes as much as its coefficients, divided by the passes.
+constexpr uint32_t kLogLeastPasses = 3;
+constexpr uint32_t kLogMostPasses = 5;
 
 // Short trees are kept whole in every tier, which takes tens of megabytes. Smaller blocks lower the
 // height that counts as short.
@@ -16,13 +16,7 @@ constexpr uint32_t kLogSmallBlock = 5;
 
 // All ranks must choose alike.
 size_t most_live_bytes(Rank& rank) {
-  const std::array own{rank.ops().pool().stats().live_bytes};
-  const std::vector<uint32_t> words = rank.all_gather(words_of(own));
-  size_t most = 0;
-  for (size_t i = 0; i < words.size(); i += 2) {
-    most = std::max(most, words[i] | size_t{words[i + 1]} << 32);
-  }
-  return most;
+  return std::ranges::max(rank.gather_numbers({rank.ops().pool().stats().live_bytes}));
 }
 
 }  // namespace
@@ -34,19 +28,24 @@ size_t StepBudget::most_batch_bytes() const {
   return std::min(capacity_bytes_ / 32, size_t{1} << 30) * rank_.n_ranks();
 }
 
-MemoryTier StepBudget::fit(const StepBytes& step) const {
-  const size_t live_bytes = most_live_bytes(rank_);
+MemoryTier StepBudget::fastest_tier(const StepBytes& step, size_t live_bytes) const {
   const auto fits = [&](size_t bytes, size_t n_eighths) {
     return live_bytes + bytes / rank_.n_ranks() <=
            capacity_bytes_ / 8 * (step.is_last ? 7 : n_eighths);
   };
-  MemoryTier tier = MemoryTier::kSpilled;
-  if (fits(step.recomputed, 6)) tier = MemoryTier::kRecomputed;
-  if (fits(step.resident, 4)) tier = MemoryTier::kResident;
+  if (fits(step.resident + step.later.value_or(0), step.later ? 6 : 4)) return MemoryTier::kResident;
+  return fits(step.recomputed, step.later ? 7 : 6) ? MemoryTier::kRecomputed : MemoryTier::kSpilled;
+}
 
+MemoryTier StepBudget::fit(const StepBytes& step) const {
+  const size_t live_bytes = most_live_bytes(rank_);
   Strategy strategy = rank_.strategy();
-  strategy.tier = forced_tier_.value_or(std::max(tier, step.least_tier));
-  strategy.log_passes = strategy.is_lean() ? kLogPasses : 0;
+  strategy.tier = forced_tier_.value_or(std::max(fastest_tier(step, live_bytes), step.least_tier));
+  strategy.log_passes = strategy.is_lean() ? kLogLeastPasses : 0;
+  while (strategy.is_lean() && strategy.log_passes < kLogMostPasses &&
+         live_bytes + 3 * (live_bytes >> strategy.log_passes) > capacity_bytes_) {
+    ++strategy.log_passes;
+  }
   strategy.scratch_bytes = capacity_bytes_ / 32;
   if (capacity_bytes_ < kSmallCapacityBytes) {
     strategy.log_least_block = std::min(strategy.log_least_block, kLogSmallBlock);

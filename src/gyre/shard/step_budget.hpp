@@ -12,12 +12,14 @@ struct StepBytes {
   size_t recomputed = 0;
   // The leanest of the tables that it goes through side by side.
   MemoryTier least_tier = MemoryTier::kResident;
+  // What the later steps will keep in the second tier, if that is known.
+  std::optional<size_t> later;
   bool is_last = false;
 };
 
-// Chooses a strategy for each step of a proof whose later steps are not known, and so cannot be
-// planned. A step leaves half the memory to those if it is resident, and a quarter if it
-// recomputes. The last leaves an eighth. Tables of all tiers can be read together.
+// Chooses a strategy for each step of a proof that cannot be planned as a whole. A step leaves room
+// for the later ones, and guesses generously where it does not know them. Tables of all tiers can
+// be read together.
 class StepBudget {
  public:
   // Each rank may take `room_bytes` more than it has now.
@@ -31,6 +33,8 @@ class StepBudget {
   MemoryTier fit(const StepBytes& step) const;
 
  private:
+  MemoryTier fastest_tier(const StepBytes& step, size_t live_bytes) const;
+
   Rank& rank_;
   std::optional<MemoryTier> forced_tier_;
   size_t capacity_bytes_;

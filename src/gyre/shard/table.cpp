@@ -15,6 +15,8 @@ std::shared_ptr<Storage> make_storage(size_t n_columns, uint32_t log_rows, Cut c
 
 uint32_t TableView::log_rows() const { return storage->log_rows - part.log_count; }
 
+bool TableView::is_recomputed() const { return storage->recipe.has_value(); }
+
 Cut TableView::working_cut(const Rank& rank) const {
   const Cut& cut = storage->cut;
   const bool will_do = !cut.is_whole() && part.log_count <= cut.log_bands &&

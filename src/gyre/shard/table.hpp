@@ -20,6 +20,7 @@ struct TableView {
 
   uint32_t log_rows() const;
   uint32_t n_columns() const { return count; }
+  bool is_recomputed() const;
   TableView columns(size_t first, size_t n_taken) const {
     return {storage, first_column + static_cast<uint32_t>(first), static_cast<uint32_t>(n_taken),
             part};

@@ -136,6 +136,10 @@ Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows) {
 }
 
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
+  if (const std::optional<Polynomials>& recipe = values.storage->recipe;
+      recipe && recipe->coefficients.log_rows() == values.log_rows()) {
+    return evaluate(rank, recipe->coefficients.columns(values.first_column, values.count), log_rows);
+  }
   const Cut cut = rank.cut_for(values.log_rows());
   if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {
     return evaluate(rank, interpolate(rank, values, domain).view(), log_rows);
@@ -157,6 +161,17 @@ Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
     evaluate_into(rank, {coefficients.view()}, extension, first);
   }
   return extension;
+}
+
+Table extend(Rank& rank, Table values, uint32_t log_rows) {
+  const Domain domain = Domain::canonical(values.view().log_rows());
+  if (rank.strategy().tier != MemoryTier::kRecomputed || values.cut().is_whole() ||
+      rank.n_ranks() > 1) {
+    return extend(rank, values.view(), domain, log_rows);
+  }
+  const MatrixView rows = values.pages().local;
+  rank.ops().transform({.in = rows, .from = domain, .out = rows});
+  return evaluate(rank, values.view(), log_rows);
 }
 
 std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests) {

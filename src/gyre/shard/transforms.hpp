@@ -16,6 +16,8 @@ Table interpolate(Rank& rank, TableView values, Domain domain);
 // Both give values on a canonical domain, which a lean tier does not keep on the device.
 Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows);
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows);
+// From a canonical domain. The values' memory may become that of the coefficients.
+Table extend(Rank& rank, Table values, uint32_t log_rows);
 
 // How the coefficients of values with this cut lie: in pages so small that every rank has its part
 // of each block's worth.

@@ -47,6 +47,16 @@ impl<E: FrameworkEval> ComponentProver for FrameworkComponent<E> {
     }
 }
 
+/// Compiles the components' kernels side by side, and waits for them. They serve other heights too.
+pub fn compile(device: &Device, components: &[&dyn ComponentProver]) -> Result<()> {
+    let marshalled = Marshalled::all(components)?;
+    let components: Vec<_> = marshalled.iter().map(Marshalled::as_ffi).collect();
+    // SAFETY: the device is locked, and the components outlive the call.
+    check(unsafe {
+        ffi::gyre_compile_components(device.lock().as_ptr(), components.as_ptr(), components.len())
+    })
+}
+
 /// How many programs the device has built from components so far. It stays the same once it has
 /// seen each evaluator, whatever the challenges and the other constants.
 pub fn n_compiled_programs(device: &Device) -> Result<usize> {

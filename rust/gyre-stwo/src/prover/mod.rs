@@ -9,7 +9,7 @@ mod tree;
 
 pub use channel::grind;
 pub use columns::Evaluation;
-pub use component::{ComponentProver, n_compiled_programs};
+pub use component::{ComponentProver, compile, n_compiled_programs};
 pub use export::export;
 pub use gyre_stwo_verifier::hashes::SupportedChannel;
 pub use gyre_sys::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};

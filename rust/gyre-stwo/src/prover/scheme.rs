@@ -57,6 +57,11 @@ impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
         self.trees.push(tree.clone());
     }
 
+    /// A clone of one can go to a later proof's `commit_tree`.
+    pub fn trees(&self) -> &[CommitmentTreeProver<SimdBackend, MC>] {
+        &self.trees
+    }
+
     pub fn roots(&self) -> TreeVec<Digest<MC>> {
         TreeVec(self.trees.iter().map(CommitmentTreeProver::root).collect())
     }
@@ -70,6 +75,20 @@ pub struct TreeBuilder<'a, 'b, B, MC: MerkleChannel> {
 }
 
 impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
+    /// Says how many cells the proof has yet to commit to, in this tree and the later ones. The
+    /// builder then leaves as much memory as those need, where it would otherwise guess.
+    pub fn expect_cells(&mut self, n_cells: usize) {
+        self.try_step(|builder| builder.expect(n_cells));
+    }
+
+    fn try_step(&mut self, step: impl FnOnce(&mut Builder) -> Result<()>) {
+        if let Ok(builder) = &mut self.builder
+            && let Err(error) = step(builder)
+        {
+            self.builder = Err(error);
+        }
+    }
+
     pub fn extend_evals(&mut self, mut columns: Vec<Evaluation>) -> TreeSubspan {
         self.extend_evals_mut(&mut columns)
     }
@@ -78,11 +97,7 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
     pub fn extend_evals_mut(&mut self, columns: &mut [Evaluation]) -> TreeSubspan {
         let col_start = self.n_columns;
         self.n_columns += columns.len();
-        if let Ok(builder) = &mut self.builder
-            && let Err(error) = builder.add_columns(columns, col_start)
-        {
-            self.builder = Err(error);
-        }
+        self.try_step(|builder| builder.add_columns(columns, col_start));
         TreeSubspan { tree_index: self.scheme.trees.len(), col_start, col_end: self.n_columns }
     }
 

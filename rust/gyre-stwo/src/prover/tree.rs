@@ -71,6 +71,11 @@ impl Builder {
         Ok(Self(device.own(handle)))
     }
 
+    pub fn expect(&mut self, n_cells: usize) -> Result<()> {
+        // SAFETY: the device is locked.
+        check(unsafe { ffi::gyre_tree_builder_expect(self.0.lock().as_ptr(), n_cells) })
+    }
+
     /// The tree has `n_columns` so far.
     pub fn add_columns(&mut self, columns: &mut [Evaluation], n_columns: usize) -> Result<()> {
         let views = views_of(columns, n_columns)?;

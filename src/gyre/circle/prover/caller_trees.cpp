@@ -50,6 +50,18 @@ TraceView pack(std::span<const TraceView> columns, std::vector<uint32_t>& words)
   return packed;
 }
 
+// What TraceValues takes. Of a recomputed column it needs only a block at a time.
+shard::StepBytes bytes_to_read(const GraphComponent& component, const TreeColumns& trees) {
+  const size_t column_bytes = bytes_of(1, component.log_rows);
+  shard::StepBytes step;
+  for (const ColumnId id : component.columns) {
+    if (id.tree >= trees.size() || id.column >= trees[id.tree]->columns().size()) continue;
+    step.resident += column_bytes;
+    step.recomputed += column_bytes / 8 + (column_of(trees, id).is_recomputed() ? 0 : column_bytes);
+  }
+  return step;
+}
+
 std::vector<const Commitment*> commitments_of(std::span<const CallerTree* const> trees) {
   std::vector<const Commitment*> commitments;
   for (const CallerTree* tree : trees) commitments.push_back(&tree->commitment);
@@ -88,7 +100,11 @@ std::vector<const Commitment*> commitments_of(std::span<const CallerTree* const>
 
 }  // namespace
 
-void CallerTreeBuilder::fit(const shard::StepBudget& budget, const shard::StepBytes& step) {
+void CallerTreeBuilder::fit(const shard::StepBudget& budget, size_t own_bytes,
+                            shard::StepBytes step) {
+  if (bytes_to_come_) step.later = *bytes_to_come_ -= std::min(*bytes_to_come_, own_bytes);
+  step.resident += own_bytes + (own_bytes << settings_.log_blowup);
+  step.recomputed += own_bytes;
   leanest_tier_ = std::max(leanest_tier_, budget.fit(step));
 }
 
@@ -96,7 +112,7 @@ void CallerTreeBuilder::add_batch(const shard::StepBudget& budget,
                                   std::span<const TraceView> traces) {
   size_t n_bytes = 0;
   for (const TraceView& trace : traces) n_bytes += bytes_of(trace);
-  fit(budget, {n_bytes + (n_bytes << settings_.log_blowup), n_bytes});
+  fit(budget, n_bytes, {});
   std::vector<uint32_t> words;
   TraceView packed;
   if (is_short_column(traces[0])) {
@@ -134,9 +150,11 @@ std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget
   for (const GraphComponent& component : components) {
     QM31& sum = sums.emplace_back();
     if (component.graph.batches.empty()) continue;
-    const size_t read_bytes = bytes_of(component.columns.size(), component.log_rows);
     const size_t own_bytes = bytes_of(4 * component.graph.batches.size(), component.log_rows);
-    fit(budget, {read_bytes + (own_bytes << settings_.log_blowup), 2 * read_bytes});
+    shard::StepBytes step = bytes_to_read(component, earlier);
+    // One rank alone interpolates the sums where they lie.
+    if (rank.n_ranks() > 1) step.recomputed += own_bytes;
+    fit(budget, own_bytes, step);
     const BoundComponent bound = programs.bind(rank, component, ProgramCache::Kind::kLookups);
     const TraceValues values(rank, earlier, bound.columns_read(), settings_.log_blowup);
     LookupColumns columns = extend_lookups(rank, bound, values.trees(), settings_.log_blowup);
@@ -149,7 +167,7 @@ std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget
 CallerTree CallerTreeBuilder::commit(const shard::StepBudget& budget, uint32_t log_leaves) {
   // The leaves, the nodes above them, and the states of hashes that shorter columns began.
   const size_t tree_bytes = bytes_of(3 * kDigestWords, log_leaves);
-  budget.fit({tree_bytes, tree_bytes / 8, leanest_tier_});
+  budget.fit({tree_bytes, tree_bytes / 8, leanest_tier_, bytes_to_come_});
   budget.rank().begin_stage("tree");
   return {Commitment(budget.rank(), settings_.hash, std::move(extensions_), log_leaves),
           leanest_tier_};

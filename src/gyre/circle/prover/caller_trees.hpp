@@ -18,6 +18,8 @@ class CallerTreeBuilder {
  public:
   explicit CallerTreeBuilder(const Settings& settings) : settings_(settings) {}
 
+  void expect(size_t n_cells) { bytes_to_come_ = sizeof(M31) * n_cells; }
+
   // Waits for the device, so that the caller may release the traces.
   void add_columns(const shard::StepBudget& budget, std::span<const TraceView> traces);
   std::vector<QM31> add_lookups(const shard::StepBudget& budget, ProgramCache& programs,
@@ -27,11 +29,13 @@ class CallerTreeBuilder {
 
  private:
   void add_batch(const shard::StepBudget& budget, std::span<const TraceView> traces);
-  void fit(const shard::StepBudget& budget, const shard::StepBytes& step);
+  // For a step that adds columns whose values take `own_bytes`.
+  void fit(const shard::StepBudget& budget, size_t own_bytes, shard::StepBytes step);
 
   Settings settings_;
   shard::TableList extensions_;
   MemoryTier leanest_tier_ = MemoryTier::kResident;
+  std::optional<size_t> bytes_to_come_;
 };
 
 // As `prove_components`, but a failure names the constraint.

@@ -15,4 +15,14 @@ BoundComponent ProgramCache::bind(shard::Rank& rank, const GraphComponent& compo
   return {graph, component.columns, component.parameters, program.first->second};
 }
 
+void ProgramCache::compile(shard::Rank& rank, std::span<const GraphComponent> components) {
+  std::vector<const RowProgram*> programs;
+  for (const GraphComponent& component : components) {
+    programs.push_back(&bind(rank, component, Kind::kConstraints).program);
+    if (component.graph.batches.empty()) continue;
+    programs.push_back(&bind(rank, component, Kind::kLookups).program);
+  }
+  for (const RowProgram* program : programs) program->prepared.program->finish_compiling();
+}
+
 }  // namespace gyre::circle

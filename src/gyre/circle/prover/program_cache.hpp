@@ -20,6 +20,9 @@ class ProgramCache {
   // The result borrows from the component and the cache.
   BoundComponent bind(shard::Rank& rank, const GraphComponent& component, Kind kind);
 
+  // Waits until programs of both kinds are ready for each.
+  void compile(shard::Rank& rank, std::span<const GraphComponent> components);
+
   size_t n_tapes() const { return n_tapes_; }
 
  private:

@@ -45,8 +45,7 @@ LookupColumns extend_lookups(shard::Rank& rank, const BoundComponent& component,
   const uint32_t log_rows = component.program.log_rows;
   shard::Table sums = component.run(rank, values);
   const QM31 total = shard::running_sum(rank, sums);
-  return {shard::extend(rank, sums.view(), Domain::canonical(log_rows), log_rows + log_blowup),
-          total};
+  return {shard::extend(rank, std::move(sums), log_rows + log_blowup), total};
 }
 
 }  // namespace gyre::circle
