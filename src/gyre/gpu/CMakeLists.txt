@@ -36,7 +36,8 @@ foreach(name kernels/compiled_sum kernels/kernel kernels/sum_frame kernels/tape_
 endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})
 
-target_sources(gyre_gpu PRIVATE cuda_api.cpp cuda_driver.cpp cuda_platform.cpp nvrtc.cpp)
+target_sources(gyre_gpu PRIVATE
+  cuda_api.cpp cuda_driver.cpp cuda_platform.cpp exit_hold.cpp nvrtc.cpp)
 target_include_directories(gyre_gpu SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
 set_source_files_properties(cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
   "GYRE_CUDA_ARCHITECTURES=\"${GYRE_CUDA_ARCHITECTURES}\"")

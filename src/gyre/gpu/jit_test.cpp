@@ -2,7 +2,11 @@
 
 #include "gyre/gpu/jit.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "gyre/air/tape/graph.hpp"
 #include "gyre/gpu/cuda.hpp"
@@ -19,6 +23,7 @@ namespace gyre::gpu {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
 TEST(Pieces, CoverTheTapeInOrder) {
   const tape::Tape tape = test::random_tape({.n_operations = 500, .log_rows = 1}).tape;
@@ -45,6 +50,12 @@ TEST(Pieces, OfAWideTableFitCudasLimitOnArguments) {
     EXPECT_LE(sizeof(kernels::TapeFrame) + 8 * piece.columns.size() + 4 * piece.uniforms.size(),
               4096U);
   }
+}
+
+std::string a_source() {
+  return cut_into_pieces(test::random_tape({.n_operations = 40, .log_rows = 1}).tape, 1000)
+      .at(0)
+      .source;
 }
 
 class Nvrtc : public testing::TestWithParam<int> {
@@ -82,6 +93,50 @@ TEST_P(Nvrtc, CompilesATapeOverBabyBearAsAPieceAndAsASum) {
 }
 
 TEST_P(Nvrtc, ReportsWhatItCannotCompile) { EXPECT_THROW(compiler_->compile("nonsense"), Error); }
+
+TEST_P(Nvrtc, LeavesTheLimitOnStacksAlone) {
+  const auto stack_limit = [] {
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    return limit.rlim_cur;
+  };
+  const rlim_t before = stack_limit();
+  const auto image = std::async(std::launch::async, [&] { return compiler_->compile(a_source()); });
+  while (image.wait_for(1ms) != std::future_status::ready) ASSERT_EQ(stack_limit(), before);
+}
+
+// As a program does whose device is static.
+[[noreturn]] void exit_while_compiling(const Compiler& compiler, bool forks) {
+  static std::jthread worker;
+  worker = std::jthread([&compiler, source = a_source()] {
+    try {
+      // NVRTC has a cache of its own.
+      for (int i = 0;; ++i) compiler.compile(fmt::format("{}// {} {}\n", source, getpid(), i));
+    } catch (const Error& error) {
+      fmt::print(stderr, "{}\n", error.what());
+    }
+  });
+  std::this_thread::sleep_for(100ms);
+  alarm(120);
+  if (forks && fork() == 0) {
+    // After the wait for compilations, and before a join of the thread that the child lacks.
+    std::atexit([] { std::_Exit(7); });
+    alarm(60);
+    std::exit(0);
+  }
+  int status = 0;
+  std::exit(forks && wait(&status) > 0 ? WEXITSTATUS(status) : 0);
+}
+
+TEST_P(Nvrtc, LetsTheProcessExitWhileItCompiles) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_compiling(*compiler_, false), testing::ExitedWithCode(0), "is exiting");
+}
+
+TEST_P(Nvrtc, DoesNotHoldBackTheExitOfAForkedChild) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_compiling(*compiler_, true), testing::ExitedWithCode(7), "is exiting");
+}
 
 class Cache : public testing::Test {
  protected:

@@ -7,6 +7,7 @@
 
 #include "gyre/base/shared_library.hpp"
 #include "gyre/gpu/cuda.hpp"
+#include "gyre/gpu/exit_hold.hpp"
 #include "gyre/gpu/toolkit.hpp"
 
 namespace gyre::gpu {
@@ -65,6 +66,7 @@ class Nvrtc final : public Compiler {
   }
 
   std::string compile(const std::string& source) const override {
+    const ExitHold hold;
     std::vector<const char*> names;
     std::vector<const char*> texts;
     for (const EmbeddedFile& header : embedded_kernel_headers()) {
@@ -77,9 +79,14 @@ class Nvrtc final : public Compiler {
     const std::unique_ptr<nvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(
         &handle, api_.nvrtcDestroyProgram);
 
-    const char* const options[] = {target_.c_str(), kStandard};
-    if (api_.nvrtcCompileProgram(handle, std::size(options), options) != NVRTC_SUCCESS) {
-      fail(ErrorCode::kDevice, "NVRTC could not compile the constraints: {}",
+    // By default it lifts the whole process's limit on stacks meanwhile. That does nothing for a
+    // background thread, and programs that the caller starts would inherit it.
+    const char* const options[] = {target_.c_str(), kStandard, "--modify-stack-limit=false"};
+    const nvrtcResult result = api_.nvrtcCompileProgram(handle, std::size(options), options);
+    if (result != NVRTC_SUCCESS) {
+      // The log may be empty where the source is not at fault.
+      fail(ErrorCode::kDevice, "NVRTC could not compile the constraints: {}: {}",
+           api_.nvrtcGetErrorString(result),
            fetch(handle, api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog).c_str());
     }
     return fetch(handle, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN);
