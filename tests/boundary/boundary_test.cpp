@@ -158,6 +158,17 @@ TEST(Boundary, AnOldDriverIsAnErrorWithBothVersions) {
   EXPECT_THAT(info->notes[0], names_both);
 }
 
+TEST(Boundary, ADriverThatFailsIsNotTakenForAnOldOne) {
+  if (!GYRE_HAS_CUDA) GTEST_SKIP() << "this build loads no driver";
+  OwnedDevice device;
+  for (const auto& [error, reason] : {std::pair{"34", "a toolkit's stub"}, {"999", "error 999"}}) {
+    setenv("MOCK_CUDA_ERROR", error, 1);
+    EXPECT_THAT(gyre_device_open("gpu", nullptr, device.out()),
+                FailsWith(GYRE_DEVICE_FAILED, reason));
+  }
+  unsetenv("MOCK_CUDA_ERROR");
+}
+
 TEST(Boundary, AFailureClearsItsResult) {
   int unrelated = 0;
   auto* air = reinterpret_cast<gyre_air*>(&unrelated);

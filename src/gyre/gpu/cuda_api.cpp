@@ -9,7 +9,16 @@ SharedLibrary load_driver_library() {
   const SharedLibrary library("libcuda.so.1");
   if (!library.is_loaded()) fail(ErrorCode::kDevice, "no NVIDIA driver is installed");
   int version = 0;
-  library.find<decltype(cuDriverGetVersion)>("cuDriverGetVersion")(&version);
+  const CUresult result =
+      library.find<decltype(cuDriverGetVersion)>("cuDriverGetVersion")(&version);
+  if (result == CUDA_ERROR_STUB_LIBRARY) {
+    fail(ErrorCode::kDevice,
+         "libcuda.so.1 is a toolkit's stub, not the driver: take its folder off the loader's path");
+  }
+  if (result != CUDA_SUCCESS) {
+    fail(ErrorCode::kDevice, "the NVIDIA driver does not tell its version (error {})",
+         static_cast<int>(result));
+  }
   if (version / 1000 < CUDA_VERSION / 1000) {
     fail(ErrorCode::kDevice, "the NVIDIA driver supports CUDA {}.{}, and this build needs {}.0",
          version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
