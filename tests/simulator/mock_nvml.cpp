@@ -1,5 +1,6 @@
 // Stands in for NVML, and writes its structs by their offsets in nvml.h. A GPU's UUID is a digit:
 // 0 and 1 have two NVLinks between them, 2 and 3 have four and three to a switch, and 4 has none.
+// 5 and 6 have the most that NVML allows, to the switch.
 
 #include <cstdint>
 #include <cstring>
@@ -15,8 +16,8 @@ struct Gpu {
   unsigned n_lanes;
 };
 
-constexpr Gpu kGpus[] = {
-    {0, 2, false, 16}, {1, 2, false, 16}, {2, 4, true, 16}, {3, 3, true, 16}, {4, 0, false, 8}};
+constexpr Gpu kGpus[] = {{0, 2, false, 16}, {1, 2, false, 16}, {2, 4, true, 16}, {3, 3, true, 16},
+                         {4, 0, false, 8},  {5, 36, true, 16}, {6, 36, true, 16}};
 
 template <class Value>
 int put(void* structure, size_t offset, Value value) {
@@ -37,7 +38,7 @@ int nvmlInit_v2() { return kSuccess; }
 int nvmlShutdown() { return kSuccess; }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, const Gpu** gpu) {
-  if (uuid[0] < '0' || uuid[0] > '4') return kNotFound;
+  if (uuid[0] < '0' || uuid[0] > '6') return kNotFound;
   *gpu = &kGpus[uuid[0] - '0'];
   return kSuccess;
 }

@@ -31,7 +31,7 @@ struct FieldValue {
   unsigned value, upper_value;
 };
 
-constexpr unsigned kMostNvLinks = 18;
+constexpr unsigned kMostNvLinks = 36;
 constexpr int kSwitch = 2;
 // Both are in MB/s. Later GPUs have only the second, whose scope is a link.
 constexpr std::array<unsigned, 2> kNvLinkSpeedFields{90, 164};

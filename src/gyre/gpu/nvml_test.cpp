@@ -20,6 +20,7 @@ TEST(Nvml, AddsUpTheNvLinksThatJoinTwoGpus) {
   EXPECT_EQ(nvml.link("0", "1").gb_per_s, 2 * 25);
   EXPECT_EQ(nvml.link("2", "3").gb_per_s, 3 * 50);
   EXPECT_EQ(nvml.link("3", "2").gb_per_s, 3 * 50);
+  EXPECT_EQ(nvml.link("5", "6").gb_per_s, 36 * 50);
 }
 
 TEST(Nvml, GivesOtherPairsTheSlowerPcieLink) {
