@@ -8,6 +8,6 @@ foreach(target mock_nccl group_check)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 
-gyre_tests(processes SOURCES groups_test.cpp proofs_test.cpp USES gyre_io)
+gyre_tests(processes SOURCES finish_test.cpp groups_test.cpp proofs_test.cpp USES gyre_comm gyre_io)
 add_dependencies(processes_test group_check gyre_program gyre_simulated mock_nccl)
 target_compile_definitions(processes_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")

@@ -162,7 +162,12 @@ void Processes::keep_checking(std::function<void()> check) {
 int Processes::finish(int code) {
   code = take_leave(code, std::nullopt);
   watcher_ = {};
-  mpi_->finalize();
+  try {
+    mpi_->finalize();
+  } catch (const Error& error) {
+    // It is too late for `fail`, since the farewells are said.
+    if (code == 0) code = ending_.report(error);
+  }
   return code;
 }
 
