@@ -1,4 +1,5 @@
 // mpirun -n N group_check DEVICE checks the processes' group and their letters, without a prover.
+// With "stuck" after DEVICE, the work fails once it has exchanged, and the device is never freed.
 
 #include <fmt/core.h>
 
@@ -76,15 +77,26 @@ int report(const Error& error) {
   return 3;
 }
 
-int run(const char* device) {
+// As a GPU whose stream has a kernel that waits for ever.
+struct StuckDevice {
+  bool is_stuck;
+
+  ~StuckDevice() {
+    while (is_stuck) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+};
+
+int run(const char* device, bool is_stuck) {
   comm::Processes processes(comm::Mpi::start(), {report, [](int code) { std::_Exit(code); }});
   try {
+    const StuckDevice stuck{is_stuck};
     const pool::ProcessRank rank =
         pool::open_process_rank(processes, device, {.compilation = Compilation::kNever});
     for (int round = 0; round < 2; ++round) {
       check_exchange(*rank.device.ops, *rank.group);
       check_all_gather(*rank.group);
     }
+    require(!is_stuck, "the work");
     check_letters(processes);
     std::string text = "the group is sound:";
     for (const std::string& name : processes.all_gather(rank.device.ops->name()))
@@ -102,7 +114,7 @@ int run(const char* device) {
 
 int main(int argc, char** argv) {
   try {
-    return gyre::run(argc > 1 ? argv[1] : "auto");
+    return gyre::run(argc > 1 ? argv[1] : "auto", argc > 2 && std::string_view(argv[2]) == "stuck");
   } catch (...) {
     return gyre::report(gyre::current_error());
   }

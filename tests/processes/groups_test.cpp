@@ -33,15 +33,33 @@ TEST_F(Launched, GpuRanksSayWhyTheyGoThroughTheHost) {
   EXPECT_EQ(mpirun(check(2, "gpu"), with_mock_nccl("")).out,
             "the group is sound: gpu:0 gpu:0\n"
             "NCCL is not used, so data passes through host memory: several ranks share a GPU\n");
+  EXPECT_THAT(mpirun(check(2, "gpu"), with_mock_nccl("name=MIG;name=MIG")).out,
+              HasSubstr("gpu:0 gpu:1\nNCCL is not used, so data passes through host memory: sev"));
   const std::string without = "-x GYRE_NCCL=absent.so " + check(1, "gpu");
   EXPECT_THAT(
       mpirun(check(1, "gpu") + " : " + without, with_mock_nccl(";")).out,
       HasSubstr("gpu:0 gpu:1\nNCCL is not used, so data passes through host memory: absent"));
+  EXPECT_THAT(mpirun(check(2, "gpu"), with_mock_nccl(";") + " NCCL_COMM_BLOCKING=0").out,
+              HasSubstr("through host memory: NCCL_COMM_BLOCKING is 0"));
   EXPECT_EQ(n_nccl_messages(), 0U);
 }
 
 TEST_F(Launched, AFailureOfNcclEndsRanksThatWaitInIt) {
-  const Outcome outcome = mpirun(check(2, "gpu"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=1");
+  const Outcome outcome = mpirun(check(2, "gpu"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=hang");
+  EXPECT_THAT(outcome.errors, HasSubstr("through NCCL failed: the mock's network is down"));
+  EXPECT_EQ(outcome.code, 3);
+}
+
+TEST_F(Launched, AFailedCallOfNcclEndsRanksWithoutWaitingForTheirGpus) {
+  const Outcome outcome =
+      mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=call");
+  EXPECT_THAT(outcome.errors, HasSubstr("ncclGroupEnd failed: the mock's network is down"));
+  EXPECT_EQ(outcome.code, 3);
+}
+
+TEST_F(Launched, AFailureOfNcclEndsRanksThatWaitToFreeTheirGpus) {
+  const Outcome outcome =
+      mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=late");
   EXPECT_THAT(outcome.errors, HasSubstr("through NCCL failed: the mock's network is down"));
   EXPECT_EQ(outcome.code, 3);
 }

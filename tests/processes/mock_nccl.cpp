@@ -1,10 +1,13 @@
 // Stands in for NCCL between processes with simulated GPUs, whose streams have drained whenever it
 // is called. Messages are files in the working directory, and stay there for tests to count. It
-// refuses what NCCL would hang on. With MOCK_NCCL_BREAKS set it hangs, and reports a remote error.
+// refuses what NCCL would hang on. MOCK_NCCL_BREAKS makes a remote error: with "hang" the first
+// exchange hangs and only the communicator tells, with "call" only the exchange does, and with
+// "late" the communicator does, half a second after it was made.
 
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -25,6 +28,7 @@ struct Communicator {
   int size;
   int rank;
   std::map<std::string, int> n_messages;  // By route.
+  std::chrono::steady_clock::time_point made_at = std::chrono::steady_clock::now();
 
   std::string next_file(int from, int to) {
     const std::string route = id + '-' + std::to_string(from) + '-' + std::to_string(to) + '-';
@@ -42,6 +46,11 @@ bool is_in_group = false;
 std::vector<Transfer> sends;
 std::vector<Transfer> receives;
 std::atomic<bool> is_broken = false;
+
+bool breaks(const std::string& how) {
+  const char* chosen = std::getenv("MOCK_NCCL_BREAKS");
+  return chosen != nullptr && chosen == how;
+}
 
 Result queue(bool is_send, const void* data, size_t count, int type, int peer, Communicator& comm,
              const void* stream) {
@@ -76,8 +85,10 @@ int ncclCommDestroy(Communicator* comm) {
   return kSuccess;
 }
 
-int ncclCommGetAsyncError(Communicator* /*comm*/, int* result) {
-  *result = is_broken ? kRemoteError : kSuccess;
+int ncclCommGetAsyncError(Communicator* comm, int* result) {
+  const bool is_late =
+      std::chrono::steady_clock::now() - comm->made_at > std::chrono::milliseconds(500);
+  *result = is_broken || (is_late && breaks("late")) ? kRemoteError : kSuccess;
   return kSuccess;
 }
 
@@ -100,7 +111,8 @@ int ncclRecv(void* data, size_t count, int type, int peer, Communicator* comm, v
 
 int ncclGroupEnd() {
   is_in_group = false;
-  is_broken = std::getenv("MOCK_NCCL_BREAKS") != nullptr;
+  if (breaks("call")) return kRemoteError;
+  is_broken = breaks("hang");
   for (const auto& [file, data, n_bytes] : sends) {
     std::ofstream(file + ".part", std::ios::binary)
         .write(data, static_cast<std::streamsize>(n_bytes));

@@ -17,6 +17,12 @@ std::string uuid_of(size_t index) {
   return fmt::format("GPU-00000000-0000-0000-0000-{:012x}", index);
 }
 
+// GPUs with MIG in their names are instances of one card.
+std::string bus_of(const GpuSpec& spec, const std::string& uuid) {
+  const bool is_instance = spec.name.find("MIG") != std::string::npos;
+  return fmt::format("0000:{}:00.0", is_instance ? "ff" : uuid.substr(uuid.size() - 2));
+}
+
 // As in CUDA, the list ends at the first entry that names no GPU.
 std::vector<size_t> visible_among(size_t n_gpus, const char* list) {
   std::vector<size_t> visible;
@@ -48,7 +54,7 @@ GpuInfo Machine::describe(int ordinal) const {
   return {.ordinal = ordinal,
           .name = gpu.spec.name,
           .uuid = gpu.uuid,
-          .pci_bus_id = fmt::format("0000:{:02x}:00.0", ordinal),
+          .pci_bus_id = bus_of(gpu.spec, gpu.uuid),
           .compute_capability = 90,
           .n_multiprocessors = 2,
           .total_bytes = gpu.spec.memory,

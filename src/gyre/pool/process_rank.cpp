@@ -46,11 +46,11 @@ void require_one_kind(comm::Processes& processes, const Ops& ops) {
   }
 }
 
-// As NCCL tells GPUs apart.
+// As NCCL up to 2.29 tells GPUs apart, so that the MIG instances of one card count as one.
 std::string identity_of(const comm::Processes& processes, gpu::Driver& driver) {
   const char* host = std::getenv("NCCL_HOSTID");
   return fmt::format("{} {}", host == nullptr ? processes.host() : host,
-                     gpu::open_platform()->describe(driver.properties().ordinal).uuid);
+                     gpu::open_platform()->describe(driver.properties().ordinal).pci_bus_id);
 }
 
 std::unique_ptr<Group> join_gpus(comm::Processes& processes, gpu::GpuOps& ops,
