@@ -111,7 +111,9 @@ TEST_P(Nvrtc, LeavesTheLimitOnStacksAlone) {
   worker = std::jthread([&compiler, source = a_source()] {
     try {
       // NVRTC has a cache of its own.
-      for (int i = 0;; ++i) compiler.compile(fmt::format("{}// {} {}\n", source, getpid(), i));
+      for (int i = 0; i < 100; ++i) {
+        compiler.compile(fmt::format("{}// {} {}\n", source, getpid(), i));
+      }
     } catch (const Error& error) {
       fmt::print(stderr, "{}\n", error.what());
     }
