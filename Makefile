@@ -16,13 +16,19 @@ BUILD := cmake --build --preset release --parallel $(JOBS)
 PEER_CPU ?= x86-64-v4
 PEER_TARGET_DIR := $(CACHE)/target-$(PEER_CPU)
 
+# Cairo's crates have a workspace and a folder of their own.
+CAIRO_CPU ?= native
+CAIRO_TARGET_DIR ?= $(CACHE)/target-cairo
+export CAIRO_CPU CAIRO_TARGET_DIR
+CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
+
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
   --vectors $(2) $(CONFORMANCE_ARGS)
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
-.PHONY: zkvm test-crates package install-check
+.PHONY: cairo cairo-conformance zkvm test-crates package install-check
 
 all: configure
 	$(BUILD)
@@ -56,6 +62,16 @@ conformance: program
 	$(BUILD) --target gyre_static
 	RUST_LOG=off $(CARGO) test --locked --profile quick --test engine --test drop_in -- --quiet
 
+cairo: configure
+	$(BUILD) --target gyre_static
+	$(CAIRO_CARGO) build --locked --profile quick --workspace
+	install $(addprefix "$(CAIRO_TARGET_DIR)"/quick/,gyre-cairo stwo-cairo) build
+
+cairo-conformance: cairo
+	tools/cairo_programs.sh build/cairo
+	python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
+	$(CAIRO_CARGO) test --locked --profile quick --workspace --lib
+
 zkvm: configure
 	$(BUILD) --target gyre_static
 	CARGO_TARGET_DIR="$(CACHE)/target-zkvm" tools/setup/cargo.sh run --locked --profile quick \
@@ -68,7 +84,9 @@ test-crates: program
 	  --exclude harness --exclude gyre-stwo
 
 # OpenVM's CUDA backend compiles for minutes, so it is left out where there is no GPU.
-bench: program
+bench: program cairo
+	tools/cairo_programs.sh build/cairo
+	CAIRO_TARGET_DIR="$(CARGO_TARGET_DIR)" $(CAIRO_CARGO) build --locked --release -p cairo-oracle
 	$(if $(HAS_GPU),$(CARGO_WITH_CUDA),$(CARGO)) build --locked --release --workspace \
 	  --bin stwo-bench --bin openvm-cpu-bench $(if $(HAS_GPU),--bin openvm-cuda-bench)
 	python3 tools/bench.py --peers "$(CARGO_TARGET_DIR)/release" $(BENCH_ARGS)
@@ -77,6 +95,8 @@ scaling: program
 	python3 tools/scaling.py $(or $(SCALING_ARGS),fibonacci-large)
 
 bundle: all
+	$(MAKE) cairo CAIRO_CPU=x86-64-v3
+	tools/cairo_programs.sh build/cairo
 	tools/bundle/build_peers.sh "$(PEER_CPU)" "$(PEER_TARGET_DIR)"
 	tools/bundle/pack.sh build "$(PEER_TARGET_DIR)"/*-linux-*/release
 

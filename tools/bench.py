@@ -70,6 +70,10 @@ def print_details(row: Record) -> None:
     print_stages("Gyre", row["stages"])
     if "peer_stages" in row:
         print_stages(f"{row['peer']}, with the settings {row['peer_settings']}", row["peer_stages"])
+    for who, key in {"Gyre": "command", row["peer"]: "peer_command"}.items():
+        if key in row:
+            parts = [{"name": name.removesuffix("_ms"), "ms": ms} for name, ms in row[key].items()]
+            print_stages(f"{who}'s whole command", parts)
     if lean := row.get("in_peers_memory"):
         peak = gigabytes(lean["peak_bytes"])
         print(f"  held to the peer's memory, Gyre takes {lean['ms']:.2f} ms and {peak} GB")
@@ -94,7 +98,7 @@ def print_table(rows: list[Record]) -> None:
     for row in rows:
         label = [row["workload"], row["device"], f"2^{row['log_rows']}"]
         warm = [f"{row['ms']:.2f}", f"{row['peer_ms']:.2f}", f"{row['peer_ms'] / row['ms']:.2f}x"]
-        once = [f"{row['cold_ms']:.1f}", f"{row['upload_ms']:.1f}"]
+        once = [f"{row['cold_ms']:.1f}", f"{row['upload_ms']:.1f}" if "upload_ms" in row else ""]
         peaks = [
             gigabytes(row[key]) if key in row else "" for key in ("peak_bytes", "peer_peak_bytes")
         ]

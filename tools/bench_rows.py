@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ PEER_TUNABLES = (
     "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
 )
 # Columns, as if all were as tall as the tallest. Under SWIRL their lookups count as more.
-COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110}
+COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110, "cairo": 400}
 # A trace, its coefficients, its extension and the trees over them, in units of the trace.
 TRACES_IN_MEMORY = 6
 
@@ -32,6 +33,7 @@ class Peer:
 
 
 STWO = Peer("stwo 2.3.0", "stwo-bench", "cpu")
+STWO_CAIRO = Peer("stwo-cairo 1.3.0", "stwo-cairo", "cpu")
 OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
 OPENVM_CUDA = Peer("openvm-cuda-backend 2.0.1", "openvm-cuda-bench", "gpu")
 
@@ -66,7 +68,27 @@ CASES = [
     Case("keccak", "gpu", 17, OPENVM_CUDA),
     Case("vm", "cpu", 18, OPENVM_CPU),
     Case("vm", "gpu", 22, OPENVM_CUDA),
+    Case("cairo", "cpu", 23, STWO_CAIRO),
+    Case("cairo", "gpu", 23, STWO_CAIRO),
 ]
+
+# Upstream's defaults, but for storing coefficients, which makes it faster and changes no byte.
+CAIRO_PARAMS = {
+    "channel_hash": "blake2s",
+    "channel_salt": 0,
+    "pcs_config": {
+        "pow_bits": 26,
+        "fri_config": {
+            "log_blowup_factor": 1,
+            "log_last_layer_degree_bound": 0,
+            "n_queries": 70,
+            "fold_step": 1,
+        },
+    },
+    "preprocessed_trace": "canonical",
+    "store_polynomials_coefficients": True,
+    "include_all_preprocessed_columns": False,
+}
 
 
 class BenchError(Exception):
@@ -118,8 +140,9 @@ class Bench:
         return None
 
     def row(self, case: Case) -> Record:
-        ours, peer = self.beside_stwo(case) if case.peer == STWO else self.beside_openvm(case)
-        details = ("ms", "runs_ms", "stages", "peak_bytes", "settings", "tried")
+        comparisons = {STWO: self.beside_stwo, STWO_CAIRO: self.beside_stwo_cairo}
+        ours, peer = comparisons.get(case.peer, self.beside_openvm)(case)
+        details = ("ms", "runs_ms", "stages", "peak_bytes", "settings", "tried", "command")
         return (
             ours
             | {"workload": case.name, "device": case.device, "peer": case.peer.name}
@@ -137,6 +160,29 @@ class Bench:
         if size not in self.stwo_runs:
             peer = self.run_peer(case, ["--export", export, *(["--air", air] if binds_air else [])])
             self.stwo_runs[size] = peer | {"sha256": take_sha256(export)}
+        require_equal(ours, self.stwo_runs[size], "sha256", "proofs")
+        return ours, self.stwo_runs[size]
+
+    def beside_stwo_cairo(self, case: Case) -> tuple[Record, Record]:
+        """Both are timed from finished base traces. `command` is one whole run of each."""
+        gyre, program = self.gyre.with_name("gyre-cairo"), self.gyre.parent / "cairo/ledger.json"
+        proof, params = self.scratch / "json", self.scratch / "params.json"
+        flags = [program, "--device", case.device]
+        ours = run_json([gyre, "bench", *flags, "--repeats", self.repeats, "--export", proof])
+        ours |= {"sha256": take_sha256(proof), "log_rows": case.log_rows}
+        start = time.monotonic()
+        whole = run_json([gyre, "prove", *flags, "--out", proof, "--json"])
+        ours["command"] = {key: ms for key, ms in whole.items() if key.endswith("_ms")}
+        ours["command"]["total_ms"] = 1e3 * (time.monotonic() - start)
+        proof.unlink()
+
+        size = (case.name, case.log_rows)
+        if size not in self.stwo_runs:
+            params.write_text(json.dumps(CAIRO_PARAMS))
+            task = ["prove", program, self.scratch, "--repeats", self.repeats]
+            command = [self.peers / case.peer.program, "with", params, *task]
+            peer = run_json(command, GLIBC_TUNABLES=PEER_TUNABLES)
+            self.stwo_runs[size] = peer | {"sha256": take_sha256(proof)}
         require_equal(ours, self.stwo_runs[size], "sha256", "proofs")
         return ours, self.stwo_runs[size]
 

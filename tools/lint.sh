@@ -11,9 +11,13 @@ run_check() {
     clang-format) over_cpp_files clang-format-16 --dry-run --Werror ;;
     clang-tidy) python3 tools/tidy.py ;;
     layers) python3 tools/check_layers.py ;;
-    clippy) tools/setup/cargo.sh clippy --locked --profile quick --all-targets -- -D warnings ;;
+    clippy)
+      local options=(--locked --profile quick --all-targets -- -D warnings)
+      tools/setup/cargo.sh clippy "${options[@]}" &&
+        tools/setup/cargo_for_cairo.sh clippy --workspace "${options[@]}"
+      ;;
     rustfmt)
-      tools/setup/cargo.sh fmt --check &&
+      tools/setup/cargo.sh fmt --check && tools/setup/cargo_for_cairo.sh fmt --all --check &&
         tools/setup/cargo.sh fmt --check --manifest-path openvm-guest/Cargo.toml
       ;;
     ruff) ruff check && ruff format --check ;;

@@ -11,3 +11,5 @@ architectures=$(remembered GYRE_CUDA_ARCHITECTURES)
 # Naming the target keeps RUSTFLAGS from the build scripts, which have to run on this machine.
 CUDA_ARCH=${architectures//[ ;]/,} CARGO_TARGET_DIR=$2 RUSTFLAGS="-C target-cpu=$1" \
   tools/setup/cargo_with_cuda.sh build --locked --release --workspace --bins --target host-tuple
+CAIRO_TARGET_DIR=$2 CAIRO_CPU=$1 \
+  tools/setup/cargo_for_cairo.sh build --locked --release -p cairo-oracle --target host-tuple

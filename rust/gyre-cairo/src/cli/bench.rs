@@ -1,0 +1,46 @@
+use std::time::Instant;
+
+use gyre_cairo::{
+    CairoChannel, ProofFile, ProofFormat, Prover, ProverParameters, Result, Traces, Verdict,
+    compile_kernels,
+};
+use serde_json::json;
+
+use super::arguments::Bench;
+use super::log::{milliseconds_since, timed, with_stages};
+use super::print;
+
+pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> Result<()> {
+    let export = arguments.export.as_deref().map(ProofFile::reserve).transpose()?;
+    let device = arguments.run.engine.open()?;
+    let input = gyre_cairo::run(&arguments.program, arguments.run.arguments.as_deref())?;
+    let mut traces = Traces::write(input, params)?;
+    let mut prover = Prover::<MC>::new(&device, params)?;
+
+    let start = Instant::now();
+    compile_kernels(&device)?;
+    let mut proof = prover.prove(&mut traces)?;
+    let cold_ms = milliseconds_since(start);
+    let mut runs = Vec::new();
+    for _ in 0..arguments.repeats {
+        let ((made, stages), ms) = timed(|| with_stages(|| prover.prove(&mut traces)))?;
+        Verdict::of_own_proof::<MC>(&made)?;
+        runs.push((ms, stages));
+        proof = made;
+    }
+    export.map(|file| file.write::<MC>(&proof, ProofFormat::Json)).transpose()?;
+
+    let runs_ms: Vec<_> = runs.iter().map(|(ms, _)| *ms).collect();
+    runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (ms, stages) = &runs[runs.len() / 2];
+    print(json!({
+        "device": device.name(),
+        "steps": traces.n_steps(),
+        "cells": traces.n_cells(),
+        "ms": ms,
+        "runs_ms": runs_ms,
+        "cold_ms": cold_ms,
+        "stages": stages,
+        "peak_bytes": prover.peak_bytes(),
+    }))
+}

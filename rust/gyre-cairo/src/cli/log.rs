@@ -1,0 +1,76 @@
+//! Errors for the terminal, and the times of a proof's stages.
+
+use std::fmt::Debug;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use gyre_cairo::Error;
+use serde::Serialize;
+use tracing::field::Field;
+use tracing::{Event, Subscriber};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing_subscriber::registry::Registry;
+
+/// Upstream's messages quote users' files, so they are escaped and cut short.
+pub fn report(error: &Error) {
+    const MOST_CHARACTERS: usize = 4000;
+    let mut text = String::new();
+    for character in error.to_string().chars().take(MOST_CHARACTERS) {
+        match character {
+            '\n' => text.push_str("\n  "),
+            _ if character.is_control() => text.extend(character.escape_default()),
+            _ => text.push(character),
+        }
+    }
+    eprintln!("gyre-cairo: {text}");
+}
+
+pub fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// Returns the milliseconds that `work` took, too.
+pub fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, f64), E> {
+    let start = Instant::now();
+    Ok((work()?, milliseconds_since(start)))
+}
+
+#[derive(Serialize)]
+pub struct Stage {
+    name: String,
+    ms: f64,
+}
+
+#[derive(Clone, Default)]
+struct Beginnings(Arc<Mutex<Vec<(String, Instant)>>>);
+
+impl Beginnings {
+    fn add(&self, name: String) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push((name, Instant::now()));
+    }
+}
+
+impl<S: Subscriber> Layer<S> for Beginnings {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        event.record(&mut |field: &Field, value: &dyn Debug| {
+            if field.name() == "stage" {
+                self.add(format!("{value:?}").trim_matches('"').into());
+            }
+        });
+    }
+}
+
+/// The host sees a stage begin while the device may still be at the one before.
+pub fn with_stages<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, Vec<Stage>), E> {
+    let beginnings = Beginnings::default();
+    beginnings.add("reading the traces".into());
+    let subscriber = Registry::default().with(beginnings.clone());
+    let result = tracing::subscriber::with_default(subscriber, work)?;
+    beginnings.add(String::new());
+    let list = beginnings.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let stages = list.windows(2).map(|pair| Stage {
+        name: pair[0].0.clone(),
+        ms: (pair[1].1 - pair[0].1).as_secs_f64() * 1e3,
+    });
+    Ok((result, stages.collect()))
+}

@@ -1,0 +1,66 @@
+mod arguments;
+mod bench;
+mod log;
+mod prove;
+mod verify;
+
+use std::io::Write;
+use std::panic;
+use std::process::ExitCode;
+
+use clap::Parser;
+use gyre_cairo::{ChannelHash, Error, ErrorKind, Result, compile_kernels};
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+
+use arguments::Command;
+
+/// Calls a function that is generic over the channel.
+macro_rules! with_hash {
+    ($params:ident, $module:ident::$function:ident($arguments:ident)) => {
+        match $params.channel_hash {
+            ChannelHash::Blake2s => $module::$function::<Blake2sMerkleChannel>,
+            ChannelHash::Blake2sM31 => $module::$function::<Blake2sM31MerkleChannel>,
+            ChannelHash::Poseidon252 => $module::$function::<Poseidon252MerkleChannel>,
+        }(&$arguments, &$params)
+    };
+}
+
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    // Upstream's panics on bad input are caught, and become errors.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    let outcome = panic::catch_unwind(|| run(command)).unwrap_or_else(|_| {
+        Err(Error::new(ErrorKind::Internal, "a fault of Gyre's: RUST_BACKTRACE=1 shows where"))
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    log::report(&error);
+    ExitCode::from(match error.kind {
+        ErrorKind::Rejected | ErrorKind::Unsatisfied => 1,
+        ErrorKind::InvalidInput => 2,
+        _ => 3,
+    })
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Prove(arguments) => {
+            let params = arguments.run.params()?;
+            with_hash!(params, prove::prove(arguments))
+        }
+        Command::Bench(arguments) => {
+            let params = arguments.run.params()?;
+            with_hash!(params, bench::bench(arguments))
+        }
+        Command::Verify(arguments) => verify::verify(&arguments),
+        Command::Compile(device) => compile_kernels(&device.open()?),
+    }
+}
+
+/// Unlike `println!`, it does not panic at a closed pipe.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    writeln!(std::io::stdout(), "{line}")
+        .map_err(|error| Error::invalid_input(format!("standard output: {error}")))
+}

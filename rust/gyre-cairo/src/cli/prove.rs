@@ -1,0 +1,167 @@
+//! Programs go through four threads, so that one runs while the traces of another are written, a
+//! third is proved, and a fourth is verified and saved.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::{self, Scope};
+use std::{fs, iter};
+
+use gyre_cairo::{
+    CairoChannel, CairoProof, Error, ErrorKind, ProofFile, Prover, ProverParameters, Result,
+    Traces, Verdict,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::arguments::Prove;
+use super::log::{self, Stage, timed, with_stages};
+use super::print;
+
+#[derive(Default, Serialize)]
+struct Report {
+    device: String,
+    steps: usize,
+    cells: usize,
+    peak_bytes: usize,
+    running_ms: f64,
+    traces_ms: f64,
+    preprocessing_ms: f64,
+    proving_ms: f64,
+    verifying_ms: f64,
+    writing_ms: f64,
+    stages: Vec<Stage>,
+    #[serde(flatten)]
+    verdict: Option<Verdict>,
+}
+
+type Job<T> = Result<(T, Report)>;
+
+pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> Result<()> {
+    let paths = proof_paths(arguments)?;
+    let files = paths.iter().map(|path| ProofFile::reserve(path)).collect::<Result<Vec<_>>>()?;
+    let device = arguments.run.engine.open()?;
+    let run = |program: &PathBuf| {
+        let (input, running_ms) =
+            timed(|| gyre_cairo::run(program, arguments.run.arguments.as_deref()))?;
+        Ok((input, Report { device: device.name().into(), running_ms, ..Default::default() }))
+    };
+    let write_traces = |job: Job<_>| {
+        let (input, report) = job?;
+        let (traces, traces_ms) = timed(|| Traces::write(input, params))?;
+        let (steps, cells) = (traces.n_steps(), traces.n_cells());
+        Ok((traces, Report { steps, cells, traces_ms, ..report }))
+    };
+
+    thread::scope(|scope| {
+        let inputs = in_thread(scope, arguments.programs.iter(), run);
+        let traces = in_thread(scope, inputs, write_traces);
+        let mut prover = Prover::<MC>::new(&device, params)?;
+        let proofs = in_thread(scope, traces, move |job| prove_one(&mut prover, job));
+        let results =
+            iter::zip(proofs, &files).map(|(job, file)| save::<MC>(job, file, arguments));
+        conclude(iter::zip(&paths, results), arguments)
+    })
+}
+
+/// Works at most one item ahead of the receiver, which bounds the memory.
+fn in_thread<'scope, Items: IntoIterator + Send + 'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    items: Items,
+    work: impl FnMut(Items::Item) -> T + Send + 'scope,
+) -> Receiver<T> {
+    let (sender, receiver) = sync_channel(0);
+    scope.spawn(move || items.into_iter().map(work).try_for_each(|item| sender.send(item).ok()));
+    receiver
+}
+
+/// The traces go on to the next thread, since freeing them takes long.
+fn prove_one<MC: CairoChannel>(
+    prover: &mut Prover<MC>,
+    job: Job<Traces>,
+) -> Job<(CairoProof<MC::H>, Traces)> {
+    let (mut traces, report) = job?;
+    let (_, preprocessing_ms) = timed(|| prover.preprocess(report.cells))?;
+    let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&mut traces)))?;
+    let peak_bytes = prover.peak_bytes();
+    Ok(((proof, traces), Report { preprocessing_ms, proving_ms, stages, peak_bytes, ..report }))
+}
+
+fn save<MC: CairoChannel>(
+    job: Job<(CairoProof<MC::H>, Traces)>,
+    file: &ProofFile,
+    arguments: &Prove,
+) -> Result<Report> {
+    let ((proof, traces), report) = job?;
+    thread::spawn(move || drop(traces));
+    let (verdict, verifying_ms) = timed(|| Verdict::of_own_proof::<MC>(&proof))?;
+    let ((), writing_ms) = timed(|| file.write::<MC>(&proof, arguments.format.clone()))?;
+    Ok(Report { verdict: Some(verdict), verifying_ms, writing_ms, ..report })
+}
+
+fn conclude<'a>(
+    results: impl Iterator<Item = (&'a PathBuf, Result<Report>)>,
+    arguments: &Prove,
+) -> Result<()> {
+    let (n_programs, mut n_failed) = (arguments.programs.len(), 0);
+    for ((path, result), program) in results.zip(&arguments.programs) {
+        let out = path.to_string_lossy();
+        match result {
+            Ok(report) if arguments.json => {
+                let mut line = json!(report);
+                (line["out"], line["ok"]) = (out.into(), true.into());
+                print(line)?;
+            }
+            Ok(report) => eprintln!("{out}: {}", summary(&report)),
+            Err(error) if n_programs == 1 => return Err(error),
+            Err(error) => {
+                n_failed += 1;
+                if arguments.json {
+                    print(json!({"out": out, "ok": false, "error": error.to_string()}))?;
+                }
+                let message = format!("{} is not proved: {error}", program.display());
+                log::report(&Error::new(error.kind, message));
+            }
+        }
+    }
+    if n_failed == 0 {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Unsatisfied, format!("{n_failed} of {n_programs} programs failed")))
+}
+
+fn summary(report: &Report) -> String {
+    format!(
+        "{} steps; running took {:.0} ms, writing traces {:.0} and proving {:.0}, in {:.2} GB",
+        report.steps,
+        report.running_ms,
+        report.traces_ms,
+        report.proving_ms,
+        report.peak_bytes as f64 / 1e9
+    )
+}
+
+fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
+    let Prove { programs, out, run, .. } = arguments;
+    let fail = |path: &Path, cause: &str| {
+        Err(Error::invalid_input(format!("{}: {cause}", path.display())))
+    };
+    let mut paths = vec![out.clone()];
+    if programs.len() > 1 {
+        let names = programs.iter().map(|program| program.file_name().unwrap_or_default());
+        paths = names.map(|name| out.join(Path::new(name).with_extension("proof"))).collect();
+        let mut seen = HashSet::new();
+        if let Some(path) = paths.iter().find(|path| !seen.insert(*path)) {
+            return fail(path, "two programs have one name, and would both be proved to it");
+        }
+        if let Err(error) = fs::create_dir_all(out) {
+            return fail(out, &format!("several programs need a folder: {error}"));
+        }
+    }
+    let inputs = programs.iter().chain(&run.arguments).chain(&run.params);
+    let inputs: HashSet<_> = inputs.filter_map(|path| fs::canonicalize(path).ok()).collect();
+    match paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| inputs.contains(&real))) {
+        Some(path) => fail(path, "it is an input, and the proof would replace it"),
+        None => Ok(paths),
+    }
+}

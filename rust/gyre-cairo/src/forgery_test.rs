@@ -1,0 +1,36 @@
+//! False statements that need a prover of their own. `tests/cairo/` has the rest of the tests.
+
+use std::path::Path;
+
+use cairo_air::components::blake_g;
+use cairo_air::verifier::verify_cairo;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
+use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
+
+use crate::{DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, Traces, Verdict, run};
+
+#[test]
+fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
+    let mut params = DEFAULT_PARAMS;
+    params.preprocessed_trace = PreProcessedTraceVariant::CanonicalSmall;
+    params.pcs_config.pow_bits = 8;
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let input = run(&root.join("build/cairo/few_steps.json"), None);
+    let mut traces = Traces::write(input.unwrap(), &params).unwrap();
+    traces.claim.public_data.public_memory.output[0].1[0] += 1;
+    let device = Device::open(&DeviceOptions::default()).unwrap();
+    let mut prover = Prover::<MC>::new(&device, &params).unwrap();
+    assert_eq!(prover.prove(&mut traces).err().unwrap().kind, ErrorKind::Unsatisfied);
+
+    let (unbalanced, imbalance) = prover.prove_with_imbalance(&mut traces).unwrap();
+    let mut by_total = unbalanced.clone();
+    by_total.interaction_claim.memory_id_to_big.as_mut().unwrap().claimed_sum -= imbalance;
+    verify_cairo::<MC>(by_total.clone().into()).expect("upstream 1.3.0 takes this forgery");
+    let mut by_absent_table = unbalanced;
+    by_absent_table.interaction_claim.blake_g =
+        Some(blake_g::InteractionClaim { claimed_sum: -imbalance });
+    for forgery in [by_total, by_absent_table] {
+        let message = Verdict::of_own_proof::<MC>(&forgery).unwrap_err().message;
+        assert!(message.contains("not those of its tables"), "{message}");
+    }
+}

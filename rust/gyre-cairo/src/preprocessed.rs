@@ -1,0 +1,51 @@
+//! The preprocessed columns, which are the same for every program, and their well-known roots.
+
+use std::sync::LazyLock;
+
+use gyre_stwo::Evaluation;
+use rayon::prelude::*;
+use stwo::core::pcs::PcsConfig;
+use stwo_cairo_common::preprocessed_columns::pedersen::{PEDERSEN_TABLE_9, PEDERSEN_TABLE_18};
+use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant::{
+    self as Variant, Canonical, CanonicalSmall, CanonicalWithoutPedersen,
+};
+
+use crate::ChannelHash::{self, Blake2s, Blake2sM31, Poseidon252};
+
+/// Upstream fills the table on first use, with rayon. If that were on one of rayon's threads, those
+/// could all come to wait for it.
+pub fn fill_pedersen_table(variant: Variant) {
+    match variant {
+        Canonical => _ = LazyLock::force(&PEDERSEN_TABLE_18),
+        CanonicalSmall => _ = LazyLock::force(&PEDERSEN_TABLE_9),
+        CanonicalWithoutPedersen => {}
+    }
+}
+
+pub fn columns(variant: Variant) -> Vec<Evaluation> {
+    fill_pedersen_table(variant);
+    variant.to_preprocessed_trace().columns.par_iter().map(|c| c.gen_column_simd()).collect()
+}
+
+/// Committing takes a CPU minutes and gigabytes, so a verifier knows the roots at the usual blowup.
+/// They are written as in a proof's verdict.
+pub fn known_root(variant: Variant, hash: ChannelHash, config: &PcsConfig) -> Option<&'static str> {
+    if config.fri_config.log_blowup_factor != 1 || config.lifting_log_size.is_some() {
+        return None;
+    }
+    Some(match (variant, hash) {
+        (Canonical, Blake2s) => "a98e22423bf5d235981f0b36d939ae56ef3be2751c58b032b2831e6e24ba0364",
+        (Canonical, Blake2sM31) => "ROOT_CM",
+        (Canonical, Poseidon252) => "ROOT_CP",
+        (CanonicalWithoutPedersen, Blake2s) => "ROOT_WB",
+        (CanonicalWithoutPedersen, Blake2sM31) => "ROOT_WM",
+        (CanonicalWithoutPedersen, Poseidon252) => {
+            "001fdacd6e29834987926672fcac7fda0577adce49999ad96fb0195e745e9ce0"
+        }
+        (CanonicalSmall, Blake2s) => {
+            "068d1166c9f9f0ec247641ca391ee8396170e69343dfcacc632f9638670d2bec"
+        }
+        (CanonicalSmall, Blake2sM31) => "ROOT_SM",
+        (CanonicalSmall, Poseidon252) => "ROOT_SP",
+    })
+}

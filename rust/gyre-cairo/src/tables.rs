@@ -1,0 +1,83 @@
+//! Cairo's tables. Upstream keeps each in a field of its own type, so whatever goes through all of
+//! them comes from one list of their names.
+
+use cairo_air::cairo_components::CairoComponents;
+use cairo_air::claims::{CairoClaim, CairoInteractionClaim};
+use cairo_air::components::{self, memory_id_to_big};
+use gyre_stwo::ComponentProver;
+use serde_json::{Value, json};
+use stwo::core::fields::qm31::QM31;
+
+macro_rules! tables {
+    ($($early:ident)* [memory_id_to_big] $($late:ident)*) => {
+        /// In the order of their columns.
+        pub fn provers(all: &CairoComponents) -> Vec<&dyn ComponentProver> {
+            let mut provers: Vec<&dyn ComponentProver> = Vec::new();
+            $(provers.extend(all.$early.iter().map(as_prover));)*
+            provers.extend(all.memory_id_to_big.iter().map(as_prover));
+            $(provers.extend(all.$late.iter().map(as_prover));)*
+            provers
+        }
+
+        /// Deals a sum to each table of the claim, in that order.
+        pub fn interaction_claim(
+            claim: &CairoClaim,
+            mut next_sum: impl FnMut() -> QM31,
+        ) -> CairoInteractionClaim {
+            CairoInteractionClaim {
+                $($early: claim.$early.map(|_| {
+                    components::$early::InteractionClaim { claimed_sum: next_sum() }
+                }),)*
+                memory_id_to_big: claim.memory_id_to_big.as_ref().map(|big| {
+                    let sums: Vec<_> = big.big_log_sizes.iter().map(|_| next_sum()).collect();
+                    let claimed_sum = sums.iter().sum();
+                    memory_id_to_big::InteractionClaim { big_claimed_sums: sums, claimed_sum }
+                }),
+                $($late: claim.$late.map(|_| {
+                    components::$late::InteractionClaim { claimed_sum: next_sum() }
+                }),)*
+            }
+        }
+
+        /// Those whose height varies have 2^log_rows rows.
+        pub fn claim_of_every_table(log_rows: u32) -> CairoClaim {
+            let mut fields = json!({"log_size": log_rows, "big_log_sizes": [log_rows]});
+            $(fields[concat!(stringify!($early), "_segment_start")] = 0.into();)*
+            CairoClaim {
+                public_data: Default::default(),
+                $($early: Some(read_claim(&fields)),)*
+                memory_id_to_big: Some(read_claim(&fields)),
+                $($late: Some(read_claim(&fields)),)*
+            }
+        }
+    };
+}
+
+tables! {
+    add_opcode add_opcode_small add_ap_opcode assert_eq_opcode assert_eq_opcode_imm
+    assert_eq_opcode_double_deref blake_compress_opcode call_opcode_abs call_opcode_rel_imm
+    generic_opcode jnz_opcode_non_taken jnz_opcode_taken jump_opcode_abs jump_opcode_double_deref
+    jump_opcode_rel jump_opcode_rel_imm mul_opcode mul_opcode_small qm_31_add_mul_opcode ret_opcode
+    verify_instruction blake_round blake_g blake_round_sigma triple_xor_32 verify_bitwise_xor_12
+    add_mod_builtin bitwise_builtin mul_mod_builtin pedersen_builtin pedersen_builtin_narrow_windows
+    poseidon_builtin range_check96_builtin range_check_builtin ec_op_builtin partial_ec_mul_generic
+    pedersen_aggregator_window_bits_18 partial_ec_mul_window_bits_18
+    pedersen_points_table_window_bits_18 pedersen_aggregator_window_bits_9
+    partial_ec_mul_window_bits_9 pedersen_points_table_window_bits_9 poseidon_aggregator
+    poseidon_3_partial_rounds_chain poseidon_full_round_chain cube_252 poseidon_round_keys
+    range_check_252_width_27 memory_address_to_id
+    [memory_id_to_big]
+    memory_id_to_small range_check_6 range_check_8 range_check_11 range_check_12 range_check_18
+    range_check_20 range_check_4_3 range_check_4_4 range_check_9_9 range_check_7_2_5
+    range_check_3_6_6_3 range_check_4_4_4_4 range_check_3_3_3_3_3 verify_bitwise_xor_4
+    verify_bitwise_xor_7 verify_bitwise_xor_8 verify_bitwise_xor_9
+}
+
+fn as_prover(component: &impl ComponentProver) -> &dyn ComponentProver {
+    component
+}
+
+/// Each table's claim takes the fields that it has, and ignores the rest.
+fn read_claim<Claim: serde::de::DeserializeOwned>(fields: &Value) -> Claim {
+    Claim::deserialize(fields).expect("a claim has only heights and a segment's start")
+}

@@ -1,0 +1,162 @@
+use std::path::Path;
+
+use cairo_air::CairoProofForRustVerifier as PlainProof;
+use cairo_air::utils::get_verification_output;
+use cairo_air::verifier::verify_cairo_ex;
+use serde::Serialize;
+use stwo::core::channel::MerkleChannel;
+use stwo::core::vcs_lifted::MerkleHasherLifted;
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+
+use crate::error::{catching, rejection};
+use crate::params::check_config;
+use crate::preprocessed::known_root;
+use crate::proof_file::Encoded;
+use crate::{
+    CairoChannel, CairoProof, ChannelHash, Device, Error, Prover, ProverParameters, Result,
+    builtins, rules,
+};
+
+type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
+
+/// What an accepted proof establishes. Compare `program_hash` and `builtins` with your program's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// This and the output are in hexadecimal, after `0x`.
+    pub program_hash: String,
+    pub output: Vec<String>,
+    /// Those that the program declares, which its hash does not cover.
+    pub builtins: Vec<&'static str>,
+    pub security_bits: u32,
+    pub preprocessed_root: String,
+}
+
+/// Upstream's verifier takes the settings and the preprocessed root from the proof. This one judges
+/// both first, and whatever else upstream leaves free. It catches upstream's panics, so do not build
+/// it with `panic = "abort"`.
+#[derive(Clone, Debug)]
+pub struct Verifier {
+    min_security_bits: u32,
+    fixed: Option<(ProverParameters, Device)>,
+}
+
+impl Default for Verifier {
+    fn default() -> Self {
+        Self { min_security_bits: 96, fixed: None }
+    }
+}
+
+impl Verifier {
+    pub fn with_min_security(self, bits: u32) -> Self {
+        Self { min_security_bits: bits, ..self }
+    }
+
+    /// Accepts only proofs of these parameters, with any salt. Where their preprocessed root is not
+    /// a well-known one, the device computes it.
+    pub fn with_params(self, params: &ProverParameters, device: &Device) -> Self {
+        Self { fixed: Some((*params, device.clone())), ..self }
+    }
+
+    /// Reads any of upstream's formats but the felt array.
+    pub fn verify(&self, proof: &Path) -> Result<Verdict> {
+        let encoded = Encoded::read(proof)?;
+        let verify_as = |hash| match hash {
+            ChannelHash::Blake2s => self.verify_as::<Blake2sMerkleChannel>(&encoded),
+            ChannelHash::Blake2sM31 => self.verify_as::<Blake2sM31MerkleChannel>(&encoded),
+            ChannelHash::Poseidon252 => self.verify_as::<Poseidon252MerkleChannel>(&encoded),
+        };
+        if let Some((params, _)) = &self.fixed {
+            return verify_as(params.channel_hash).unwrap_or_else(|Mismatch(error)| Err(error));
+        }
+        // A proof does not name its hash, but only one gives its root.
+        let mut mismatches = Vec::new();
+        for hash in [ChannelHash::Blake2s, ChannelHash::Blake2sM31, ChannelHash::Poseidon252] {
+            match verify_as(hash) {
+                Ok(outcome) => return outcome,
+                Err(Mismatch(error)) => mismatches.push(error),
+            }
+        }
+        let wrong_root = mismatches.iter().position(|error| *error == rejection(WRONG_ROOT));
+        Err(mismatches.swap_remove(wrong_root.unwrap_or(0)))
+    }
+
+    fn verify_as<MC: CairoChannel>(&self, encoded: &Encoded) -> Result<Result<Verdict>, Mismatch> {
+        let proof = encoded.decode::<MC>().map_err(Mismatch)?;
+        match self.trusted_root::<MC>(&proof) {
+            Err(error) => Ok(Err(error)),
+            Ok(root) if Some(&root) == first_root::<MC>(&proof).as_ref() => Ok(judge::<MC>(proof)),
+            Ok(_) => Err(Mismatch(rejection(WRONG_ROOT))),
+        }
+    }
+
+    fn trusted_root<MC: CairoChannel>(&self, proof: &PlainProof<MC::H>) -> Result<String> {
+        let (config, variant) = (proof.stark_proof.config, proof.preprocessed_trace_variant);
+        check_config(&config).map_err(rejection)?;
+        let (bits, least) = (config.security_bits(), self.min_security_bits);
+        if bits < least {
+            return Err(rejection(format!("it has {bits} bits of security, and needs {least}")));
+        }
+        if let Some((params, _)) = &self.fixed
+            && (params.pcs_config != config || params.preprocessed_trace != variant)
+        {
+            return Err(rejection("it was made with other parameters"));
+        }
+        match (known_root(variant, MC::CHANNEL_HASH, &config), &self.fixed) {
+            (Some(root), _) => Ok(root.into()),
+            (None, Some((params, device))) => {
+                Ok(hex_of::<MC>(&Prover::<MC>::new(device, params)?.preprocess(0)?.root()))
+            }
+            (None, None) => Err(Error::invalid_input(
+                "the proof has a lifting size, or a log blowup other than 1: give its parameters \
+                 (--params), so that its preprocessed root can be computed",
+            )),
+        }
+    }
+}
+
+impl Verdict {
+    /// Verifies a proof that a [`Prover`] has just made, and so trusts its settings and its root.
+    pub fn of_own_proof<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Self> {
+        judge::<MC>(proof.clone().into())
+    }
+}
+
+const WRONG_ROOT: &str = "its preprocessed root is not that of Cairo's tables";
+
+/// The proof is not one of this hash.
+struct Mismatch(Error);
+
+fn first_root<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Option<String> {
+    proof.stark_proof.commitments.first().map(hex_of::<MC>)
+}
+
+/// As upstream shows it: Blake2s's bytes in order, and Poseidon252's number.
+fn hex_of<MC: CairoChannel>(digest: &Digest<MC>) -> String {
+    let mut bytes = MC::digest_bytes(digest);
+    if matches!(MC::CHANNEL_HASH, ChannelHash::Poseidon252) {
+        bytes.reverse();
+    }
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>) -> Result<Verdict> {
+    let judge = || {
+        rules::check(&proof).map_err(rejection)?;
+        let memory = &proof.claim.public_data.public_memory;
+        let public = get_verification_output(memory);
+        let verdict = Verdict {
+            program_hash: format!("{:#x}", public.program_hash),
+            output: public.output.iter().map(|value| format!("{value:#x}")).collect(),
+            builtins: builtins::segments(&memory.public_segments).map(|s| s.0.to_str()).collect(),
+            security_bits: proof.stark_proof.config.security_bits(),
+            preprocessed_root: hex_of::<MC>(&proof.stark_proof.commitments[0]),
+        };
+        // Samples that no table needs are only more to check, so the proof may choose.
+        let samples_all = proof.stark_proof.sampled_values[0].iter().all(|own| !own.is_empty());
+        verify_cairo_ex::<MC>(proof, samples_all).map_err(rejection)?;
+        Ok(verdict)
+    };
+    catching(judge, |cause| rejection(cause))?
+}

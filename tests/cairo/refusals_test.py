@@ -1,0 +1,147 @@
+"""What gyre-cairo rejects, and what it refuses to prove."""
+
+import bz2
+import json
+import unittest
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from support import (
+    Params,
+    Result,
+    call,
+    gyre,
+    output_of,
+    program,
+    proof_of,
+    saved,
+    scratch,
+    try_to_prove,
+    upstream,
+    verdict_of,
+)
+
+P = 2**31 - 1
+SMALL = Params()
+
+
+def changed(proof: Path, place: str, change: Callable[[Any], Any]) -> Path:
+    whole = parent = json.loads(proof.read_text())
+    *steps, last = (int(step) if step.isdigit() else step for step in place.split("/"))
+    for step in steps:
+        parent = parent[step]
+    parent[last] = change(parent[last])
+    return saved("changed", whole)
+
+
+class RefusalTest(unittest.TestCase):
+    def assert_fails(self, result: Result, exit_code: int, message: str) -> None:
+        self.assertIn(message, result.stderr)
+        self.assertEqual((result.returncode, result.stdout), (exit_code, ""))
+
+
+class VerifierTest(RefusalTest):
+    def setUp(self) -> None:
+        self.proof = proof_of(program("few_steps"), SMALL)
+
+    def test_the_caller_sets_the_least_security(self) -> None:
+        params = Params(pow_bits=0, queries=1)
+        weak = proof_of(program("few_steps"), params)
+        output_of(upstream(params, "verify", weak, "json"))
+        self.assert_fails(gyre("verify", weak), 1, "1 bits of security, and needs 96")
+        self.assertEqual(verdict_of(weak, "--min-security", 1)["security_bits"], 1)
+
+    def test_the_caller_fixes_the_program_and_the_parameters(self) -> None:
+        verdict = verdict_of(self.proof)
+        self.assertEqual(verdict_of(self.proof, "--program-hash", verdict["program_hash"]), verdict)
+        self.assert_fails(gyre("verify", self.proof, "--program-hash", "0x1"), 1, "another program")
+        others = Params(queries=81).file()
+        self.assert_fails(gyre("verify", self.proof, "--params", others), 1, "other parameters")
+
+    def test_a_proof_cannot_make_the_verifier_commit(self) -> None:
+        lifted = changed(self.proof, "stark_proof/config/lifting_log_size", lambda _: 30)
+        self.assert_fails(gyre("verify", lifted), 2, "--params")
+
+    def test_an_output_with_bits_that_are_not_proved_is_rejected(self) -> None:
+        top_limb = "claim/public_data/public_memory/output/0/1/7"
+        forged = changed(self.proof, top_limb, lambda limb: limb | 1 << 31)
+        output_of(upstream(SMALL, "verify", forged, "json"))
+        self.assert_fails(gyre("verify", forged), 1, "a public value is not reduced")
+
+    def test_each_change_is_rejected_for_its_own_reason(self) -> None:
+        memory, stark = "claim/public_data/public_memory", "stark_proof"
+        segments, fri = f"{memory}/public_segments", f"{stark}/fri_proof"
+        changes: list[tuple[str, Callable[[Any], Any], str]] = [
+            (f"{stark}/commitments/0/0", lambda byte: byte ^ 1, "preprocessed root"),
+            ("preprocessed_trace_variant", lambda _: "canonical", "preprocessed root"),
+            (f"{stark}/config/fri_config/n_queries", lambda _: 2**40, "n_queries is"),
+            ("channel_salt", lambda salt: salt + P, "salt is not reduced"),
+            ("claim/ret_opcode/log_size", lambda log_rows: log_rows + 32, "height is out of range"),
+            (f"{segments}/ecdsa/stop_ptr/value", lambda end: end + 2, "ecdsa builtin"),
+            (f"{memory}/safe_call_ids/0", lambda word: word + P, "address is not reduced"),
+            (f"{memory}/output", lambda _: [], "not the program's output segment"),
+            ("claim/public_data/final_state/ap", lambda ap: ap + 1, "program's output segment"),
+            ("interaction_claim/ret_opcode/claimed_sum/0/0", lambda word: word + P, "sum is not red"),
+            ("interaction_claim/ret_opcode", lambda _: None, "not those of its tables"),
+            (f"{stark}/commitments", lambda roots: roots + roots[-1:], "number of trees"),
+            (f"{fri}/last_layer_poly/coeffs", lambda list_: list_ * 2, "last FRI layer"),
+            (f"{stark}/queried_values/1/0/0", lambda word: word + P, "a value is not reduced"),
+            (f"{stark}/sampled_values/1/0/0/0/0", lambda word: word + P, "a value is not reduced"),
+            # These are upstream's to find, and it panics on the last two.
+            (f"{stark}/queried_values/1/0/0", lambda word: (word + 1) % P, "rejected"),
+            (f"{memory}/program", lambda _: [], "rejected"),
+            ("claim/memory_id_to_big", lambda _: None, "rejected"),
+        ]
+        for place, change, reason in changes:
+            with self.subTest(place):
+                self.assert_fails(gyre("verify", changed(self.proof, place, change)), 1, reason)
+
+    def test_damaged_files_are_rejected(self) -> None:
+        text = self.proof.read_bytes()
+        packed = proof_of(program("few_steps"), SMALL, "--format", "binary").read_bytes()
+        plain = bz2.decompress(packed)
+        damaged = [b"", b"\xff", text[:-9], text + b"{}", packed[:-9], packed + b"\0"]
+        damaged += map(bz2.compress, [plain + b"\0", plain[:-1], b"\xff" * 8 + plain[8:]])
+        for index, contents in enumerate(damaged):
+            with self.subTest(index):
+                self.assert_fails(gyre("verify", saved("proof", contents)), 1, "rejected")
+        self.assert_fails(gyre("verify", saved("felts", ["0x1"])), 2, "a felt array")
+        self.assert_fails(gyre("verify", scratch("missing")), 2, "missing: No such file")
+
+
+class ProverTest(RefusalTest):
+    def assert_refused(self, path: Path, params: Params, message: str, *flags: object) -> None:
+        result, out = try_to_prove(path, params, *flags)
+        self.assert_fails(result, 2, message)
+        self.assertEqual(list(out.parent.iterdir()), [])
+
+    def test_builtins_without_tables_are_refused_by_name(self) -> None:
+        for name in ("ecdsa", "keccak"):
+            self.assert_refused(program(name), SMALL, f"uses the {name} builtin")
+        self.assert_refused(program("builtins"), SMALL, "uses the ec_op builtin")
+        without = Params("canonical_without_pedersen")
+        self.assert_refused(program("ledger_small"), without, "uses the pedersen builtin")
+
+    def test_bad_files_are_named(self) -> None:
+        few_steps = program("few_steps")
+        for contents in (b"", b"func main() {}", b"{}", b"[1]", few_steps.read_bytes()[:-9]):
+            self.assert_refused(saved("bad.json", contents), SMALL, "bad.json: it is ")
+        self.assert_refused(few_steps, Params(fold_step=0), "params.json: fold_step is 0")
+        self.assert_refused(few_steps, Params(hash="sha\x1b"), "unknown variant `sha\\u{1b}`")
+        executable = Path(__file__).with_name("programs") / "executable.json"
+        self.assert_refused(executable, SMALL, "numbers: an", "--arguments", saved("numbers", [6]))
+
+    def test_a_false_run_gets_no_proof(self) -> None:
+        path = scratch("input.json")
+        output_of(call("stwo-cairo", "adapt", program("few_steps"), path))
+        false = changed(path, "state_transitions/final_state/pc", lambda pc: pc + 1)
+        result, out = try_to_prove(false, SMALL)
+        self.assert_fails(result, 1, "the run is not valid")
+        self.assertFalse(out.exists())
+
+    def test_no_input_is_replaced(self) -> None:
+        path = saved("program.json", program("few_steps").read_bytes())
+        self.assert_fails(gyre("prove", path, "-o", path), 2, "it is an input")
+        self.assert_fails(gyre("prove", path, path, "-o", scratch("proofs")), 2, "have one name")
+        self.assert_fails(gyre("prove", path, "-o", scratch("no") / "proof"), 2, "no/proof: ")

@@ -1,0 +1,113 @@
+"""Runs gyre-cairo and stwo-cairo, as `make cairo-conformance` leaves them in $CAIRO_BUILD."""
+
+import atexit
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(os.environ.get("CAIRO_BUILD", "build")).resolve()
+DEVICE = os.environ.get("GYRE_DEVICE", "cpu")
+# quick: only the small preprocessed trace. full: Poseidon252 too, which takes two cores an hour.
+DEPTH = ["quick", "usual", "full"].index(os.environ.get("CAIRO_DEPTH", "usual"))
+SCRATCH = Path(tempfile.mkdtemp(prefix="gyre-cairo-"))
+atexit.register(shutil.rmtree, SCRATCH)
+
+Result = subprocess.CompletedProcess[str]
+
+
+def program(name: str) -> Path:
+    return BUILD / "cairo" / f"{name}.json"
+
+
+def scratch(name: str) -> Path:
+    return Path(tempfile.mkdtemp(dir=SCRATCH)) / name
+
+
+def saved(name: str, contents: Any) -> Path:
+    path = scratch(name)
+    path.write_bytes(contents if isinstance(contents, bytes) else json.dumps(contents).encode())
+    return path
+
+
+def call(name: str, *arguments: object) -> Result:
+    words = [str(word) for word in (BUILD / name, *arguments)]
+    return subprocess.run(words, capture_output=True, text=True)
+
+
+def gyre(*arguments: object) -> Result:
+    return call("gyre-cairo", *arguments, "--device", DEVICE)
+
+
+def output_of(result: Result) -> str:
+    if result.returncode != 0:
+        raise AssertionError(f"{result.args} exited with {result.returncode}: {result.stderr}")
+    return result.stdout
+
+
+@dataclass(frozen=True)
+class Params:
+    preprocessed: str = "canonical_small"
+    hash: str = "blake2s"
+    salt: int = 0
+    pow_bits: int = 16
+    log_blowup: int = 1
+    log_last_layer: int = 0
+    queries: int = 80
+    fold_step: int = 1
+    log_lifting: int | None = None
+    samples_all: bool = False
+
+    def file(self) -> Path:
+        fri = {
+            "log_blowup_factor": self.log_blowup,
+            "log_last_layer_degree_bound": self.log_last_layer,
+            "n_queries": self.queries,
+            "fold_step": self.fold_step,
+        }
+        pcs = {"pow_bits": self.pow_bits, "fri_config": fri, "lifting_log_size": self.log_lifting}
+        contents = {
+            "channel_hash": self.hash,
+            "channel_salt": self.salt,
+            "pcs_config": pcs,
+            "preprocessed_trace": self.preprocessed,
+            "store_polynomials_coefficients": False,
+            "include_all_preprocessed_columns": self.samples_all,
+        }
+        return saved("params.json", contents)
+
+    def depth(self) -> int:
+        return 2 if self.hash == "poseidon252" else int(self.preprocessed != "canonical_small")
+
+
+def try_to_prove(path: Path, params: Params, *flags: object) -> tuple[Result, Path]:
+    out = scratch("proof")
+    return gyre("prove", path, "-o", out, "--params", params.file(), *flags), out
+
+
+@cache
+def proof_of(path: Path, params: Params, *flags: object) -> Path:
+    result, out = try_to_prove(path, params, *flags)
+    output_of(result)
+    return out
+
+
+def upstream(params: Params, *arguments: object) -> Result:
+    return call("stwo-cairo", "with", params.file(), *arguments)
+
+
+@cache
+def upstream_proofs(name: str, params: Params) -> Path:
+    """The folder has a file for each format."""
+    folder = scratch("proofs")
+    output_of(upstream(params, "prove", program(name), folder))
+    return folder
+
+
+def verdict_of(proof: Path, *flags: object) -> dict[str, Any]:
+    return dict(json.loads(output_of(gyre("verify", proof, "--json", *flags))))
