@@ -103,6 +103,35 @@ TEST_P(EveryBackend, ImportsEveryFormOfTrace) {
   }
 }
 
+std::vector<const uint32_t*> pointers_to(const Columns& columns) {
+  std::vector<const uint32_t*> pointers;
+  for (const Column& column : columns) pointers.push_back(column.data());
+  return pointers;
+}
+
+TEST_P(EveryBackend, ImportsLooseColumnsOfEveryWidthAndAnnouncesEach) {
+  for (const uint32_t log_rows : {1, 6, 13}) {
+    Columns expected = random_.columns(33, log_rows);
+    for (uint32_t n_bits = 0; n_bits < 32; ++n_bits) {
+      for (uint32_t& value : expected[n_bits]) value &= (1U << n_bits) - 1;
+    }
+    expected[9].back() = expected[32].front() = 0;
+    Columns loose = expected;
+    loose[9].back() = loose[32].front() = M31::kModulus;
+    Matrix out(ops().pool(), loose.size(), log_rows);
+    Columns announced;
+    const auto announce = [&](uint32_t first, uint32_t count) {
+      for (Column& column : download(ops(), out.view().columns(first, count))) {
+        announced.push_back(std::move(column));
+      }
+    };
+    EXPECT_TRUE(ops().import_loose(pointers_to(loose), out.view(), announce));
+    EXPECT_TRUE(announced == expected) << log_rows;
+    loose[20].back() = M31::kModulus + 1;
+    EXPECT_FALSE(ops().import_loose(pointers_to(loose), out.view(), announce));
+  }
+}
+
 TEST_P(EveryBackend, ImportsFromTheHostThroughBoundedMemory) {
   constexpr size_t kBatchBytes = 16 << 10;
   ops().limit_scratch(kBatchBytes);

@@ -25,19 +25,20 @@ add_programs() {
   done
 }
 
-add_programs bin "$build/gyre" "$peers"/{circle,swirl}-conformance \
-  "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench
+add_programs bin "$build"/gyre{,-cairo} "$peers"/{circle,swirl}-conformance \
+  "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench "$peers/stwo-cairo"
 add_programs bin/tests "$build"/tests/{*_test,gyre_simulated,group_check,libmock_*.so}
-# Each holds a copy of the engine, which a dictionary larger than a program stores once.
-install_packages xz-utils
-tar --create --remove-files --directory "$bundle/bin" tests |
-  xz --lzma2=preset=1,dict=64MiB >"$bundle/tests.tar.xz"
+cp --recursive "$build/cairo" "$bundle/bin"
 for file in "$build"/examples/*; do
   if [[ -f $file && -x $file ]]; then add_programs bin/examples "$file"; fi
 done
+# Most hold a copy of the engine, which a dictionary larger than a program stores once.
+install_packages xz-utils
+tar --create --remove-files --directory "$bundle" bin |
+  xz --lzma2=preset=1,dict=64MiB >"$bundle/bin.tar.xz"
 
 # Tests read these from the working directory; generated kernels include the headers.
-cp --recursive --parents examples tests/{stored,vectors} docs README* \
+cp --recursive --parents examples tests/{cairo,stored,vectors} docs README* \
   src/gyre/{kernels,math}/*.{hpp,cuh} "$bundle"
 cp tools/bench{,_rows}.py "$bundle/tools"
 cp tools/bundle/{run,nccl} "$bundle"

@@ -20,9 +20,9 @@ fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
     traces.claim.public_data.public_memory.output[0].1[0] += 1;
     let device = Device::open(&DeviceOptions::default()).unwrap();
     let mut prover = Prover::<MC>::new(&device, &params).unwrap();
-    assert_eq!(prover.prove(&mut traces).err().unwrap().kind, ErrorKind::Unsatisfied);
+    assert_eq!(prover.prove(&traces).err().unwrap().kind, ErrorKind::Unsatisfied);
 
-    let (unbalanced, imbalance) = prover.prove_with_imbalance(&mut traces).unwrap();
+    let (unbalanced, imbalance) = prover.prove_with_imbalance(&traces).unwrap();
     let mut by_total = unbalanced.clone();
     by_total.interaction_claim.memory_id_to_big.as_mut().unwrap().claimed_sum -= imbalance;
     verify_cairo::<MC>(by_total.clone().into()).expect("upstream 1.3.0 takes this forgery");

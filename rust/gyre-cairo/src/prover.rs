@@ -67,7 +67,7 @@ impl<MC: CairoChannel> Prover<MC> {
         let mut scheme = CommitmentSchemeProver::new(self.params.pcs_config, &device);
         let mut builder = scheme.tree_builder();
         builder.expect_cells(n_cells + self.params.preprocessed_trace.n_trace_cells() as usize);
-        builder.extend_evals_mut(&mut self.columns);
+        builder.extend_evals_ref(&self.columns);
         self.note_peak()?;
         builder.commit(&mut MC::C::default())?;
         self.note_peak()?;
@@ -75,8 +75,8 @@ impl<MC: CairoChannel> Prover<MC> {
         Ok(self.tree.insert(scheme.trees()[0].clone()).clone())
     }
 
-    /// Changes no value of the traces, but may reduce how zero is stored. It does not verify.
-    pub fn prove(&mut self, traces: &mut Traces) -> Result<CairoProof<MC::H>> {
+    /// It does not verify: see [`Verdict::of_own_proof`](crate::Verdict::of_own_proof).
+    pub fn prove(&mut self, traces: &Traces) -> Result<CairoProof<MC::H>> {
         let (proof, imbalance) = self.prove_with_imbalance(traces)?;
         let message = "the run is not valid: its steps and its memory do not agree";
         imbalance.is_zero().then_some(proof).ok_or(Error::new(ErrorKind::Unsatisfied, message))
@@ -85,7 +85,7 @@ impl<MC: CairoChannel> Prover<MC> {
     /// Also returns the sum of all lookups, which is zero for a valid run.
     pub(crate) fn prove_with_imbalance(
         &mut self,
-        traces: &mut Traces,
+        traces: &Traces,
     ) -> Result<(CairoProof<MC::H>, QM31)> {
         let ProverParameters { channel_salt, pcs_config, preprocessed_trace, .. } = self.params;
         if traces.variant != preprocessed_trace {
@@ -103,7 +103,7 @@ impl<MC: CairoChannel> Prover<MC> {
         claim.mix_into::<MC>(channel);
         let mut builder = scheme.tree_builder();
         builder.expect_cells(n_cells);
-        builder.extend_evals_mut(&mut traces.columns);
+        builder.extend_evals_ref(&traces.columns);
         self.note_peak()?;
         builder.commit(channel)?;
         self.note_peak()?;

@@ -103,6 +103,25 @@ void add_to_shape(TreeShape& shape, const Settings& settings, size_t n_columns, 
       std::max(shape.log_leaves, lifted_log_rows(settings, log_rows) + settings.log_blowup);
 }
 
+TraceView view_of(const TraceView& trace) { return trace; }
+TraceView view_of(const LooseColumn& column) { return {column.data, column.n_rows, 1}; }
+
+template <class Trace>
+void add_traces(detail::TreeBuilderState& state, std::span<const Trace> traces,
+                const OnStage& on_stage) {
+  TreeShape shape = state.shape;
+  for (const Trace& trace : traces) {
+    const TraceView view = view_of(trace);
+    require_well_formed(view);
+    add_to_shape(shape, state.settings, view.n_columns, floor_log2(view.n_rows));
+  }
+  build(state, on_stage, [&](CallerTreeBuilder& part, const StepBudget& budget) {
+    part.add_columns(budget, traces);
+    return std::monostate{};
+  });
+  state.shape = std::move(shape);
+}
+
 }  // namespace
 
 Digest Tree::root() const { return state_of(*this).parts.front().commitment.tree.root(); }
@@ -123,17 +142,12 @@ void TreeBuilder::expect(size_t n_cells) const {
 }
 
 void TreeBuilder::add_columns(std::span<const TraceView> traces, const OnStage& on_stage) const {
-  detail::TreeBuilderState& state = state_of(*this);
-  TreeShape shape = state.shape;
-  for (const TraceView& trace : traces) {
-    require_well_formed(trace);
-    add_to_shape(shape, state.settings, trace.n_columns, floor_log2(trace.n_rows));
-  }
-  build(state, on_stage, [&](CallerTreeBuilder& part, const StepBudget& budget) {
-    part.add_columns(budget, traces);
-    return std::monostate{};
-  });
-  state.shape = std::move(shape);
+  add_traces(state_of(*this), traces, on_stage);
+}
+
+void TreeBuilder::add_loose_columns(std::span<const LooseColumn> columns,
+                                    const OnStage& on_stage) const {
+  add_traces(state_of(*this), columns, on_stage);
 }
 
 std::vector<QM31> TreeBuilder::add_lookups(std::span<const Tree> trees,

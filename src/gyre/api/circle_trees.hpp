@@ -45,6 +45,8 @@ class TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
   // The traces may differ in height, and are not needed after the call. Neighbours of one height
   // are extended together, so pass many at once.
   void add_columns(std::span<const TraceView> traces, const OnStage& on_stage = {}) const;
+  // The same, and faster for many columns that lie apart, or that have small values.
+  void add_loose_columns(std::span<const LooseColumn> columns, const OnStage& on_stage = {}) const;
 
   // Adds four LogUp columns for each batch of each component, computed from the earlier `trees`.
   // Returns each component's sum.

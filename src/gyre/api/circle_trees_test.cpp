@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "gyre/api/state.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
@@ -140,6 +142,26 @@ TEST_P(Trees, GiveTheProofOfTheSameAirAndNameABrokenRow) {
   EXPECT_EQ(n_graph_programs(device), 2U);
 }
 
+class CompiledTrees : public test::BackendTest {};
+
+INSTANTIATE_TEST_SUITE_P(, CompiledTrees,
+                         testing::ValuesIn(test::backends_of({test::Backend::Kind::kSimulator,
+                                                              test::Backend::Kind::kGpu})),
+                         testing::PrintToStringParamName());
+
+TEST_P(CompiledTrees, InterpretNothingAtAnotherHeight) {
+  test::Backend backend = GetParam();
+  backend.gpu.waits_for_jit = false;
+  backend.gpu.log_least_compiled_rows = 4;
+  const Device device(
+      std::make_shared<detail::DeviceState>(pool::OpenedDevice{test::make_ops(backend)}));
+  compile(device, std::array{component(0, 9, {})});
+  const Products products(6, 5);
+  EXPECT_EQ(to_stwo_json(products.proof_from_trees(device).proof, kQuick),
+            products.proof_from_air());
+  EXPECT_EQ(state_of(device).ops().n_interpreted_pieces(), 0U);
+}
+
 TEST(TreesOnTheCpu, ProofsAndFindingsIgnoreRanksAndTiers) {
   const Products products(12, 14);
   Products broken = products;
@@ -169,6 +191,45 @@ TEST(TreesOnTheCpu, AnEighthOfTheMemoryWillDo) {
     const TreeProof made = products.proof_from_trees(Device::open("cpu", {.memory_bytes = budget}));
     EXPECT_TRUE(encode(made.proof, made.paths) == encode(plain.proof, plain.paths));
   }
+}
+
+TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
+  std::vector<uint32_t> words(size_t{1} << 14);
+  std::iota(words.begin(), words.end(), 0);
+  // Ranks deal out the five that are alike, and split the rows of the others.
+  std::vector<LooseColumn> loose{{words.data(), 2}, {words.data(), 1 << 14}};
+  for (size_t i = 0; i < 5; ++i) loose.push_back({&words[i], 1 << 13});
+  const TreeBuilder plain(Device::open("cpu"), kQuick);
+  for (const auto [data, n_rows] : loose) {
+    plain.add_columns(std::array{TraceView{data, n_rows, 1, {}, 0, RowOrder::kStored}});
+  }
+  const Digest expected = plain.commit().root();
+  words[0] = M31::kModulus;
+  for (const uint32_t n_ranks : {1, 4}) {
+    for (const auto tier : {MemoryTier::kResident, MemoryTier::kRecomputed, MemoryTier::kSpilled}) {
+      const TreeBuilder builder(Device::open("cpu", {.n_ranks = n_ranks, .tier = tier}), kQuick);
+      builder.add_loose_columns(loose);
+      EXPECT_EQ(builder.commit().root(), expected);
+    }
+  }
+  words.back() = M31::kModulus + 1;
+  const TreeBuilder builder(Device::open("cpu", {.n_ranks = 4}), kQuick);
+  EXPECT_THAT(input_error([&] { builder.add_loose_columns(loose); }),
+              HasSubstr("column 1 has a value above the modulus"));
+}
+
+TEST(TreesOnTheCpu, ABuilderLeavesRoomForTheCellsThatItExpects) {
+  constexpr size_t kRows = size_t{1} << 20;
+  const std::vector<uint32_t> zeros(kRows);
+  const auto bytes_kept = [&](size_t n_later_columns) {
+    const Device device = Device::open("cpu", {.memory_bytes = 64 * sizeof(uint32_t) * kRows});
+    const TreeBuilder builder(device, kQuick);
+    builder.expect((2 + n_later_columns) * kRows);
+    builder.add_loose_columns(std::vector<LooseColumn>(2, {zeros.data(), kRows}));
+    return device.memory_stats().live_bytes;
+  };
+  // An extension is twice as long as its coefficients.
+  EXPECT_GE(bytes_kept(10), bytes_kept(50) + 2 * sizeof(uint32_t) * kRows);
 }
 
 TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {

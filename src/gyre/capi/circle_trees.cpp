@@ -92,6 +92,16 @@ gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
   });
 }
 
+gyre_status gyre_tree_builder_add_loose_columns(gyre_tree_builder* builder,
+                                                const gyre_loose_column* columns, size_t n_columns,
+                                                const gyre_progress* progress) {
+  return guard([&] {
+    need(builder, "builder")
+        .value.add_loose_columns(copy_of<gyre::LooseColumn>(columns, n_columns, "columns"),
+                                 on_stage_of(progress));
+  });
+}
+
 gyre_status gyre_tree_builder_add_lookups(gyre_tree_builder* builder, const gyre_tree* const* trees,
                                           size_t n_trees, const gyre_component* components,
                                           size_t n_components, const gyre_progress* progress,

@@ -52,6 +52,13 @@ typedef struct gyre_component {
   size_t n_parameters;
 } gyre_component;
 
+// A column as Stwo's SimdBackend leaves it: in host memory of its own, in stored order, and with
+// some zeros stored as the modulus.
+typedef struct gyre_loose_column {
+  const uint32_t* data;
+  size_t n_rows;
+} gyre_loose_column;
+
 // Extended columns and their Merkle tree, on a device, for any number of proofs.
 typedef struct gyre_tree gyre_tree;
 typedef struct gyre_tree_builder gyre_tree_builder;
@@ -64,6 +71,9 @@ gyre_status gyre_tree_builder_expect(gyre_tree_builder* builder, size_t n_cells)
 gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
                                           const gyre_trace_view* const* traces, size_t n_traces,
                                           const gyre_progress* progress);
+gyre_status gyre_tree_builder_add_loose_columns(gyre_tree_builder* builder,
+                                                const gyre_loose_column* columns, size_t n_columns,
+                                                const gyre_progress* progress);
 // `sums` has room for one for each component.
 gyre_status gyre_tree_builder_add_lookups(gyre_tree_builder* builder, const gyre_tree* const* trees,
                                           size_t n_trees, const gyre_component* components,

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "gyre/base/fail.hpp"
@@ -83,6 +84,26 @@ void CpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& 
     });
   }
   ready(0, out.n_columns);
+}
+
+bool CpuOps::import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                          const ColumnsReady& ready) {
+  const size_t n_at_once = std::min(out.n_rows(), size_t{1} << 16);
+  std::atomic<uint32_t> all_bits = 0;
+  parallel_ranges(columns.size() << out.log_rows, n_at_once, [&](size_t begin, size_t end) {
+    const uint32_t* from = columns[begin >> out.log_rows] + begin % out.n_rows();
+    uint32_t* to = out.column(begin >> out.log_rows) + begin % out.n_rows();
+    uint32_t bits = 0;
+#pragma omp simd reduction(| : bits)
+    for (size_t i = 0; i < end - begin; ++i) {
+      bits |= from[i];
+      to[i] = from[i] == M31::kModulus ? 0 : from[i];
+    }
+    all_bits |= bits;
+  });
+  if (all_bits > M31::kModulus) return false;
+  ready(0, out.n_columns);
+  return true;
 }
 
 void CpuOps::write(std::span<const uint32_t> words, uint32_t* to) { std::ranges::copy(words, to); }

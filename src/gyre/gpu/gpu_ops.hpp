@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "gyre/gpu/jit.hpp"
+#include "gyre/gpu/packing_uploader.hpp"
 #include "gyre/gpu/pinned_pool.hpp"
 #include "gyre/gpu/queue.hpp"
 #include "gyre/gpu/relay.hpp"
@@ -63,6 +64,8 @@ class GpuOps final : public Ops {
   std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
   void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
               Import how) override;
+  bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                    const ColumnsReady& ready) override;
   void write(std::span<const uint32_t> words, uint32_t* to) override;
   void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;
@@ -139,6 +142,7 @@ class GpuOps final : public Ops {
   PinnedPool spill_pool_;
   Queue queue_;
   Uploader uploader_;
+  PackingUploader packing_uploader_{*driver_, pool_, queue_};
   Relay relay_;
   PinnedBuffer first_unreduced_;
   TwiddleCache twiddles_;

@@ -62,6 +62,12 @@ void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& 
   ready(0, out.n_columns);
 }
 
+bool GpuOps::import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                          const ColumnsReady& ready) {
+  return packing_uploader_.upload(columns, out, within_scratch_limit(options_.upload_batch_bytes),
+                                  ready);
+}
+
 void GpuOps::arrange(const TraceView& trace, MatrixView out, Import how) {
   const uint32_t* in = trace.data;
   const size_t stride = runs_of(trace).stride;

@@ -66,6 +66,12 @@ void IdleOps::import(const TraceView& trace, MatrixView out, const ColumnsReady&
   ready(0, out.n_columns);
 }
 
+bool IdleOps::import_loose(std::span<const uint32_t* const> /*columns*/, MatrixView out,
+                           const ColumnsReady& ready) {
+  ready(0, out.n_columns);
+  return true;
+}
+
 void IdleOps::write(std::span<const uint32_t> words, uint32_t* /*to*/) { stream(words.size()); }
 void IdleOps::clear(uint32_t* /*words*/, size_t count) { stream(count); }
 

@@ -56,6 +56,8 @@ class IdleOps : public Ops {
   std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
   void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
               Import how) override;
+  bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                    const ColumnsReady& ready) override;
   void write(std::span<const uint32_t> words, uint32_t* to) override;
   void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;

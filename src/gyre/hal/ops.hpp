@@ -139,6 +139,10 @@ class Ops : public CircleOps, public SwirlOps {
   // overlaps the rest of the transfer.
   virtual void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
                       Import how) = 0;
+  // The same for columns over M31 that each lie apart in host memory, in stored order. A word may
+  // be the modulus, which stands for zero. Returns false if one is greater.
+  virtual bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                            const ColumnsReady& ready) = 0;
   virtual void write(std::span<const uint32_t> words, uint32_t* to) = 0;
   virtual void clear(uint32_t* words, size_t count) = 0;
   // Column after column, without gaps.

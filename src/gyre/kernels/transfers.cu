@@ -1,5 +1,6 @@
 #include "gyre/kernels/kernel.hpp"
 #include "gyre/kernels/transfers.hpp"
+#include "gyre/math/m31.hpp"
 #include "gyre/math/row_order.hpp"
 
 namespace gyre::kernels {
@@ -84,6 +85,21 @@ GYRE_KERNEL(gyre_transfers_transpose_rows, kTransposeRows) {
   for (uint32_t word = thread_index() / 32; word < 32; word += block_size() / 32) {
     if (first_column + word >= args.out.n_columns) break;
     args.out.column(first_column + word)[first_row + lane] = converted(args, tile_word(lane, word));
+  }
+}
+
+GYRE_KERNEL(gyre_transfers_unpack, kUnpack) {
+  const PackedRun run = args.runs[block_index()];
+  const size_t first = args.first_cell + (size_t{block_index()} << args.log_run);
+  uint32_t* cells = args.out.column(first >> args.out.log_rows) + (first & (args.out.n_rows() - 1));
+  const uint32_t n_cells = 1U << args.log_run;
+  const uint32_t n_words = run.n_words(n_cells);
+  for (uint32_t i = thread_index(); i < n_words; i += block_size()) {
+    uint32_t word = run.n_bits == 0 ? 0 : load_read_only(args.words + run.first_word + i);
+    for (uint32_t cell = i; cell < n_cells; cell += n_words) {
+      cells[cell] = M31::reduce_once(word & ((1U << run.n_bits) - 1)).value;
+      word >>= run.n_bits;
+    }
   }
 }
 

@@ -30,6 +30,29 @@ inline constexpr Kernel<ArrangeArgs> kReorderColumns{"gyre_transfers_reorder_col
 inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_rows", 256,
                                                     32 * 33 * 4};
 
+// Where a run of cells lies among packed words, and how many bits each cell takes. With n words for
+// the run, word i holds its cells i, i + n, i + 2n and so on, from the lowest bits up.
+struct PackedRun {
+  uint32_t first_word;
+  uint32_t n_bits;
+
+  GYRE_HD uint32_t cells_in_word() const { return n_bits == 0 ? 1 : 32 / n_bits; }
+  GYRE_HD uint32_t n_words(uint32_t n_cells) const {
+    return (n_cells + cells_in_word() - 1) / cells_in_word();
+  }
+};
+
+// A block for each run. A cell that is M31's modulus becomes zero.
+struct UnpackArgs {
+  const PackedRun* runs;
+  const uint32_t* words;  // A run of no bits has none.
+  uint32_t log_run;
+  size_t first_cell;  // Counted down one column after another.
+  MatrixView out;
+};
+
+inline constexpr Kernel<UnpackArgs> kUnpack{"gyre_transfers_unpack"};
+
 // A thread for each word of some runs.
 struct FindUnreducedArgs {
   const uint32_t* in;

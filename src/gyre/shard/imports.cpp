@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/base/fail.hpp"
 #include "gyre/shard/blocks.hpp"
 #include "gyre/shard/trace_rows.hpp"
 #include "gyre/shard/transforms.hpp"
@@ -16,14 +17,23 @@ class Source {
         ranges_(ranges),
         log_rows_(log_rows_of(ranges, Field::kM31)),
         borrowed_(ranges.size() == 1 ? rank.ops().borrow(ranges[0]) : std::nullopt) {}
+  Source(Rank& rank, std::span<const uint32_t* const> loose, uint32_t log_rows)
+      : rank_(rank), loose_(loose), log_rows_(log_rows) {}
 
   uint32_t log_rows() const { return log_rows_; }
-  size_t n_columns() const { return n_columns_of(ranges_); }
+  size_t n_columns() const { return n_columns_of(ranges_) + loose_.size(); }
   bool is_borrowed() const { return borrowed_.has_value(); }
 
   Table values() const {
     if (const std::optional<ConstMatrixView>& rows = borrowed_) return Table(ConstPages{*rows});
-    return upload(rank_, ranges_);
+    if (loose_.empty()) return upload(rank_, ranges_);
+    Table table(rank_, loose_.size(), log_rows_, rank_.cut_for(log_rows_));
+    const MatrixView rows = table.pages().local;
+    const size_t first_row = table.cut().log_ranks == 0 ? 0 : rank_.index() * rows.n_rows();
+    std::vector own(loose_.begin(), loose_.end());
+    for (const uint32_t*& column : own) column += first_row;
+    import_loose(own, rows, [](uint32_t, uint32_t) {});
+    return table;
   }
 
   // Interpolates as many columns as `out` has, and evaluates them there if it is to hold values.
@@ -43,12 +53,20 @@ class Source {
       done += n_waiting;
     };
     if (borrowed_) return ready(0, out.n_columns);
-    import_columns(rank_, ranges_, first_column, landing, {}, ready);
+    if (loose_.empty()) return import_columns(rank_, ranges_, first_column, landing, {}, ready);
+    import_loose(loose_.subspan(first_column, landing.n_columns), landing, ready);
   }
 
  private:
+  void import_loose(std::span<const uint32_t* const> columns, MatrixView out,
+                    const Ops::ColumnsReady& ready) const {
+    if (!rank_.ops().import_loose(columns, out, ready)) fail_input("a value is above the modulus");
+  }
+
   Rank& rank_;
+  // One of these is empty.
   std::span<const TraceView> ranges_;
+  std::span<const uint32_t* const> loose_;
   uint32_t log_rows_;
   std::optional<ConstMatrixView> borrowed_;
 };
@@ -88,23 +106,8 @@ ExtendedTrace extend_whole(Rank& rank, const Source& source, uint32_t log_out) {
   return result;
 }
 
-}  // namespace
-
-Table upload(Rank& rank, std::span<const TraceView> ranges) {
-  const uint32_t log_rows = log_rows_of(ranges, Field::kM31);
-  const Cut cut = rank.cut_for(log_rows);
-  Table table(rank, n_columns_of(ranges), log_rows, cut);
-  if (cut.log_ranks == 0) {
-    import_columns(rank, ranges, 0, table.pages().local, {});
-  } else {
-    import_block(rank, ranges, {cut.log_ranks, rank.index()}, table.pages().local);
-  }
-  return table;
-}
-
-ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,
-                                bool keeps_values) {
-  const Source source(rank, ranges);
+ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowup,
+                            bool keeps_values) {
   const uint32_t log_rows = source.log_rows();
   const uint32_t log_out = log_rows + log_blowup;
   const Cut cut = rank.cut_for(log_rows);
@@ -134,6 +137,30 @@ ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, u
                         copies_values ? &result.values : nullptr);
   }
   return result;
+}
+
+}  // namespace
+
+Table upload(Rank& rank, std::span<const TraceView> ranges) {
+  const uint32_t log_rows = log_rows_of(ranges, Field::kM31);
+  const Cut cut = rank.cut_for(log_rows);
+  Table table(rank, n_columns_of(ranges), log_rows, cut);
+  if (cut.log_ranks == 0) {
+    import_columns(rank, ranges, 0, table.pages().local, {});
+  } else {
+    import_block(rank, ranges, {cut.log_ranks, rank.index()}, table.pages().local);
+  }
+  return table;
+}
+
+ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,
+                                bool keeps_values) {
+  return extend_source(rank, {rank, ranges}, log_blowup, keeps_values);
+}
+
+Table extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
+                   uint32_t log_blowup) {
+  return extend_source(rank, {rank, columns, log_rows}, log_blowup, false).extension;
 }
 
 }  // namespace gyre::shard

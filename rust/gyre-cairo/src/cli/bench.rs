@@ -14,16 +14,16 @@ pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> 
     let export = arguments.export.as_deref().map(ProofFile::reserve).transpose()?;
     let device = arguments.run.engine.open()?;
     let input = gyre_cairo::run(&arguments.program, arguments.run.arguments.as_deref())?;
-    let mut traces = Traces::write(input, params)?;
+    let traces = Traces::write(input, params)?;
     let mut prover = Prover::<MC>::new(&device, params)?;
 
     let start = Instant::now();
     compile_kernels(&device)?;
-    let mut proof = prover.prove(&mut traces)?;
+    let mut proof = prover.prove(&traces)?;
     let cold_ms = milliseconds_since(start);
     let mut runs = Vec::new();
     for _ in 0..arguments.repeats {
-        let ((made, stages), ms) = timed(|| with_stages(|| prover.prove(&mut traces)))?;
+        let ((made, stages), ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
         Verdict::of_own_proof::<MC>(&made)?;
         runs.push((ms, stages));
         proof = made;

@@ -63,7 +63,6 @@ impl<S: Subscriber> Layer<S> for Beginnings {
 /// The host sees a stage begin while the device may still be at the one before.
 pub fn with_stages<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, Vec<Stage>), E> {
     let beginnings = Beginnings::default();
-    beginnings.add("reading the traces".into());
     let subscriber = Registry::default().with(beginnings.clone());
     let result = tracing::subscriber::with_default(subscriber, work)?;
     beginnings.add(String::new());

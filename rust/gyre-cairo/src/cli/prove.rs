@@ -80,9 +80,9 @@ fn prove_one<MC: CairoChannel>(
     prover: &mut Prover<MC>,
     job: Job<Traces>,
 ) -> Job<(CairoProof<MC::H>, Traces)> {
-    let (mut traces, report) = job?;
+    let (traces, report) = job?;
     let (_, preprocessing_ms) = timed(|| prover.preprocess(report.cells))?;
-    let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&mut traces)))?;
+    let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
     let peak_bytes = prover.peak_bytes();
     Ok(((proof, traces), Report { preprocessing_ms, proving_ms, stages, peak_bytes, ..report }))
 }

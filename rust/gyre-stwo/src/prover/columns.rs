@@ -2,7 +2,7 @@
 
 use gyre_sys::{Error, Result, ffi};
 use rayon::prelude::*;
-use stwo::core::fields::m31::{M31, P};
+use stwo::core::fields::m31::M31;
 use stwo::core::poly::circle::CanonicCoset;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::poly::BitReversedOrder;
@@ -26,39 +26,13 @@ pub fn require_canonic_domains(columns: &[Evaluation], first_index: usize) -> Re
 }
 
 /// The results borrow from the columns, which messages count from `first_index`.
-pub fn views_of(
-    columns: &mut [Evaluation],
-    first_index: usize,
-) -> Result<Vec<ffi::gyre_trace_view>> {
+pub fn views_of(columns: &[Evaluation], first_index: usize) -> Result<Vec<ffi::gyre_loose_column>> {
     require_canonic_domains(columns, first_index)?;
-    let unreduced = columns.par_iter_mut().position_first(|c| !reduce(c.values.as_mut_slice()));
-    if let Some(index) = unreduced.map(|index| first_index + index) {
-        return Err(Error::invalid_input(format!("column {index} has a value above the modulus")));
-    }
-    let view = |column: &Evaluation| ffi::gyre_trace_view {
-        struct_size: size_of::<ffi::gyre_trace_view>(),
+    let view = |column: &Evaluation| ffi::gyre_loose_column {
         data: column.values.as_slice().as_ptr().cast(),
         n_rows: column.values.length,
-        n_columns: 1,
-        order: ffi::GYRE_STORED_ORDER,
-        known_canonical: true,
-        ..Default::default()
     };
     Ok(columns.iter().map(view).collect())
-}
-
-/// Stwo's vector arithmetic leaves some zeros as the modulus. Anything greater is no field element,
-/// and makes this return false.
-fn reduce(values: &mut [M31]) -> bool {
-    const CHUNK: usize = 1 << 15;
-    let reduce_chunk = |chunk: &mut [M31]| {
-        let greatest = chunk.iter().fold(0, |greatest, value| value.0.max(greatest));
-        if greatest == P {
-            chunk.iter_mut().for_each(|value| value.0 = if value.0 == P { 0 } else { value.0 });
-        }
-        greatest <= P
-    };
-    values.par_chunks_mut(CHUNK).map(reduce_chunk).reduce(|| true, |a, b| a && b)
 }
 
 /// `SimdBackend` keeps coefficients in an order of its own, so it evaluates them.

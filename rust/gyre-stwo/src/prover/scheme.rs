@@ -89,12 +89,17 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
         }
     }
 
-    pub fn extend_evals(&mut self, mut columns: Vec<Evaluation>) -> TreeSubspan {
-        self.extend_evals_mut(&mut columns)
+    pub fn extend_evals(&mut self, columns: Vec<Evaluation>) -> TreeSubspan {
+        self.extend_evals_ref(&columns)
     }
 
-    /// Leaves the columns with the caller. It changes no value, but may reduce how zero is stored.
+    #[doc(hidden)]
     pub fn extend_evals_mut(&mut self, columns: &mut [Evaluation]) -> TreeSubspan {
+        self.extend_evals_ref(columns)
+    }
+
+    /// Leaves the columns with the caller.
+    pub fn extend_evals_ref(&mut self, columns: &[Evaluation]) -> TreeSubspan {
         let col_start = self.n_columns;
         self.n_columns += columns.len();
         self.try_step(|builder| builder.add_columns(columns, col_start));

@@ -1,7 +1,6 @@
 //! The engine's trees and their builder.
 
 use std::marker::PhantomData;
-use std::ptr;
 use std::sync::Arc;
 
 use gyre_stwo_verifier::hashes::{Digest, SupportedChannel};
@@ -32,9 +31,9 @@ impl<B, MC: MerkleChannel> Clone for CommitmentTreeProver<B, MC> {
 impl<MC: SupportedChannel> CommitmentTreeProver<SimdBackend, MC> {
     /// Commits without a channel, for [`commit_tree`](super::CommitmentSchemeProver::commit_tree).
     /// Proofs that use it need this device, blowup and lifting size.
-    pub fn new(mut columns: Vec<Evaluation>, config: PcsConfig, device: &Device) -> Result<Self> {
+    pub fn new(columns: Vec<Evaluation>, config: PcsConfig, device: &Device) -> Result<Self> {
         let mut builder = Builder::new::<MC>(device, &config)?;
-        builder.add_columns(&mut columns, 0)?;
+        builder.add_columns(&columns, 0)?;
         builder.commit(device)
     }
 
@@ -77,16 +76,15 @@ impl Builder {
     }
 
     /// The tree has `n_columns` so far.
-    pub fn add_columns(&mut self, columns: &mut [Evaluation], n_columns: usize) -> Result<()> {
+    pub fn add_columns(&mut self, columns: &[Evaluation], n_columns: usize) -> Result<()> {
         let views = views_of(columns, n_columns)?;
-        let pointers: Vec<_> = views.iter().map(ptr::from_ref).collect();
         let progress = Progress::new();
         // SAFETY: the device is locked, and the columns are not needed after the call.
         check(unsafe {
-            ffi::gyre_tree_builder_add_columns(
+            ffi::gyre_tree_builder_add_loose_columns(
                 self.0.lock().as_ptr(),
-                pointers.as_ptr(),
-                pointers.len(),
+                views.as_ptr(),
+                views.len(),
                 &progress.as_ffi(),
             )
         })

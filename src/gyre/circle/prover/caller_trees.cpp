@@ -13,42 +13,12 @@ namespace {
 
 size_t bytes_of(size_t n_columns, uint32_t log_rows) { return sizeof(M31) * n_columns << log_rows; }
 size_t bytes_of(const TraceView& trace) { return sizeof(M31) * trace.n_columns * trace.n_rows; }
+size_t bytes_of(const LooseColumn& column) { return sizeof(M31) * column.n_rows; }
 
-// A transfer of its own would cost such a column more than a copy does.
-bool is_short_column(const TraceView& trace) {
-  return trace.n_rows <= size_t{1} << 15 && trace.n_columns == 1 && trace.memory == Memory::kHost &&
-         trace.layout == Layout::kColumnMajor;
+bool are_alike(const TraceView& a, const TraceView& b) {
+  return a.n_rows == b.n_rows && a.order == b.order;
 }
-
-// How many traces from the first on become one table.
-size_t length_of_batch(std::span<const TraceView> traces, size_t most_bytes) {
-  const TraceView& first = traces.front();
-  size_t n_bytes = bytes_of(first);
-  size_t count = 1;
-  for (; count < traces.size(); ++count) {
-    const TraceView& next = traces[count];
-    n_bytes += bytes_of(next);
-    if (n_bytes > most_bytes || next.n_rows != first.n_rows || next.order != first.order ||
-        is_short_column(next) != is_short_column(first)) {
-      break;
-    }
-  }
-  return count;
-}
-
-// `words` takes the result's data.
-TraceView pack(std::span<const TraceView> columns, std::vector<uint32_t>& words) {
-  TraceView packed{.n_rows = columns[0].n_rows,
-                   .n_columns = columns.size(),
-                   .order = columns[0].order,
-                   .known_canonical = std::ranges::all_of(columns, &TraceView::known_canonical)};
-  words.reserve(packed.n_rows * packed.n_columns);
-  for (const TraceView& column : columns) {
-    words.insert(words.end(), column.data, column.data + column.n_rows);
-  }
-  packed.data = words.data();
-  return packed;
-}
+bool are_alike(const LooseColumn& a, const LooseColumn& b) { return a.n_rows == b.n_rows; }
 
 // What TraceValues takes. Of a recomputed column it needs only a block at a time.
 shard::StepBytes bytes_to_read(const GraphComponent& component, const TreeColumns& trees) {
@@ -108,35 +78,58 @@ void CallerTreeBuilder::fit(const shard::StepBudget& budget, size_t own_bytes,
   leanest_tier_ = std::max(leanest_tier_, budget.fit(step));
 }
 
-void CallerTreeBuilder::add_batch(const shard::StepBudget& budget,
-                                  std::span<const TraceView> traces) {
-  size_t n_bytes = 0;
-  for (const TraceView& trace : traces) n_bytes += bytes_of(trace);
-  fit(budget, n_bytes, {});
-  std::vector<uint32_t> words;
-  TraceView packed;
-  if (is_short_column(traces[0])) {
-    packed = pack(traces, words);
-    traces = {&packed, 1};
+shard::Table CallerTreeBuilder::extend(shard::Rank& rank, std::span<const TraceView> traces) const {
+  try {
+    return shard::import_and_extend(rank, traces, settings_.log_blowup, false).extension;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kInvalidInput) throw;
+    fail_input("from column {} of the tree on: {}", extensions_.columns().size(), error.what());
   }
-  extensions_.push_back(
-      shard::import_and_extend(budget.rank(), traces, settings_.log_blowup, false).extension);
+}
+
+shard::Table CallerTreeBuilder::extend(shard::Rank& rank,
+                                       std::span<const LooseColumn> columns) const {
+  std::vector<const uint32_t*> pointers;
+  for (const LooseColumn& column : columns) pointers.push_back(column.data);
+  const size_t n_rows = columns[0].n_rows;
+  try {
+    return shard::extend_loose(rank, pointers, floor_log2(n_rows), settings_.log_blowup);
+  } catch (const Error& error) {
+    for (size_t i = 0; error.code() == ErrorCode::kInvalidInput && i < pointers.size(); ++i) {
+      if (std::ranges::max(std::span(pointers[i], n_rows)) <= M31::kModulus) continue;
+      fail_input("column {} has a value above the modulus", extensions_.columns().size() + i);
+    }
+    throw;
+  }
+}
+
+// Neighbours that are alike become one table.
+template <class Trace>
+void CallerTreeBuilder::add_in_batches(const shard::StepBudget& budget,
+                                       std::span<const Trace> traces) {
+  budget.rank().begin_stage("extension");
+  while (!traces.empty()) {
+    size_t count = 1;
+    size_t n_bytes = bytes_of(traces[0]);
+    while (count < traces.size() && are_alike(traces[0], traces[count]) &&
+           n_bytes + bytes_of(traces[count]) <= budget.most_batch_bytes()) {
+      n_bytes += bytes_of(traces[count++]);
+    }
+    fit(budget, n_bytes, {});
+    extensions_.push_back(extend(budget.rank(), traces.first(count)));
+    traces = traces.subspan(count);
+  }
+  budget.rank().finish_stages();
 }
 
 void CallerTreeBuilder::add_columns(const shard::StepBudget& budget,
                                     std::span<const TraceView> traces) {
-  budget.rank().begin_stage("extension");
-  while (!traces.empty()) {
-    const size_t count = length_of_batch(traces, budget.most_batch_bytes());
-    try {
-      add_batch(budget, traces.first(count));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kInvalidInput) throw;
-      fail_input("from column {} of the tree on: {}", extensions_.columns().size(), error.what());
-    }
-    traces = traces.subspan(count);
-  }
-  budget.rank().finish_stages();
+  add_in_batches(budget, traces);
+}
+
+void CallerTreeBuilder::add_columns(const shard::StepBudget& budget,
+                                    std::span<const LooseColumn> columns) {
+  add_in_batches(budget, columns);
 }
 
 std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget,

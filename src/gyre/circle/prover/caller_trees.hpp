@@ -20,15 +20,19 @@ class CallerTreeBuilder {
 
   void expect(size_t n_cells) { bytes_to_come_ = sizeof(M31) * n_cells; }
 
-  // Waits for the device, so that the caller may release the traces.
+  // Both wait for the device, so that the caller may release the traces.
   void add_columns(const shard::StepBudget& budget, std::span<const TraceView> traces);
+  void add_columns(const shard::StepBudget& budget, std::span<const LooseColumn> columns);
   std::vector<QM31> add_lookups(const shard::StepBudget& budget, ProgramCache& programs,
                                 std::span<const CallerTree* const> trees,
                                 std::span<const GraphComponent> components);
   CallerTree commit(const shard::StepBudget& budget, uint32_t log_leaves);
 
  private:
-  void add_batch(const shard::StepBudget& budget, std::span<const TraceView> traces);
+  template <class Trace>
+  void add_in_batches(const shard::StepBudget& budget, std::span<const Trace> traces);
+  shard::Table extend(shard::Rank& rank, std::span<const TraceView> traces) const;
+  shard::Table extend(shard::Rank& rank, std::span<const LooseColumn> columns) const;
   // For a step that adds columns whose values take `own_bytes`.
   void fit(const shard::StepBudget& budget, size_t own_bytes, shard::StepBytes step);
 

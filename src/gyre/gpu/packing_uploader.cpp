@@ -1,0 +1,113 @@
+#include "gyre/gpu/packing_uploader.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <optional>
+
+#include "gyre/kernels/transfers.hpp"
+
+namespace gyre::gpu {
+namespace {
+
+using kernels::PackedRun;
+using Stream = Driver::Stream;
+
+constexpr size_t kChunks = 3;
+// A run is read twice, so it must stay in the nearest cache.
+constexpr uint32_t kLogLongestRun = 12;
+constexpr size_t kWordsInEntry = sizeof(PackedRun) / sizeof(uint32_t);
+
+uint32_t bits_needed(std::span<const uint32_t> cells) {
+  uint32_t bits = 0;
+  const size_t count = cells.size();
+#pragma omp simd reduction(| : bits)
+  for (size_t i = 0; i < count; ++i) bits |= cells[i];
+  return static_cast<uint32_t>(std::bit_width(bits));
+}
+
+void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words) {
+  std::copy_n(cells.data(), words.size(), words.data());
+  for (size_t first = words.size(), shift = n_bits; first < cells.size();
+       first += words.size(), shift += n_bits) {
+    const size_t count = std::min(words.size(), cells.size() - first);
+    const auto by = static_cast<uint32_t>(shift);
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) words[i] |= cells[first + i] << by;
+  }
+}
+
+// Writes an entry for each run, and then the runs' words in whatever order the threads come to
+// them. Returns how many words that makes, or nothing if a cell is above the modulus.
+std::optional<size_t> pack(std::span<const uint32_t* const> columns,
+                           const kernels::UnpackArgs& place, size_t n_runs, uint32_t* words) {
+  constexpr size_t kRunsInTask = 16;
+  const uint32_t n_cells = 1U << place.log_run;
+  auto* runs = reinterpret_cast<PackedRun*>(words);
+  std::atomic n_words = static_cast<uint32_t>(kWordsInEntry * n_runs);
+  bool all_fit = true;
+#pragma omp parallel for schedule(dynamic, kRunsInTask) reduction(&& : all_fit) \
+    if (n_runs * n_cells > kRunsInTask << kLogLongestRun)
+  for (size_t i = 0; i < n_runs; ++i) {
+    const size_t first = place.first_cell + i * n_cells;
+    const std::span cells(columns[first >> place.out.log_rows] + first % place.out.n_rows(), n_cells);
+    PackedRun run{0, bits_needed(cells)};
+    all_fit = all_fit && run.n_bits < 32;
+    if (run.n_bits != 0) {
+      run.first_word = n_words.fetch_add(run.n_words(n_cells), std::memory_order_relaxed);
+      pack_run(cells, run.n_bits, {words + run.first_word, run.n_words(n_cells)});
+    }
+    runs[i] = run;
+  }
+  return all_fit ? std::optional<size_t>(n_words) : std::nullopt;
+}
+
+}  // namespace
+
+bool PackingUploader::upload(std::span<const uint32_t* const> columns, MatrixView out,
+                             size_t chunk_bytes, const Ops::ColumnsReady& ready) {
+  kernels::UnpackArgs args{.log_run = std::min(out.log_rows, kLogLongestRun), .out = out};
+  const size_t n_runs = columns.size() << (out.log_rows - args.log_run);
+  const size_t most_run_words = kWordsInEntry + (size_t{1} << args.log_run);
+  const size_t most_runs = std::clamp<size_t>(chunk_bytes / 4 / most_run_words, 1, n_runs);
+  const size_t most_words = most_runs * most_run_words;
+
+  std::array<Buffer<uint32_t>, kChunks> landings;
+  for (size_t i = 0; i < kChunks && i * most_runs < n_runs; ++i) {
+    landings[(n_used_ + i) % kChunks] = {pool_, most_words};
+  }
+  order_streams(driver_, Stream::kCompute, driver_, Stream::kCopy);
+  for (size_t first_run = 0; first_run < n_runs; first_run += most_runs) {
+    const size_t index = n_used_ % kChunks;
+    if (index == chunks_.size()) chunks_.push_back({PinnedBuffer(driver_), OwnedEvent(driver_)});
+    ++n_used_;
+    Chunk& chunk = chunks_[index];
+    driver_.wait_on_host(chunk.unpacked.get());
+    chunk.memory.reserve(std::bit_ceil(4 * most_words));
+
+    const size_t count = std::min(most_runs, n_runs - first_run);
+    args.first_cell = first_run << args.log_run;
+    const std::optional<size_t> n_words =
+        pack(columns, args, count, reinterpret_cast<uint32_t*>(chunk.memory.data()));
+    if (!n_words) return false;
+    args.words = landings[index].data();
+    args.runs = reinterpret_cast<const PackedRun*>(args.words);
+    try {
+      driver_.copy(landings[index].data(), chunk.memory.data(), 4 * *n_words, Stream::kCopy);
+      order_streams(driver_, Stream::kCopy, driver_, Stream::kCompute);
+      queue_.launch_blocks(kernels::kUnpack, count, args);
+      driver_.record(chunk.unpacked.get(), Stream::kCompute);
+    } catch (...) {
+      // The landing is freed in the compute stream's order, which may not know of this copy.
+      driver_.synchronize(Stream::kCopy);
+      throw;
+    }
+    const auto n_before = static_cast<uint32_t>(args.first_cell >> out.log_rows);
+    const auto n_whole = static_cast<uint32_t>((first_run + count) << args.log_run >> out.log_rows);
+    if (n_whole > n_before) ready(n_before, n_whole - n_before);
+  }
+  return true;
+}
+
+}  // namespace gyre::gpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gyre/gpu/queue.hpp"
+#include "gyre/hal/ops.hpp"
+
+namespace gyre::gpu {
+
+// Uploads loose columns in fewer bytes than they take. The cells of a machine's trace are mostly
+// flags and limbs, so all cores pack each run of them into as many bits as its greatest needs. The
+// copy stream brings one chunk while they pack the next and the compute stream works on the last.
+class PackingUploader {
+ public:
+  PackingUploader(Driver& driver, MemoryPool& pool, Queue& queue)
+      : driver_(driver), pool_(pool), queue_(queue) {}
+
+  // As Ops::import_loose. A chunk has about `chunk_bytes` of the columns.
+  bool upload(std::span<const uint32_t* const> columns, MatrixView out, size_t chunk_bytes,
+              const Ops::ColumnsReady& ready);
+
+ private:
+  struct Chunk {
+    PinnedBuffer memory;
+    OwnedEvent unpacked;
+  };
+
+  Driver& driver_;
+  MemoryPool& pool_;
+  Queue& queue_;
+  std::vector<Chunk> chunks_;
+  size_t n_used_ = 0;
+};
+
+}  // namespace gyre::gpu
