@@ -82,7 +82,11 @@ class VerifierTest(RefusalTest):
             (f"{memory}/safe_call_ids/0", lambda word: word + P, "address is not reduced"),
             (f"{memory}/output", lambda _: [], "not the program's output segment"),
             ("claim/public_data/final_state/ap", lambda ap: ap + 1, "program's output segment"),
-            ("interaction_claim/ret_opcode/claimed_sum/0/0", lambda word: word + P, "sum is not red"),
+            (
+                "interaction_claim/ret_opcode/claimed_sum/0/0",
+                lambda word: word + P,
+                "sum is not red",
+            ),
             ("interaction_claim/ret_opcode", lambda _: None, "not those of its tables"),
             (f"{stark}/commitments", lambda roots: roots + roots[-1:], "number of trees"),
             (f"{fri}/last_layer_poly/coeffs", lambda list_: list_ * 2, "last FRI layer"),

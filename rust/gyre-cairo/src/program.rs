@@ -52,7 +52,8 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
         }
         Outline { entrypoints: Some(entries), .. } => {
             let entry = entries.into_iter().find(|entry| entry.kind == "Standalone");
-            let entry = entry.ok_or_else(|| fail("the executable has no standalone entry point"))?;
+            let entry =
+                entry.ok_or_else(|| fail("the executable has no standalone entry point"))?;
             (ProgramType::Executable, entry.builtins)
         }
         Outline { builtins: Some(declared), .. } => (ProgramType::Json, declared),

@@ -35,7 +35,9 @@ impl<MC: CairoChannel> Prover<MC> {
     /// rayon's.
     pub fn new(device: &Device, params: &ProverParameters) -> Result<Self> {
         if params.channel_hash as u8 != MC::CHANNEL_HASH as u8 {
-            return Err(Error::invalid_input("the parameters name another hash than the channel's"));
+            return Err(Error::invalid_input(
+                "the parameters name another hash than the channel's",
+            ));
         }
         Ok(Self {
             device: device.clone(),

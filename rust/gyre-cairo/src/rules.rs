@@ -49,12 +49,16 @@ fn check_public_data(data: &PublicData) -> Finding {
         .flat_map(|pointer| [pointer.id, pointer.value]);
     let cells = || memory.program.iter().chain(&memory.output);
     let ids = cells().map(|(id, _)| *id).chain(memory.safe_call_ids);
-    require(registers.chain(pointers).chain(ids).all(|word| word < P), "an address is not reduced")?;
+    require(
+        registers.chain(pointers).chain(ids).all(|word| word < P),
+        "an address is not reduced",
+    )?;
     // Only 252 bits of each are proved, but all 256 make the output and the program's hash.
     require(cells().all(|(_, limbs)| is_felt(limbs)), "a public value is not reduced")?;
 
     // The list is what gets proved, so a shorter one would pass for the whole output.
-    let (start, stop) = (memory.public_segments.output.start_ptr, memory.public_segments.output.stop_ptr);
+    let (start, stop) =
+        (memory.public_segments.output.start_ptr, memory.public_segments.output.stop_ptr);
     let is_whole = stop.value.checked_sub(start.value) == memory.output.len().try_into().ok();
     let is_in_place = memory.output.is_empty() || start.value == data.final_state.ap.0;
     require(is_whole && is_in_place, "its output is not the program's output segment")
@@ -88,7 +92,8 @@ fn check_stark<H: MerkleHasherLifted>(stark: &StarkProof<H>) -> Finding {
 
     let layers = fri.inner_layers.iter().chain([&fri.first_layer]);
     let witnesses = layers.flat_map(|layer| &layer.fri_witness);
-    let reduced = are_reduced(samples.iter().flatten().flatten().chain(witnesses).chain(last_layer))
-        && opened.iter().flatten().flatten().all(|word| word.0 < P);
+    let reduced =
+        are_reduced(samples.iter().flatten().flatten().chain(witnesses).chain(last_layer))
+            && opened.iter().flatten().flatten().all(|word| word.0 < P);
     require(reduced, "a value is not reduced")
 }

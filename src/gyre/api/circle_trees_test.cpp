@@ -218,6 +218,31 @@ TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
               HasSubstr("column 1 has a value above the modulus"));
 }
 
+TEST(TreesOnTheCpu, LookupsGiveTheSameRootFromKeptValuesAndThenFreeThem) {
+  const Products products(12, 14);
+  std::vector<LooseColumn> columns;
+  for (const std::vector<uint32_t>& words : products.words) {
+    const size_t n_rows = words.size() / 2;
+    columns.insert(columns.end(), {{words.data(), n_rows}, {&words[n_rows], n_rows}});
+  }
+  for (const uint32_t n_ranks : {1, 2, 4}) {
+    const Device device = Device::open("cpu", {.n_ranks = n_ranks});
+    const TreeBuilder main(device, kQuick);
+    main.expect(size_t{1} << 17);
+    main.add_loose_columns(columns);
+    const std::array trees{TreeBuilder(device, kQuick).commit(), main.commit()};
+    const auto lookup_root = [&] {
+      const TreeBuilder lookups(device, kQuick);
+      lookups.add_lookups(trees, products.components());
+      return lookups.commit().root();
+    };
+    const size_t bytes_with_values = device.memory_stats().live_bytes;
+    const Digest from_values = lookup_root();
+    EXPECT_LT(device.memory_stats().live_bytes, bytes_with_values);
+    EXPECT_EQ(lookup_root(), from_values);
+  }
+}
+
 TEST(TreesOnTheCpu, ABuilderLeavesRoomForTheCellsThatItExpects) {
   constexpr size_t kRows = size_t{1} << 20;
   const std::vector<uint32_t> zeros(kRows);
@@ -228,8 +253,9 @@ TEST(TreesOnTheCpu, ABuilderLeavesRoomForTheCellsThatItExpects) {
     builder.add_loose_columns(std::vector<LooseColumn>(2, {zeros.data(), kRows}));
     return device.memory_stats().live_bytes;
   };
-  // An extension is twice as long as its coefficients.
-  EXPECT_GE(bytes_kept(10), bytes_kept(50) + 2 * sizeof(uint32_t) * kRows);
+  // Values and their extensions, then the extensions alone, and then only coefficients.
+  EXPECT_GE(bytes_kept(10), bytes_kept(30) + 2 * sizeof(uint32_t) * kRows);
+  EXPECT_GE(bytes_kept(30), bytes_kept(50) + 2 * sizeof(uint32_t) * kRows);
 }
 
 TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <optional>
 
+#include "gyre/gpu/run_packing.hpp"
 #include "gyre/kernels/transfers.hpp"
 
 namespace gyre::gpu {
@@ -19,23 +20,10 @@ constexpr size_t kChunks = 3;
 constexpr uint32_t kLogLongestRun = 12;
 constexpr size_t kWordsInEntry = sizeof(PackedRun) / sizeof(uint32_t);
 
-uint32_t bits_needed(std::span<const uint32_t> cells) {
-  uint32_t bits = 0;
-  const size_t count = cells.size();
-#pragma omp simd reduction(| : bits)
-  for (size_t i = 0; i < count; ++i) bits |= cells[i];
-  return static_cast<uint32_t>(std::bit_width(bits));
-}
-
-void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words) {
-  std::copy_n(cells.data(), words.size(), words.data());
-  for (size_t first = words.size(), shift = n_bits; first < cells.size();
-       first += words.size(), shift += n_bits) {
-    const size_t count = std::min(words.size(), cells.size() - first);
-    const auto by = static_cast<uint32_t>(shift);
-#pragma omp simd
-    for (size_t i = 0; i < count; ++i) words[i] |= cells[first + i] << by;
-  }
+// Whole lines, so that no two threads write to one.
+size_t words_for_entries(size_t n_runs) {
+  constexpr size_t kLine = PackedRun::kWordsInLine;
+  return (kWordsInEntry * n_runs + kLine - 1) / kLine * kLine;
 }
 
 // Writes an entry for each run, and then the runs' words in whatever order the threads come to
@@ -45,13 +33,14 @@ std::optional<size_t> pack(std::span<const uint32_t* const> columns,
   constexpr size_t kRunsInTask = 16;
   const uint32_t n_cells = 1U << place.log_run;
   auto* runs = reinterpret_cast<PackedRun*>(words);
-  std::atomic n_words = static_cast<uint32_t>(kWordsInEntry * n_runs);
+  std::atomic n_words = static_cast<uint32_t>(words_for_entries(n_runs));
   bool all_fit = true;
-#pragma omp parallel for schedule(dynamic, kRunsInTask) reduction(&& : all_fit) \
-    if (n_runs * n_cells > kRunsInTask << kLogLongestRun)
+#pragma omp parallel for schedule(dynamic, kRunsInTask) \
+    reduction(&& : all_fit) if (n_runs * n_cells > kRunsInTask << kLogLongestRun)
   for (size_t i = 0; i < n_runs; ++i) {
     const size_t first = place.first_cell + i * n_cells;
-    const std::span cells(columns[first >> place.out.log_rows] + first % place.out.n_rows(), n_cells);
+    const std::span cells(columns[first >> place.out.log_rows] + first % place.out.n_rows(),
+                          n_cells);
     PackedRun run{0, bits_needed(cells)};
     all_fit = all_fit && run.n_bits < 32;
     if (run.n_bits != 0) {
@@ -71,7 +60,7 @@ bool PackingUploader::upload(std::span<const uint32_t* const> columns, MatrixVie
   const size_t n_runs = columns.size() << (out.log_rows - args.log_run);
   const size_t most_run_words = kWordsInEntry + (size_t{1} << args.log_run);
   const size_t most_runs = std::clamp<size_t>(chunk_bytes / 4 / most_run_words, 1, n_runs);
-  const size_t most_words = most_runs * most_run_words;
+  const size_t most_words = words_for_entries(most_runs) + (most_runs << args.log_run);
 
   std::array<Buffer<uint32_t>, kChunks> landings;
   for (size_t i = 0; i < kChunks && i * most_runs < n_runs; ++i) {

@@ -31,8 +31,8 @@ struct TraceView {
   bool is_montgomery = false;
 };
 
-// A column over M31 as Stwo's SimdBackend leaves it: in host memory of its own, in stored order, and
-// with some zeros stored as the modulus.
+// A column over M31 as Stwo's SimdBackend leaves it: in host memory of its own, in stored order,
+// and with some zeros stored as the modulus.
 struct LooseColumn {
   const uint32_t* data = nullptr;
   size_t n_rows = 0;

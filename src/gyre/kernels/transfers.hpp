@@ -33,12 +33,16 @@ inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_ro
 // Where a run of cells lies among packed words, and how many bits each cell takes. With n words for
 // the run, word i holds its cells i, i + n, i + 2n and so on, from the lowest bits up.
 struct PackedRun {
+  static constexpr uint32_t kWordsInLine = 16;
+
   uint32_t first_word;
   uint32_t n_bits;
 
-  GYRE_HD uint32_t cells_in_word() const { return n_bits == 0 ? 1 : 32 / n_bits; }
+  // Whole lines, unless the run is shorter than one.
   GYRE_HD uint32_t n_words(uint32_t n_cells) const {
-    return (n_cells + cells_in_word() - 1) / cells_in_word();
+    if (n_bits == 0 || n_cells < kWordsInLine) return n_cells;
+    const uint32_t cells_in_line = 32 / n_bits * kWordsInLine;
+    return (n_cells + cells_in_line - 1) / cells_in_line * kWordsInLine;
   }
 };
 

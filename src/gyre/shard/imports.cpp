@@ -158,9 +158,9 @@ ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, u
   return extend_source(rank, {rank, ranges}, log_blowup, keeps_values);
 }
 
-Table extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
-                   uint32_t log_blowup) {
-  return extend_source(rank, {rank, columns, log_rows}, log_blowup, false).extension;
+ExtendedTrace extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
+                           uint32_t log_blowup, bool keeps_values) {
+  return extend_source(rank, {rank, columns, log_rows}, log_blowup, keeps_values);
 }
 
 }  // namespace gyre::shard

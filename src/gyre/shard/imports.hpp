@@ -21,7 +21,7 @@ ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, u
                                 bool keeps_values = true);
 
 // For the columns of Ops::import_loose.
-Table extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
-                   uint32_t log_blowup);
+ExtendedTrace extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
+                           uint32_t log_blowup, bool keeps_values);
 
 }  // namespace gyre::shard

@@ -33,8 +33,14 @@ MemoryTier StepBudget::fastest_tier(const StepBytes& step, size_t live_bytes) co
     return live_bytes + bytes / rank_.n_ranks() <=
            capacity_bytes_ / 8 * (step.is_last ? 7 : n_eighths);
   };
-  if (fits(step.resident + step.later.value_or(0), step.later ? 6 : 4)) return MemoryTier::kResident;
+  if (fits(step.resident + step.later.value_or(0), step.later ? 6 : 4))
+    return MemoryTier::kResident;
   return fits(step.recomputed, step.later ? 7 : 6) ? MemoryTier::kRecomputed : MemoryTier::kSpilled;
+}
+
+bool StepBudget::has_room_for(size_t bytes) const {
+  return fastest_tier({.resident = bytes, .later = 0}, most_live_bytes(rank_)) ==
+         MemoryTier::kResident;
 }
 
 MemoryTier StepBudget::fit(const StepBytes& step) const {
@@ -42,8 +48,9 @@ MemoryTier StepBudget::fit(const StepBytes& step) const {
   Strategy strategy = rank_.strategy();
   strategy.tier = forced_tier_.value_or(std::max(fastest_tier(step, live_bytes), step.least_tier));
   strategy.log_passes = strategy.is_lean() ? kLogLeastPasses : 0;
+  const size_t kept_bytes = live_bytes + step.recomputed / rank_.n_ranks();
   while (strategy.is_lean() && strategy.log_passes < kLogMostPasses &&
-         live_bytes + 3 * (live_bytes >> strategy.log_passes) > capacity_bytes_) {
+         kept_bytes + 2 * (kept_bytes >> strategy.log_passes) > capacity_bytes_) {
     ++strategy.log_passes;
   }
   strategy.scratch_bytes = capacity_bytes_ / 32;

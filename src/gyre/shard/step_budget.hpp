@@ -31,6 +31,8 @@ class StepBudget {
 
   // Has the rank follow the fastest tier that fits, and returns that.
   MemoryTier fit(const StepBytes& step) const;
+  // Whether so many more bytes would still leave a quarter of the memory.
+  bool has_room_for(size_t bytes) const;
 
  private:
   MemoryTier fastest_tier(const StepBytes& step, size_t live_bytes) const;

@@ -138,7 +138,8 @@ Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows) {
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
   if (const std::optional<Polynomials>& recipe = values.storage->recipe;
       recipe && recipe->coefficients.log_rows() == values.log_rows()) {
-    return evaluate(rank, recipe->coefficients.columns(values.first_column, values.count), log_rows);
+    return evaluate(rank, recipe->coefficients.columns(values.first_column, values.count),
+                    log_rows);
   }
   const Cut cut = rank.cut_for(values.log_rows());
   if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {

@@ -22,7 +22,8 @@ macro_rules! with_hash {
             ChannelHash::Blake2s => $module::$function::<Blake2sMerkleChannel>,
             ChannelHash::Blake2sM31 => $module::$function::<Blake2sM31MerkleChannel>,
             ChannelHash::Poseidon252 => $module::$function::<Poseidon252MerkleChannel>,
-        }(&$arguments, &$params)
+        }
+        (&$arguments, &$params)
     };
 }
 

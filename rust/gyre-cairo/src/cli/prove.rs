@@ -58,8 +58,7 @@ pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> 
         let traces = in_thread(scope, inputs, write_traces);
         let mut prover = Prover::<MC>::new(&device, params)?;
         let proofs = in_thread(scope, traces, move |job| prove_one(&mut prover, job));
-        let results =
-            iter::zip(proofs, &files).map(|(job, file)| save::<MC>(job, file, arguments));
+        let results = iter::zip(proofs, &files).map(|(job, file)| save::<MC>(job, file, arguments));
         conclude(iter::zip(&paths, results), arguments)
     })
 }
@@ -160,7 +159,8 @@ fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
     }
     let inputs = programs.iter().chain(&run.arguments).chain(&run.params);
     let inputs: HashSet<_> = inputs.filter_map(|path| fs::canonicalize(path).ok()).collect();
-    match paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| inputs.contains(&real))) {
+    match paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| inputs.contains(&real)))
+    {
         Some(path) => fail(path, "it is an input, and the proof would replace it"),
         None => Ok(paths),
     }

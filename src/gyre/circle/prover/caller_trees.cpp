@@ -78,22 +78,38 @@ void CallerTreeBuilder::fit(const shard::StepBudget& budget, size_t own_bytes,
   leanest_tier_ = std::max(leanest_tier_, budget.fit(step));
 }
 
-shard::Table CallerTreeBuilder::extend(shard::Rank& rank, std::span<const TraceView> traces) const {
+void CallerTreeBuilder::add_table(shard::ExtendedTrace table) {
+  const size_t n_columns = table.extension.view().n_columns();
+  const bool has_values = table.values.view().n_columns() != 0;
+  values_.push_back(has_values ? std::move(table.values) : shard::Table::without_rows(n_columns));
+  extensions_.push_back(std::move(table.extension));
+}
+
+// Their values may be the caller's own memory.
+shard::ExtendedTrace CallerTreeBuilder::extend(const shard::StepBudget& budget,
+                                               std::span<const TraceView> traces) const {
   try {
-    return shard::import_and_extend(rank, traces, settings_.log_blowup, false).extension;
+    return {{},
+            shard::import_and_extend(budget.rank(), traces, settings_.log_blowup, false).extension};
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidInput) throw;
     fail_input("from column {} of the tree on: {}", extensions_.columns().size(), error.what());
   }
 }
 
-shard::Table CallerTreeBuilder::extend(shard::Rank& rank,
-                                       std::span<const LooseColumn> columns) const {
+shard::ExtendedTrace CallerTreeBuilder::extend(const shard::StepBudget& budget,
+                                               std::span<const LooseColumn> columns) const {
   std::vector<const uint32_t*> pointers;
   for (const LooseColumn& column : columns) pointers.push_back(column.data);
   const size_t n_rows = columns[0].n_rows;
+  const size_t n_bytes = columns.size() * bytes_of(columns[0]) + bytes_to_come_.value_or(0);
+  const bool keeps_values = bytes_to_come_ > 0 && !budget.rank().strategy().is_lean() &&
+                            budget.has_room_for(n_bytes + (n_bytes << settings_.log_blowup));
   try {
-    return shard::extend_loose(rank, pointers, floor_log2(n_rows), settings_.log_blowup);
+    shard::ExtendedTrace table = shard::extend_loose(budget.rank(), pointers, floor_log2(n_rows),
+                                                     settings_.log_blowup, keeps_values);
+    if (!keeps_values) table.values = {};
+    return table;
   } catch (const Error& error) {
     for (size_t i = 0; error.code() == ErrorCode::kInvalidInput && i < pointers.size(); ++i) {
       if (std::ranges::max(std::span(pointers[i], n_rows)) <= M31::kModulus) continue;
@@ -116,7 +132,7 @@ void CallerTreeBuilder::add_in_batches(const shard::StepBudget& budget,
       n_bytes += bytes_of(traces[count++]);
     }
     fit(budget, n_bytes, {});
-    extensions_.push_back(extend(budget.rank(), traces.first(count)));
+    add_table(extend(budget, traces.first(count)));
     traces = traces.subspan(count);
   }
   budget.rank().finish_stages();
@@ -139,6 +155,8 @@ std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget
   shard::Rank& rank = budget.rank();
   rank.begin_stage("lookup trace");
   const TreeColumns earlier = extensions_of(commitments_of(trees));
+  TreeColumns kept;
+  for (const CallerTree* tree : trees) kept.push_back(&tree->values);
   std::vector<QM31> sums;
   for (const GraphComponent& component : components) {
     QM31& sum = sums.emplace_back();
@@ -149,11 +167,12 @@ std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget
     if (rank.n_ranks() > 1) step.recomputed += own_bytes;
     fit(budget, own_bytes, step);
     const BoundComponent bound = programs.bind(rank, component, ProgramCache::Kind::kLookups);
-    const TraceValues values(rank, earlier, bound.columns_read(), settings_.log_blowup);
+    const TraceValues values(rank, earlier, bound.columns_read(), settings_.log_blowup, kept);
     LookupColumns columns = extend_lookups(rank, bound, values.trees(), settings_.log_blowup);
-    extensions_.push_back(std::move(columns.extension));
+    add_table({{}, std::move(columns.extension)});
     sum = columns.sum;
   }
+  for (const CallerTree* tree : trees) tree->values = {};
   return sums;
 }
 
@@ -163,13 +182,14 @@ CallerTree CallerTreeBuilder::commit(const shard::StepBudget& budget, uint32_t l
   budget.fit({tree_bytes, tree_bytes / 8, leanest_tier_, bytes_to_come_});
   budget.rank().begin_stage("tree");
   return {Commitment(budget.rank(), settings_.hash, std::move(extensions_), log_leaves),
-          leanest_tier_};
+          leanest_tier_, std::move(values_)};
 }
 
 StarkProof prove_caller_trees(const shard::StepBudget& budget, ProgramCache& programs,
                               const TreeLayout& layout, std::span<const CallerTree* const> trees,
                               std::span<const GraphComponent> components, const QM31& coefficient,
                               Channel& channel, OpenedPaths* paths) {
+  for (const CallerTree* tree : trees) tree->values = {};
   // For each leaf, the composition's 8 words and FRI's 8, and then three trees' worth of 16.
   shard::StepBytes step{.resident = bytes_of(72, layout.log_leaves()),
                         .recomputed = bytes_of(24, layout.log_leaves()),

@@ -4,6 +4,7 @@
 
 #include "gyre/circle/prover/program_cache.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
+#include "gyre/shard/imports.hpp"
 #include "gyre/shard/step_budget.hpp"
 
 namespace gyre::circle {
@@ -11,6 +12,9 @@ namespace gyre::circle {
 struct CallerTree {
   Commitment commitment;
   MemoryTier leanest_tier = MemoryTier::kResident;
+  // Where there is room, a table's values wait for the first lookups, and save them an FFT. Others
+  // have a table without rows here.
+  mutable shard::TableList values;
 };
 
 // The columns of a tree so far.
@@ -31,13 +35,18 @@ class CallerTreeBuilder {
  private:
   template <class Trace>
   void add_in_batches(const shard::StepBudget& budget, std::span<const Trace> traces);
-  shard::Table extend(shard::Rank& rank, std::span<const TraceView> traces) const;
-  shard::Table extend(shard::Rank& rank, std::span<const LooseColumn> columns) const;
+  // Both give values only if those are worth keeping.
+  shard::ExtendedTrace extend(const shard::StepBudget& budget,
+                              std::span<const TraceView> traces) const;
+  shard::ExtendedTrace extend(const shard::StepBudget& budget,
+                              std::span<const LooseColumn> columns) const;
+  void add_table(shard::ExtendedTrace table);
   // For a step that adds columns whose values take `own_bytes`.
   void fit(const shard::StepBudget& budget, size_t own_bytes, shard::StepBytes step);
 
   Settings settings_;
   shard::TableList extensions_;
+  shard::TableList values_;
   MemoryTier leanest_tier_ = MemoryTier::kResident;
   std::optional<size_t> bytes_to_come_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/shard/blocks.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {
@@ -22,10 +23,17 @@ size_t length_of_run(std::span<const ColumnId> wanted, uint32_t first, shard::Ta
   return count;
 }
 
+std::optional<shard::Table> kept_values(const TreeColumns& kept, ColumnId first, size_t count) {
+  if (kept.empty() || kept[first.tree]->columns().empty()) return std::nullopt;
+  const shard::TableView column = column_of(kept, first);
+  if (column.log_rows() == 0) return std::nullopt;
+  return shard::Table(shard::pages_of(column.columns(0, count)));
+}
+
 }  // namespace
 
 TraceValues::TraceValues(shard::Rank& rank, const TreeColumns& extensions,
-                         std::vector<ColumnId> wanted, uint32_t log_blowup)
+                         std::vector<ColumnId> wanted, uint32_t log_blowup, const TreeColumns& kept)
     : trees_(extensions.size()) {
   std::ranges::sort(wanted);
   std::span<const ColumnId> rest = wanted;
@@ -39,8 +47,10 @@ TraceValues::TraceValues(shard::Rank& rank, const TreeColumns& extensions,
         const shard::TableView columns =
             table.columns(run[0].column - first, run.back().column - run[0].column + 1);
         values.push_back(shard::Table::without_rows(run[0].column - values.columns().size()));
-        values.push_back(shard::extend(rank, columns.block(log_rows, 0),
-                                       determining_domain(log_rows, log_blowup), log_rows));
+        std::optional<shard::Table> known = kept_values(kept, run[0], columns.n_columns());
+        values.push_back(known ? std::move(*known)
+                               : shard::extend(rank, columns.block(log_rows, 0),
+                                               determining_domain(log_rows, log_blowup), log_rows));
         rest = rest.subspan(run.size());
       }
       first += table.n_columns();
