@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # tools/fuzz.sh SECONDS [TARGET...] builds the fuzzers, then runs each named one, or all, for that
-# long. $JOBS of them run at once. Corpora, logs and failing inputs are kept in build-fuzz/.
+# much processor time. $JOBS of them run at once. Corpora, logs and failing inputs are kept in
+# build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup/common.sh
@@ -19,7 +20,7 @@ fuzz() {
   local target=$1 folder=build-fuzz/runs/$1 verdict=passed TIMEFORMAT='%U %S'
   mkdir -p "$folder/corpus"
   { time OMP_NUM_THREADS=1 UBSAN_OPTIONS=print_stacktrace=1 build-fuzz/gyre_fuzz \
-    --target="$target" -max_total_time="$seconds" ${FUZZ_SEED:+-seed="$FUZZ_SEED"} -timeout=60 \
+    --target="$target" --seconds="$seconds" ${FUZZ_SEED:+-seed="$FUZZ_SEED"} \
     -max_len=20000 -malloc_limit_mb=64 -print_final_stats=1 -artifact_prefix="$folder/" \
     "$folder/corpus"; } 2>"$folder/log" || verdict=FAILED
   [[ $verdict == passed ]] || tail -n 60 "$folder/log" >&2
