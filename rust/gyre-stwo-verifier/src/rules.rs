@@ -51,5 +51,65 @@ pub fn require_affordable_without_key(statement: &Statement) -> Result<()> {
             layout.table.name
         );
     }
+    let heights = statement.fixed_tree.iter().map(|entry| statement.tables[entry.table].log_rows);
+    let n_cells = heights.map(|log_rows| 1 << log_rows).sum();
+    require_affordable_total(n_cells, statement.config.fri_config.log_blowup_factor, statement.hash)
+}
+
+/// A bound for each table would leave out its width, and the number of tables.
+fn require_affordable_total(n_cells: u64, log_blowup: u32, hash: Hash) -> Result<()> {
+    let most = match hash {
+        Hash::Poseidon252 => (n_cells << 3).max(1 << 22),
+        Hash::Blake2s | Hash::Blake2sM31 => (n_cells << 5).max(1 << 28),
+    };
+    let n_encoded = n_cells << log_blowup;
+    ensure!(
+        n_encoded <= most,
+        "verifying needs a key (from `gyre key`): under the proof's settings all the fixed columns \
+         are encoded into {n_encoded} cells, and the limit is {most}"
+    );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs, process};
+
+    use gyre_files::air::Air;
+
+    use super::*;
+    use crate::settings::Settings;
+
+    /// For one table of 2^8 rows, whose constraint reads all its fixed columns.
+    fn is_affordable(n_columns: usize, hash: Hash, log_blowup: u32) -> bool {
+        let names: Vec<_> = (0..n_columns).map(|i| format!("k{i}")).collect();
+        let json = format!(
+            r#"{{"gyre_air": 1, "tables": [{{"name": "t", "columns": ["a"], "constraints": ["{}"],
+                "fixed": {{"file": "k.csv", "columns": {names:?}}}}}]}}"#,
+            names.join(" + ")
+        );
+        let path = env::temp_dir().join(format!("gyre-rules-{}.json", process::id()));
+        fs::write(&path, json).unwrap();
+        let air = Air::load(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        let settings = Settings {
+            hash,
+            pow_bits: 0,
+            queries: 1,
+            log_blowup,
+            fold_step: 1,
+            log_last_layer: 0,
+            log_lifting: None,
+        };
+        let statement = Statement::new(&air, vec![Some(8)], BTreeMap::new(), &settings).unwrap();
+        require_affordable_without_key(&statement).is_ok()
+    }
+
+    #[test]
+    fn a_proof_cannot_multiply_the_work_by_the_number_of_fixed_columns() {
+        assert!(is_affordable(16, Hash::Blake2s, 16));
+        assert!(!is_affordable(17, Hash::Blake2s, 16));
+        assert!(is_affordable(32, Hash::Poseidon252, 9));
+        assert!(!is_affordable(33, Hash::Poseidon252, 9));
+    }
 }

@@ -23,7 +23,8 @@ pub struct Proof<H: MerkleHasherLifted> {
     pub stark: StarkProof<H>,
 }
 
-/// Stwo's verifier trusts the root of tree 0, so it is for the caller to check that.
+/// Only a part of `Verifier::verify`. It is for the caller to check the root of tree 0, the
+/// settings' ranges and security and the heights, and to give a proof whose values are reduced.
 pub fn verify_stark<MC: MerkleChannel>(statement: &Statement, proof: Proof<MC::H>) -> Result<()> {
     ensure!(
         proof.lookup_sums.len() == statement.tables_with_lookups().count(),
