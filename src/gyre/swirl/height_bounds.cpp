@@ -35,32 +35,44 @@ std::vector<SparseBound> needed_bounds(const Key& key) {
   return bounds;
 }
 
-bool is_implied(const SparseBound& bound, std::span<const HeightBound> others) {
-  return std::ranges::any_of(others, [&](const HeightBound& other) {
-    return other.threshold <= bound.threshold &&
-           std::ranges::all_of(bound.coefficients, [&](const auto& entry) {
-             return other.coefficients[entry.first] >= entry.second;
-           });
-  });
+uint32_t coefficient_of(const HeightBound& bound, size_t table) {
+  return bound.coefficients[table];
+}
+
+uint32_t coefficient_of(const SparseBound& bound, size_t table) {
+  const auto entry = bound.coefficients.find(table);
+  return entry == bound.coefficients.end() ? 0 : entry->second;
+}
+
+template <class Bound>
+bool implies(const Bound& strong, const SparseBound& weak) {
+  return strong.threshold <= weak.threshold &&
+         std::ranges::all_of(weak.coefficients, [&](const auto& entry) {
+           return coefficient_of(strong, entry.first) >= entry.second;
+         });
+}
+
+template <class Bound>
+bool is_implied(const SparseBound& bound, const std::vector<Bound>& others) {
+  return std::ranges::any_of(others, [&](const Bound& other) { return implies(other, bound); });
 }
 
 }  // namespace
 
 std::vector<HeightBound> make_height_bounds(const Key& key) {
-  std::vector<HeightBound> kept;
-  for (const SparseBound& needed : needed_bounds(key)) {
+  std::vector<SparseBound> kept;
+  for (SparseBound& needed : needed_bounds(key)) {
     if (is_implied(needed, kept)) continue;
-    HeightBound bound{std::vector<uint32_t>(key.tables.size()), needed.threshold};
-    for (const auto& [table, coefficient] : needed.coefficients) {
-      bound.coefficients[table] = coefficient;
-    }
-    std::erase_if(kept, [&](const HeightBound& old) {
-      return bound.threshold <= old.threshold &&
-             std::ranges::equal(bound.coefficients, old.coefficients, std::greater_equal());
-    });
-    kept.push_back(std::move(bound));
+    std::erase_if(kept, [&](const SparseBound& old) { return implies(needed, old); });
+    kept.push_back(std::move(needed));
   }
-  return kept;
+  std::vector<HeightBound> bounds;
+  bounds.reserve(kept.size());
+  for (const auto& [coefficients, threshold] : kept) {
+    bounds.push_back({std::vector<uint32_t>(key.tables.size()), threshold});
+    for (const auto& [table, value] : coefficients) bounds.back().coefficients[table] = value;
+  }
+  return bounds;
 }
 
 bool has_enough_height_bounds(const Key& key) {
