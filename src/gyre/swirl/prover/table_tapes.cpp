@@ -89,10 +89,11 @@ class Recorder {
 };
 
 // Tapes repeat the subexpressions that they share. Each is at least twice as long as its largest
-// item, which bounds that waste where many items build on one large expression.
+// item, which bounds that waste where many items build on one large expression. Each also takes all
+// of its table's parameters, so it grows with those.
 class Filling {
  public:
-  explicit Filling(size_t limit) : limit_(limit) {}
+  Filling(size_t limit, size_t n_parameters) : limit_(std::max(limit, n_parameters / 8)) {}
 
   // Call it after each item.
   bool is_full(size_t size) {
@@ -179,7 +180,7 @@ std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
 void lower_sum(const TableKey& table, const std::map<Cell, uint32_t>& numbers, SummedNodes& sum) {
   for (auto node = sum.nodes.begin(); node != sum.nodes.end();) {
     Recorder recorder(table, [&](const Cell& cell) { return tape::Input{numbers.at(cell)}; });
-    Filling filling(kSumTapeSize);
+    Filling filling(kSumTapeSize, table.n_public_values);
     size_t n_outputs = 0;
     do {
       recorder.graph().output(recorder.value(*node++));
@@ -217,7 +218,7 @@ void lower_leaves(const TableKey& table, TableTapes& tapes) {
     const Value count_factor = recorder.graph().parameter();
     std::vector<Value> challenges(4 * (1 + tapes.n_beta_powers));
     for (Value& challenge : challenges) challenge = recorder.graph().parameter();
-    Filling filling(kLeafTapeSize);
+    Filling filling(kLeafTapeSize, table.n_public_values + challenges.size());
     size_t n_products = 0;
     do {
       n_products += 4 * next->message.size() + 1;
