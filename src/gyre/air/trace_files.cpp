@@ -34,7 +34,8 @@ class TraceFolder {
       fail_input("{} is not a folder; give the folder that holds the traces", io::display(folder));
     }
     if (error) fail_input("cannot read the folder {}: {}", io::display(folder), error.message());
-    for (const Table& table : air.tables) table_names_.insert(table.name);
+    strays_ = files_by_stem_;
+    for (const Table& table : air.tables) strays_.erase(table.name);
   }
 
   // Nothing if the table is optional and left out.
@@ -76,8 +77,7 @@ class TraceFolder {
   // A file that nothing else accounts for, whose name is near the table's or is what saving it
   // again makes of it: `cpu.csv.csv`, `cpu (1).csv`.
   std::optional<std::string> find_misspelt(const std::string& name) const {
-    for (const auto& [stem, files] : files_by_stem_) {
-      if (table_names_.contains(stem)) continue;
+    for (const auto& [stem, files] : strays_) {
       const bool is_near = nearest(stem.substr(0, stem.find_first_of(". ")), {&name, 1}) ||
                            nearest(stem, {&name, 1});
       if (is_near && !is_fixed_file(*files.begin())) return files.begin()->filename();
@@ -88,7 +88,7 @@ class TraceFolder {
   const Definition& air_;
   const fs::path& folder_;
   std::map<std::string, std::set<fs::path>> files_by_stem_;
-  std::unordered_set<std::string_view> table_names_;
+  std::map<std::string, std::set<fs::path>> strays_;  // Those that are named after no table.
 };
 
 uint32_t read_public_value(const io::Json& member, const fs::path& path, uint32_t modulus) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <unordered_map>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -10,6 +11,12 @@
 
 namespace gyre::detail {
 namespace {
+
+[[noreturn]] void fail_no_table(const air::Definition& air, const std::string& name) {
+  std::vector<std::string> names(air.tables.size());
+  std::ranges::transform(air.tables, names.begin(), &air::Table::name);
+  fail_input("{} has no table {}{}", air.origin, quote(name), suggest(name, names));
+}
 
 // `require` adds the rules of the settings.
 template <class Require>
@@ -50,8 +57,11 @@ template <class Require>
 air::Heights heights_within(const AirState& air, const Traces& traces, Require require) {
   const std::vector<air::Table>& tables = air.definition.tables;
   air::Heights heights(tables.size());
+  std::unordered_map<std::string_view, size_t> indices;
+  for (size_t i = 0; i < tables.size(); ++i) indices.emplace(tables[i].name, i);
   for (const auto& [name, trace] : traces.tables) {
-    const size_t index = table_named(air.definition, name);
+    if (!indices.contains(name)) fail_no_table(air.definition, name);
+    const size_t index = indices.at(name);
     heights[index] = log_rows_of_trace(air, tables[index], trace, require);
   }
   for (size_t i = 0; i < tables.size(); ++i) {
@@ -65,11 +75,7 @@ air::Heights heights_within(const AirState& air, const Traces& traces, Require r
 
 size_t table_named(const air::Definition& air, const std::string& name) {
   const auto table = std::ranges::find(air.tables, name, &air::Table::name);
-  if (table == air.tables.end()) {
-    std::vector<std::string> names(air.tables.size());
-    std::ranges::transform(air.tables, names.begin(), &air::Table::name);
-    fail_input("{} has no table {}{}", air.origin, quote(name), suggest(name, names));
-  }
+  if (table == air.tables.end()) fail_no_table(air, name);
   return table - air.tables.begin();
 }
 
