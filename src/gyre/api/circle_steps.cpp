@@ -156,7 +156,12 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
     return {.reason = rejection.what()};
   }
   Verdict verdict{.accepted = true, .statement = detail::statement_of(shape)};
-  verdict.statement.public_values = statement.public_values;
+  // Nothing constrains a public value whose tables are all absent.
+  for (const Component& component : layout.components) {
+    for (const uint32_t index : component.table->publics) {
+      verdict.statement.public_values[definition.publics[index]] = claim.public_values[index].value;
+    }
+  }
   return verdict;
 }
 

@@ -47,8 +47,8 @@ struct StepStatement {
   std::vector<QM31> lookup_sums;
 };
 
-// Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. It is for
-// the caller to check the fixed root, the settings' security and the lookup sums' total.
+// Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it
+// establishes nothing: "Owning the transcript" in docs/api.md lists what the caller must do too.
 [[nodiscard]] Verdict verify_steps(const Air& air, const StepStatement& statement,
                                    const StarkProof& proof, Channel& channel);
 
