@@ -205,7 +205,7 @@ TEST(CircleRules, ADecoderTakesNoMemoryThatBytesDoNotBack) {
 }
 
 // A forger who grinds until a sampled point's y is its own conjugate may then claim any samples
-// there. That is too much work for a test, so the points are built.
+// there. At a given offset that takes 2^62 hashes, so the points are built.
 TEST(CircleRules, APointIsDegenerateIfAnyOfItsSamplesWouldBeFree) {
   const air::Definition air =
       air::air_of_tables(R"({"name": "short", "columns": ["a"], "constraints": ["next(a) - a"]},)"
@@ -236,6 +236,34 @@ TEST(CircleRules, APointIsDegenerateIfAnyOfItsSamplesWouldBeFree) {
       point_quotients(layout, samples, shifted_point(layout, bad, -1), t + one).at(1);
   ASSERT_EQ(next_row.combination.size(), 1);
   EXPECT_TRUE(next_row.combination.begin()->second == QM31{});
+}
+
+// With any offset round the whole circle to choose from, about one root in 2^32 gives such a point.
+// A search found this pair. No AIR has the offset, so the layout is edited.
+TEST(CircleRules, AProofWhoseSampledPointIsDegenerateIsRejected) {
+  constexpr Digest kCompositionRoot{280402079};
+  constexpr int32_t kOffset = 825906491;
+  const air::Definition air =
+      air::air_of_tables(R"({"name": "t", "columns": ["a"], "constraints": ["a"]})");
+  const auto verdict_at = [&](int32_t offset) {
+    StarkLayout layout = make_layout(air, std::vector{1U}, {});
+    layout.log_lifted_rows = 31;
+    layout.trees[kMainTree][0].mask = {0, offset};
+    StarkProof proof;
+    for (const std::vector<ColumnShape>& tree : layout.trees) {
+      proof.roots.push_back(kCompositionRoot);
+      proof.witnesses.emplace_back();
+      proof.queried_values.emplace_back(tree.size());
+      proof.samples.emplace_back();
+      for (const ColumnShape& column : tree) {
+        proof.samples.back().emplace_back(column.mask.size(), qm31_basis(0));
+      }
+    }
+    Channel channel(Hash::kBlake2s);
+    return verdict_of([&] { verify_stark(layout, {}, proof, channel); });
+  };
+  EXPECT_EQ(verdict_at(kOffset), "the sampled point is degenerate");
+  EXPECT_EQ(verdict_at(kOffset + 1), kBrokenConstraints);
 }
 
 }  // namespace

@@ -7,9 +7,12 @@
 #include "gyre/air/limits.hpp"
 #include "gyre/air/test_airs.hpp"
 #include "gyre/api/keyless.hpp"
+#include "gyre/api/state.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
 #include "gyre/swirl/keygen.hpp"
+#include "tests/simulator/host_compiler.hpp"
+#include "tests/simulator/simulated_driver.hpp"
 #include "tests/support/backends.hpp"
 
 namespace gyre {
@@ -186,6 +189,54 @@ TEST(Names, CannotLeaveAFolderOrALine) {
                                                 Not(HasSubstr("\x1b")), Not(HasSubstr("\xe2\x80"))))
           << table << " with " << name;
     }
+  }
+}
+
+class RecordingCompiler final : public gpu::Compiler {
+ public:
+  std::string identity() const override { return inner_.identity(); }
+  std::string compile(const std::string& source) const override {
+    const std::scoped_lock lock(mutex_);
+    sources_ += source;
+    return inner_.compile(source);
+  }
+
+  std::string take_sources() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(sources_, {});
+  }
+
+ private:
+  simulator::HostCompiler inner_;
+  mutable std::mutex mutex_;
+  mutable std::string sources_;
+};
+
+TEST(Names, DoNotReachTheSourceThatASimulatedGpuCompiles) {
+  auto owned = std::make_unique<RecordingCompiler>();
+  RecordingCompiler& compiler = *owned;
+  const Device device(
+      std::make_shared<detail::DeviceState>(pool::OpenedDevice{std::make_unique<gpu::GpuOps>(
+          std::make_unique<simulator::SimulatedDriver>(), std::move(owned), std::nullopt,
+          gpu::GpuOptions{.log_least_compiled_rows = 0,
+                          .log_least_compiled_cells = 0,
+                          .waits_for_jit = true})}));
+  const std::string json = file_of(
+      R"({"name": "marker_table", "columns": ["marker_column"], "public": ["marker_public"],)"
+      R"( "fixed": {"file": "marker.csv", "id": "marker_id", "columns": ["marker_fixed"]},)"
+      R"( "let": {"marker_let": "marker_column * marker_fixed"},)"
+      R"( "constraints": ["marker_let - marker_public"], "lookups": [)"
+      R"({"bus": "marker_bus", "values": ["marker_column"], "count": "marker_column"}]})");
+  const std::vector<uint32_t> zeros(16);
+  for (const Protocol protocol : kProtocols) {
+    const Air air = Air::parse(json, {protocol, {{"marker.csv", {{"marker_fixed", zeros}}}}});
+    Prover(device, air)
+        .prove(
+            {{{"marker_table", {{zeros.data(), zeros.size(), 1}}}}, {{"marker_public", 0}}},
+            {.circle = {.pow_bits = 0, .n_queries = 2}, .swirl = {.preset = swirl::Preset::kTest}});
+    EXPECT_THAT(compiler.take_sources(),
+                testing::AllOf(HasSubstr("GYRE_ENTRY"), Not(HasSubstr("marker"))))
+        << protocol_name(protocol);
   }
 }
 

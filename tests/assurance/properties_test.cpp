@@ -1,10 +1,6 @@
-// Laws that hold for any input, which RapidCheck draws and shrinks. A failure prints the RC_PARAMS
-// that repeat it.
+// Laws of the fields, FFTs, trees, tapes and Circle's files.
 
 #include <fmt/format.h>
-#include <gtest/gtest.h>
-// After GoogleTest, which it needs.
-#include <rapidcheck/gtest.h>
 
 #include <set>
 
@@ -18,25 +14,12 @@
 #include "gyre/io/test_support.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/swirl/postcard.hpp"
+#include "tests/assurance/draw.hpp"
 #include "tests/support/random_tape.hpp"
 #include "tests/support/reference.hpp"
 
 namespace gyre::test {
 namespace {
-
-// From `least` to `most`, and often at or next to either.
-uint32_t draw(uint32_t least, uint32_t most) {
-  const uint64_t span = uint64_t{most} - least + 1;
-  const auto steps = *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<uint64_t>(0, 2 * span));
-  if (steps < span) return static_cast<uint32_t>(least + steps);
-  const uint64_t near = steps / 2 % std::min<uint64_t>(span, 2);
-  return static_cast<uint32_t>(steps % 2 == 0 ? least + near : most - near);
-}
-
-template <class F>
-F draw_element() {
-  return F{draw(0, F::kModulus - 1)};
-}
 
 template <class E, class F>
 E draw_extension() {

@@ -11,7 +11,8 @@
 
 #include "gyre/gyre.hpp"
 #include "gyre/swirl/test_vectors.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/assurance/device_test.hpp"
+#include "tests/support/sanitizers.hpp"
 #include "tests/support/vectors.hpp"
 
 namespace gyre {
@@ -109,11 +110,9 @@ class Worker {
   std::vector<std::pair<const Job*, Prover>> provers_;
 };
 
-class Soak : public test::BackendTest {};
+class Soak : public test::DeviceTest {};
 
-INSTANTIATE_TEST_SUITE_P(, Soak,
-                         testing::Values(test::Backend{"Cpu"},
-                                         test::Backend{"Gpu", test::Backend::Kind::kGpu}),
+INSTANTIATE_TEST_SUITE_P(, Soak, testing::ValuesIn(test::each_kind_of_device()),
                          testing::PrintToStringParamName());
 
 TEST_P(Soak, EveryProofIsRightAndMemoryStaysFlat) {
@@ -122,8 +121,7 @@ TEST_P(Soak, EveryProofIsRightAndMemoryStaysFlat) {
   const size_t n_part_proofs = setting("GYRE_SOAK_PROOFS", 200) / kParts;
   std::vector<Worker> workers;
   while (workers.size() < std::max<size_t>(setting("GYRE_SOAK_THREADS", 2), 1)) {
-    workers.emplace_back(GetParam().kind == test::Backend::Kind::kGpu ? "gpu" : "cpu", jobs,
-                         workers.size());
+    workers.emplace_back(choice(), jobs, workers.size());
   }
 
   std::atomic<size_t> n_proofs = 0;
@@ -152,10 +150,9 @@ TEST_P(Soak, EveryProofIsRightAndMemoryStaysFlat) {
     std::fflush(stdout);
     EXPECT_EQ(live_bytes.back(), live_bytes.front());
   }
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // They hold freed memory back.
+  if (test::kIsSanitized) return;  // Sanitizers hold freed memory back.
   // The allocator's arenas and the pools take the first parts to reach their size.
   EXPECT_LE(resident.back(), resident[1] + 16 + 4 * workers.size());
-#endif
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 namespace gyre::test {
@@ -11,5 +12,8 @@ struct AllocationFault {
 };
 
 extern thread_local AllocationFault allocation_fault;
+
+// What every thread has asked of `new`, whether or not it was freed since.
+extern std::atomic<size_t> allocated_bytes;
 
 }  // namespace gyre::test

@@ -228,6 +228,8 @@ TEST_P(EveryBackend, PoolKeepsToItsBudgetAndCountsWhatItGives) {
     ADD_FAILURE() << "the budget was exceeded";
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), ErrorCode::kOutOfMemory);
+    EXPECT_STREQ(error.what(),
+                 "out of memory: wanted 401 bytes, with 400 free of the 1000 allowed");
   }
   EXPECT_EQ(reinterpret_cast<uintptr_t>(Buffer<char>(pool, 400).data()) % 64, 0U);
   pool.trim();

@@ -1,3 +1,5 @@
+gyre_layer(test_jobs SOURCES jobs.cpp USES gyre_api gyre_test_support)
+
 gyre_tests(ranks
-  SOURCES faults_test.cpp jobs.cpp planner_test.cpp same_bytes_test.cpp traffic_test.cpp
-  USES gyre_api gyre_test_support)
+  SOURCES faults_test.cpp planner_test.cpp same_bytes_test.cpp traffic_test.cpp
+  USES gyre_test_jobs)

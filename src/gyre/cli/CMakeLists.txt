@@ -35,7 +35,7 @@ gyre_tests(cli
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   target_sources(cli_test PRIVATE batch/hosts_test.cpp batch/jobs_test.cpp batch/processes_test.cpp
-    plan_test.cpp)
+    environment_test.cpp plan_test.cpp)
   target_link_libraries(cli_test PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(cli_test gyre_program)
   target_compile_definitions(cli_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")
