@@ -12,7 +12,7 @@ constexpr const char* kProve = "prove air.json traces --compile never --pow-bits
 TEST_F(Cli, TwentyProcessesWithAnyThreadsAndRanksFindTheSameNonces) {
   use_example("fibonacci");
   for (const std::string& prove :
-       {std::string(kProve), std::string("prove air.json traces --protocol swirl --preset leaf")}) {
+       {std::string(kProve), std::string("prove air.json traces --protocol swirl --preset test")}) {
     ASSERT_EQ(gyre(prove + " -o expected --device cpu").code, 0);
     for (int i = 0; i < 10; ++i) {
       const std::string flags = fmt::format(" -o p --device cpu --ranks {}", 1 << i % 3);
