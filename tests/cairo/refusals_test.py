@@ -59,6 +59,13 @@ class VerifierTest(RefusalTest):
         others = Params(queries=81).file()
         self.assert_fails(gyre("verify", self.proof, "--params", others), 1, "other parameters")
 
+    def test_a_hash_stands_for_a_program_of_all_builtins_unless_told(self) -> None:
+        proof = proof_of(program("output_only"), SMALL)
+        flags = ["verify", proof, "--program-hash", verdict_of(proof)["program_hash"]]
+        self.assert_fails(gyre(*flags), 1, "another program")
+        self.assert_fails(gyre(*flags, "--builtins", "output,pedersen"), 1, "another program")
+        output_of(gyre(*flags, "--builtins", "output"))
+
     def test_a_proof_cannot_make_the_verifier_commit(self) -> None:
         lifted = changed(self.proof, "stark_proof/config/lifting_log_size", lambda _: 30)
         self.assert_fails(gyre("verify", lifted), 2, "--params")
@@ -72,6 +79,7 @@ class VerifierTest(RefusalTest):
     def test_each_change_is_rejected_for_its_own_reason(self) -> None:
         memory, stark = "claim/public_data/public_memory", "stark_proof"
         segments, fri = f"{memory}/public_segments", f"{stark}/fri_proof"
+        unused = {"log_size": 4, "range_check_builtin_segment_start": 1}
         changes: list[tuple[str, Callable[[Any], Any], str]] = [
             (f"{stark}/commitments/0/0", lambda byte: byte ^ 1, "preprocessed root"),
             ("preprocessed_trace_variant", lambda _: "canonical", "preprocessed root"),
@@ -79,6 +87,11 @@ class VerifierTest(RefusalTest):
             ("channel_salt", lambda salt: salt + P, "salt is not reduced"),
             ("claim/ret_opcode/log_size", lambda log_rows: log_rows + 32, "height is out of range"),
             (f"{segments}/ecdsa/stop_ptr/value", lambda end: end + 2, "ecdsa builtin"),
+            (
+                "claim/range_check_builtin",
+                lambda _: unused,
+                "builtin that the program does not use",
+            ),
             (f"{memory}/safe_call_ids/0", lambda word: word + P, "address is not reduced"),
             (f"{memory}/output", lambda _: [], "not the program's output segment"),
             ("claim/public_data/final_state/ap", lambda ap: ap + 1, "program's output segment"),
@@ -126,6 +139,9 @@ class ProverTest(RefusalTest):
         self.assert_refused(program("builtins"), SMALL, "uses the ec_op builtin")
         without = Params("canonical_without_pedersen")
         self.assert_refused(program("ledger_small"), without, "uses the pedersen builtin")
+
+    def test_the_felt_array_is_refused_to_a_program_of_few_builtins(self) -> None:
+        self.assert_refused(program("output_only"), SMALL, "all eleven", "--format", "cairo-serde")
 
     def test_bad_files_are_named(self) -> None:
         few_steps = program("few_steps")

@@ -72,7 +72,7 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
     };
     let mut input = catching(execute, fail)?.map_err(|error| {
         let cause = unsupported_builtin_of(&text).map(builtins::why_unsupported);
-        fail(&cause.unwrap_or_else(|| format!("the program failed: {error:#}")))
+        fail(&cause.unwrap_or_else(|| format!("the program cannot be run: {error:#}")))
     })?;
     // Upstream takes every program to declare all eleven, and can prove no other.
     input.public_segment_context = PublicSegmentContext::new(&declared);

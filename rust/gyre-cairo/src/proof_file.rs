@@ -22,7 +22,7 @@ use crate::error::{about_file, catching, rejection};
 use crate::{CairoProof, ChannelHash, ProofFormat, Result, files};
 
 /// Of a file, and of what it unpacks to. A proof of 70 queries takes 15 MiB as JSON.
-const MOST_PROOF_BYTES: u64 = 512 << 20;
+const MOST_PROOF_BYTES: u64 = 256 << 20;
 
 /// `Blake2sMerkleChannel`, `Blake2sM31MerkleChannel` or `Poseidon252MerkleChannel`.
 pub trait CairoChannel:
@@ -82,10 +82,8 @@ impl ProofFile {
             draft.as_file().sync_all()?;
             Ok(draft.persist(&self.path).map(drop)?)
         };
-        let unfit = |cause: &str| {
-            let rule = "the felt array needs a program that declares all eleven builtins";
-            about_file(&self.path, format!("{rule}: {cause}"))
-        };
+        let unfit =
+            |cause: &str| about_file(&self.path, format!("the format cannot hold it: {cause}"));
         catching(write, unfit)?.map_err(|error| about_file(&self.path, error))
     }
 }

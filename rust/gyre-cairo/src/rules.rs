@@ -19,6 +19,7 @@ pub fn check<H: MerkleHasherLifted>(proof: &PlainProof<H>) -> Finding {
     require(proof.channel_salt < P, "its salt is not reduced")?;
     check_heights(claim)?;
     check_public_data(&claim.public_data)?;
+    check_builtin_tables(claim)?;
     check_sums(claim, interaction_claim)?;
     check_stark(stark_proof)
 }
@@ -67,6 +68,27 @@ fn check_public_data(data: &PublicData) -> Finding {
 fn is_felt(limbs: &[u32; 8]) -> bool {
     let bytes = std::array::from_fn(|i| limbs[7 - i / 4].to_be_bytes()[i % 4]);
     FieldElement::from_bytes_be(&bytes).is_ok()
+}
+
+/// A builtin's table has a start that the transcript leaves out, and that upstream compares with the
+/// segment's only if that is in use. Otherwise a prover could choose it after the last challenge.
+fn check_builtin_tables(claim: &CairoClaim) -> Finding {
+    let ranges = &claim.public_data.public_memory.public_segments;
+    let tables = [
+        (claim.pedersen_builtin.is_some(), ranges.pedersen),
+        (claim.pedersen_builtin_narrow_windows.is_some(), ranges.pedersen),
+        (claim.range_check_builtin.is_some(), ranges.range_check_128),
+        (claim.bitwise_builtin.is_some(), ranges.bitwise),
+        (claim.ec_op_builtin.is_some(), ranges.ec_op),
+        (claim.poseidon_builtin.is_some(), ranges.poseidon),
+        (claim.range_check96_builtin.is_some(), ranges.range_check_96),
+        (claim.add_mod_builtin.is_some(), ranges.add_mod),
+        (claim.mul_mod_builtin.is_some(), ranges.mul_mod),
+    ];
+    let mut segments =
+        tables.into_iter().filter_map(|(is_present, range)| is_present.then_some(range));
+    let all_used = segments.all(|range| range.is_some_and(|range| !range.is_empty()));
+    require(all_used, "it has a table for a builtin that the program does not use")
 }
 
 /// Upstream adds up sums that no constraint binds: those of absent tables, and a total for the

@@ -44,6 +44,9 @@ pub struct Verify {
     /// Reject a proof of any other program
     #[arg(long, value_name = "0xHASH", value_parser = FieldElement::from_hex_be)]
     pub program_hash: Option<FieldElement>,
+    /// Those that this program declares, in its order, if they are not all eleven
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "program_hash")]
+    pub builtins: Vec<String>,
     #[arg(long, value_name = "BITS", default_value_t = 96)]
     pub min_security: u32,
     /// Reject a proof of any other parameters. Needed with a lifting size, or a log blowup above 1

@@ -2,14 +2,15 @@
 //! third is proved, and a fourth is verified and saved.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, Scope};
 use std::{fs, iter};
 
 use gyre_cairo::{
-    CairoChannel, CairoProof, Error, ErrorKind, ProofFile, Prover, ProverParameters, Result,
-    Traces, Verdict,
+    CairoChannel, CairoProof, Error, ErrorKind, ProofFile, ProofFormat, Prover, ProverParameters,
+    Result, Traces, Verdict,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -38,12 +39,22 @@ struct Report {
 type Job<T> = Result<(T, Report)>;
 
 pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> Result<()> {
+    // The preprocessed columns take seconds, which a mistyped name should not wait for.
+    if let [program] = &arguments.programs[..] {
+        fs::metadata(program).map_err(|error| about(program, error))?;
+    }
     let paths = proof_paths(arguments)?;
     let files = paths.iter().map(|path| ProofFile::reserve(path)).collect::<Result<Vec<_>>>()?;
     let device = arguments.run.engine.open()?;
     let run = |program: &PathBuf| {
         let (input, running_ms) =
             timed(|| gyre_cairo::run(program, arguments.run.arguments.as_deref()))?;
+        if matches!(arguments.format, ProofFormat::CairoSerde)
+            && input.public_segment_context.contains(&false)
+        {
+            let cause = "the felt array needs a program that declares all eleven builtins";
+            return Err(about(program, cause));
+        }
         Ok((input, Report { device: device.name().into(), running_ms, ..Default::default() }))
     };
     let write_traces = |job: Job<_>| {
@@ -140,28 +151,28 @@ fn summary(report: &Report) -> String {
     )
 }
 
+fn about(path: &Path, cause: impl Display) -> Error {
+    Error::invalid_input(format!("{}: {cause}", path.display()))
+}
+
 fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
     let Prove { programs, out, run, .. } = arguments;
-    let fail = |path: &Path, cause: &str| {
-        Err(Error::invalid_input(format!("{}: {cause}", path.display())))
-    };
     let mut paths = vec![out.clone()];
     if programs.len() > 1 {
         let names = programs.iter().map(|program| program.file_name().unwrap_or_default());
         paths = names.map(|name| out.join(Path::new(name).with_extension("proof"))).collect();
         let mut seen = HashSet::new();
         if let Some(path) = paths.iter().find(|path| !seen.insert(*path)) {
-            return fail(path, "two programs have one name, and would both be proved to it");
+            return Err(about(path, "two programs have one name, and would both be proved to it"));
         }
-        if let Err(error) = fs::create_dir_all(out) {
-            return fail(out, &format!("several programs need a folder: {error}"));
-        }
+        fs::create_dir_all(out)
+            .map_err(|error| about(out, format!("several programs need a folder: {error}")))?;
     }
     let inputs = programs.iter().chain(&run.arguments).chain(&run.params);
     let inputs: HashSet<_> = inputs.filter_map(|path| fs::canonicalize(path).ok()).collect();
     match paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| inputs.contains(&real)))
     {
-        Some(path) => fail(path, "it is an input, and the proof would replace it"),
+        Some(path) => Err(about(path, "it is an input, and the proof would replace it")),
         None => Ok(paths),
     }
 }

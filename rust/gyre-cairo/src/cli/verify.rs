@@ -10,16 +10,24 @@ pub fn verify(arguments: &Verify) -> Result<()> {
         verifier = verifier.with_params(&read_params(path)?, &arguments.engine.open()?);
     }
     let verdict = verifier.verify(&arguments.proof)?;
-    let hash = &verdict.program_hash;
-    if arguments.program_hash.is_some_and(|expected| format!("{expected:#x}") != *hash) {
-        let message = format!("the proof is rejected: it is of another program, {hash}");
-        return Err(Error::new(ErrorKind::Rejected, message));
+    let (hash, builtins) = (&verdict.program_hash, verdict.builtins.join(","));
+    if let Some(expected) = arguments.program_hash {
+        const N_BUILTINS: usize = 11;
+        let has_builtins = match &arguments.builtins[..] {
+            [] => verdict.builtins.len() == N_BUILTINS,
+            names => names == verdict.builtins,
+        };
+        if format!("{expected:#x}") != *hash || !has_builtins {
+            let other = format!("--program-hash {hash} --builtins {builtins}");
+            let message = format!("the proof is rejected: it is of another program, {other}");
+            return Err(Error::new(ErrorKind::Rejected, message));
+        }
     }
     if arguments.json {
         return print(json!(verdict));
     }
     print(format!("accepted, at {} bits of security", verdict.security_bits))?;
     print(format!("program hash: {hash}"))?;
-    print(format!("builtins: {}", verdict.builtins.join(" ")))?;
+    print(format!("builtins: {builtins}"))?;
     print(format!("output: [{}]", verdict.output.join(", ")))
 }
