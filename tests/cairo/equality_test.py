@@ -8,6 +8,7 @@ from pathlib import Path
 
 from support import (
     DEPTH,
+    DEVICE,
     Params,
     call,
     gyre,
@@ -71,6 +72,8 @@ class EqualityTest(unittest.TestCase):
         name, params = CASES[2]
         for flags in (["--ranks", 4], ["--memory", "500MiB"], ["--ranks", 2, "--memory", "200MiB"]):
             with self.subTest(flags):
+                if "200MiB" in flags and DEVICE != "cpu":
+                    self.skipTest("a GPU runs out of memory in so small a budget")
                 proof = proof_of(program(name), params, *flags)
                 self.assert_same(proof, upstream_proofs(name, params) / "json")
 
