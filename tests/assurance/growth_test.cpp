@@ -172,7 +172,7 @@ std::ostream& operator<<(std::ostream& out, const Dimension& dimension) {
 }
 
 // The usual sizes are about Cairo's, or larger where that makes a quadratic step stand out.
-const Dimension kDimensions[] = {
+constexpr Dimension kDimensions[] = {
     {"Tables", 400,
      [](size_t n) {
        return numbered(R"({{"name": "t{0}", "columns": ["a"], "public": ["p{0}"],)"
