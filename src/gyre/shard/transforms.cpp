@@ -136,6 +136,7 @@ Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows) {
 }
 
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an empty table has no storage.
   if (const std::optional<Polynomials>& recipe = values.storage->recipe;
       recipe && recipe->coefficients.log_rows() == values.log_rows()) {
     return evaluate(rank, recipe->coefficients.columns(values.first_column, values.count),
