@@ -10,6 +10,10 @@
 #include "tests/simulator/fault.hpp"
 #include "tests/simulator/guarded_block.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace gyre::simulator {
 namespace {
 
@@ -35,11 +39,26 @@ struct Running {
 
 thread_local Running running;
 
+#ifdef __SANITIZE_ADDRESS__
+// A fiber's outermost frames never return, so their red zones would outlive its stack.
+struct Stacks : context::protected_fixedsize_stack {
+  using context::protected_fixedsize_stack::protected_fixedsize_stack;
+
+  void deallocate(context::stack_context& stack) noexcept {
+    constexpr size_t kOutermostBytes = 16 << 10;
+    ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - kOutermostBytes, kOutermostBytes);
+    context::protected_fixedsize_stack::deallocate(stack);
+  }
+};
+#else
+using Stacks = context::protected_fixedsize_stack;
+#endif
+
 // A fiber that runs one kernel after another, so that its stack is made only once.
 class Thread {
  public:
   Thread()
-      : fiber_(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes),
+      : fiber_(std::allocator_arg, Stacks(kStackBytes),
                [this](context::fiber&& scheduler) { return serve(std::move(scheduler)); }) {}
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
