@@ -172,6 +172,7 @@ std::ostream& operator<<(std::ostream& out, const Dimension& dimension) {
 }
 
 // The usual sizes are about Cairo's, or larger where that makes a quadratic step stand out.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): its lambdas are not called here.
 constexpr Dimension kDimensions[] = {
     {"Tables", 400,
      [](size_t n) {
