@@ -39,7 +39,8 @@ bool runs_together(const Arguments& arguments) {
 
 int run_together(Arguments arguments, const std::function<int(const Arguments&)>& run,
                  const std::function<int(const Error&)>& report) {
-  comm::Processes processes(comm::Mpi::start(), {report, exit_between_writes});
+  comm::Processes processes(comm::Mpi::start(),
+                            {report, exit_between_writes, [] { fail_on_termination(""); }});
   arguments.processes = &processes;
   fail_on_termination(
       fmt::format("rank {} on {} was ended by its launcher: another rank died, or the job was "

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/status_line.hpp"
@@ -26,7 +27,7 @@ void await_signal(sigset_t signals) {
   sigwait(&signals, &number);
   const std::scoped_lock no_temporary_file(temporary_file_mutex);
   if (number == SIGTERM && termination_message != nullptr) {
-    log(*termination_message);
+    if (!termination_message->empty()) log(*termination_message);
     std::_Exit(3);
   }
   const std::unique_lock empty_line = clear_status();
@@ -51,7 +52,7 @@ void end_cleanly_on_signals() {
 
 void fail_on_termination(const std::string& message) {
   const std::scoped_lock lock(temporary_file_mutex);
-  termination_message = new std::string(message);
+  delete std::exchange(termination_message, new std::string(message));
 }
 
 void exit_between_writes(int code) {

@@ -10,7 +10,7 @@ namespace gyre::cli {
 // that signal. Call it before any other thread starts.
 void end_cleanly_on_signals();
 
-// From now on SIGTERM shows this message, and exits with code 3.
+// From now on SIGTERM shows this message, unless it is empty, and exits with code 3.
 void fail_on_termination(const std::string& message);
 
 // At once, but not while a temporary file exists.

@@ -254,6 +254,7 @@ int Processes::take_leave(int code, std::optional<Error> error) {
     await_the_end();
   }
   if (error && rank() == 0) code = ending_.report(*error);
+  if (error && ending_.on_failure) ending_.on_failure();
   std::fflush(nullptr);
   const bool is_hearsay = error && failure_ && std::string_view(failure_->what()) == error->what();
   if (error && !is_hearsay && error->code() != ErrorCode::kUnsatisfied) {

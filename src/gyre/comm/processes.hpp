@@ -23,6 +23,9 @@ class Processes {
     // one was lost or had finished.
     std::function<int(const Error&)> report;
     std::function<void(int code)> exit;
+    // If given, it is told that the job has failed for a known cause. A launcher may then end this
+    // process before it ends itself.
+    std::function<void()> on_failure;
   };
 
   // GYRE_PEER_TIMEOUT has the seconds of silence after which a process counts as dead.
