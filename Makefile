@@ -79,7 +79,7 @@ zkvm: configure
 
 # `make conformance` tests gyre-openvm, on the OpenVM that it has compiled already.
 test-crates: program
-	$(BUILD) --target gyre_static old_driver
+	$(BUILD) --target gyre_static mock_driver
 	$(CARGO) test --locked --profile quick --workspace --exclude '*openvm*' --exclude '*-oracle' \
 	  --exclude harness --exclude gyre-stwo
 

@@ -1,16 +1,28 @@
 # These use the shared library, so they stay out of build/tests/ and hence out of the bundle.
 set(folder ${PROJECT_BINARY_DIR}/boundary)
 
-add_library(old_driver SHARED old_driver.cpp)
-gyre_compile_options(old_driver)
-set_target_properties(old_driver PROPERTIES
+add_library(mock_driver SHARED mock_driver.cpp)
+gyre_compile_options(mock_driver)
+set_target_properties(mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
+if(GYRE_NVCC)
+  set(api ${PROJECT_SOURCE_DIR}/src/gyre/gpu/cuda_api.hpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${api})
+  file(READ ${api} text)
+  string(REGEX MATCHALL "GYRE_IMPORT\\([A-Za-z0-9]+\\)" imports "${text}")
+  list(TRANSFORM imports REPLACE GYRE_IMPORT GYRE_STUB)
+  list(JOIN imports "\n" lines)
+  file(CONFIGURE OUTPUT driver_imports.inc CONTENT "${lines}\n")
+  target_sources(mock_driver PRIVATE driver_stubs.cpp)
+  target_include_directories(mock_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(mock_driver SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
+endif()
 
 list(TRANSFORM GYRE_ENTRY_POINTS REPLACE ".+" "GYRE_ENTRY_POINT(\\0)\n" OUTPUT_VARIABLE lines)
 string(JOIN "" lines ${lines})
 file(CONFIGURE OUTPUT entry_points.inc CONTENT "${lines}")
 
-gyre_tests(boundary SOURCES allocator.cpp boundary_test.cpp USES gyre_shared old_driver)
+gyre_tests(boundary SOURCES allocator.cpp boundary_test.cpp USES gyre_shared mock_driver)
 target_include_directories(boundary_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(boundary_test PRIVATE GYRE_HAS_CUDA=$<BOOL:${GYRE_NVCC}>)
 target_link_options(boundary_test PRIVATE LINKER:--no-as-needed)

@@ -1,4 +1,4 @@
-// The rules of the C interface, on the shared library. This program is linked with an old driver.
+// The rules of the C interface, on the shared library. This program is linked with a mock driver.
 
 #include <functional>
 #include <thread>
@@ -167,6 +167,19 @@ TEST(Boundary, ADriverThatFailsIsNotTakenForAnOldOne) {
                 FailsWith(GYRE_DEVICE_FAILED, reason));
   }
   unsetenv("MOCK_CUDA_ERROR");
+}
+
+TEST(Boundary, AGpuThatTheBuildHasNoCodeForIsAnErrorWithBothArchitectures) {
+  if (!GYRE_HAS_CUDA) GTEST_SKIP() << "this build loads no driver";
+  OwnedDevice device;
+  for (const auto& [architecture, reason] :
+       {std::pair{"89", "Mock GPU is sm_89, and this build has code for [0-9]+"},
+        {"75", "Mock GPU is sm_75, and Gyre needs sm_80 or later"}}) {
+    setenv("MOCK_CUDA_ARCHITECTURE", architecture, 1);
+    EXPECT_EQ(gyre_device_open("gpu", nullptr, device.out()), GYRE_DEVICE_FAILED);
+    EXPECT_THAT(gyre_last_error()->message, testing::ContainsRegex(reason));
+  }
+  unsetenv("MOCK_CUDA_ARCHITECTURE");
 }
 
 TEST(Boundary, AFailureClearsItsResult) {

@@ -13,7 +13,7 @@ fn an_old_driver_is_an_error_and_the_process_lives() {
     const RTLD_NOW: c_int = 2;
     let build = env!("GYRE_LIB_DIR");
     let driver = c_text(&format!("{build}/boundary/libcuda.so.1")).unwrap();
-    assert!(!unsafe { dlopen(driver.as_ptr(), RTLD_NOW) }.is_null(), "build `old_driver` first");
+    assert!(!unsafe { dlopen(driver.as_ptr(), RTLD_NOW) }.is_null(), "build `mock_driver` first");
     let cache = std::fs::read_to_string(format!("{build}/CMakeCache.txt")).unwrap();
     let lacks_cuda = cache.lines().any(|it| it.starts_with("GYRE_NVCC:") && it.ends_with("=OFF"));
     let reason = if lacks_cuda { "without a CUDA toolkit" } else { "11.4, and this build needs 1" };
