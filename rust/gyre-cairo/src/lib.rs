@@ -24,6 +24,7 @@ pub use params::{DEFAULT_PARAMS, read_params};
 pub use program::run;
 pub use proof_file::{CairoChannel, ProofFile};
 pub use prover::{Prover, compile_kernels};
+pub use starknet_ff::FieldElement;
 pub use stwo_cairo_prover::prover::{ChannelHash, ProverParameters};
 pub use traces::Traces;
 pub use verifier::{Verdict, Verifier};

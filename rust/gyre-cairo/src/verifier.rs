@@ -4,6 +4,7 @@ use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::utils::get_verification_output;
 use cairo_air::verifier::verify_cairo_ex;
 use serde::Serialize;
+use starknet_ff::FieldElement;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::vcs_lifted::MerkleHasherLifted;
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
@@ -20,7 +21,8 @@ use crate::{
 
 type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
 
-/// What an accepted proof establishes. Compare `program_hash` and `builtins` with your program's.
+/// What an accepted proof establishes. Compare `program_hash` and `builtins` with your program's,
+/// or let [`Verifier::with_program`] do it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -40,11 +42,12 @@ pub struct Verdict {
 pub struct Verifier {
     min_security_bits: u32,
     fixed: Option<(ProverParameters, Device)>,
+    program: Option<(FieldElement, Vec<String>)>,
 }
 
 impl Default for Verifier {
     fn default() -> Self {
-        Self { min_security_bits: 96, fixed: None }
+        Self { min_security_bits: 96, fixed: None, program: None }
     }
 }
 
@@ -59,13 +62,30 @@ impl Verifier {
         Self { fixed: Some((*params, device.clone())), ..self }
     }
 
+    /// Accepts only proofs of the program that has this hash and declares these builtins, in this
+    /// order. An empty list stands for all eleven.
+    pub fn with_program(self, hash: FieldElement, builtins: &[String]) -> Self {
+        Self { program: Some((hash, builtins.to_vec())), ..self }
+    }
+
     /// Reads any of upstream's formats but the felt array.
     pub fn verify(&self, proof: &Path) -> Result<Verdict> {
-        let encoded = Encoded::read(proof)?;
+        let verdict = self.verify_any_program(&Encoded::read(proof)?)?;
+        match &self.program {
+            Some((hash, builtins)) if !verdict.is_of(*hash, builtins) => Err(rejection(format!(
+                "it is of another program, --program-hash {} --builtins {}",
+                verdict.program_hash,
+                verdict.builtins.join(",")
+            ))),
+            _ => Ok(verdict),
+        }
+    }
+
+    fn verify_any_program(&self, encoded: &Encoded) -> Result<Verdict> {
         let verify_as = |hash| match hash {
-            ChannelHash::Blake2s => self.verify_as::<Blake2sMerkleChannel>(&encoded),
-            ChannelHash::Blake2sM31 => self.verify_as::<Blake2sM31MerkleChannel>(&encoded),
-            ChannelHash::Poseidon252 => self.verify_as::<Poseidon252MerkleChannel>(&encoded),
+            ChannelHash::Blake2s => self.verify_as::<Blake2sMerkleChannel>(encoded),
+            ChannelHash::Blake2sM31 => self.verify_as::<Blake2sM31MerkleChannel>(encoded),
+            ChannelHash::Poseidon252 => self.verify_as::<Poseidon252MerkleChannel>(encoded),
         };
         if let Some((params, _)) = &self.fixed {
             return verify_as(params.channel_hash).unwrap_or_else(|Mismatch(error)| Err(error));
@@ -120,6 +140,15 @@ impl Verdict {
     /// Verifies a proof that a [`Prover`] has just made, and so trusts its settings and its root.
     pub fn of_own_proof<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Self> {
         judge::<MC>(proof.clone().into())
+    }
+
+    fn is_of(&self, program_hash: FieldElement, builtins: &[String]) -> bool {
+        const N_BUILTINS: usize = 11;
+        let has_builtins = match builtins {
+            [] => self.builtins.len() == N_BUILTINS,
+            names => names == self.builtins,
+        };
+        has_builtins && self.program_hash == format!("{program_hash:#x}")
     }
 }
 

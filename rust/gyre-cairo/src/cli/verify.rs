@@ -1,4 +1,4 @@
-use gyre_cairo::{Error, ErrorKind, Result, Verifier, read_params};
+use gyre_cairo::{Result, Verifier, read_params};
 use serde_json::json;
 
 use super::arguments::Verify;
@@ -9,25 +9,15 @@ pub fn verify(arguments: &Verify) -> Result<()> {
     if let Some(path) = &arguments.params {
         verifier = verifier.with_params(&read_params(path)?, &arguments.engine.open()?);
     }
-    let verdict = verifier.verify(&arguments.proof)?;
-    let (hash, builtins) = (&verdict.program_hash, verdict.builtins.join(","));
-    if let Some(expected) = arguments.program_hash {
-        const N_BUILTINS: usize = 11;
-        let has_builtins = match &arguments.builtins[..] {
-            [] => verdict.builtins.len() == N_BUILTINS,
-            names => names == verdict.builtins,
-        };
-        if format!("{expected:#x}") != *hash || !has_builtins {
-            let other = format!("--program-hash {hash} --builtins {builtins}");
-            let message = format!("the proof is rejected: it is of another program, {other}");
-            return Err(Error::new(ErrorKind::Rejected, message));
-        }
+    if let Some(hash) = arguments.program_hash {
+        verifier = verifier.with_program(hash, &arguments.builtins);
     }
+    let verdict = verifier.verify(&arguments.proof)?;
     if arguments.json {
         return print(json!(verdict));
     }
     print(format!("accepted, at {} bits of security", verdict.security_bits))?;
-    print(format!("program hash: {hash}"))?;
-    print(format!("builtins: {builtins}"))?;
+    print(format!("program hash: {}", verdict.program_hash))?;
+    print(format!("builtins: {}", verdict.builtins.join(",")))?;
     print(format!("output: [{}]", verdict.output.join(", ")))
 }
