@@ -127,7 +127,8 @@ std::array<M31, 8> Channel::draw_m31s() {
   }
   // Below 2p every residue has two words, so the values are uniform.
   while (std::ranges::max(drawn) >= 2 * M31::kModulus) drawn = draw_digest();
-  std::ranges::transform(drawn, values.begin(), M31::reduce_once);
+  std::ranges::transform(drawn, values.begin(),
+                         [](uint32_t word) { return M31::reduce_once(word); });
   return values;
 }
 
