@@ -1,6 +1,6 @@
 // Stands in for the libcuda.so.1 of a driver that supports only CUDA 11.4. With MOCK_CUDA_ERROR
-// set, it fails with that number. With MOCK_CUDA_ARCHITECTURE set, it is new enough, and has one GPU
-// of that architecture which runs none of the build's code.
+// set, it fails with that number. With MOCK_CUDA_ARCHITECTURE set, it is new enough, and has one
+// GPU of that architecture which runs none of the build's code.
 
 #include <cstdio>
 #include <cstdlib>

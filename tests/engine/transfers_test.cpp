@@ -180,6 +180,22 @@ TEST_P(EveryBackend, RefusesAnUnreducedValueByItsRowAndColumn) {
   EXPECT_EQ(ops().pool().stats().live_bytes, 0U);
 }
 
+// Runs of 37 words start and end anywhere in a cache line.
+TEST_P(EveryBackend, RefusesAnUnreducedValueInAnyCell) {
+  Columns columns = random_.columns(37, 1);
+  for (Column& column : columns) {
+    for (uint32_t& cell : column) {
+      const uint32_t reduced = std::exchange(cell, M31::kModulus);
+      for (const Form& form : forms_for(ops())) {
+        ASSERT_NE(import_error(ops(), Trace(ops(), columns, form).view()).find("not below"),
+                  std::string::npos)
+            << label(form);
+      }
+      cell = reduced;
+    }
+  }
+}
+
 TEST_P(EveryBackend, RefusesATraceInTheWrongMemory) {
   const Columns columns = random_.columns(2, 4);
   for (const Form& form : forms_for(ops())) {

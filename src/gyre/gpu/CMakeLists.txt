@@ -2,7 +2,7 @@ gyre_layer(gpu
   SOURCES
     blocks.cpp columns.cpp fft.cpp gpu_ops.cpp hashing.cpp jit.cpp kernel_cache.cpp pieces.cpp
     pinned_pool.cpp poseidon2.cpp programs.cpp queue.cpp row_sums.cpp source_writer.cpp
-    stand_in.cpp transfers.cpp uploader.cpp vectors.cpp
+    staging.cpp stand_in.cpp transfers.cpp uploader.cpp vectors.cpp
     host_import.cpp nvml.cpp packing_uploader.cpp peers.cpp platform.cpp relay.cpp run_packing.cpp
   USES gyre_hal gyre_io Threads::Threads)
 target_link_libraries(gyre_gpu PRIVATE gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

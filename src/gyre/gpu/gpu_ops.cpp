@@ -61,7 +61,7 @@ GpuOps::GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compile
       pool_(*driver_, options.budget_bytes),
       spill_pool_(*driver_),
       queue_(*driver_, pool_),
-      uploader_(*driver_, options.upload_chunk_bytes),
+      uploader_(*driver_, upload_ring_, options.upload_chunk_bytes),
       relay_(*driver_, options.upload_chunk_bytes),
       first_unreduced_(*driver_),
       twiddles_(pool_, Field::kM31,

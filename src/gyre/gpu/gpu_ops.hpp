@@ -24,7 +24,7 @@ struct GpuOptions {
   size_t max_piece_cost = 1200;
   size_t max_slot_bytes = size_t{256} << 20;  // Taller runs go in blocks of rows.
 
-  size_t upload_chunk_bytes = size_t{8} << 20;
+  size_t upload_chunk_bytes = size_t{16} << 20;
   size_t upload_batch_bytes = size_t{32} << 20;
 
   // FFTs of more layers than these use the larger tile, in the low pass and in the top one.
@@ -141,8 +141,9 @@ class GpuOps final : public Ops {
   DevicePool pool_;
   PinnedPool spill_pool_;
   Queue queue_;
+  PinnedRing upload_ring_{*driver_};
   Uploader uploader_;
-  PackingUploader packing_uploader_{*driver_, pool_, queue_};
+  PackingUploader packing_uploader_{*driver_, pool_, queue_, upload_ring_};
   Relay relay_;
   PinnedBuffer first_unreduced_;
   TwiddleCache twiddles_;

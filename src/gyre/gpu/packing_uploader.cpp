@@ -6,6 +6,7 @@
 #include <bit>
 #include <optional>
 
+#include "gyre/gpu/job_builder.hpp"
 #include "gyre/gpu/run_packing.hpp"
 #include "gyre/kernels/transfers.hpp"
 
@@ -15,7 +16,6 @@ namespace {
 using kernels::PackedRun;
 using Stream = Driver::Stream;
 
-constexpr size_t kChunks = 3;
 // A run is read twice, so it must stay in the nearest cache.
 constexpr uint32_t kLogLongestRun = 12;
 constexpr size_t kWordsInEntry = sizeof(PackedRun) / sizeof(uint32_t);
@@ -23,7 +23,7 @@ constexpr size_t kWordsInEntry = sizeof(PackedRun) / sizeof(uint32_t);
 // Whole lines, so that no two threads write to one.
 size_t words_for_entries(size_t n_runs) {
   constexpr size_t kLine = PackedRun::kWordsInLine;
-  return (kWordsInEntry * n_runs + kLine - 1) / kLine * kLine;
+  return divide_up(kWordsInEntry * n_runs, kLine) * kLine;
 }
 
 // Writes an entry for each run, and then the runs' words in whatever order the threads come to
@@ -62,31 +62,27 @@ bool PackingUploader::upload(std::span<const uint32_t* const> columns, MatrixVie
   const size_t most_runs = std::clamp<size_t>(chunk_bytes / 4 / most_run_words, 1, n_runs);
   const size_t most_words = words_for_entries(most_runs) + (most_runs << args.log_run);
 
-  std::array<Buffer<uint32_t>, kChunks> landings;
-  for (size_t i = 0; i < kChunks && i * most_runs < n_runs; ++i) {
-    landings[(n_used_ + i) % kChunks] = {pool_, most_words};
+  // A chunk counts as drained once it is unpacked, so a landing is free when the ring comes round.
+  std::array<Buffer<uint32_t>, PinnedRing::kChunks> landings;
+  for (size_t i = 0; i < landings.size() && i * most_runs < n_runs; ++i) {
+    landings[i] = {pool_, most_words};
   }
   order_streams(driver_, Stream::kCompute, driver_, Stream::kCopy);
   for (size_t first_run = 0; first_run < n_runs; first_run += most_runs) {
-    const size_t index = n_used_ % kChunks;
-    if (index == chunks_.size()) chunks_.push_back({PinnedBuffer(driver_), OwnedEvent(driver_)});
-    ++n_used_;
-    Chunk& chunk = chunks_[index];
-    driver_.wait_on_host(chunk.unpacked.get());
-    chunk.memory.reserve(std::bit_ceil(4 * most_words));
-
+    const PinnedRing::Chunk& chunk = ring_.next_drained(std::bit_ceil(4 * most_words));
+    uint32_t* landing = landings[first_run / most_runs % landings.size()].data();
     const size_t count = std::min(most_runs, n_runs - first_run);
     args.first_cell = first_run << args.log_run;
     const std::optional<size_t> n_words =
         pack(columns, args, count, reinterpret_cast<uint32_t*>(chunk.memory.data()));
     if (!n_words) return false;
-    args.words = landings[index].data();
+    args.words = landing;
     args.runs = reinterpret_cast<const PackedRun*>(args.words);
     try {
-      driver_.copy(landings[index].data(), chunk.memory.data(), 4 * *n_words, Stream::kCopy);
+      driver_.copy(landing, chunk.memory.data(), 4 * *n_words, Stream::kCopy);
       order_streams(driver_, Stream::kCopy, driver_, Stream::kCompute);
       queue_.launch_blocks(kernels::kUnpack, count, args);
-      driver_.record(chunk.unpacked.get(), Stream::kCompute);
+      driver_.record(chunk.drained.get(), Stream::kCompute);
     } catch (...) {
       // The landing is freed in the compute stream's order, which may not know of this copy.
       driver_.synchronize(Stream::kCopy);

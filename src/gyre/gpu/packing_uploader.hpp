@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "gyre/gpu/pinned_ring.hpp"
 #include "gyre/gpu/queue.hpp"
 #include "gyre/hal/ops.hpp"
 
@@ -13,24 +13,18 @@ namespace gyre::gpu {
 // copy stream brings one chunk while they pack the next and the compute stream works on the last.
 class PackingUploader {
  public:
-  PackingUploader(Driver& driver, MemoryPool& pool, Queue& queue)
-      : driver_(driver), pool_(pool), queue_(queue) {}
+  PackingUploader(Driver& driver, MemoryPool& pool, Queue& queue, PinnedRing& ring)
+      : driver_(driver), pool_(pool), queue_(queue), ring_(ring) {}
 
   // As Ops::import_loose. A chunk has about `chunk_bytes` of the columns.
   bool upload(std::span<const uint32_t* const> columns, MatrixView out, size_t chunk_bytes,
               const Ops::ColumnsReady& ready);
 
  private:
-  struct Chunk {
-    PinnedBuffer memory;
-    OwnedEvent unpacked;
-  };
-
   Driver& driver_;
   MemoryPool& pool_;
   Queue& queue_;
-  std::vector<Chunk> chunks_;
-  size_t n_used_ = 0;
+  PinnedRing& ring_;
 };
 
 }  // namespace gyre::gpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace gyre::gpu {
 namespace {
@@ -53,11 +54,7 @@ void Relay::copy(Driver& owner, std::span<const RegionCopy> copies, Waiter waite
 }
 
 void Relay::pass(Driver& owner, std::span<const RunCopy> pieces, Waiter waiter) {
-  constexpr size_t kChunks = 3;
-  const size_t index = n_used_ % kChunks;
-  if (index == chunks_.size()) chunks_.push_back({PinnedBuffer(receiver_), OwnedEvent(receiver_)});
-  ++n_used_;
-  Chunk& chunk = chunks_[index];
+  PinnedRing::Chunk& chunk = ring_.next();
   chunk.memory.reserve(chunk_bytes_);
   if (waiter == Waiter::kHost) {
     receiver_.wait_on_host(chunk.drained.get());

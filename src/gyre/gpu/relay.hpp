@@ -1,9 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "gyre/gpu/driver.hpp"
+#include "gyre/gpu/pinned_ring.hpp"
 #include "gyre/math/region.hpp"
 
 namespace gyre::gpu {
@@ -21,18 +20,12 @@ class Relay {
   void copy(Driver& owner, std::span<const RegionCopy> copies, Waiter waiter);
 
  private:
-  struct Chunk {
-    PinnedBuffer memory;
-    OwnedEvent drained;
-  };
-
   // The pieces fit one chunk together.
   void pass(Driver& owner, std::span<const Driver::RunCopy> pieces, Waiter waiter);
 
   Driver& receiver_;
   size_t chunk_bytes_;
-  std::vector<Chunk> chunks_;
-  size_t n_used_ = 0;
+  PinnedRing ring_{receiver_};
 };
 
 }  // namespace gyre::gpu

@@ -1,5 +1,7 @@
 #include "gyre/gpu/run_packing.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -34,6 +36,7 @@ uint32_t union_of(const uint32_t* cells, size_t n_cells) {
   return bits;
 }
 
+// Only the GPU reads the lines, so they bypass the cache.
 void pack_lines(const uint32_t* cells, size_t n_cells, int n_bits, uint32_t* words,
                 size_t n_words) {
   for (size_t i = 0; i < n_words; i += hn::Lanes(kWords)) {
@@ -42,8 +45,9 @@ void pack_lines(const uint32_t* cells, size_t n_cells, int n_bits, uint32_t* wor
     for (size_t cell = i + n_words; cell < n_cells; cell += n_words, shift += n_bits) {
       packed = hn::Or(packed, hn::ShiftLeftSame(hn::LoadU(kWords, cells + cell), shift));
     }
-    hn::StoreU(packed, kWords, words + i);
+    hn::Stream(packed, kWords, words + i);
   }
+  hwy::FlushStream();
 }
 
 }  // namespace
@@ -64,7 +68,7 @@ uint32_t bits_needed(std::span<const uint32_t> cells) {
 }
 
 void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words) {
-  if (words.size() == cells.size()) {
+  if (cells.size() < kernels::PackedRun::kWordsInLine) {
     std::ranges::copy(cells, words.begin());
   } else {
     HWY_DYNAMIC_DISPATCH(pack_lines)

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "gyre/gpu/driver.hpp"
+#include "gyre/gpu/pinned_ring.hpp"
 #include "gyre/hal/trace_layout.hpp"
 
 namespace gyre::gpu {
@@ -12,7 +12,8 @@ namespace gyre::gpu {
 // check its values, while the copy stream drains another. Pinned memory goes as it lies.
 class Uploader {
  public:
-  Uploader(Driver& driver, size_t chunk_bytes) : driver_(driver), chunk_bytes_(chunk_bytes) {}
+  Uploader(Driver& driver, PinnedRing& ring, size_t chunk_bytes)
+      : driver_(driver), ring_(ring), chunk_bytes_(chunk_bytes) {}
 
   // Queues the trace's runs from `first_run` on the copy stream, to lie as `runs` says. The trace
   // is no longer needed when this returns.
@@ -31,18 +32,11 @@ class Uploader {
   void time_into(std::weak_ptr<std::vector<TimedCopy>> log) { log_ = std::move(log); }
 
  private:
-  struct Chunk {
-    PinnedBuffer memory;
-    OwnedEvent drained;
-  };
-
-  Chunk& next_chunk(size_t bytes);
   void copy(const Driver::RunCopy& runs);
 
   Driver& driver_;
+  PinnedRing& ring_;
   size_t chunk_bytes_;
-  std::vector<Chunk> chunks_;
-  size_t n_used_ = 0;
   std::weak_ptr<std::vector<TimedCopy>> log_;
 };
 
