@@ -19,18 +19,28 @@ HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
 namespace {
 
+constexpr uint32_t kLogCachedWords = 12;
+constexpr size_t kLineWords = 16;
+
+// Into the second-level cache, a line at a time.
+void prefetch(const uint32_t* words, size_t count) {
+  for (size_t i = 0; i < count; i += kLineWords) __builtin_prefetch(words + i, 0, 2);
+}
+
 // 2^log_size contiguous words that go from `from` to `to`, which may be the same.
 struct Block {
   const uint32_t* from;
   uint32_t* to;
   uint32_t log_size;
   size_t node;
+  size_t words_ahead = 0;  // Unless it is zero, the words that far on are needed soon.
 
   Block part(uint32_t log_parts, size_t index) const {
     const size_t offset = index << (log_size - log_parts);
-    return {from + offset, to + offset, log_size - log_parts, (node << log_parts) + index};
+    return {from + offset, to + offset, log_size - log_parts, (node << log_parts) + index,
+            words_ahead};
   }
-  Block in_place() const { return {to, to, log_size, node}; }
+  Block in_place() const { return {to, to, log_size, node, words_ahead}; }
 };
 
 template <class L, bool IsInverse>
@@ -41,7 +51,6 @@ class Fft {
   // Applies the layers from `lowest` up, which is zero or at least a vector wide. It recurses until
   // a part fits the first-level cache.
   void apply(Block block, uint32_t lowest) const {  // NOLINT(misc-no-recursion)
-    constexpr uint32_t kLogCachedWords = 12;
     if (block.log_size <= kLogCachedWords || block.log_size - lowest <= 3) {
       return apply_in_cache(block, lowest);
     }
@@ -120,11 +129,16 @@ class Fft {
 
   // The layers inside two vectors. Each deinterleaving rotates the bits of a word's index by one,
   // which brings the next layer's pairs into the same lane, and the last restores the order.
-  // Several pairs of vectors go together, since each is one long chain of dependent steps.
+  // Several pairs of vectors go together, since each is one long chain of dependent steps. No
+  // other layers do as much for each load, so these are the ones that prefetch.
   HWY_FLATTEN HWY_NOINLINE void narrow_layers(const Block& block) const {
     constexpr size_t kPairs = L::kCount == 1 ? 1 : 4;
     const size_t first_node = block.node << block.log_size;
     for (size_t row = 0; row < size_t{1} << block.log_size; row += 2 * kPairs * L::kCount) {
+      if (L::kCount > 1 && block.words_ahead != 0) {
+        prefetch(block.to + row + block.words_ahead, 2 * kPairs * L::kCount);
+        if (IsInverse) prefetch(block.from + row + block.words_ahead, 2 * kPairs * L::kCount);
+      }
       Element v[2 * kPairs];
       GYRE_UNROLL
       for (size_t i = 0; i < 2 * kPairs; ++i)
@@ -187,6 +201,9 @@ class Transformer {
     const size_t batch = std::max<size_t>(1, 8 * n_workers() >> log_blocks);
     for (size_t first = 0; first < job_.in.n_columns; first += batch) {
       const size_t count = std::min(batch, job_.in.n_columns - first);
+      // A worker finishes a run of blocks, if that leaves several runs for each.
+      const size_t n_each = (count * n_copies_ << log_blocks) / n_workers();
+      const size_t run = std::min(size_t{1} << log_blocks, n_each >= 16 ? size_t{4} : 1);
       const auto for_each = [&](size_t n_in_column, auto body) {
         parallel_for(count * n_in_column, [&](size_t task, size_t worker) {
           body(first + task % count, task / count, worker);
@@ -195,7 +212,7 @@ class Transformer {
       if (job_.from) {
         for_each(size_t{1} << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
           const Block whole{job_.in.column(column), job_.out.column(column), log_rows_,
-                            job_.from->node};
+                            job_.from->node, size_t{1} << kLogCachedWords};
           invert(whole.part(log_blocks, index), 0);
         });
       }
@@ -203,15 +220,24 @@ class Transformer {
         cross_blocks(column, i << log_width, log_width, log_block,
                      scratch.data() + worker * 2 * strip_words);
       });
-      for_each(n_copies_ << log_blocks, [&](size_t column, size_t index, size_t /*worker*/) {
-        const Block whole{job_.out.column(column), job_.out.column(column), job_.out.log_rows,
-                          job_.out_twiddle_node()};
-        forward_.apply(whole.part(job_.out.log_rows - log_block, index), 0);
+      for_each((n_copies_ << log_blocks) / run, [&](size_t column, size_t i, size_t /*worker*/) {
+        finish_blocks(column, i * run, run, log_block);
       });
     }
   }
 
  private:
+  // Each but the last prefetches the next.
+  void finish_blocks(size_t column, size_t first, size_t count, uint32_t log_block) const {
+    uint32_t* out = job_.out.column(column);
+    const Block whole{out, out, job_.out.log_rows, job_.out_twiddle_node()};
+    for (size_t i = 0; i < count; ++i) {
+      Block block = whole.part(job_.out.log_rows - log_block, first + i);
+      if (i + 1 < count) block.words_ahead = size_t{1} << log_block;
+      forward_.apply(block, 0);
+    }
+  }
+
   void invert([[maybe_unused]] const Block& block, [[maybe_unused]] uint32_t lowest) const {
     if constexpr (std::is_same_v<typename L::Single, M31>) {
       Fft<L, true>(inverse_twiddles_).apply(block, lowest);
@@ -225,13 +251,24 @@ class Transformer {
     }
   }
 
+  // A strip's rows lie too far apart for the processor to foresee the one that is needed `soon`.
+  HWY_FLATTEN static void copy_row(const uint32_t* from, uint32_t* to, size_t count,
+                                   const uint32_t* soon) {
+    for (size_t i = 0; i < count; i += L::kCount) {
+      if (i % kLineWords == 0) prefetch(soon + i, 1);
+      L::store(L::load(from + i), to + i);
+    }
+  }
+
   void cross_blocks(size_t column, size_t offset, uint32_t log_width, uint32_t log_block,
                     uint32_t* strip) const {
     const size_t n_blocks = size_t{1} << (log_rows_ - log_block);
     const uint32_t log_strip = log_rows_ - log_block + log_width;
     const auto copy = [&](const uint32_t* from, uint32_t log_from, uint32_t* to, uint32_t log_to) {
       for (size_t i = 0; i < n_blocks; ++i) {
-        std::copy_n(from + (i << log_from), size_t{1} << log_width, to + (i << log_to));
+        const size_t soon = std::min(i + 2, n_blocks - 1) << log_block;
+        copy_row(from + (i << log_from), to + (i << log_to), size_t{1} << log_width,
+                 (log_to == log_block ? to : from) + soon);
       }
     };
     uint32_t* out = job_.out.column(column) + offset;
