@@ -147,6 +147,26 @@ TEST(CircleRules, EachPartHasItsOwnCheck) {
             "a Merkle witness is too short");
   EXPECT_EQ(reason([](Proof& p) { p.stark.witnesses[kMainTree][0] = {}; }),
             "opened values do not match their Merkle root");
+  EXPECT_EQ(reason([](Proof& p) { p.stark.fri_layers[0].values.emplace_back(); }),
+            "a FRI layer has too many values");
+  EXPECT_EQ(reason([](Proof& p) { p.stark.witnesses[kMainTree].emplace_back(); }),
+            "a Merkle witness is too long");
+  EXPECT_EQ(reason([](Proof& p) { p.stark.samples[kMainTree].emplace_back(); }),
+            "a tree has the wrong number of columns");
+  EXPECT_EQ(reason([](Proof& p) { p.stark.samples[kMainTree][0].emplace_back(); }),
+            "a column has the wrong number of samples");
+  EXPECT_EQ(reason([](Proof& p) { p.stark.queried_values[kMainTree][0].emplace_back(); }),
+            "a column has the wrong number of queried values");
+}
+
+// Every position is queried, whatever the nonce.
+TEST_F(DishonestCircleProver, ChoosesNoNonceWhereThereIsNoGrinding) {
+  const air::Definition air = air::air_of_tables(R"({"name": "t", "columns": ["a"]})");
+  const StarkLayout layout = make_layout(air, std::vector{1U}, {.pow_bits = 0, .n_queries = 100});
+  Proof proof = forge(layout, layout, {3, 1});
+  ASSERT_EQ(verdict(trust(air, proof), proof), kAccepted);
+  proof.stark.nonce = 1;
+  EXPECT_EQ(verdict(trust(air, proof), proof), "it has a nonce, and needs no proof of work");
 }
 
 TEST_F(DishonestCircleProver, AddsNothingWhereTheAirHasNothing) {

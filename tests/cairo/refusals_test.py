@@ -52,6 +52,11 @@ class VerifierTest(RefusalTest):
         self.assert_fails(gyre("verify", weak), 1, "1 bits of security, and needs 96")
         self.assertEqual(verdict_of(weak, "--min-security", 1)["security_bits"], 1)
 
+    def test_without_grinding_the_nonce_is_zero(self) -> None:
+        weak = proof_of(program("few_steps"), Params(pow_bits=0, queries=1))
+        other = changed(weak, "stark_proof/proof_of_work", lambda _: 1)
+        self.assert_fails(gyre("verify", other, "--min-security", 1), 1, "unused nonce")
+
     def test_the_caller_fixes_the_program_and_the_parameters(self) -> None:
         verdict = verdict_of(self.proof)
         self.assertEqual(verdict_of(self.proof, "--program-hash", verdict["program_hash"]), verdict)

@@ -107,6 +107,7 @@ fn check_stark<H: MerkleHasherLifted>(stark: &StarkProof<H>) -> Finding {
     let (samples, opened, fri) = (&stark.sampled_values, &stark.queried_values, &stark.fri_proof);
     let counts = [stark.commitments.len(), samples.len(), stark.decommitments.len(), opened.len()];
     require(counts == [N_TREES; 4], "the number of trees is wrong")?;
+    require(stark.config.pow_bits > 0 || stark.proof_of_work == 0, "the unused nonce is not 0")?;
     let n_coefficients = 1 << stark.config.fri_config.log_last_layer_degree_bound;
     let last_layer: &[QM31] = &fri.last_layer_poly;
     let lengths = [last_layer.len(), fri.last_layer_poly.len()];

@@ -33,6 +33,7 @@ pub fn verify_stark<MC: MerkleChannel>(statement: &Statement, proof: Proof<MC::H
     ensure!(proof.lookup_sums.iter().sum::<QM31>().is_zero(), "the lookup sums do not cancel");
     let stark = proof.stark;
     ensure!(stark.config == statement.config, "the settings are wrong");
+    ensure!(stark.config.pow_bits > 0 || stark.proof_of_work == 0, "the unused nonce is not 0");
     require_shape(statement, &stark)?;
     let roots = &stark.commitments;
     let log_heights = |width: fn(&TableLayout) -> usize| -> Vec<u32> {

@@ -138,3 +138,18 @@ fn no_word_of_a_proof_can_change() {
         proof[place] ^= 1;
     }
 }
+
+#[test]
+fn without_grinding_the_nonce_is_zero() {
+    let (folder, verifier) = exported_example();
+    let verifier = verifier.with_min_security(0);
+    let mut proof = make(folder.path(), "prove", "--pow-bits 0 --queries 1");
+    verifier.verify(&proof).unwrap();
+    let mut reasons = (0..proof.len()).step_by(4).map(|place| {
+        proof[place] ^= 1;
+        let reason = verifier.verify(&proof).err().map(|error| error.to_string());
+        proof[place] ^= 1;
+        reason.unwrap()
+    });
+    assert!(reasons.any(|reason| reason.contains("unused nonce")));
+}

@@ -39,7 +39,7 @@ pub fn features(keys: &Keys, traces: &[Trace]) -> Features {
 fn add_settings(features: &mut Features, params: &SystemParams) {
     let whir = &params.whir;
     let ranges = [
-        ("l_skip", 0..=6, params.l_skip),
+        ("l_skip", 0..=10, params.l_skip),
         ("k", 1..=4, whir.k),
         ("log blowup", 1..=3, params.log_blowup),
         ("max degree", 1..=5, params.max_constraint_degree),

@@ -21,6 +21,7 @@ const LOG_MAX_MESSAGE_LENGTH: u32 = 7;
 #[derive(Clone)]
 pub struct Profile {
     pub shape: Shape,
+    pub l_skip: RangeInclusive<u32>,
     /// Of each WHIR round.
     pub queries: RangeInclusive<u32>,
     pub max_pow_bits: u32,
@@ -46,7 +47,8 @@ impl Profile {
             links: &[0, 0, 1, 1, 2, 3, 5],
             long_tuple: None,
         };
-        Self { shape, queries: 1..=12, max_pow_bits: 8, last_row: LastRow::AsWritten }
+        let last_row = LastRow::AsWritten;
+        Self { shape, l_skip: 0..=6, queries: 1..=12, max_pow_bits: 8, last_row }
     }
 
     /// The profile of a run's case number `index`. Rare kinds recur at fixed places.
@@ -60,6 +62,11 @@ impl Profile {
             12 => shape.long_tuple = Some([127, 33, 200, 64][(index / 30 % 4) as usize]),
             15 | 16 => (shape.tables, shape.links) = (1..=2, &[4, 9, 16]),
             18 => (shape.tables, shape.links) = (9..=20, &[5, 30]),
+            // The degree times 2^l_skip has a limit.
+            21 if shape.dialect.max_degree <= 4 => {
+                let l_skip = 10 - (index / 30 % 4) as u32;
+                profile.l_skip = l_skip..=l_skip;
+            }
             _ => {}
         }
         profile
@@ -82,7 +89,7 @@ impl Profile {
 
     fn params(&self, rng: &mut Rng, tallest_log_rows: u32) -> SystemParams {
         // Single rows without a skip leave the sumcheck no variable, on which OpenVM panics.
-        let l_skip = rng.gen_range(0..=6).max((tallest_log_rows == 0).into());
+        let l_skip = rng.gen_range(self.l_skip.clone()).max((tallest_log_rows == 0).into());
         let k = rng.gen_range(1..=4);
         let spare = *pick(rng, if tallest_log_rows < 12 { &[0, 0, 0, 1, 2, 3] } else { &[0, 1] });
         let log_stacked_height = tallest_log_rows.max(l_skip).max(k) + spare;

@@ -93,6 +93,8 @@ void verify_stark(const StarkLayout& layout, const Claim& claim, const StarkProo
       point_quotients(layout, proof.samples, point, channel.draw_qm31());
   const FriVerifier fri(proof, layout.log_lifted_rows, settings, channel);
 
+  // Any nonce would pass, and in a short domain many draw the same queries.
+  expect(settings.pow_bits > 0 || proof.nonce == 0, "it has a nonce, and needs no proof of work");
   expect(channel.accepts_nonce(settings.pow_bits, proof.nonce), "the proof of work is wrong");
   channel.mix_u64(proof.nonce);
   const std::vector<uint32_t> queries =
