@@ -186,7 +186,8 @@ Digest root_of(Ops& ops, ConstMatrixView matrix) {
   return ops.hash_heap(Hash::kBlake2s, heap.view());
 }
 
-// An index of 32 bits would take the last column for the first. This needs 18 GiB.
+// An index of 32 bits would take the last column for the first. This needs 18 GiB, on the GPU
+// and on the host.
 TEST_P(HugeCommitment, ReachesCellsBeyondTwoToTheThirtySecond) {
   constexpr uint32_t kColumns = 513;
   constexpr uint32_t kLogRows = 23;
@@ -195,10 +196,16 @@ TEST_P(HugeCommitment, ReachesCellsBeyondTwoToTheThirtySecond) {
   Columns coefficients = random.columns(kColumns, 1);
   for (Column& column : coefficients)
     column.resize(size_t{1} << kLogCoefficients, random.m31().value);
-  Matrix matrix(ops().pool(), kColumns, kLogRows);
-  ops().transform(
-      {.in = upload(ops(), coefficients).view(), .evaluates = true, .out = matrix.view()});
+  const auto evaluate = [&](Ops& backend) {
+    Matrix values(backend.pool(), kColumns, kLogRows);
+    backend.transform(
+        {.in = upload(backend, coefficients).view(), .evaluates = true, .out = values.view()});
+    return values;
+  };
+  Matrix matrix = evaluate(ops());
   const Digest root = root_of(ops(), matrix.view());
+  const std::unique_ptr<Ops> cpu = make_ops({"Cpu"});
+  EXPECT_EQ(root, root_of(*cpu, evaluate(*cpu).view()));
 
   const MatrixView last_cell =
       matrix.view().columns(kColumns - 1, 1).block(0, (1U << kLogRows) - 1);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "gyre/base/error.hpp"
-#include "tests/simulator/simulated_driver.hpp"
+#include "tests/engine/failing_device.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/columns.hpp"
 #include "tests/support/vectors.hpp"
@@ -74,18 +74,6 @@ TEST_P(CompilingProver, GivesStwosBytes) {
   EXPECT_EQ(ops->n_interpreted_pieces(), 0U);
 }
 
-using Call = simulator::SimulatedDriver::Call;
-
-struct Failure {
-  const char* name;
-  Call call;
-  ErrorCode code;
-};
-
-std::ostream& operator<<(std::ostream& out, const Failure& failure) { return out << failure.name; }
-
-class FailingDevice : public testing::TestWithParam<Failure> {};
-
 INSTANTIATE_TEST_SUITE_P(
     , FailingDevice,
     testing::Values(Failure{"SimulatorAllocation", Call::kAllocate, ErrorCode::kOutOfMemory},
@@ -93,11 +81,6 @@ INSTANTIATE_TEST_SUITE_P(
                     Failure{"SimulatorCopy", Call::kCopy, ErrorCode::kDevice},
                     Failure{"SimulatorLaunch", Call::kLaunch, ErrorCode::kDevice}),
     testing::PrintToStringParamName());
-
-struct SimulatedGpu {
-  simulator::SimulatedDriver* driver = new simulator::SimulatedDriver;  // Owned by `ops`.
-  gpu::GpuOps ops{std::unique_ptr<gpu::Driver>(driver), nullptr, std::nullopt};
-};
 
 // Each failure meets a fresh device, so that the calls of first use fail too.
 TEST_P(FailingDevice, EveryFailureIsTypedLeaksNothingAndSparesTheNextProof) {

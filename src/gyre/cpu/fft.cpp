@@ -22,7 +22,7 @@ namespace {
 constexpr uint32_t kLogCachedWords = 12;
 constexpr size_t kLineWords = 16;
 
-// Into the second-level cache, a line at a time.
+// Into the second-level cache. It may reach past the end of a buffer, where it does nothing.
 void prefetch(const uint32_t* words, size_t count) {
   for (size_t i = 0; i < count; i += kLineWords) __builtin_prefetch(words + i, 0, 2);
 }
