@@ -48,6 +48,8 @@ test: all
 	ctest --preset release --parallel $(JOBS)
 
 test-asan test-tsan: test-%: configure
+	@tools/setup/launchers.sh
+	@$(if $(filter tsan,$*),tools/setup/archer.sh)
 	cmake --preset $*
 	cmake --build --preset $* --parallel $(JOBS)
 	ctest --preset $* --parallel $(JOBS)

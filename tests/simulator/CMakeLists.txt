@@ -7,6 +7,8 @@ list(TRANSFORM GYRE_KERNEL_FILES REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/gyre/ke
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 gyre_layer(simulated_kernels SOURCES block.cpp ${kernels} USES gyre_base Boost::context)
 target_include_directories(gyre_simulated_kernels PUBLIC ${PROJECT_SOURCE_DIR})
+# Fibers would garble TSan's call stacks, and the simulator shows a kernel's races by itself.
+target_compile_options(gyre_simulated_kernels PRIVATE -fno-sanitize=thread)
 
 gyre_layer(simulator
   SOURCES
