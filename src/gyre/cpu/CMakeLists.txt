@@ -5,3 +5,9 @@ gyre_layer(cpu
     stand_in.cpp threads.cpp transfers.cpp vectors.cpp
   USES gyre_hal gyre_highway)
 target_link_libraries(gyre_cpu PRIVATE OpenMP::OpenMP_CXX)
+
+# These checks keep a hash's state out of registers, which makes grinding take minutes.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(hashing.cpp PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize-address-use-after-scope;-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr")
+endif()
