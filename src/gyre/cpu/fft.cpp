@@ -34,13 +34,17 @@ struct Block {
   uint32_t log_size;
   size_t node;
   size_t words_ahead = 0;  // Unless it is zero, the words that far on are needed soon.
+  size_t words_after = 0;  // From the block's end to its column's.
 
   Block part(uint32_t log_parts, size_t index) const {
-    const size_t offset = index << (log_size - log_parts);
-    return {from + offset, to + offset, log_size - log_parts, (node << log_parts) + index,
-            words_ahead};
+    const uint32_t log_part = log_size - log_parts;
+    const size_t offset = index << log_part, n_later = (size_t{1} << log_parts) - 1 - index;
+    return {from + offset, to + offset,
+            log_part,      (node << log_parts) + index,
+            words_ahead,   words_after + (n_later << log_part)};
   }
-  Block in_place() const { return {to, to, log_size, node, words_ahead}; }
+  Block in_place() const { return {to, to, log_size, node, words_ahead, words_after}; }
+  bool prefetches() const { return words_ahead != 0 && words_ahead <= words_after; }
 };
 
 template <class L, bool IsInverse>
@@ -135,7 +139,7 @@ class Fft {
     constexpr size_t kPairs = L::kCount == 1 ? 1 : 4;
     const size_t first_node = block.node << block.log_size;
     for (size_t row = 0; row < size_t{1} << block.log_size; row += 2 * kPairs * L::kCount) {
-      if (L::kCount > 1 && block.words_ahead != 0) {
+      if (L::kCount > 1 && block.prefetches()) {
         prefetch(block.to + row + block.words_ahead, 2 * kPairs * L::kCount);
         if (IsInverse) prefetch(block.from + row + block.words_ahead, 2 * kPairs * L::kCount);
       }
