@@ -35,7 +35,9 @@ TEST_F(Launched, GpuRanksSayWhyTheyGoThroughTheHost) {
             "NCCL is not used, so data passes through host memory: several ranks share a GPU\n");
   EXPECT_THAT(mpirun(check(2, "gpu"), with_mock_nccl("name=MIG;name=MIG")).out,
               HasSubstr("gpu:0 gpu:1\nNCCL is not used, so data passes through host memory: sev"));
-  const std::string without = "-x GYRE_NCCL=absent.so " + check(1, "gpu");
+  // Open MPI refuses -x beside the list of variables that the ASan preset gives it.
+  const std::string without =
+      fmt::format("-n 1 env GYRE_NCCL=absent.so '{}' gpu", test_file("group_check"));
   EXPECT_THAT(
       mpirun(check(1, "gpu") + " : " + without, with_mock_nccl(";")).out,
       HasSubstr("gpu:0 gpu:1\nNCCL is not used, so data passes through host memory: absent"));
