@@ -38,7 +38,8 @@ struct Block {
 
   Block part(uint32_t log_parts, size_t index) const {
     const uint32_t log_part = log_size - log_parts;
-    const size_t offset = index << log_part, n_later = (size_t{1} << log_parts) - 1 - index;
+    const size_t offset = index << log_part;
+    const size_t n_later = (size_t{1} << log_parts) - 1 - index;
     return {from + offset, to + offset,
             log_part,      (node << log_parts) + index,
             words_ahead,   words_after + (n_later << log_part)};
