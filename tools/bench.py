@@ -67,7 +67,16 @@ def print_stages(title: str, stages: list[Record]) -> None:
 
 
 def print_details(row: Record) -> None:
-    print_stages("Gyre", row["stages"])
+    if "segments_ms" in row:
+        ratios = [
+            peer / ours
+            for ours, peer in zip(row["segments_ms"], row["peer_segments_ms"], strict=True)
+        ]
+        print(
+            f"  {len(ratios)} segments, with speed-ups of {min(ratios):.2f}x to {max(ratios):.2f}x"
+        )
+    if "stages" in row:
+        print_stages("Gyre", row["stages"])
     if "peer_stages" in row:
         print_stages(f"{row['peer']}, with the settings {row['peer_settings']}", row["peer_stages"])
     for who, key in {"Gyre": "command", row["peer"]: "peer_command"}.items():
@@ -98,7 +107,7 @@ def print_table(rows: list[Record]) -> None:
     for row in rows:
         label = [row["workload"], row["device"], f"2^{row['log_rows']}"]
         warm = [f"{row['ms']:.2f}", f"{row['peer_ms']:.2f}", f"{row['peer_ms'] / row['ms']:.2f}x"]
-        once = [f"{row['cold_ms']:.1f}", f"{row['upload_ms']:.1f}" if "upload_ms" in row else ""]
+        once = [f"{row[key]:.1f}" if key in row else "" for key in ("cold_ms", "upload_ms")]
         peaks = [
             gigabytes(row[key]) if key in row else "" for key in ("peak_bytes", "peer_peak_bytes")
         ]
@@ -150,7 +159,8 @@ def main() -> int:
         no_profile = None if options.profile else "set RETH_PROFILE, as docs/performance.md says"
         for case in options.cases:
             label = f"{case.name} on {case.device}"
-            lack = (case.device == "gpu" and no_gpu) or (case.name == "reth" and no_profile)
+            replays = case.peer_workload == "reth"
+            lack = (case.device == "gpu" and no_gpu) or (replays and no_profile)
             if reason := lack or machine.why_too_small(case):
                 skipped.append(f"{label}: skipped: {reason}")
                 continue

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ PEER_TUNABLES = (
 COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110, "cairo": 400}
 # A trace, its coefficients, its extension and the trees over them, in units of the trace.
 TRACES_IN_MEMORY = 6
+# They open the block's profile, and recursion follows them.
+APPLICATION_SEGMENTS = 149
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ CASES = [
     Case("vm", "gpu", 22, OPENVM_CUDA),
     Case("cairo", "cpu", 23, STWO_CAIRO),
     Case("cairo", "gpu", 23, STWO_CAIRO),
+    Case("reth-block", "gpu", 22, OPENVM_CUDA),
 ]
 
 # Upstream's defaults, but for storing coefficients, which makes it faster and changes no byte.
@@ -122,6 +125,18 @@ def require_equal(ours: Record, peer: Record, key: str, what: str) -> None:
         raise BenchError(f"the {what} differ: Gyre has {key} {ours[key]}, the peer {peer[key]}")
 
 
+def require_same_inputs(ours: Record, peer: Record, of: str = "") -> None:
+    """OpenVM grinds in no fixed order, so only what precedes all grinding can be compared."""
+    require_equal(ours, peer, "key_hash", f"keys{of}")
+    require_equal(ours, peer, "trace_root", f"traces{of}")
+
+
+def total_of(block: Record) -> Record:
+    times = [segment["ms"] for segment in block["segments"]]
+    peak_bytes = max(segment["peak_bytes"] for segment in block["segments"])
+    return {"ms": sum(times), "segments_ms": times, "peak_bytes": peak_bytes}
+
+
 class Bench:
     def __init__(
         self, gyre: Path, peers: Path, profile: Path | None, repeats: int, scratch: Path
@@ -141,8 +156,10 @@ class Bench:
 
     def row(self, case: Case) -> Record:
         comparisons = {STWO: self.beside_stwo, STWO_CAIRO: self.beside_stwo_cairo}
-        ours, peer = comparisons.get(case.peer, self.beside_openvm)(case)
-        details = ("ms", "runs_ms", "stages", "peak_bytes", "settings", "tried", "command")
+        beside_openvm = self.replay_block if case.name == "reth-block" else self.beside_openvm
+        ours, peer = comparisons.get(case.peer, beside_openvm)(case)
+        details = ["ms", "runs_ms", "segments_ms", "stages", "peak_bytes", "command"]
+        details += ["settings", "tried"]
         return (
             ours
             | {"workload": case.name, "device": case.device, "peer": case.peer.name}
@@ -187,7 +204,6 @@ class Bench:
         return ours, self.stwo_runs[size]
 
     def beside_openvm(self, case: Case) -> tuple[Record, Record]:
-        """OpenVM grinds in no fixed order, so only what precedes all grinding can be compared."""
         if case.name == "keccak":
             inputs = self.scratch / "keccak"
             # Its other settings give the constraints only the scratch memory that lookups took, and
@@ -204,14 +220,30 @@ class Bench:
             if case.device == "gpu" and ours["peak_bytes"] > peer["peak_bytes"]:
                 lean = self.run_gyre(case, [*sized, "--memory", peer["peak_bytes"]])
                 ours["in_peers_memory"] = {key: lean[key] for key in ("ms", "peak_bytes", "tier")}
-        require_equal(ours, peer, "key_hash", "keys")
-        require_equal(ours, peer, "trace_root", "traces")
+        require_same_inputs(ours, peer)
         return ours, peer
+
+    def replay_block(self, case: Case) -> tuple[Record, Record]:
+        """Gyre's first proof of each application segment, beside the peer's second."""
+        if self.profile is None:
+            raise BenchError("there is no profile")
+        profile = self.scratch / "application.jsonl"
+        lines = self.profile.read_bytes().splitlines(keepends=True)
+        profile.write_bytes(b"".join(lines[:APPLICATION_SEGMENTS]))
+        flags = ["--profile", profile, "--segment", "all"]
+        ours = self.run_gyre(replace(case, name="reth"), ["--log-rows", case.log_rows, *flags])
+        peer = self.run_peer(case, [*flags, "--settings", "everything"], repeats=1)
+        if len(ours["segments"]) != len(peer["segments"]):
+            raise BenchError("the numbers of segments differ")
+        for index, pair in enumerate(zip(ours["segments"], peer["segments"], strict=True)):
+            require_same_inputs(*pair, of=f" of segment {index}")
+        return total_of(ours) | {"log_rows": case.log_rows}, total_of(peer)
 
     def run_gyre(self, case: Case, flags: Sequence[object]) -> Record:
         command = [self.gyre, "bench", case.name, "--device", case.device, "--json"]
         return run_json([*command, "--repeats", self.repeats, *flags])
 
-    def run_peer(self, case: Case, flags: Sequence[object]) -> Record:
+    def run_peer(self, case: Case, flags: Sequence[object], repeats: int | None = None) -> Record:
         command = [self.peers / case.peer.program, case.peer_workload, "--log-rows", case.log_rows]
-        return run_json([*command, "--repeats", self.repeats, *flags], GLIBC_TUNABLES=PEER_TUNABLES)
+        command += ["--repeats", repeats or self.repeats]
+        return run_json([*command, *flags], GLIBC_TUNABLES=PEER_TUNABLES)

@@ -12,6 +12,7 @@ echo "$name $*" >>calls
 while [ $# -gt 0 ]; do
   case $1 in
     --device) device=$2 ;; --export) file=$2 ;; --log-rows) size=$2 ;;
+    --profile) profile=$2 ;; --segment) segment=$2 ;;
     --write-inputs) mkdir "$2" ;; --inputs) [ -d "$2" ] || exit 2 ;;
   esac
   shift
@@ -24,9 +25,12 @@ case $FAULT:$name:$device:$size in
 esac
 [ -z "$file" ] || echo "$size" >"$file"
 [ "$name" = gyre ] && ms=2 || ms=6
-echo '{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
-       "key_hash": "'$key'", "trace_root": "'$root'", "settings": "default",
-       "peak_bytes": 1, "stages": [{"name": "commit", "ms": 1}]}'
+report='{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
+         "key_hash": "'$key'", "trace_root": "'$root'", "settings": "default",
+         "peak_bytes": 1, "stages": [{"name": "commit", "ms": 1}]}'
+[ "$segment" = all ] || exec echo "$report"
+while read -r _; do reports="$reports$report,"; done <"$profile"
+echo '{"segments": ['"${reports%,}"']}'
 """
 
 
@@ -82,6 +86,16 @@ class BenchTest(unittest.TestCase):
         self.assertEqual(
             self.bench("none", "--workloads=reth", "--profile=block")[2], ["cpu", "gpu"]
         )
+
+    def test_the_block_adds_up_its_application_segments(self) -> None:
+        (self.folder / "block").write_text("{}\n" * 209)
+        arguments = ["--workloads=reth-block", "--profile=block"]
+        code, report, devices = self.bench("none", *arguments)
+        self.assertEqual((code, devices), (0, ["gpu"]))
+        self.assertRegex(report, r"reth-block +gpu +2\^12 +298.00 +894.00 +3.00x")
+        code, report, devices = self.bench("other-trace", *arguments)
+        self.assertEqual((code, devices), (1, []))
+        self.assertIn("the traces of segment 0 differ", report)
 
     def test_a_missing_gpu_is_skipped_unless_required(self) -> None:
         code, report, devices = self.bench("no-gpu")

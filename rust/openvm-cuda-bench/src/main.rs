@@ -3,7 +3,7 @@ mod memory;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use openvm_cuda_backend::{BabyBearPoseidon2GpuEngine, GpuProverConfig};
-use openvm_oracle::bench::{Arguments, Runner};
+use openvm_oracle::bench::{Arguments, run};
 
 use crate::memory::AllocatorMeter;
 
@@ -48,16 +48,16 @@ struct Command {
 
 fn main() -> Result<()> {
     let command = Command::parse();
-    let (runner, meter) = (Runner::new(command.arguments)?, AllocatorMeter::install()?);
-    let mut tried = Vec::new();
-    for settings in command.settings {
-        let mut engine = BabyBearPoseidon2GpuEngine::new(runner.params());
-        settings.apply(engine.device_mut().prover_config_mut());
-        let name = settings.to_possible_value().expect("no value is hidden");
-        let measurement = runner.measure(name.get_name(), &engine, Some(&meter))?;
-        eprintln!("openvm-cuda-bench: {:.2} ms with {}", measurement.ms, measurement.settings);
-        tried.push(measurement);
-    }
-    println!("{}", runner.report(&tried)?);
+    let meter = AllocatorMeter::install()?;
+    let report = run(&command.arguments, |runner| {
+        let measure = |settings: &Settings| {
+            let mut engine = BabyBearPoseidon2GpuEngine::new(runner.params());
+            settings.apply(engine.device_mut().prover_config_mut());
+            let name = settings.to_possible_value().expect("no value is hidden");
+            runner.measure(name.get_name(), &engine, Some(&meter))
+        };
+        command.settings.iter().map(measure).collect()
+    })?;
+    println!("{report}");
     Ok(())
 }

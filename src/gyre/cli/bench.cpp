@@ -140,11 +140,11 @@ ProveOptions keyed_options(const Arguments& arguments, const Workload& workload,
   return options;
 }
 
-// OpenVM's codec opens with its version and then this root.
-Digest common_root(const std::string& exported) {
+// OpenVM's codec opens with its version and then the common traces' root.
+Fingerprints fingerprints_of(const Run& run, const Key& key) {
   Digest root;
-  std::memcpy(root.data(), exported.data() + sizeof(uint32_t), sizeof(root));
-  return root;
+  std::memcpy(root.data(), run.exported().data() + sizeof(uint32_t), sizeof(root));
+  return {key.statement().key_hash, root};
 }
 
 void require_flags_of(const Benchmark& benchmark, const Arguments& arguments) {
@@ -196,10 +196,11 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
     const Workload workload = traces.workload(segment, log_rows);
     const Air air = Air::parse(workload.air_json);
     const Prover prover(device, air);
-    const Run run = prove_with_statement(air, prover, workload.traces,
-                                         keyed_options(arguments, workload, air, prover));
+    const ProveOptions options = keyed_options(arguments, workload, air, prover);
+    if (!options.key) fail(ErrorCode::kInternal, "a segment has no key");
+    const Run run = prove_with_statement(air, prover, workload.traces, options);
     log(fmt::format("segment {} is proved in {:.1f} ms, and verified", results.size(), run.ms));
-    results.push_back({run.ms, run.report.peak_bytes});
+    results.push_back({run.ms, run.report.peak_bytes, fingerprints_of(run, *options.key)});
   }
   bar.reset();
   print_replay(arguments, device.name(), results);
@@ -259,9 +260,7 @@ void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint3
   const Run& median = runs[runs.size() / 2];
   result.median_ms = median.ms;
   result.report = median.report;
-  if (options.key) {
-    result.fingerprints = {options.key->statement().key_hash, common_root(median.exported())};
-  }
+  if (options.key) result.fingerprints = fingerprints_of(median, *options.key);
   const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
   if (writes && arguments.export_path) write_output(*arguments.export_path, median.exported());
   if (!is_quiet) print_bench(arguments, result);

@@ -29,7 +29,12 @@ class Bench : public Cli {
   }
 };
 
-// The digests in these three are those that `openvm-cpu-bench` prints for the same flags.
+// The digests here are those that `openvm-cpu-bench` prints for the same flags.
+constexpr std::string_view kRethKeyHash =
+    "cc5019567ed42e5bdd3c91473b59b1149c30c6356c48ef2046bb1f395d735c6a";
+constexpr std::string_view kRethTraceRoot =
+    "7baeae27c672273526dd5b27ad56356fbff0a83dea6a061ca60d6e128100221d";
+
 TEST_F(Bench, VmHasTheKeyAndTracesOfItsPeer) {
   EXPECT_THAT(bench("vm --log-rows 8").out,
               AllOf(HasSubstr("95bd593382d7680a406b46742a5cb84ba069cf4414c4025605bc77134f7d3c39"),
@@ -38,8 +43,7 @@ TEST_F(Bench, VmHasTheKeyAndTracesOfItsPeer) {
 
 TEST_F(Bench, RethHasTheKeyAndTracesOfItsPeer) {
   EXPECT_THAT(bench("reth --profile block --segment 0 --log-rows 6 --json").out,
-              AllOf(HasSubstr("cc5019567ed42e5bdd3c91473b59b1149c30c6356c48ef2046bb1f395d735c6a"),
-                    HasSubstr("7baeae27c672273526dd5b27ad56356fbff0a83dea6a061ca60d6e128100221d")));
+              AllOf(HasSubstr(kRethKeyHash), HasSubstr(kRethTraceRoot)));
 }
 
 TEST_F(Bench, FilesHaveTheKeyAndTracesOfTheirPeer) {
@@ -54,6 +58,11 @@ TEST_F(Bench, FilesHaveTheKeyAndTracesOfTheirPeer) {
 TEST_F(Bench, ReplaysEverySegment) {
   const Outcome outcome = bench("reth --profile block --segment all --log-rows 6 --preset test");
   EXPECT_THAT(outcome.out, HasSubstr("2 segments proved")) << outcome.errors;
+}
+
+TEST_F(Bench, AReplayedSegmentHasTheKeyAndTracesOfItsPeer) {
+  EXPECT_THAT(bench("reth --profile block --segment all --log-rows 6 --json").out,
+              AllOf(HasSubstr(kRethKeyHash), HasSubstr(kRethTraceRoot)));
 }
 
 TEST_F(Bench, RefusesWrongInputs) {

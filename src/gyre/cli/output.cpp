@@ -19,6 +19,11 @@
 namespace gyre::cli {
 namespace {
 
+void add_fingerprints(Json& json, const Fingerprints& fingerprints) {
+  json["key_hash"] = to_hex(fingerprints.key_hash);
+  json["trace_root"] = to_hex(fingerprints.trace_root);
+}
+
 void add_report(Json& json, const ProveReport& report) {
   json["device"] = report.device;
   json["ranks"] = report.n_ranks;
@@ -162,10 +167,7 @@ void print_bench(const Arguments& arguments, const BenchResult& result) {
                       {"least_bytes", plan->least_bytes},
                       {"ms", plan->ms}};
     }
-    if (result.fingerprints) {
-      json["key_hash"] = to_hex(result.fingerprints->key_hash);
-      json["trace_root"] = to_hex(result.fingerprints->trace_root);
-    }
+    if (result.fingerprints) add_fingerprints(json, *result.fingerprints);
     add_report(json, result.report);
     return print(json_line(json));
   }
@@ -188,8 +190,9 @@ void print_replay(const Arguments& arguments, const std::string& device,
   Json list = Json::array();
   double total_ms = 0;
   size_t most_bytes = 0;
-  for (const auto& [ms, peak_bytes] : segments) {
+  for (const auto& [ms, peak_bytes, fingerprints] : segments) {
     list.push_back({{"ms", ms}, {"peak_bytes", peak_bytes}});
+    add_fingerprints(list.back(), fingerprints);
     total_ms += ms;
     most_bytes = std::max(most_bytes, peak_bytes);
   }

@@ -12,6 +12,12 @@
 
 namespace gyre::cli {
 
+// Under SWIRL, what shows that a peer had the same inputs although it grinds differently.
+struct Fingerprints {
+  Digest key_hash{};
+  Digest trace_root{};
+};
+
 struct BenchResult {
   std::string workload;
   std::string description;  // Of the device.
@@ -21,12 +27,6 @@ struct BenchResult {
   double cold_ms = 0;  // Starting the device, and the first proof.
   double upload_ms = 0;
   ProveReport report;  // Of the median run.
-
-  // Under SWIRL, what shows that a peer had the same inputs although it grinds differently.
-  struct Fingerprints {
-    Digest key_hash;
-    Digest trace_root;
-  };
   std::optional<Fingerprints> fingerprints;
   std::optional<Forecast> plan;
 };
@@ -34,6 +34,7 @@ struct BenchResult {
 struct SegmentResult {
   double ms = 0;
   size_t peak_bytes = 0;
+  Fingerprints fingerprints;
 };
 
 std::string_view tier_name(MemoryTier tier);

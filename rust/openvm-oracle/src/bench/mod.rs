@@ -7,5 +7,5 @@ mod stages;
 mod vm;
 mod workload;
 
-pub use runner::{Measurement, MemoryMeter, Runner};
+pub use runner::{Measurement, MemoryMeter, Runner, run};
 pub use workload::Arguments;

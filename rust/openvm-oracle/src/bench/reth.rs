@@ -45,6 +45,11 @@ struct Width {
     common_main: usize,
 }
 
+pub fn n_segments(profile: &Path) -> Result<usize> {
+    let text = fs::read_to_string(profile).with_context(|| profile.display().to_string())?;
+    Ok(text.lines().count())
+}
+
 /// Below 2^22 rows, every table shrinks by the same factor.
 pub fn workload(profile: &Path, segment: usize, log_rows: u32) -> Result<Workload> {
     ensure!(log_rows <= FULL_LOG_ROWS, "reth has at most 2^{FULL_LOG_ROWS} rows");

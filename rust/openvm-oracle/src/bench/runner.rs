@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::Arguments;
 use super::stages::{Stage, StageClock};
-use super::workload::Workload;
+use super::workload::{Segments, Workload};
 use crate::Config;
 use crate::statement::upload;
 
@@ -28,8 +28,8 @@ pub trait MemoryMeter {
 
 #[derive(Clone, Serialize)]
 pub struct Measurement {
-    pub settings: String,
-    pub ms: f64,
+    settings: String,
+    ms: f64,
     runs_ms: Vec<f64>,
     first_ms: f64,
     upload_ms: f64,
@@ -38,20 +38,36 @@ pub struct Measurement {
     stages: Vec<Stage>,
 }
 
-pub struct Runner {
-    arguments: Arguments,
+/// The report on the workload, or a list of them under `segments`. `measure` times a workload at
+/// each of the settings that are to be tried. A process calls this once at most.
+pub fn run(
+    arguments: &Arguments,
+    measure: impl Fn(&Runner) -> Result<Vec<Measurement>>,
+) -> Result<Value> {
+    let clock = &StageClock::install()?;
+    let report = |segment| {
+        let workload = arguments.make_workload(segment)?;
+        let runner = Runner { arguments, workload, clock, trace_root: Cell::default() };
+        runner.report(&measure(&runner)?)
+    };
+    match arguments.segment {
+        Segments::One(segment) => report(segment),
+        Segments::All => {
+            let reports = (0..arguments.n_segments()?).map(report).collect::<Result<Vec<_>>>()?;
+            Ok(json!({ "segments": reports }))
+        }
+    }
+}
+
+pub struct Runner<'a> {
+    arguments: &'a Arguments,
     workload: Workload,
-    clock: StageClock,
+    clock: &'a StageClock,
     /// The commitment to the common traces, which precedes all grinding and so is repeatable.
     trace_root: Cell<Option<Digest>>,
 }
 
-impl Runner {
-    pub fn new(arguments: Arguments) -> Result<Self> {
-        let workload = arguments.make_workload()?;
-        Ok(Self { arguments, workload, clock: StageClock::install()?, trace_root: Cell::default() })
-    }
-
+impl Runner<'_> {
     pub fn params(&self) -> SystemParams {
         self.workload.keys.params().clone()
     }
@@ -101,7 +117,7 @@ impl Runner {
     }
 
     /// The fastest measurement, with what identifies the workload, and all of them under `tried`.
-    pub fn report(&self, tried: &[Measurement]) -> Result<Value> {
+    fn report(&self, tried: &[Measurement]) -> Result<Value> {
         let best = tried.iter().min_by(|a, b| a.ms.total_cmp(&b.ms));
         let (best, root) = best.zip(self.trace_root.get()).context("nothing was measured")?;
         let mut report = json!(best);

@@ -1,7 +1,9 @@
 //! The command line that both peers take, and the workload that it names.
 
 use std::fs;
-use std::path::PathBuf;
+use std::num::ParseIntError;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
@@ -28,6 +30,20 @@ pub enum Name {
     Files,
 }
 
+#[derive(Clone, Copy)]
+pub enum Segments {
+    One(usize),
+    All,
+}
+
+impl FromStr for Segments {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text == "all" { Ok(Self::All) } else { text.parse().map(Self::One) }
+    }
+}
+
 #[derive(Args)]
 pub struct Arguments {
     pub(super) workload: Name,
@@ -40,9 +56,9 @@ pub struct Arguments {
     /// reth: the block's profile, a segment on each line
     #[arg(long, value_name = "FILE", required_if_eq("workload", "reth"))]
     profile: Option<PathBuf>,
-    /// reth: the line, counted from 0
-    #[arg(long, value_name = "N", default_value_t = 115)]
-    segment: usize,
+    /// reth: the line, counted from 0, or all
+    #[arg(long, value_name = "N|all", default_value = "115")]
+    pub(super) segment: Segments,
     /// vm: the example's folder
     #[arg(long, value_name = "DIR", default_value = "examples/vm")]
     example: PathBuf,
@@ -76,16 +92,23 @@ impl Arguments {
         self.log_rows.unwrap_or(if self.workload == Name::Keccak { 17 } else { 22 })
     }
 
-    pub(super) fn make_workload(&self) -> Result<Workload> {
+    fn profile(&self) -> Result<&Path> {
+        ensure!(self.workload == Name::Reth, "only reth has segments");
+        self.profile.as_deref().context("reth needs --profile")
+    }
+
+    pub(super) fn n_segments(&self) -> Result<usize> {
+        reth::n_segments(self.profile()?)
+    }
+
+    /// Only reth has a use for `segment`.
+    pub(super) fn make_workload(&self, segment: usize) -> Result<Workload> {
         let is_keccak = self.workload == Name::Keccak;
         ensure!(is_keccak || self.write_inputs.is_none(), "only keccak takes --write-inputs");
         let is_files = self.workload == Name::Files;
         ensure!(is_files || self.inputs.is_none(), "only files takes --inputs");
         match self.workload {
-            Name::Reth => {
-                let profile = self.profile.as_ref().context("reth needs --profile")?;
-                reth::workload(profile, self.segment, self.log_rows())
-            }
+            Name::Reth => reth::workload(self.profile()?, segment, self.log_rows()),
             Name::Vm => vm::workload(&self.example, self.log_rows()),
             Name::Keccak => self.keccak(),
             Name::Files => files::workload(self.inputs.as_ref().context("files needs --inputs")?),

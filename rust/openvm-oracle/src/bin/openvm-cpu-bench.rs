@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::Parser;
-use openvm_oracle::bench::{Arguments, Runner};
+use openvm_oracle::bench::{Arguments, run};
 use openvm_stark_backend::StarkEngine;
 use openvm_stark_sdk::config::baby_bear_poseidon2::BabyBearPoseidon2CpuEngine;
 
@@ -13,9 +13,10 @@ struct Command {
 }
 
 fn main() -> Result<()> {
-    let runner = Runner::new(Command::parse().arguments)?;
-    let engine: BabyBearPoseidon2CpuEngine = StarkEngine::new(runner.params());
-    let measurement = runner.measure("default", &engine, None)?;
-    println!("{}", runner.report(&[measurement])?);
+    let report = run(&Command::parse().arguments, |runner| {
+        let engine: BabyBearPoseidon2CpuEngine = StarkEngine::new(runner.params());
+        Ok(vec![runner.measure("default", &engine, None)?])
+    })?;
+    println!("{report}");
     Ok(())
 }
