@@ -10,6 +10,7 @@
 
 #include "gyre/air/tape/tape.hpp"
 #include "gyre/cpu/baby_bear_lanes_inl.hpp"
+#include "gyre/cpu/dot_inl.hpp"
 #include "gyre/math/quotient.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -59,6 +60,7 @@ class Tile {
   }
 
  private:
+  using Single = typename L::Single;
   using Element = typename L::Element;
   using Value = std::conditional_t<Planes == 1, Element, QuarticOf<Element>>;
   using Operand = tape::Operand;
@@ -107,7 +109,7 @@ class Tile {
   // Calls `use` with a function from a row to the operand's value there.
   template <class Use>
   void with_reader(const Operand& operand, Use use) const {
-    if (operand.place == Place::kUniform) {
+    if (is_uniform(operand)) {
       const Element value{typename L::Word(uniforms_[operand.index])};
       use([value](size_t /*row*/) { return value; });
     } else {
@@ -144,43 +146,30 @@ class Tile {
     fill(out, [&](size_t row) { return values[row / L::kCount]; });
   }
 
-  void add_product(typename L::Sum (&sums)[kUnroll], Operand a, Operand b, size_t first) const {
-    if (a.place == Place::kUniform) std::swap(a, b);
-    with_reader(a, [&](auto read) {
-      if (b.place == Place::kUniform) {
-        const typename L::Single factor{uniforms_[b.index]};
-        GYRE_UNROLL
-        for (size_t k = 0; k < kUnroll; ++k) sums[k].add(read(first + k * L::kCount), factor);
-      } else {
-        const uint32_t* rows = rows_of(b) + first;
-        GYRE_UNROLL
-        for (size_t k = 0; k < kUnroll; ++k) {
-          sums[k].add(read(first + k * L::kCount), Element{L::load(rows + k * L::kCount)});
-        }
-      }
-    });
-  }
+  static bool is_uniform(const Operand& operand) { return operand.place == Place::kUniform; }
+  Single uniform(const Operand& operand) const { return {uniforms_[operand.index]}; }
 
   void dot(std::span<const Operand> operands, uint32_t* out) const {
-    for (size_t first = 0; first < n_rows_; first += kRowStep) {
-      typename L::Sum sums[kUnroll];
-      with_reader(operands[0], [&](auto start) {
-        GYRE_UNROLL
-        for (size_t k = 0; k < kUnroll; ++k)
-          sums[k] = typename L::Sum(start(first + k * L::kCount));
-      });
-      for (size_t i = 1; i < operands.size(); i += 2) {
-        if (i % 8 == 1 && i > 1) {
-          GYRE_UNROLL
-          for (auto& sum : sums) sum.make_room();
-        }
-        add_product(sums, operands[i], operands[i + 1], first);
-      }
-      GYRE_UNROLL
-      for (size_t k = 0; k < kUnroll; ++k) {
-        L::store(sums[k].total().value, out + first + k * L::kCount);
+    const Operand& start = operands[0];
+    Single constant = is_uniform(start) ? uniform(start) : Single{0};
+    for (size_t i = 1; i < operands.size(); i += 2) {
+      if (!is_uniform(operands[i]) || !is_uniform(operands[i + 1])) continue;
+      constant = constant + uniform(operands[i]) * uniform(operands[i + 1]);
+    }
+    Dot<L> sum({sums_, n_rows_ / L::kCount}, constant,
+               is_uniform(start) ? nullptr : rows_of(start));
+    for (size_t i = 1; i < operands.size(); i += 2) {
+      Operand a = operands[i];
+      Operand b = operands[i + 1];
+      if (is_uniform(a)) std::swap(a, b);
+      if (is_uniform(a)) continue;
+      if (is_uniform(b)) {
+        sum.add(rows_of(a), uniform(b));
+      } else {
+        sum.add(rows_of(a), rows_of(b));
       }
     }
+    sum.finish(out);
   }
 
   const tape::Tape& tape_;
@@ -188,6 +177,7 @@ class Tile {
   const uint32_t* const* inputs_;
   uint32_t* slots_;
   size_t n_rows_;
+  mutable typename L::Sum sums_[Planes == 1 ? kMostRows / L::kCount : 1];  // A dot's scratch.
 };
 
 }  // namespace gyre::cpu::HWY_NAMESPACE
