@@ -37,15 +37,28 @@ HostPool::~HostPool() { unmap_spare_above(0); }
 
 void HostPool::trim() { unmap_spare_above(0); }
 
+// The smallest go first, since they are the least likely to be of use.
 void HostPool::unmap_spare_above(size_t kept_bytes) {
-  while (mapped_bytes_ > kept_bytes && !spare_.empty()) {
-    const auto largest = spare_.extract(std::prev(spare_.end()));
-    munmap(largest.mapped(), largest.key());
-    mapped_bytes_ -= largest.key();
+  while (mapped_bytes_ > kept_bytes) {
+    const auto smallest = best_fit(0);
+    if (smallest == blocks_.end()) return;
+    munmap(smallest->first, smallest->second.bytes);
+    mapped_bytes_ -= smallest->second.bytes;
+    blocks_.erase(smallest);
   }
 }
 
-void* HostPool::map_block(size_t bytes) {
+HostPool::Blocks::iterator HostPool::best_fit(size_t bytes) {
+  auto best = blocks_.end();
+  for (auto entry = blocks_.begin(); entry != blocks_.end(); ++entry) {
+    const Block& block = entry->second;
+    if (!block.is_spare || block.bytes < bytes) continue;
+    if (best == blocks_.end() || block.bytes < best->second.bytes) best = entry;
+  }
+  return best;
+}
+
+HostPool::Blocks::iterator HostPool::map_block(size_t bytes) {
   // Spare blocks may add half to the most that was ever in use.
   const size_t needed = std::max(most_in_use_bytes_, in_use_bytes_ + bytes);
   const size_t allowed = std::min(needed + needed / 2, limit_bytes_);
@@ -60,8 +73,9 @@ void* HostPool::map_block(size_t bytes) {
   if (lead != 0) munmap(mapping, lead);
   munmap(block + bytes, kHugePageBytes - lead);
   madvise(block, bytes, MADV_HUGEPAGE);  // Only advice: small pages are merely slower.
+  const auto entry = blocks_.emplace(block, Block{bytes}).first;
   mapped_bytes_ += bytes;
-  return block;
+  return entry;
 }
 
 void* HostPool::take(size_t bytes) {
@@ -71,23 +85,31 @@ void* HostPool::take(size_t bytes) {
     return memory;
   }
   const size_t size = round_up(bytes, kPageBytes);
-  auto block = spare_.lower_bound(size);
-  if (block == spare_.end() || block->first > size + size / 4) {
-    block = spare_.emplace(size, map_block(size));
-  }
-  void* memory = block->second;
-  in_use_bytes_ += block->first;
+  auto entry = best_fit(size);
+  if (entry == blocks_.end()) entry = map_block(size);
+  auto& [memory, block] = *entry;
+  if (block.bytes > size) blocks_.emplace(memory + size, Block{block.bytes - size});
+  block = {size, false};
+  in_use_bytes_ += size;
   most_in_use_bytes_ = std::max(most_in_use_bytes_, in_use_bytes_);
-  in_use_[memory] = spare_.extract(block);
   return memory;
+}
+
+void HostPool::join_with_next(Blocks::iterator block) {
+  const auto next = std::next(block);
+  if (next == blocks_.end() || next->first != block->first + block->second.bytes) return;
+  if (!block->second.is_spare || !next->second.is_spare) return;
+  block->second.bytes += next->second.bytes;
+  blocks_.erase(next);
 }
 
 void HostPool::give_back(void* memory, size_t bytes) noexcept {
   if (bytes < kLeastMappedBytes) return std::free(memory);
-  const auto entry = in_use_.find(memory);
-  in_use_bytes_ -= entry->second.key();
-  spare_.insert(std::move(entry->second));
-  in_use_.erase(entry);
+  const auto entry = blocks_.find(static_cast<char*>(memory));
+  entry->second.is_spare = true;
+  in_use_bytes_ -= entry->second.bytes;
+  join_with_next(entry);
+  if (entry != blocks_.begin()) join_with_next(std::prev(entry));
 }
 
 }  // namespace gyre::cpu

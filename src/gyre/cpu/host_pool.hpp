@@ -1,14 +1,14 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "gyre/hal/memory_pool.hpp"
 
 namespace gyre::cpu {
 
 // Large blocks are mapped on huge pages and kept for reuse, since the kernel's zeroing of fresh
-// pages costs as much as a pass of the prover.
+// pages costs as much as a pass of the prover. Spare blocks are split and joined, so that a stage
+// can use the memory of the one before it whatever the sizes.
 class HostPool final : public MemoryPool {
  public:
   // The budget is at most the machine's memory.
@@ -18,17 +18,22 @@ class HostPool final : public MemoryPool {
   void trim() override;
 
  private:
+  struct Block {
+    size_t bytes = 0;
+    bool is_spare = true;
+  };
+  using Blocks = std::map<char*, Block>;
+
   void* take(size_t bytes) override;
   void give_back(void* memory, size_t bytes) noexcept override;
-  void* map_block(size_t bytes);
+  // The smallest spare block that is large enough, or the end.
+  Blocks::iterator best_fit(size_t bytes);
+  Blocks::iterator map_block(size_t bytes);
+  void join_with_next(Blocks::iterator block);
   void unmap_spare_above(size_t kept_bytes);
 
-  using Blocks = std::multimap<size_t, void*>;  // By size.
-
   size_t limit_bytes_;
-  Blocks spare_;
-  // Holding the entries of `spare_` lets a block go back there without allocating.
-  std::unordered_map<void*, Blocks::node_type> in_use_;
+  Blocks blocks_;
   size_t mapped_bytes_ = 0;
   size_t in_use_bytes_ = 0;
   size_t most_in_use_bytes_ = 0;
