@@ -4,6 +4,7 @@
 import argparse
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -115,7 +116,8 @@ def draw(rows: list[Row]) -> str:
         for row in members:
             shapes += draw_row(row, top)
             top += ROW_HEIGHT
-    for hardware in dict.fromkeys(row.hardware for row in rows):
+    # Runs on one kind of machine differ in their free memory.
+    for hardware in dict.fromkeys(re.sub(r", [\d.]+ GB free", "", row.hardware) for row in rows):
         top += LINE_HEIGHT
         shapes.append(text(12, top, hardware, "faint"))
     height = top + 12
