@@ -101,8 +101,8 @@ class Dot {
     add_from([start = shared_start_](size_t /*i*/) { return start; });
   }
 
-  std::span<Sum> sums_;
   Sum shared_start_;
+  std::span<Sum> sums_;
   bool varies_;  // Then `sums_` has each row's sum so far.
   Group<Single> scaled_;
   Group<const uint32_t*> paired_;

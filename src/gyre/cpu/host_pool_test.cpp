@@ -46,7 +46,7 @@ TEST(HostPool, TrimmingDropsTheSparePartOfABlockAlone) {
 
 TEST(HostPool, LiveBlocksNeverOverlap) {
   HostPool pool(16 * kMebibyte);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   std::vector<Buffer<char>> buffers(16);
   for (int step = 0; step < 400; ++step) {
     const size_t index = random() % buffers.size();
