@@ -5,6 +5,7 @@ option(GYRE_BUILD_PROGRAM "Build the program, which needs CLI11" ON)
 option(GYRE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_INSTALL "Build the shared library, and give rules to install it" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_WARNINGS_AS_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})
+option(GYRE_PRECOMPILE_HEADERS "Read the libraries' headers once" OFF)
 option(GYRE_FUZZ "Set by the preset that builds the fuzzers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -1,5 +1,8 @@
 # Each folder of src/gyre is one static library and, where it has tests, one test program.
 
+set(GYRE_TEST_OPTIMIZATION -O1)
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 function(gyre_compile_options target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -14,6 +17,7 @@ function(gyre_layer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(gyre_${name} STATIC ${ARG_SOURCES})
   gyre_compile_options(gyre_${name})
+  gyre_precompile(gyre_${name} source)
   target_link_libraries(gyre_${name} PUBLIC ${ARG_USES})
 endfunction()
 
@@ -26,7 +30,8 @@ function(gyre_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   gyre_compile_options(${name}_test)
-  target_compile_options(${name}_test PRIVATE -O1)
+  gyre_precompile(${name}_test tests)
+  target_compile_options(${name}_test PRIVATE ${GYRE_TEST_OPTIMIZATION})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

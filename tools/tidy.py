@@ -57,6 +57,9 @@ def read_units(build: Path) -> Iterator[Unit]:
             command = shlex.split(entry["command"])
             output = command.index("-o")
             del command[output : output + 2]
+            if "-include" in command:  # GCC's precompiled header.
+                header = command.index("-include")
+                del command[header : header + 2]
             if any(flag.startswith("-DHWY_") for flag in command):
                 command += HIGHWAY_FLAGS
             yield Unit(source, Path(entry["directory"]), tuple(command))

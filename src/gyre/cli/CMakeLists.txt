@@ -13,10 +13,12 @@ target_sources(gyre_program PRIVATE
   batch/job_runner.cpp batch/job_source.cpp batch/messages.cpp batch/receipt.cpp
   batch/results.cpp batch/serve.cpp batch/socket.cpp batch/worker_process.cpp bench_batch.cpp)
 gyre_compile_options(gyre_program)
+gyre_precompile(gyre_program source)
 target_link_libraries(gyre_program
   PRIVATE gyre_api CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 set_source_files_properties(arguments.cpp PROPERTIES
-  COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0
+  SKIP_PRECOMPILE_HEADERS ON)
 cmake_path(GET GYRE_XXHASH_HEADER PARENT_PATH xxhash_folder)
 set_source_files_properties(batch/receipt.cpp PROPERTIES COMPILE_OPTIONS "-idirafter;${xxhash_folder}")
 set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)
