@@ -1,5 +1,11 @@
-gyre_layer(base SOURCES profiler_range.cpp text.cpp USES fmt::fmt)
-gyre_tests(base SOURCES bytes_test.cpp text_test.cpp USES gyre_base)
+gyre_layer(base
+  SOURCES
+    cgroup.cpp free_memory.cpp kernel_files.cpp profiler_range.cpp resource_share.cpp text.cpp
+    threads.cpp
+  USES fmt::fmt)
+target_link_libraries(gyre_base PRIVATE OpenMP::OpenMP_CXX)
+gyre_tests(base SOURCES bytes_test.cpp text_test.cpp
+  USES gyre_base OpenMP::OpenMP_CXX)
 
 if(GYRE_NVTX_INCLUDE_DIR)
   set_source_files_properties(profiler_range.cpp profiler_range_test.cpp PROPERTIES

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <new>
+#include <system_error>
 
 #include "gyre/base/error.hpp"
 
@@ -15,6 +16,11 @@ inline Error current_error() {
     return error;
   } catch (const std::bad_alloc&) {
     return {ErrorCode::kOutOfMemory, "out of host memory"};
+  } catch (const std::system_error& error) {
+    // As std::thread and std::async report a limit on threads or on their stacks.
+    const bool is_refusal = error.code() == std::errc::resource_unavailable_try_again;
+    if (is_refusal) return {ErrorCode::kOutOfMemory, "the system refused to start a thread"};
+    return {ErrorCode::kInternal, error.what()};
   } catch (const std::exception& error) {
     return {ErrorCode::kInternal, error.what()};
   } catch (...) {

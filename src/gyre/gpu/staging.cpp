@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "gyre/base/threads.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace gyre::gpu::HWY_NAMESPACE {
 namespace {
@@ -53,7 +55,8 @@ uint32_t stage(const TraceView& trace, size_t first, size_t count, uint32_t* to)
   TraceRuns runs = runs_of(trace);
   if (runs.stride == runs.length) runs = {1, runs.count * runs.length, 0};
   uint32_t greatest = 0;
-#pragma omp parallel for schedule(dynamic) reduction(max : greatest) if (count > kWordsInTask)
+#pragma omp parallel for schedule(dynamic) reduction(max : greatest) \
+    num_threads(usable_threads_if(count > kWordsInTask))
   for (size_t begin = 0; begin < count; begin += kWordsInTask) {
     const size_t end = std::min(count, begin + kWordsInTask);
     for (size_t done = begin; done < end;) {

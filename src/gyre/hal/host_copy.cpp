@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "gyre/base/threads.hpp"
+
 namespace gyre {
 namespace {
 
@@ -47,7 +49,7 @@ void copy_on_host(std::span<const RegionCopy> copies) {
     }
     n_words += size;
   }
-#pragma omp parallel for schedule(dynamic) if (n_words > kWordsInTask)
+#pragma omp parallel for schedule(dynamic) num_threads(usable_threads_if(n_words > kWordsInTask))
   for (const Task& task : tasks) run(task);
 }
 

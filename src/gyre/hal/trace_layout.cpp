@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/math/circle.hpp"
 
 namespace gyre {
@@ -52,8 +53,8 @@ void require_canonical(const TraceView& trace, Field field) {
   const TraceRuns runs = runs_of(trace);
   const size_t n_chunks = (runs.length + kChunk - 1) / kChunk;
   size_t first_bad = std::numeric_limits<size_t>::max();
-#pragma omp parallel for collapse(2) \
-    reduction(min : first_bad) if (runs.count * runs.length > kChunk)
+#pragma omp parallel for collapse(2) reduction(min : first_bad) \
+    num_threads(usable_threads_if(runs.count * runs.length > kChunk))
   for (size_t run = 0; run < runs.count; ++run) {
     for (size_t chunk = 0; chunk < n_chunks; ++chunk) {
       const uint32_t* values = trace.data + run * runs.stride;

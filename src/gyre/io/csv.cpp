@@ -9,6 +9,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/io/csv_cells.hpp"
 #include "gyre/io/csv_header.hpp"
 #include "gyre/io/element.hpp"
@@ -112,7 +113,7 @@ size_t fill_table(const RowParser& parser, std::span<const size_t> rows, HostTab
   const size_t tile_rows = std::min(rows.size(), kTileRows);
   size_t first_fault = rows.size();
   // Made here, since nothing may throw among the threads.
-  const int n_workers = rows.size() > kTileRows ? omp_get_max_threads() : 1;
+  const int n_workers = usable_threads_if(rows.size() > kTileRows);
   std::vector<uint32_t> tiles(n_workers * tile_rows * n_columns);
 #pragma omp parallel for schedule(static) reduction(min : first_fault) num_threads(n_workers)
   for (size_t first = 0; first < rows.size(); first += tile_rows) {

@@ -10,6 +10,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/io/element.hpp"
 #include "gyre/io/npy_header.hpp"
 #include "gyre/io/table_building.hpp"
@@ -96,7 +97,8 @@ bool copy_columns(const Array& array, HostTable& table) {
   const size_t n_values = array.n_rows * array.n_columns;
   uint32_t* out = table.column(0).data();
   bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(&& : in_range) if (n_values > kTileValues)
+#pragma omp parallel for schedule(static) reduction(&& : in_range) \
+    num_threads(usable_threads_if(n_values > kTileValues))
   for (size_t first = 0; first < n_values; first += kTileValues) {
     in_range =
         array.convert(first, std::min(kTileValues, n_values - first), out + first) && in_range;
@@ -124,7 +126,8 @@ bool transpose_rows(const Array& array, HostTable& table) {
   const size_t tile_columns = std::min(array.n_columns, kMaxTileColumns);
   const size_t tile_rows = std::min(array.n_rows, std::bit_floor(kTileValues / tile_columns));
   bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(&& : in_range) if (array.n_rows > tile_rows)
+#pragma omp parallel for schedule(static) reduction(&& : in_range) \
+    num_threads(usable_threads_if(array.n_rows > tile_rows))
   for (size_t row = 0; row < array.n_rows; row += tile_rows) {
     for (size_t column = 0; column < array.n_columns; column += tile_columns) {
       const Tile tile{row, tile_rows, column, std::min(tile_columns, array.n_columns - column)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "gyre/base/threads.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/shard/blocks.hpp"
 
@@ -16,7 +17,7 @@ constexpr uint32_t kLogMostLeavesInGroup = 4;
 template <class Task>
 void in_parallel(size_t n_tasks, Task task) {
   std::exception_ptr failure;
-#pragma omp parallel for if (n_tasks > 1)
+#pragma omp parallel for num_threads(usable_threads_if(n_tasks > 1))
   for (size_t i = 0; i < n_tasks; ++i) {
     try {
       task(i);

@@ -7,6 +7,7 @@
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/place.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 
 namespace gyre::air {
 namespace {
@@ -24,11 +25,12 @@ struct Failures {
 std::vector<Failures> count_failures(const Witness& witness, const TableValues& values) {
   const std::vector<Expression>& constraints = values.table->constraints;
   // Made here, since nothing may throw among the threads.
-  const size_t n_workers = omp_get_max_threads();
-  std::vector<RowEvaluator> evaluators(n_workers, RowEvaluator(witness, values));
+  const RowEvaluator blank(witness, values);
+  const size_t n_tiles = blank.n_tiles();
+  const size_t n_workers = usable_threads_if(n_tiles > 1);
+  std::vector<RowEvaluator> evaluators(n_workers, blank);
   std::vector<std::vector<Failures>> found(n_workers, std::vector<Failures>(constraints.size()));
-  const size_t n_tiles = evaluators.front().n_tiles();
-#pragma omp parallel for if (n_tiles > 1)
+#pragma omp parallel for num_threads(static_cast<int>(n_workers))
   for (size_t tile = 0; tile < n_tiles; ++tile) {
     RowEvaluator& evaluator = evaluators[omp_get_thread_num()];
     evaluator.evaluate(tile);

@@ -1,0 +1,41 @@
+#include "gyre/base/resource_share.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "gyre/base/cgroup.hpp"
+
+namespace gyre {
+namespace {
+
+thread_local const ResourceShare* innermost_share = nullptr;
+
+}  // namespace
+
+ResourceShare ResourceShare::split(size_t n_parts) const {
+  const auto count = static_cast<uint32_t>(n_parts);
+  return {std::max(n_threads / count, 1U), most_bytes / count, n_in_process * count, n_processes};
+}
+
+ResourceShare current_share() {
+  if (innermost_share != nullptr) return *innermost_share;
+  // OpenMP counts the cores that the process may run on, and knows nothing of quotas.
+  static const uint32_t kMostThreads =
+      user_chose_threads() ? UINT32_MAX : cgroup_cpu_quota().value_or(UINT32_MAX);
+  return {std::min(static_cast<uint32_t>(omp_get_max_threads()), kMostThreads)};
+}
+
+ScopedShare::ScopedShare(const ResourceShare& share) noexcept
+    : share_(share), outer_(std::exchange(innermost_share, &share_)) {}
+
+ScopedShare::~ScopedShare() { innermost_share = outer_; }
+
+bool user_chose_threads() {
+  const char* count = std::getenv("OMP_NUM_THREADS");
+  return count != nullptr && *count != 0;
+}
+
+}  // namespace gyre

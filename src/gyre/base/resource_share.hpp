@@ -1,0 +1,44 @@
+#pragma once
+
+// Ranks, a batch's workers and lanes, and MPI processes work side by side on one host. Each thread
+// that drives one of them has a share of the host's cores and memory. Any other has them all.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gyre {
+
+struct ResourceShare {
+  uint32_t n_threads = 1;
+  // A fixed bound, for shares that ask for their memory at different times.
+  size_t most_bytes = SIZE_MAX;
+  // Whatever memory is free is divided by these: the shares in this process, and the processes.
+  uint32_t n_in_process = 1;
+  uint32_t n_processes = 1;
+
+  // One of so many equal parts, all in this process. Each has at least one thread.
+  ResourceShare split(size_t n_parts) const;
+};
+
+// The calling thread's. Its threads are at first OpenMP's default, within the cgroup's CPU quota
+// unless OMP_NUM_THREADS is set.
+ResourceShare current_share();
+
+// Gives the calling thread a share for as long as it lives. OpenMP's own settings are left alone,
+// since they belong to the program that links Gyre.
+class ScopedShare {
+ public:
+  explicit ScopedShare(const ResourceShare& share) noexcept;
+  ScopedShare(const ScopedShare&) = delete;
+  ScopedShare& operator=(const ScopedShare&) = delete;
+  ~ScopedShare();
+
+ private:
+  ResourceShare share_;
+  const ResourceShare* outer_;
+};
+
+// Whether OMP_NUM_THREADS is set, which overrides what Gyre would choose.
+bool user_chose_threads();
+
+}  // namespace gyre
