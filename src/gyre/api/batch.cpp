@@ -3,6 +3,7 @@
 #include "gyre/api/batch_roster.hpp"
 #include "gyre/api/batch_worker.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/free_memory.hpp"
 #include "gyre/batch/dispatcher.hpp"
 
 namespace gyre {
@@ -35,8 +36,10 @@ Workers Workers::open(std::string_view choice, const WorkerOptions& options) {
   const auto open_worker = [&](const batch::WorkerPlan& plan) {
     return std::make_unique<detail::BatchWorker>(plan, options.device);
   };
+  // They are threads, so they also share this process's own limits.
+  detail::Staffing staffing(choice, options, {}, free_process_bytes());
   return {std::make_shared<detail::WorkersState>(detail::WorkersState{
-      detail::open_roster<detail::BatchWorker>({choice, options, {}}, open_worker)})};
+      detail::open_roster<detail::BatchWorker>(std::move(staffing), open_worker)})};
 }
 
 std::vector<std::string> Workers::names() const {
@@ -51,7 +54,8 @@ BatchResult prove_batch(const Workers& workers, std::span<const BatchJob> jobs,
                         const BatchOptions& options) {
   detail::WorkersState& roster = state_of(workers);
   std::vector<JobResult> results(jobs.size());
-  batch::Dispatcher dispatcher(options.schedule, roster.traits);
+  batch::Dispatcher dispatcher(options.schedule, roster.traits, {},
+                               [&](size_t worker) { roster.workers[worker]->check_health(); });
   for (size_t i = 0; i < jobs.size(); ++i) {
     const auto run = [&, i](size_t worker) {
       ProveResult made = attempt(*roster.workers[worker], jobs[i], options.stop_token);

@@ -1,35 +1,25 @@
 #include "gyre/api/batch_roster.hpp"
 
-#include <omp.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <thread>
 
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/free_memory.hpp"
+#include "gyre/base/resource_share.hpp"
 #include "gyre/pool/choice.hpp"
 
 namespace gyre::detail {
-namespace {
 
-// A launcher may have given each process its own cores, or left them all to all.
-uint32_t n_cores_of(const batch::HostShare& share) {
-  const auto n_threads = static_cast<uint32_t>(omp_get_max_threads());
-  if (share.n_processes == 1) return n_threads;
-  return std::min(n_threads, std::thread::hardware_concurrency() / share.n_processes);
-}
-
-}  // namespace
-
-Staffing::Staffing(std::string_view choice, const WorkerOptions& options, batch::HostShare share)
+Staffing::Staffing(std::string_view choice, const WorkerOptions& options, batch::HostShare share,
+                   size_t most_host_bytes)
     : choice_(choice),
       wishes_{.n_workers = options.n_workers,
               .n_lanes = options.n_lanes,
               .n_ranks = options.device.n_ranks,
               .budget_bytes = options.device.memory_bytes,
-              .n_cores = n_cores_of(share),
-              .share = share} {
+              .n_cores = current_share().n_threads,
+              .share = share,
+              .host_bytes = std::min(free_machine_bytes(), most_host_bytes)} {
   if (choice == "cpu") {
     plan_for_cpu();
     return;
@@ -54,11 +44,10 @@ Staffing::Staffing(std::string_view choice, const WorkerOptions& options, batch:
 
 void Staffing::plan_for_cpu() {
   choice_ = "cpu";
-  const auto n_bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   // Beside an H100, as docs/performance.md measures them. It matters where hosts differ.
   constexpr double kSpeedOfCore = 0.002;
   const double speed = kSpeedOfCore * std::max(wishes_.n_cores, 1U) * wishes_.share.n_processes;
-  plans_ = batch::plan_workers({{choice_, speed, n_bytes}}, wishes_);
+  plans_ = batch::plan_workers({{choice_, speed, wishes_.host_bytes}}, wishes_);
 }
 
 void Staffing::add_notes(const std::vector<std::string>& notes) {

@@ -12,8 +12,9 @@ namespace gyre::detail {
 // Plans the workers of a choice, and judges their failures to start.
 class Staffing {
  public:
-  // It starts no GPU.
-  Staffing(std::string_view choice, const WorkerOptions& options, batch::HostShare share);
+  // It starts no GPU. The workers share the machine's free memory, up to `most_host_bytes`.
+  Staffing(std::string_view choice, const WorkerOptions& options, batch::HostShare share,
+           size_t most_host_bytes = SIZE_MAX);
 
   const std::vector<batch::WorkerPlan>& plans() const { return plans_; }
   const std::vector<std::string>& notes() const { return notes_; }

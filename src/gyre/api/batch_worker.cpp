@@ -1,6 +1,7 @@
 #include "gyre/api/batch_worker.hpp"
 
-#include <omp.h>
+#include <algorithm>
+#include <numeric>
 
 #include "gyre/api/verifier.hpp"
 #include "gyre/base/fail.hpp"
@@ -54,6 +55,21 @@ void self_check(const Air& air, const Key& key, ProveResult& result) {
   result.report.stages.push_back({"self-check", timer.ms()});
 }
 
+// Adds to a total for as long as it lives.
+class Holding {
+ public:
+  Holding(std::atomic<size_t>& total, size_t bytes) : total_(total), bytes_(bytes) {
+    total_ += bytes_;
+  }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+  ~Holding() { total_ -= bytes_; }
+
+ private:
+  std::atomic<size_t>& total_;
+  size_t bytes_;
+};
+
 }  // namespace
 
 size_t bytes_of(const Traces& traces) {
@@ -68,13 +84,22 @@ void require_not_stopped(const std::stop_token& stop) {
 }
 
 BatchWorker::BatchWorker(const batch::WorkerPlan& plan, const DeviceOptions& options)
-    : name_(plan.traits.device), lanes_(plan.n_lanes, name_, options, plan.traits.free_bytes / 2) {
+    : name_(plan.traits.device),
+      plan_(plan),
+      lanes_(plan.n_lanes, name_, options, plan.traits.free_bytes / 2) {
   feeder_.run([&] {
-    omp_set_num_threads(static_cast<int>(plan.n_threads));
+    const ScopedShare share(share_now());
     const Lanes::Lease lane = lanes_.take_all();
     description_ = lane->device().description();
     notes_ = lane->device().notes();
   });
+}
+
+// Traces that were in memory before the workers opened would be counted twice, so they never take
+// more than half.
+ResourceShare BatchWorker::share_now() const {
+  return {plan_.n_threads,
+          plan_.host_bytes - std::min(held_trace_bytes_.load(), plan_.host_bytes / 2)};
 }
 
 BatchWorker::Unchecked BatchWorker::prove_unchecked(const Prover& prover, const Traces& traces,
@@ -95,6 +120,9 @@ Prover BatchWorker::prover_in(Lane& lane, const Air& air, const Traces& traces,
 BatchWorker::Unchecked BatchWorker::prove_in_lane(Lane& lane, const Air& air, const Traces& traces,
                                                   const ProveOptions& options) {
   const Prover prover = prover_in(lane, air, traces, options);
+  ResourceShare of_lane = share_now().split(plan_.n_lanes);
+  if (name_ != "cpu") of_lane.n_threads = plan_.n_threads;  // A GPU's lanes seldom use the cores.
+  const ScopedShare share(of_lane);
   StageTime upload{"upload"};
   try {
     const Traces uploaded = feeder_.run([&] {
@@ -126,6 +154,7 @@ BatchWorker::Unchecked BatchWorker::prove_alone(const Air& air, const Traces& tr
     return prove_unchecked(prover_in(*lane, air, traces, options), traces, options);
   };
   return feeder_.run([&] {
+    const ScopedShare share(share_now());
     try {
       return prove();
     } catch (const Error& error) {
@@ -151,6 +180,7 @@ BatchWorker::Unchecked BatchWorker::prove_on_device(const Air& air, const Traces
 
 ProveResult BatchWorker::prove(const Air& air, const Traces& traces, const ProveOptions& options) {
   require_portable(traces, options);
+  const Holding holding(held_trace_bytes_, bytes_of(traces));
   ProveOptions unchecked = options;
   unchecked.self_check = false;
   std::string stage = kOpeningStage;  // For a fault between the stages of the prover's own.
@@ -167,6 +197,17 @@ ProveResult BatchWorker::prove(const Air& air, const Traces& traces, const Prove
     if (is_device_fault(error)) lanes_.note_fault();
     throw error.at(error.stage().empty() && !is_bad_input(error) ? stage : error.stage(), name_);
   }
+}
+
+void BatchWorker::check_health() {
+  constexpr size_t kRows = 32;
+  const Air counter = Air::parse(R"json({"gyre_air": 1, "tables": [{"name": "counter",
+      "columns": ["n"], "constraints": ["(1 - last) * (next(n) - n - 1)"]}]})json");
+  const auto column = std::make_shared<std::vector<uint32_t>>(kRows);
+  std::iota(column->begin(), column->end(), 0);
+  const Traces traces{{{"counter", {{column->data(), kRows, 1}, column}}}};
+  // Queries enough to open nearly every row, so that the self-check sees any wrong value.
+  prove(counter, traces, {.circle = {.pow_bits = 0, .n_queries = 256}});
 }
 
 }  // namespace gyre::detail

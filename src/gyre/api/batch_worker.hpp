@@ -2,8 +2,11 @@
 
 // This header is not public.
 
+#include <atomic>
+
 #include "gyre/api/batch_lanes.hpp"
 #include "gyre/base/current_error.hpp"
+#include "gyre/base/resource_share.hpp"
 #include "gyre/batch/placement.hpp"
 #include "gyre/batch/serial_thread.hpp"
 
@@ -26,11 +29,15 @@ class BatchWorker {
   // The report's stages include the upload and the self-check, by the host's clock.
   ProveResult prove(const Air& air, const Traces& traces, const ProveOptions& options);
 
+  // Proves and verifies a small job that is known to be good, so an error is the device's.
+  void check_health();
+
   // Does `work` as a stage of a job: the job is told and may stop, and an error says where it
   // arose.
   template <class Work>
   auto in_stage(const std::string& stage, const ProveOptions& options, const Work& work) const {
     try {
+      const ScopedShare share(share_now());
       if (options.on_stage) options.on_stage(stage);
       require_not_stopped(options.stop_token);
       return work();
@@ -45,6 +52,8 @@ class BatchWorker {
     Key key;
   };
 
+  // The worker's part of the host, less the traces that it holds.
+  ResourceShare share_now() const;
   static Unchecked prove_unchecked(const Prover& prover, const Traces& traces,
                                    const ProveOptions& options);
   Prover prover_in(Lane& lane, const Air& air, const Traces& traces,
@@ -57,6 +66,8 @@ class BatchWorker {
   std::string name_;
   std::string description_;
   std::vector<std::string> notes_;
+  batch::WorkerPlan plan_;
+  std::atomic<size_t> held_trace_bytes_ = 0;
   Lanes lanes_;
   // It does all the work that takes many cores. Uploads then take turns at the link's full speed,
   // and there is one OpenMP team: with more threads than cores, OpenMP sleeps at every barrier.

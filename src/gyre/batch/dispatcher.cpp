@@ -15,6 +15,12 @@ Outcome outcome_of(const Error& error) {
   return is_device_fault(error) ? Outcome::kFault : Outcome::kUntried;
 }
 
+// A verdict, then a wrong input, then a failure of the machine.
+int gravity_of(ErrorCode code) {
+  if (code == ErrorCode::kUnsatisfied) return 0;
+  return code == ErrorCode::kInvalidInput ? 1 : 2;
+}
+
 Error reworded(const Error& error, const std::string& message) {
   return {error.code(), message, error.stage(), error.device()};
 }
@@ -29,8 +35,10 @@ Error final_error(const std::vector<Error>& faults) {
 }  // namespace
 
 Dispatcher::Dispatcher(Schedule schedule, const std::vector<WorkerTraits>& workers,
-                       std::function<void(size_t worker)> on_retirement)
+                       std::function<void(size_t worker)> on_retirement,
+                       std::function<void(size_t worker)> check_health)
     : on_retirement_(std::move(on_retirement)),
+      check_health_(std::move(check_health)),
       scheduler_(schedule, workers),
       workers_(workers.size()) {
   for (const WorkerTraits& worker : workers) report_.loads.push_back({worker.device});
@@ -68,7 +76,8 @@ void Dispatcher::refuse(Task task, const Error& error) {
 
 BatchReport Dispatcher::finish() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return report_failure_ || open_.empty(); });
+  changed_.wait(
+      lock, [&] { return report_failure_ || (open_.empty() && !scheduler_.is_checking_health()); });
   if (report_failure_) std::rethrow_exception(report_failure_);
   return report_;
 }
@@ -78,8 +87,17 @@ bool Dispatcher::has_workers() const {
   return scheduler_.has_workers();
 }
 
+std::optional<ErrorCode> Dispatcher::gravest_failure() const {
+  const std::scoped_lock lock(mutex_);
+  return gravest_failure_;
+}
+
 void Dispatcher::start_tasks() {
   if (report_failure_) return;
+  while (const std::optional<size_t> suspect = scheduler_.start_health_check()) {
+    workers_[*suspect].is_due_for_check = true;
+    workers_[*suspect].has_work.notify_one();
+  }
   while (const std::optional<Scheduler::Start> start = scheduler_.start_next()) {
     Worker& worker = workers_[start->worker];
     if (scheduler_.n_running(start->worker) == 1) worker.busy = {};
@@ -97,7 +115,12 @@ void Dispatcher::start_tasks() {
 }
 
 void Dispatcher::end(JobId id, std::optional<Error> error) {
-  if (error) ++report_.n_failures;
+  if (error) {
+    ++report_.n_failures;
+    if (!gravest_failure_ || gravity_of(error->code()) > gravity_of(*gravest_failure_)) {
+      gravest_failure_ = error->code();
+    }
+  }
   report_.ms = since_first_task_.ms();
   Entry& entry = open_.at(id);
   entry.ending.error = std::move(error);
@@ -105,14 +128,22 @@ void Dispatcher::end(JobId id, std::optional<Error> error) {
   changed_.notify_all();
 }
 
-void Dispatcher::settle(JobId id, size_t worker, bool is_proved,
+void Dispatcher::note_retirements() {
+  for (size_t worker = 0; worker < workers_.size(); ++worker) {
+    WorkerLoad& load = report_.loads[worker];
+    if (load.is_retired || !scheduler_.is_retired(worker)) continue;
+    load.is_retired = true;
+    retiring_fault_ = workers_[worker].last_fault;
+    if (on_retirement_) on_retirement_(worker);
+  }
+}
+
+void Dispatcher::settle(JobId id, size_t worker, Outcome outcome,
                         const std::optional<Error>& error) {
-  const Outcome outcome =
-      error ? outcome_of(*error) : (is_proved ? Outcome::kProved : Outcome::kUntried);
   const bool runs_again = scheduler_.finish(id, outcome);
   WorkerLoad& load = report_.loads[worker];
   if (scheduler_.n_running(worker) == 0) load.busy_ms += workers_[worker].busy.ms();
-  if (is_proved) {
+  if (outcome == Outcome::kProved) {
     ++load.n_proofs;
     ++report_.n_proofs;
   }
@@ -122,32 +153,56 @@ void Dispatcher::settle(JobId id, size_t worker, bool is_proved,
 
   ++load.n_faults;
   ending.faults.push_back(*error);
-  if (!load.is_retired && scheduler_.is_retired(worker)) {
-    load.is_retired = true;
-    retiring_fault_ = error;
-    if (on_retirement_) on_retirement_(worker);
-  }
+  workers_[worker].last_fault = error;
   if (!runs_again) end(id, final_error(ending.faults));
 }
 
+void Dispatcher::attempt_next(std::unique_lock<std::mutex>& lock, size_t worker) {
+  const JobId id = workers_[worker].started.front();
+  workers_[worker].started.pop_front();
+  const Task& task = open_.at(id).task;
+  lock.unlock();
+  Outcome outcome = Outcome::kUntried;
+  std::optional<Error> error;
+  try {
+    if (task.attempt(worker)) outcome = Outcome::kProved;
+  } catch (const TimedOut& timed_out) {
+    error.emplace(timed_out);
+    outcome = Outcome::kTimedOut;
+  } catch (...) {
+    error = current_error();
+    outcome = outcome_of(*error);
+  }
+  lock.lock();
+  settle(id, worker, outcome, error);
+}
+
+void Dispatcher::run_health_check(std::unique_lock<std::mutex>& lock, size_t worker) {
+  workers_[worker].is_due_for_check = false;
+  lock.unlock();
+  bool is_passed = check_health_ != nullptr;
+  try {
+    if (check_health_) check_health_(worker);
+  } catch (...) {
+    // A budget may be too small even for this job, and that says nothing of the device.
+    is_passed = current_error().code() == ErrorCode::kOutOfMemory;
+  }
+  lock.lock();
+  scheduler_.finish_health_check(worker, is_passed);
+  changed_.notify_all();
+}
+
 void Dispatcher::serve(const std::stop_token& stop, size_t worker) {
-  std::deque<JobId>& started = workers_[worker].started;
+  Worker& state = workers_[worker];
+  const auto has_work = [&] { return !state.started.empty() || state.is_due_for_check; };
   std::unique_lock lock(mutex_);
-  while (workers_[worker].has_work.wait(lock, stop, [&] { return !started.empty(); }) &&
-         !stop.stop_requested()) {
-    const JobId id = started.front();
-    started.pop_front();
-    const Task& task = open_.at(id).task;
-    lock.unlock();
-    bool is_proved = false;
-    std::optional<Error> error;
-    try {
-      is_proved = task.attempt(worker);
-    } catch (...) {
-      error = current_error();
+  while (state.has_work.wait(lock, stop, has_work) && !stop.stop_requested()) {
+    if (state.is_due_for_check) {
+      run_health_check(lock, worker);
+    } else {
+      attempt_next(lock, worker);
     }
-    lock.lock();
-    settle(id, worker, is_proved, error);
+    note_retirements();
     start_tasks();
   }
 }

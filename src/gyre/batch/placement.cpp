@@ -66,6 +66,7 @@ std::vector<WorkerPlan> plan_workers(const std::vector<WorkerTraits>& devices,
   const uint32_t n_workers =
       wishes.n_workers ? *wishes.n_workers * n_processes : std::max(n_groups, n_processes);
   const uint32_t n_cores = wishes.n_cores / std::max(1U, n_of_every(n_processes, index, n_workers));
+  const size_t host_bytes = n_workers == 1 ? SIZE_MAX : wishes.host_bytes / n_workers;
   std::vector<WorkerPlan> plans;
   for (uint32_t worker = index; worker < n_workers; worker += n_processes) {
     const uint32_t group = worker % n_groups;
@@ -78,7 +79,7 @@ std::vector<WorkerPlan> plan_workers(const std::vector<WorkerTraits>& devices,
     }
     const uint32_t n_lanes = n_lanes_on(traits.device, wishes);
     traits.n_slots = n_lanes + kSlotsOutsideLanes;
-    plans.push_back({traits, n_lanes, n_threads_of(n_cores, n_lanes)});
+    plans.push_back({traits, n_lanes, n_threads_of(n_cores, n_lanes), host_bytes});
   }
   return plans;
 }

@@ -13,6 +13,8 @@ struct WorkerPlan {
   WorkerTraits traits;  // Its device is a choice for Device::open.
   uint32_t n_lanes = 1;
   uint32_t n_threads = 1;  // For uploading, or on the CPU for proving.
+  // Its part of the host's memory. A host's only worker may take whatever is free at the time.
+  size_t host_bytes = SIZE_MAX;
 };
 
 // One of the processes that a launcher has started on a host.
@@ -28,6 +30,7 @@ struct WorkerWishes {
   std::optional<size_t> budget_bytes;  // Of a rank.
   uint32_t n_cores = 1;                // Of this process.
   HostShare share;
+  size_t host_bytes = SIZE_MAX;  // What is free for the workers of all the host's processes.
 };
 
 // `devices` have names like "cpu" and "gpu:1". A worker gets a GPU for each rank while they last,

@@ -15,7 +15,7 @@ std::vector<std::string> planned(size_t n_gpus, WorkerWishes wishes) {
   while (gpus.size() < n_gpus) gpus.push_back({fmt::format("gpu:{}", gpus.size()), 2, 80});
   wishes.n_cores = 16;
   std::vector<std::string> plans;
-  for (const auto& [traits, n_lanes, n_threads] : plan_workers(gpus, wishes)) {
+  for (const auto& [traits, n_lanes, n_threads, host_bytes] : plan_workers(gpus, wishes)) {
     plans.push_back(fmt::format("{} speed {:.0f} bytes {} lanes {} threads {}", traits.device,
                                 traits.speed, traits.free_bytes, n_lanes, n_threads));
   }

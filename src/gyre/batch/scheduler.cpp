@@ -34,6 +34,10 @@ std::optional<size_t> Scheduler::cheapest(CostOf cost_of) const {
 
 bool Scheduler::has_workers() const { return !std::ranges::all_of(workers_, &Worker::is_retired); }
 
+bool Scheduler::is_checking_health() const {
+  return std::ranges::any_of(workers_, &Worker::is_being_checked);
+}
+
 // The need is an estimate, so a job that seems too large for all goes to the roomiest.
 bool Scheduler::fits(const Job& job, size_t worker) const {
   if (job.need_bytes <= workers_[worker].free_bytes) return true;
@@ -46,6 +50,7 @@ bool Scheduler::fits(const Job& job, size_t worker) const {
 
 bool Scheduler::has_room(const Job& job, size_t worker) const {
   const Worker& state = workers_[worker];
+  if (state.is_suspect()) return false;
   if (state.n_running == 0) return true;
   if (job.runs_alone() || state.is_taken_whole || state.n_running == state.n_slots) return false;
   // However large they are, one job may be read while another is proved.
@@ -92,12 +97,16 @@ std::optional<size_t> Scheduler::worker_for_retry(const Job& job) const {
   });
 }
 
-std::optional<size_t> Scheduler::roomier_worker(const Job& job, size_t than) const {
-  return cheapest([&](size_t worker) {
-    const size_t free_bytes = workers_[worker].free_bytes;
-    return bid_if(n_failures_on_device(job, worker) == 0 && free_bytes >= workers_[than].free_bytes,
-                  -static_cast<double>(free_bytes));
+// Another device with as much memory, or else the same worker if other jobs had some of its own.
+std::optional<size_t> Scheduler::worker_after_running_out(const Job& job, size_t worker) const {
+  const std::optional<size_t> roomier = cheapest([&](size_t other) {
+    const size_t free_bytes = workers_[other].free_bytes;
+    return bid_if(
+        n_failures_on_device(job, other) == 0 && free_bytes >= workers_[worker].free_bytes,
+        -static_cast<double>(free_bytes));
   });
+  if (roomier || !job.had_company) return roomier;
+  return is_retired(worker) ? worker_for_retry(job) : worker;
 }
 
 void Scheduler::add(JobId id, size_t need_bytes) {
@@ -132,9 +141,16 @@ std::optional<Scheduler::Start> Scheduler::start_next() {
     job.n_incidents_before = state.n_incidents;
     const Start start{entry.first, *chosen};
     running_.insert(waiting_.extract(start.job));
+    note_company(start.worker);
     return start;
   }
   return std::nullopt;
+}
+
+void Scheduler::note_company(size_t worker) {
+  for (auto& [id, job] : running_) {
+    if (job.worker == worker) job.had_company = n_running(worker) > 1;
+  }
 }
 
 bool Scheduler::finish(JobId id, Outcome outcome) {
@@ -146,25 +162,68 @@ bool Scheduler::finish(JobId id, Outcome outcome) {
   state.held_bytes -= job.need_bytes;
   state.is_taken_whole = false;
 
-  if (outcome == Outcome::kProved) state.strikes.clear();
-  if (outcome == Outcome::kProved || outcome == Outcome::kUntried) return false;
-  if (outcome == Outcome::kFault) strike(worker, id, job);
+  if (outcome == Outcome::kProved) {
+    state.strikes.clear();
+    state.n_unproved.clear();
+    judge_incidents(job, worker);
+    return false;
+  }
+  if (outcome == Outcome::kTimedOut) job.has_timed_out = true;
+  if (outcome == Outcome::kFault || outcome == Outcome::kTimedOut) strike(worker, id, job);
   if (outcome == Outcome::kFatalFault) retire(worker);
 
   job.failed_on.push_back(worker);
-  job.worker =
-      outcome == Outcome::kOutOfMemory ? roomier_worker(job, worker) : worker_for_retry(job);
-  if (!job.worker || job.failed_on.size() == kMostAttempts) return false;
+  job.worker = outcome == Outcome::kOutOfMemory ? worker_after_running_out(job, worker)
+                                                : worker_for_retry(job);
+  if (outcome == Outcome::kUntried || !job.worker || job.failed_on.size() == kMostAttempts) {
+    judge_incidents(job, std::nullopt);
+    return false;
+  }
   waiting_.emplace(id, std::move(job));
   return true;
 }
 
-void Scheduler::strike(size_t worker, JobId id, const Job& job) {
+void Scheduler::strike(size_t worker, JobId id, Job& job) {
   Worker& state = workers_[worker];
-  if (job.n_incidents_before != state.n_incidents) return;
-  ++state.n_incidents;
-  if (std::ranges::count(state.strikes, id) == 0) state.strikes.push_back(id);
-  if (state.strikes.size() == kMostStrikes) retire(worker);
+  if (job.n_incidents_before == state.n_incidents) {
+    ++state.n_incidents;
+    if (std::ranges::count(state.strikes, id) == 0) state.strikes.push_back(id);
+  }
+  job.incidents.push_back({worker, state.n_incidents});
+  ++state.n_unproved[state.n_incidents];
+}
+
+// For a job that has ended. An incident is the worker's fault only if other devices prove all of
+// its jobs: one that fails everywhere, or is slow, accounts for those that failed beside it.
+void Scheduler::judge_incidents(const Job& job, std::optional<size_t> proved_on) {
+  for (const auto& [worker, number] : job.incidents) {
+    Worker& state = workers_[worker];
+    const auto incident = state.n_unproved.find(number);
+    if (incident == state.n_unproved.end()) continue;
+    if (!proved_on || job.has_timed_out || workers_[*proved_on].device == state.device) {
+      state.n_unproved.erase(incident);
+      continue;
+    }
+    --incident->second;
+    const size_t n_own_faults = std::ranges::count_if(
+        state.n_unproved, [](const auto& entry) { return entry.second == 0; });
+    if (n_own_faults >= kMostStrikes) retire(worker);
+  }
+}
+
+std::optional<size_t> Scheduler::start_health_check() {
+  const std::optional<size_t> due = cheapest([&](size_t worker) {
+    const Worker& state = workers_[worker];
+    return bid_if(state.is_suspect() && state.n_running == 0 && !state.is_being_checked, 0);
+  });
+  if (due) workers_[*due].is_being_checked = true;
+  return due;
+}
+
+void Scheduler::finish_health_check(size_t worker, bool is_passed) {
+  workers_[worker].is_being_checked = false;
+  workers_[worker].strikes.clear();
+  if (!is_passed) retire(worker);
 }
 
 void Scheduler::retire(size_t worker) {

@@ -26,8 +26,9 @@ class Scheduler {
   using JobId = uint64_t;  // Lower ones start first.
 
   static constexpr size_t kMostAttempts = 3;
-  // A worker is retired when this many jobs have failed on it, one after another, with no proof
-  // between them. A job that fails everywhere counts once, and so do jobs that fail together.
+  // A worker is suspect when this many jobs have failed on it with no proof between them. A job
+  // that fails again counts once, and so do jobs that fail together. The jobs may be to blame, so
+  // it is retired only if it then fails a health check, or other devices prove those same jobs.
   static constexpr size_t kMostStrikes = 3;
 
   enum class Outcome {
@@ -36,6 +37,7 @@ class Scheduler {
     kOutOfMemory,
     kFault,
     kFatalFault,  // The worker can do no more.
+    kTimedOut,  // As kFault, but a faster device's proof of the job is not held against the worker.
   };
 
   struct Start {
@@ -51,19 +53,33 @@ class Scheduler {
   // Returns whether the job will run again. If so it has its worker to itself, so that a second
   // failure is its own and takes no other job with it.
   bool finish(JobId id, Outcome outcome);
+  // A suspect worker takes no more jobs. Returns one that has finished those it had, and whose
+  // health is to be checked now.
+  std::optional<size_t> start_health_check();
+  void finish_health_check(size_t worker, bool is_passed);
   // Once every worker is retired, removes the jobs that wait.
   std::vector<JobId> take_stranded();
 
   size_t n_running(size_t worker) const { return workers_[worker].n_running; }
   bool is_retired(size_t worker) const { return workers_[worker].is_retired; }
   bool has_workers() const;
+  bool is_checking_health() const;
 
  private:
+  // Jobs that fail together on one worker, as when its process dies.
+  struct Incident {
+    size_t worker = 0;
+    uint64_t number = 0;
+  };
+
   struct Job {
     size_t need_bytes = 0;
     std::optional<size_t> worker;  // Where it must run, or runs.
     std::vector<size_t> failed_on;
     uint64_t n_incidents_before = 0;  // Its worker's, when it started.
+    std::vector<Incident> incidents;
+    bool had_company = false;  // Whether this attempt has shared its worker with another job.
+    bool has_timed_out = false;
 
     bool runs_alone() const { return !failed_on.empty(); }
   };
@@ -75,7 +91,12 @@ class Scheduler {
     double assigned_bytes = 0;
     uint64_t n_incidents = 0;
     std::vector<JobId> strikes;
+    // For each incident since its last proof, the jobs that no other device has yet proved.
+    std::map<uint64_t, size_t> n_unproved;
+    bool is_being_checked = false;
     bool is_retired = false;
+
+    bool is_suspect() const { return strikes.size() >= kMostStrikes; }
   };
 
   // The first worker in service that has the least cost. Nothing stands for no bid.
@@ -89,8 +110,10 @@ class Scheduler {
 
   std::optional<size_t> assign(const Job& job);
   std::optional<size_t> worker_for_retry(const Job& job) const;
-  std::optional<size_t> roomier_worker(const Job& job, size_t than) const;
-  void strike(size_t worker, JobId id, const Job& job);
+  std::optional<size_t> worker_after_running_out(const Job& job, size_t worker) const;
+  void note_company(size_t worker);
+  void strike(size_t worker, JobId id, Job& job);
+  void judge_incidents(const Job& job, std::optional<size_t> proved_on);
   void retire(size_t worker);
 
   Schedule schedule_;

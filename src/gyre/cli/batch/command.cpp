@@ -45,9 +45,12 @@ class Batch {
   }
 
   bool run(const Roster& roster) {
-    batch::Dispatcher dispatcher(schedule_of(arguments_), roster.traits, [&](size_t worker) {
-      log(fmt::format("{} keeps failing, and is retired", roster.traits[worker].device));
-    });
+    batch::Dispatcher dispatcher(
+        schedule_of(arguments_), roster.traits,
+        [&](size_t worker) {
+          log(fmt::format("{} keeps failing, and is retired", roster.traits[worker].device));
+        },
+        [&](size_t worker) { roster.workers[worker]->check_health(); });
     while (const std::optional<JobLine> line = source_.next()) {
       submit(dispatcher, roster, *line);
       if (source_.is_stream() && !dispatcher.has_workers()) break;
@@ -55,6 +58,11 @@ class Batch {
     const BatchReport report = dispatcher.finish();
     print_summary(arguments_, report, n_skipped_);
     if (!dispatcher.has_workers()) fail(ErrorCode::kDevice, "every worker is retired");
+    // Only a verdict gives exit code 1.
+    const ErrorCode gravest = dispatcher.gravest_failure().value_or(ErrorCode::kUnsatisfied);
+    if (gravest != ErrorCode::kUnsatisfied) {
+      fail(gravest, "{} failed", counted(report.n_failures, "job"));
+    }
     return report.n_failures == 0;
   }
 

@@ -106,6 +106,9 @@ class RemoteWorker final : public Worker {
   Done run(const JobLine& line) override {
     Reply reply = desk_.ask(process_, index_, line);
     if (const auto* error = std::get_if<Error>(&reply)) throw error->at(error->stage(), name_);
+    if (const auto* late = std::get_if<batch::TimedOut>(&reply)) {
+      throw batch::TimedOut(late->at(late->stage(), name_));
+    }
     const Done done = std::get<Done>(std::move(reply));
     Json json = Json::parse(done.json);
     if (!done.is_skipped) json["device"] = name_;

@@ -91,7 +91,7 @@ TEST_F(BatchCli, ABadJobFailsAloneAndIsNotRetried) {
   std::string lines = job("a");
   for (const auto& [line, cause] : cases) lines += line;
   const BatchOutcome outcome = batch(lines + job("z"));
-  EXPECT_EQ(outcome.code, 1);
+  EXPECT_EQ(outcome.code, 2);
   ASSERT_EQ(outcome.results.size(), std::size(cases) + 2);
   for (size_t i = 0; i < std::size(cases); ++i) {
     EXPECT_THAT(outcome.all("error")[i + 1], HasSubstr(cases[i].second));

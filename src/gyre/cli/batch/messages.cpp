@@ -6,7 +6,15 @@ namespace gyre::cli {
 namespace {
 
 // In the order of Reply's alternatives.
-enum class ReplyKind : uint32_t { kReady, kStageBegun, kDone, kError };
+enum class ReplyKind : uint32_t { kReady, kStageBegun, kDone, kError, kTimedOut };
+
+void write_error(ByteWriter& out, const Error& error) {
+  out.u32(static_cast<uint32_t>(error.code()));
+  out.u32(error.is_fatal() ? 1 : 0);
+  out.string(error.what());
+  out.string(error.stage());
+  out.string(error.device());
+}
 
 Error read_error(ByteReader& in) {
   const auto code = static_cast<ErrorCode>(in.u32());
@@ -34,11 +42,12 @@ void write(ByteWriter& out, const Briefing& briefing) {
   write(out, briefing.plan.traits);
   out.u32(briefing.plan.n_lanes);
   out.u32(briefing.plan.n_threads);
+  out.u64(briefing.plan.host_bytes);
   out.list(briefing.sockets, [&](int socket) { out.u32(socket); });
 }
 
 Briefing read_briefing(ByteReader& in) {
-  return {{read_traits(in), in.u32(), in.u32()},
+  return {{read_traits(in), in.u32(), in.u32(), in.u64()},
           in.list([&] { return static_cast<int>(in.u32()); })};
 }
 
@@ -59,13 +68,10 @@ void write(ByteWriter& out, const Reply& reply) {
   } else if (const auto* done = std::get_if<Done>(&reply)) {
     out.u32(done->is_skipped ? 1 : 0);
     out.string(done->json);
+  } else if (const auto* timed_out = std::get_if<batch::TimedOut>(&reply)) {
+    write_error(out, *timed_out);
   } else {
-    const auto& error = std::get<Error>(reply);
-    out.u32(static_cast<uint32_t>(error.code()));
-    out.u32(error.is_fatal() ? 1 : 0);
-    out.string(error.what());
-    out.string(error.stage());
-    out.string(error.device());
+    write_error(out, std::get<Error>(reply));
   }
 }
 
@@ -74,6 +80,7 @@ Reply read_reply(ByteReader& in) {
     case ReplyKind::kReady: return Ready{in.string(), in.list([&] { return in.string(); })};
     case ReplyKind::kStageBegun: return StageBegun{in.string()};
     case ReplyKind::kDone: return Done{in.u32() != 0, in.string()};
+    case ReplyKind::kTimedOut: return batch::TimedOut(read_error(in));
     default: return read_error(in);
   }
 }

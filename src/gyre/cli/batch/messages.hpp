@@ -6,6 +6,7 @@
 
 #include "gyre/base/bytes.hpp"
 #include "gyre/base/current_error.hpp"
+#include "gyre/batch/dispatcher.hpp"
 #include "gyre/batch/placement.hpp"
 #include "gyre/cli/batch/worker.hpp"
 
@@ -26,13 +27,15 @@ struct StageBegun {
   std::string name;
 };
 
-using Reply = std::variant<Ready, StageBegun, Done, Error>;
+using Reply = std::variant<Ready, StageBegun, Done, Error, batch::TimedOut>;
 
 // What `work` returns, or else what it throws.
 template <class Work>
 Reply reply_of(Work work) {
   try {
     return work();
+  } catch (const batch::TimedOut& timed_out) {
+    return timed_out;
   } catch (...) {
     return current_error();
   }

@@ -10,12 +10,16 @@
 namespace gyre::cli {
 namespace {
 
-void serve_slot(const Socket& socket, JobRunner& runner) {
+void serve_slot(const Socket& socket, JobRunner& runner, detail::BatchWorker& worker) {
   const auto on_stage = [&](std::string_view stage) {
     socket.send(Reply(StageBegun{std::string(stage)}));
   };
   while (const std::optional<JobLine> line = socket.receive(read_line)) {
-    socket.send(reply_of([&] { return runner.run(*line, on_stage); }));
+    socket.send(reply_of([&] {
+      if (line->number != kHealthCheckLine) return runner.run(*line, on_stage);
+      worker.check_health();
+      return Done{.is_skipped = true, .json = "{}"};
+    }));
   }
 }
 
@@ -35,8 +39,13 @@ void serve_batch(const Arguments& batch, int control_socket) {
   JobRunner runner(batch, *worker);
   std::vector<std::jthread> slots;
   slots.reserve(briefing->sockets.size());
-  for (const int socket : briefing->sockets) {
-    slots.emplace_back([&runner, socket] { serve_slot(Socket(socket), runner); });
+  try {
+    for (const int socket : briefing->sockets) {
+      slots.emplace_back([&, socket] { serve_slot(Socket(socket), runner, *worker); });
+    }
+  } catch (...) {
+    control.send(Reply(current_error()));
+    exit_between_writes();  // The slots that have started would wait for jobs.
   }
   control.send(Reply(Ready{worker->description(), worker->notes()}));
   // Without a last message the batch has died, and nothing may be written in its name.

@@ -49,6 +49,8 @@ void WorkerProcess::start() {
   if (const auto* error = std::get_if<Error>(&reply)) {
     throw survivable(error->at(detail::kOpeningStage, plan_.traits.device));
   }
+  // Not the fault of a job, so it is thrown as any other error.
+  if (const auto* late = std::get_if<batch::TimedOut>(&reply)) throw survivable(*late);
   ready_ = std::get<Ready>(std::move(reply));
   is_spoilt_ = false;
 }
@@ -84,9 +86,13 @@ Reply WorkerProcess::await_reply(const Socket& socket, std::string stage) {
     const bool is_late = seconds > 0 && !socket.wait_until(deadline);
     std::optional<Reply> reply = is_late ? std::nullopt : socket.receive(read_reply);
     if (!reply) {
-      std::string ending = child_ ? child_->kill() : "";
-      if (is_late) ending = "was ended after the timeout of " + counted(seconds, "second");
-      return Error::fatal("the worker process " + ending).at(stage, plan_.traits.device);
+      const std::string ending = child_ ? child_->kill() : "";
+      const std::string& device = plan_.traits.device;
+      if (!is_late) return Error::fatal("the worker process " + ending).at(stage, device);
+      return batch::TimedOut(
+          {ErrorCode::kDevice,
+           "the worker process was ended after the timeout of " + counted(seconds, "second"), stage,
+           device});
     }
     auto* begun = std::get_if<StageBegun>(&*reply);
     if (begun == nullptr) return std::move(*reply);
@@ -104,7 +110,9 @@ Done WorkerProcess::run(const JobLine& line) {
     reply = Error::fatal(current_error().what());  // The socket may hold half a message.
   }
   const auto* error = std::get_if<Error>(&reply);
-  give_back(std::move(socket), error != nullptr && error->is_fatal());
+  const auto* late = std::get_if<batch::TimedOut>(&reply);
+  give_back(std::move(socket), late != nullptr || (error != nullptr && error->is_fatal()));
+  if (late != nullptr) throw batch::TimedOut(*late);
   if (error != nullptr) throw survivable(*error);
   return std::get<Done>(std::move(reply));
 }

@@ -26,7 +26,8 @@ class WorkerProcess final : public Worker {
   void start();
   Socket take_socket();
   void give_back(Socket socket, bool spoils);
-  // Follows the stages, and returns the first other reply. A death is a fatal error.
+  // Follows the stages, and returns the first other reply. A death is a fatal error, and
+  // lateness ends the process.
   Reply await_reply(const Socket& socket, std::string stage);
 
   const Arguments& batch_;
