@@ -41,7 +41,10 @@ make_tarball() {
   mkdir "$prefix/lib/gyre"
   for library in $(portable_libraries "$prefix/bin/gyre"); do
     cp --dereference "$library" "$prefix/lib/gyre"
-    owner=$(dpkg-query --search "$(realpath "$library")")
+    patchelf --set-rpath \$ORIGIN "$prefix/lib/gyre/${library##*/}"
+    # Some packages list their files under /lib, which is a link to /usr/lib.
+    library=$(realpath "$library")
+    owner=$(dpkg-query --search "*${library#/usr}")
     add_notice "$prefix" "${owner%%: *}"
   done
   patchelf --set-rpath \$ORIGIN/../lib/gyre "$prefix/bin/gyre"
