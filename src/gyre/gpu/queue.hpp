@@ -79,6 +79,15 @@ class Queue {
 
   void send_bytes(void* to, std::span<const std::byte> bytes);
 
+  // A copy in pinned memory, which takes none of the device's. It is for the next launch alone.
+  template <class T>
+  const T* pin(const std::vector<T>& items) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
+    std::byte* staged = stage(bytes.size()).data();
+    std::ranges::copy(bytes, staged);
+    return reinterpret_cast<const T*>(staged);
+  }
+
   // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call.
   template <class T>
   T* mailbox(size_t count) {

@@ -131,9 +131,12 @@ std::vector<Quartic> GpuOps::sum_rows(RowForm form, std::span<const ProgramSum> 
   const auto& kernel = at_points ? kernels::kSumAtPoints : kernels::kSumOnLines;
   const uint32_t n_shared = std::min({n_slots, options_.n_shared_slots, kernels::kMostSharedSlots});
   const size_t other_words = size_t{4} * kernel.n_threads * (n_slots - n_shared);
-  const size_t most_blocks = std::max<size_t>(1, most_slot_bytes() / (4 * other_words + 1));
-  const size_t n_blocks = std::min(divide_up(32 * jobs.n_tasks(), kernel.n_threads), most_blocks);
-  const Buffer<uint32_t> other_slots(pool_, n_blocks * other_words);
+  const size_t most_blocks = divide_up(32 * jobs.n_tasks(), kernel.n_threads);
+  // It is not rounded down to whole blocks, so that it never grows when fewer tapes are interpreted
+  // than a plan assumed.
+  const Buffer<uint32_t> other_slots(
+      pool_, std::min(most_blocks * other_words, std::max(other_words, most_slot_bytes() / 4)));
+  const size_t n_blocks = other_words == 0 ? most_blocks : other_slots.size() / other_words;
   queue_.launch_blocks(kernel, n_blocks,
                        {jobs.list(list), jobs.n_tasks(), n_shared, other_slots.data(), totals},
                        16 * kernel.n_threads * n_shared);

@@ -126,12 +126,13 @@ std::vector<uint32_t> GpuOps::gather(std::span<const WordRun> runs) {
     n_words += run.count;
   }
   if (n_words == 0) return {};
-  const Buffer<kernels::GatherItem> on_device = queue_.send(items);
-  const Buffer<uint32_t> gathered(pool_, n_words);
+  // The list and the words stay in pinned memory. How many of a proof's openings fall to one rank
+  // or one pass depends on the queries, so no plan could count device memory for them.
+  auto* words = queue_.mailbox<uint32_t>(n_words);
   queue_.launch_threads(kernels::kGather, items.size() * kernels::kThreadsPerGatherItem,
-                        {on_device.data(), items.size(), gathered.data()});
-  const std::span<const uint32_t> words = queue_.receive(gathered.data(), n_words);
-  return {words.begin(), words.end()};
+                        {queue_.pin(items), items.size(), words});
+  queue_.wait();
+  return {words, words + n_words};
 }
 
 }  // namespace gyre::gpu
