@@ -1,4 +1,4 @@
-# These use the shared library, so they stay out of build/tests/ and hence out of the bundle.
+# These use the shared library or a mock driver, so they stay out of build/tests/ and hence out of the bundle.
 set(folder ${PROJECT_BINARY_DIR}/boundary)
 
 add_library(mock_driver SHARED mock_driver.cpp)
@@ -13,9 +13,12 @@ if(GYRE_NVCC)
   list(TRANSFORM imports REPLACE GYRE_IMPORT GYRE_STUB)
   list(JOIN imports "\n" lines)
   file(CONFIGURE OUTPUT driver_imports.inc CONTENT "${lines}\n")
-  target_sources(mock_driver PRIVATE driver_stubs.cpp)
-  target_include_directories(mock_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_sources(mock_driver PRIVATE driver_stubs.cpp mock_memory.cpp)
+  target_include_directories(mock_driver PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(mock_driver SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
+
+  gyre_tests(cuda_driver SOURCES cuda_driver_test.cpp USES gyre_gpu mock_driver)
+  set_target_properties(cuda_driver_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 endif()
 
 list(TRANSFORM GYRE_ENTRY_POINTS REPLACE ".+" "GYRE_ENTRY_POINT(\\0)\n" OUTPUT_VARIABLE lines)

@@ -1,6 +1,7 @@
 // Stands in for the libcuda.so.1 of a driver that supports only CUDA 11.4. With MOCK_CUDA_ERROR
 // set, it fails with that number. With MOCK_CUDA_ARCHITECTURE set, it is new enough, and has one
-// GPU of that architecture which runs none of the build's code.
+// GPU of that architecture which runs none of the build's code, or with MOCK_CUDA_WORKS two that
+// seem to. MOCK_CUDA_NO_POOLS takes their memory pools away.
 
 #include <cstdio>
 #include <cstdlib>
@@ -24,7 +25,7 @@ int cuDriverGetVersion(int* version) {
 }
 
 int cuDeviceGetCount(int* count) {
-  *count = 1;
+  *count = 1 + setting("MOCK_CUDA_WORKS");
   return 0;
 }
 
@@ -35,7 +36,9 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   constexpr int kMajor = 75;
   constexpr int kMinor = 76;
+  constexpr int kHasMemoryPools = 115;
   *value = 1;
+  if (attribute == kHasMemoryPools) *value = 1 - setting("MOCK_CUDA_NO_POOLS");
   if (attribute == kMajor) *value = architecture() / 10;
   if (attribute == kMinor) *value = architecture() % 10;
   return 0;
@@ -43,6 +46,6 @@ int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
 
 int cuModuleLoadData(void** /*module*/, const void* /*image*/) {
   constexpr int kNoBinaryForGpu = 209;
-  return kNoBinaryForGpu;
+  return setting("MOCK_CUDA_WORKS") == 0 ? kNoBinaryForGpu : 0;
 }
 }

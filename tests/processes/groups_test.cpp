@@ -46,6 +46,31 @@ TEST_F(Launched, GpuRanksSayWhyTheyGoThroughTheHost) {
   EXPECT_EQ(n_nccl_messages(), 0U);
 }
 
+// Under srun's --gpus-per-task a cgroup closes the other ranks' GPUs, and NCCL fails.
+TEST_F(Launched, RanksThatSeeOnlyTheirOwnGpuUseNcclUnlessTheOthersAreClosed) {
+  const auto seeing = [](int gpu) {
+    return fmt::format("-n 1 env CUDA_VISIBLE_DEVICES={} '{}' gpu", gpu, test_file("group_check"));
+  };
+  const std::string both = seeing(0) + " : " + seeing(1);
+  EXPECT_THAT(mpirun(both, with_mock_nccl("is_confined=1;is_confined=1")).out,
+              testing::ContainsRegex("^the group is sound.*NCCL is not used.*use --gpus-per-node"));
+  EXPECT_EQ(n_nccl_messages(), 0U);
+  EXPECT_EQ(mpirun(both, with_mock_nccl(";")).out, "the group is sound: gpu:0 gpu:0\n");
+  EXPECT_GT(n_nccl_messages(), 0U);
+}
+
+TEST_F(Launched, NcclIsKeptOffPeerAccessThatIsFaultyOrSwitchedOff) {
+  const std::string faulty = with_mock_nccl(";corrupts=writes");
+  EXPECT_THAT(mpirun(check(2, "gpu"), faulty).out,
+              HasSubstr("gpu:0 gpu:1\nNCCL is not used, so data passes through host memory: from "
+                        "the GPU of rank 0, a kernel's test writes were lost"));
+  EXPECT_THAT(mpirun(check(2, "gpu"), with_mock_nccl(";") + " GYRE_PEER_ACCESS=off").out,
+              HasSubstr("through host memory: GYRE_PEER_ACCESS is off"));
+  EXPECT_EQ(n_nccl_messages(), 0U);
+  EXPECT_EQ(mpirun(check(2, "gpu"), faulty + " NCCL_P2P_DISABLE=1").out,
+            "the group is sound: gpu:0 gpu:1\n");
+}
+
 TEST_F(Launched, AFailureOfNcclEndsRanksThatWaitInIt) {
   const Outcome outcome = mpirun(check(2, "gpu"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=hang");
   EXPECT_THAT(outcome.errors, HasSubstr("through NCCL failed: the mock's network is down"));

@@ -44,14 +44,14 @@ void DeviceMemory::end_life(const void* memory) {
   quarantine_.push_back(std::move(block));
 }
 
-std::span<std::byte> DeviceMemory::largest() const {
-  std::span<std::byte> best;
+std::vector<std::span<std::byte>> DeviceMemory::in_use() const {
+  std::vector<std::span<std::byte>> buffers;
   for (const auto& [address, allocation] : allocations_) {
-    if (allocation.is_owned && allocation.is_alive && allocation.block.size() > best.size()) {
-      best = {allocation.block.data(), allocation.block.size()};
+    if (allocation.is_owned && allocation.is_alive) {
+      buffers.emplace_back(allocation.block.data(), allocation.block.size());
     }
   }
-  return best;
+  return buffers;
 }
 
 bool DeviceMemory::owns(const void* first, size_t bytes) const {

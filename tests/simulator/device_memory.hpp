@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <span>
+#include <vector>
 
 #include "tests/simulator/guarded_block.hpp"
 
@@ -29,8 +30,8 @@ class DeviceMemory {
   bool owns(const void* first, size_t bytes) const;
   bool is_alive(const void* first, size_t bytes) const;
 
-  // Of those that both the host and the device take to be in use. Empty if there is none.
-  std::span<std::byte> largest() const;
+  // Those that both the host and the device take to be in use.
+  std::vector<std::span<std::byte>> in_use() const;
 
   size_t n_owned() const { return n_owned_; }
 

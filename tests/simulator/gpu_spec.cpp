@@ -40,11 +40,14 @@ void read_member(std::string_view text, GpuSpec& spec) {
     if (text.starts_with(prefix)) read(text.substr(prefix.size()), member);
     return text.starts_with(prefix);
   };
-  const bool is_known = text.empty() || is("name=", spec.name) || is("speed=", spec.speed) ||
-                        is("memory=", spec.memory) || is("island=", spec.island) ||
-                        is("launch_ms=", spec.launch_ms) || is("copy_ms=", spec.copy_ms) ||
-                        is("fault=", spec.fault) || is("after=", spec.after) ||
-                        is("once=", spec.once);
+  const bool is_known =
+      text.empty() || is("name=", spec.name) || is("speed=", spec.speed) ||
+      is("memory=", spec.memory) || is("island=", spec.island) ||
+      is("launch_ms=", spec.launch_ms) || is("copy_ms=", spec.copy_ms) ||
+      is("fault=", spec.fault) || is("after=", spec.after) || is("once=", spec.once) ||
+      is("corrupts=", spec.corrupts) || is("page_cache=", spec.page_cache) ||
+      is("has_memory_pools=", spec.has_memory_pools) || is("is_confined=", spec.is_confined) ||
+      is("compile_error=", spec.compile_error);
   if (!is_known) fault("'{}' says nothing of a GPU", text);
 }
 

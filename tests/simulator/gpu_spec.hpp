@@ -25,6 +25,16 @@ struct GpuSpec {
   // GPUs have peer access if they are on the same island, and NVLink unless that is island 0.
   // One with a negative number has no peers.
   int island = 0;
+  // What fails without an error when it uses a peer's memory. Under "copies", "kernels" or "both",
+  // those read zeros and their writes are lost. Under "writes", only its kernels' writes are lost.
+  std::string corrupts;
+  // With any, it is integrated, and counts this much of its memory as used though it is not.
+  size_t page_cache = 0;
+  int has_memory_pools = 1;
+  // A process to which it is not visible may not access it either, as under a cgroup.
+  int is_confined = 0;
+  // With one, it has a compiler that fails with this message.
+  std::string compile_error;
 
   // Whoever waits for work sleeps this long: for a launch at speed 1, and for a copied megabyte.
   double launch_ms = 0;

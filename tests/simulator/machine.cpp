@@ -40,11 +40,27 @@ std::vector<size_t> visible_among(size_t n_gpus, const char* list) {
   return visible;
 }
 
+class BrokenCompiler final : public gpu::Compiler {
+ public:
+  explicit BrokenCompiler(std::string error) : error_(std::move(error)) {}
+
+  std::string identity() const override { return "broken"; }
+  std::string compile(const std::string& /*source*/) const override {
+    throw Error(ErrorCode::kDevice, error_);
+  }
+
+ private:
+  std::string error_;
+};
+
 }  // namespace
 
 Machine::Machine(const std::vector<GpuSpec>& specs, const char* visible) {
   for (const size_t index : visible_among(specs.size(), visible)) {
     gpus_.push_back({specs[index], uuid_of(index)});
+  }
+  for (size_t index = 0; index < specs.size(); ++index) {
+    if (specs[index].is_confined == 0) accessible_.insert(uuid_of(index));
   }
 }
 
@@ -58,7 +74,8 @@ GpuInfo Machine::describe(int ordinal) const {
           .compute_capability = 90,
           .n_multiprocessors = 2,
           .total_bytes = gpu.spec.memory,
-          .free_bytes = gpu.spec.memory - gpu.used_bytes,
+          .free_bytes = gpu.reported_free_bytes(),
+          .is_integrated = gpu.spec.page_cache != 0,
           .memory_gb_per_s = 3352 * gpu.spec.speed,
           .host_gb_per_s = kPcieGbPerS,
           .speed = gpu.spec.speed};
@@ -71,12 +88,20 @@ GpuLink Machine::link(int from, int to) const {
   return {from, to, are_peers, GpuLink::Kind::kPcie, are_peers ? 1 : 5, kPcieGbPerS};
 }
 
+std::optional<int> Machine::ordinal_of(const std::string& uuid) const {
+  const auto found = std::ranges::find(gpus_, uuid, &Gpu::uuid);
+  return found == gpus_.end() ? std::nullopt
+                              : std::optional(static_cast<int>(found - gpus_.begin()));
+}
+
 std::unique_ptr<gpu::Driver> Machine::open_driver(int ordinal) {
   return std::make_unique<SimulatedDriver>(shared_from_this(), ordinal);
 }
 
 std::unique_ptr<gpu::Compiler> Machine::open_compiler(int /*architecture*/) const {
-  fail(ErrorCode::kDevice, "the simulator has no compiler");
+  const std::string& error = gpus_.front().spec.compile_error;
+  if (error.empty()) fail(ErrorCode::kDevice, "the simulator has no compiler");
+  return std::make_unique<BrokenCompiler>(error);
 }
 
 void Machine::make_stuck(int ordinal) {
@@ -89,8 +114,9 @@ void Machine::corrupt_largest_buffer(int ordinal) {
   run_as(ordinal);
   std::span<std::byte> buffer;
   for (const Pool& pool : pools_) {
-    if (pool.ordinal == ordinal && pool.device.largest().size() > buffer.size()) {
-      buffer = pool.device.largest();
+    if (pool.ordinal != ordinal) continue;
+    for (const std::span<std::byte> other : pool.device.in_use()) {
+      if (other.size() > buffer.size()) buffer = other;
     }
   }
   if (!buffer.empty()) buffer[buffer.size() / 8 * 4] ^= std::byte{1};
@@ -117,6 +143,19 @@ void Machine::run_as(int ordinal) {
   for (Pool& pool : pools_) {
     if (pool.arena) pool.arena->set_visible(pool.users.contains(ordinal));
   }
+}
+
+void Machine::cut_off_from_peers(int ordinal, bool blanks, const std::function<void()>& work) {
+  std::vector<std::pair<std::byte*, std::vector<std::byte>>> saved;
+  for (const Pool& pool : pools_) {
+    if (pool.ordinal == ordinal || !pool.users.contains(ordinal)) continue;
+    for (const std::span<std::byte> buffer : pool.device.in_use()) {
+      saved.emplace_back(buffer.data(), std::vector(buffer.begin(), buffer.end()));
+      if (blanks) std::ranges::fill(buffer, std::byte{0});
+    }
+  }
+  work();
+  for (const auto& [place, bytes] : saved) std::ranges::copy(bytes, place);
 }
 
 const DeviceMemory* Machine::memory_with(int ordinal, const void* first, size_t bytes) const {

@@ -12,8 +12,8 @@
 
 namespace gyre::simulator {
 
-// Some simulated GPUs, and the state that their drivers share. It has no compiler, so its GPUs
-// interpret every tape.
+// Some simulated GPUs, and the state that their drivers share. It has no compiler that works, so
+// its GPUs interpret every tape.
 class Machine final : public gpu::Platform, public std::enable_shared_from_this<Machine> {
  public:
   // `visible` is as in CUDA_VISIBLE_DEVICES, or null for all.
@@ -22,6 +22,8 @@ class Machine final : public gpu::Platform, public std::enable_shared_from_this<
   int n_gpus() const override { return static_cast<int>(gpus_.size()); }
   GpuInfo describe(int ordinal) const override;
   GpuLink link(int from, int to) const override;
+  std::optional<int> ordinal_of(const std::string& uuid) const override;
+  bool may_access(const std::string& uuid) const override { return accessible_.contains(uuid); }
   std::optional<bool> has_tensor_cores(int /*ordinal*/) const override { return false; }
   std::unique_ptr<gpu::Driver> open_driver(int ordinal) override;
   std::unique_ptr<gpu::Compiler> open_compiler(int architecture) const override;
@@ -41,6 +43,10 @@ class Machine final : public gpu::Platform, public std::enable_shared_from_this<
     size_t used_bytes = 0;
     size_t n_launches = 0;
     bool is_stuck = false;
+
+    size_t reported_free_bytes() const {
+      return spec.memory - std::min(spec.memory, used_bytes + spec.page_cache);
+    }
   };
 
   // One driver's memory.
@@ -70,11 +76,14 @@ class Machine final : public gpu::Platform, public std::enable_shared_from_this<
 
   // Hides the memory that this GPU may not touch, and shows the rest.
   void run_as(int ordinal);
+  // Runs `work`, and undoes what it wrote to this GPU's peers. With `blanks` it finds zeros there.
+  void cut_off_from_peers(int ordinal, bool blanks, const std::function<void()>& work);
   // The memory that has the range, if this GPU may use it.
   const DeviceMemory* memory_with(int ordinal, const void* first, size_t bytes) const;
 
   mutable std::mutex mutex_;
   std::vector<Gpu> gpus_;
+  std::set<std::string> accessible_;  // UUIDs, of hidden GPUs too.
   std::list<Pool> pools_;
   std::chrono::duration<double, std::milli> owed_{};
 };

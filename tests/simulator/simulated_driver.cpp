@@ -50,8 +50,13 @@ SimulatedDriver::SimulatedDriver() : SimulatedDriver(common_machine(), 0) {}
 SimulatedDriver::SimulatedDriver(std::shared_ptr<Machine> machine, int ordinal)
     : machine_(std::move(machine)) {
   const GpuInfo info = machine_->describe(ordinal);
-  properties_ = {ordinal, info.name, info.compute_capability, info.total_bytes,
-                 info.n_multiprocessors};
+  properties_ = {ordinal,
+                 info.name,
+                 info.compute_capability,
+                 info.total_bytes,
+                 info.n_multiprocessors,
+                 info.is_integrated,
+                 hardware().spec.has_memory_pools != 0};
   const Machine::Turn turn(*machine_);
   require_unstuck();
   if (hardware().spec.fault == GpuSpec::Fault::kStart && strikes(hardware().spec)) {
@@ -103,6 +108,13 @@ void SimulatedDriver::push(Stream stream, std::function<void()> task) {
   });
 }
 
+void SimulatedDriver::use_links(std::string_view kind, const std::function<void()>& work) {
+  const std::string& corrupts = hardware().spec.corrupts;
+  const bool blanks = corrupts == kind || corrupts == "both";
+  if (!blanks && (corrupts != "writes" || kind != "kernels")) return work();
+  machine_->cut_off_from_peers(properties_.ordinal, blanks, work);
+}
+
 void* SimulatedDriver::allocate(size_t bytes) {
   const Machine::Turn turn(*machine_);
   count(Call::kAllocate);
@@ -120,7 +132,7 @@ void* SimulatedDriver::allocate(size_t bytes) {
 
 size_t SimulatedDriver::available_bytes() {
   const Machine::Turn turn(*machine_);
-  return hardware().spec.memory - hardware().used_bytes;
+  return hardware().reported_free_bytes();
 }
 
 void SimulatedDriver::release(void* memory) noexcept {
@@ -199,10 +211,12 @@ void SimulatedDriver::copy_runs(const RunCopy& runs, Stream stream) {
     if (!both_ends(&DeviceMemory::is_alive)) {
       fault("a copy runs before its memory is allocated, or after it is freed");
     }
-    for (size_t i = 0; i < runs.n_runs; ++i) {
-      std::memcpy(static_cast<std::byte*>(runs.to) + i * runs.to_pitch,
-                  static_cast<const std::byte*>(runs.from) + i * runs.from_pitch, runs.run_bytes);
-    }
+    use_links("copies", [&] {
+      for (size_t i = 0; i < runs.n_runs; ++i) {
+        std::memcpy(static_cast<std::byte*>(runs.to) + i * runs.to_pitch,
+                    static_cast<const std::byte*>(runs.from) + i * runs.from_pitch, runs.run_bytes);
+      }
+    });
     machine_->owed_ += Milliseconds(hardware().spec.copy_ms * static_cast<double>(bytes) / 1e6);
   });
 }
@@ -246,7 +260,7 @@ void SimulatedDriver::launch(const Launch& launch) {
         args = std::vector(first, first + launch.args_bytes),
         seed = static_cast<uint32_t>(n_calls(Call::kLaunch))] {
          if (hardware().is_stuck) return;
-         run_blocks(*kernel, grid, args.data(), seed);
+         use_links("kernels", [&] { run_blocks(*kernel, grid, args.data(), seed); });
          machine_->owed_ += Milliseconds(hardware().spec.launch_ms / hardware().spec.speed);
        });
 }

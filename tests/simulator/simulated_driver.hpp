@@ -73,6 +73,8 @@ class SimulatedDriver final : public gpu::Driver {
   bool survives_launch();
   // The task sees just the memory that this GPU may touch.
   void push(Stream stream, std::function<void()> task);
+  // `kind` is as in GpuSpec::corrupts.
+  void use_links(std::string_view kind, const std::function<void()>& work);
   Function find_function(void* library, const char* name, uint32_t shared_bytes);
 
   std::shared_ptr<Machine> machine_;

@@ -74,13 +74,17 @@ std::unique_ptr<Ops> make_ops(const Backend& backend) {
                                        backend.gpu);
 }
 
+void skip_for_want_of_cuda(const Error& error) {
+  const char* required = std::getenv("GYRE_REQUIRE_GPU");
+  if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
+  GTEST_SKIP() << error.what();
+}
+
 void require_gpu() {
   try {
     resident_gpu();
   } catch (const Error& error) {
-    const char* required = std::getenv("GYRE_REQUIRE_GPU");
-    if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
-    GTEST_SKIP() << error.what();
+    skip_for_want_of_cuda(error);
   }
 }
 

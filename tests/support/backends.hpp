@@ -43,7 +43,9 @@ std::unique_ptr<Ops> make_ops(const Backend& backend);
 std::unique_ptr<gpu::Driver> make_driver(const Backend& backend);
 std::unique_ptr<gpu::Compiler> make_compiler(const Backend& backend);
 
-// For a fixture's SetUp. Without a real GPU it skips the test, or fails it if GYRE_REQUIRE_GPU=1.
+// For a fixture's SetUp. It skips the test, or fails it if GYRE_REQUIRE_GPU=1.
+void skip_for_want_of_cuda(const Error& error);
+// Does that if there is no real GPU.
 void require_gpu();
 
 class BackendTest : public testing::TestWithParam<Backend> {

@@ -5,6 +5,7 @@
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/pool/peers.hpp"
 
 namespace gyre {
 namespace {
@@ -113,6 +114,7 @@ PendingCopy copy_async(const DeviceBuffer& from, const DeviceBuffer& to) {
     copy_now(source != nullptr ? source : target, to.data(), from.data(), to.size(), from.memory());
     return {copy};
   }
+  pool::connect_peer(*target, *source, state_of(state_of(to).device).notes);
   target->copy_in_order(*source, from.data(), to.data(), to.size());
   target->driver().record(copy->done.emplace(target->driver()).get(),
                           gpu::Driver::Stream::kCompute);

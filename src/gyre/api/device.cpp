@@ -1,17 +1,18 @@
 #include "gyre/api/ranks.hpp"
+#include "gyre/pool/peers.hpp"
 
 namespace gyre {
 
 Device Device::open(std::string_view choice, const DeviceOptions& options) {
   pool::require_valid_ranks(options.n_ranks);
-  return {std::make_shared<detail::DeviceState>(pool::open_devices(choice, options), options)};
+  std::vector<pool::OpenedDevice> devices = pool::open_devices(choice, options);
+  pool::connect_peers(devices);
+  return {std::make_shared<detail::DeviceState>(std::move(devices), options)};
 }
 
 std::string Device::name() const { return state_of(*this).name(); }
 std::string Device::description() const { return state_of(*this).ops().description(); }
-const std::vector<std::string>& Device::notes() const {
-  return state_of(*this).team.members().front().device.notes;
-}
+const std::vector<std::string>& Device::notes() const { return state_of(*this).notes; }
 uint32_t Device::n_ranks() const { return state_of(*this).team.n_ranks(); }
 
 MemoryStats Device::memory_stats() const { return state_of(*this).ops().pool().stats(); }

@@ -4,6 +4,7 @@
 
 #include "gyre/api/ranks.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/pool/peers.hpp"
 #include "gyre/pool/process_rank.hpp"
 
 namespace gyre::detail {
@@ -16,7 +17,7 @@ Device open_device(comm::Processes& processes, std::string_view choice, DeviceOp
   options.n_ranks = processes.size();
   pool::require_valid_ranks(options.n_ranks);
   auto [device, group] = pool::open_process_rank(processes, choice, options);
-  const std::string hardware = processes.host() + ' ' + device.ops->name();
+  const std::string hardware = processes.host() + ' ' + pool::hardware_id(*device.ops);
   const auto state = std::make_shared<DeviceState>(
       pool::Team::Member{std::move(device), std::move(group)}, options);
   state->n_processes_sharing =

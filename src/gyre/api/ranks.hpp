@@ -18,6 +18,7 @@ struct GraphPrograms;
 struct DeviceState {
   pool::Team team;
   DeviceOptions options;
+  std::vector<std::string> notes = team.members().front().device.notes;
   // What a planner starts from. Tests shrink its sizes.
   shard::Strategy strategy;
   uint32_t n_processes_sharing = 1;  // Those of the group whose ranks are on this one's hardware.

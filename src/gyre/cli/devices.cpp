@@ -50,7 +50,8 @@ Json json_of(const GpuLink& link) {
           {"peer_access", link.has_peer_access},
           {"kind", kKinds.at(static_cast<size_t>(link.kind))},
           {"gb_per_s", or_null(link.gb_per_s)},
-          {"measured_gb_per_s", or_null(link.measured_gb_per_s)}};
+          {"measured_gb_per_s", or_null(link.measured_gb_per_s)},
+          {"error", link.fault.empty() ? Json() : Json(link.fault)}};
 }
 
 std::string rates(std::optional<double> nominal, std::optional<double> measured) {
@@ -85,6 +86,7 @@ std::string text_of(const Topology& topology, const GpuInfo& gpu) {
         "  to {:<7}{}, {}, {}{}\n", name_of(link.to), kKinds.at(static_cast<size_t>(link.kind)),
         link.has_peer_access ? "peer access" : "through the host",
         rates(link.gb_per_s, link.measured_gb_per_s), link.to == partner ? "; best partner" : "");
+    if (!link.fault.empty()) text += fmt::format("            no peer access: {}\n", link.fault);
   }
   return text;
 }

@@ -39,6 +39,47 @@ TEST_F(Cli, DevicesSaysWhyThereIsNoGpu) {
   EXPECT_THAT(gyre("devices", "GYRE_SIMULATED_GPUS=").out, testing::Not(HasSubstr("simulator")));
 }
 
+TEST_F(Cli, DevicesShowsWhyALinkHasNoPeerAccess) {
+  const char* gpus = "memory=400000;memory=400000,corrupts=both";
+  EXPECT_THAT(simulated_gyre(gpus, "devices").out,
+              HasSubstr("no peer access: a direct copy corrupted a test pattern"));
+  const io::Json report = simulated_gyre(gpus, "devices --json").json();
+  const std::vector<io::Json>& links = report.find("links")->items;
+  EXPECT_EQ(links.at(0).find("peer_access")->text + links.at(1).find("peer_access")->text,
+            "falsetrue");
+  EXPECT_THAT(links[0].find("error")->text, HasSubstr("IOMMU"));
+}
+
+TEST_F(Cli, PeerAccessCanBeSwitchedOff) {
+  const std::string bench = "bench fibonacci --log-rows 9 --repeats 1 --pow-bits 2 --compile never";
+  // Had the GPUs tried peer access, the note would be of what that gave.
+  const Outcome outcome = simulated_gyre(
+      "corrupts=both;corrupts=both", bench + " --ranks 2 --start-in host", "GYRE_PEER_ACCESS=off");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("through host memory from gpu:0 to gpu:1 and from gpu:1 to "
+                                        "gpu:0: GYRE_PEER_ACCESS is off"));
+  expect_refusal(simulated_gyre(";", bench, "GYRE_PEER_ACCESS=0"),
+                 "GYRE_PEER_ACCESS is '0', but must be on or off");
+}
+
+TEST_F(Cli, AFailedCompilationIsShownAndTheProofIsStillMade) {
+  io::save("air.json", R"json({"gyre_air": 1, "tables": [
+    {"name": "t", "columns": ["a"], "constraints": ["a * (a - 1)"]}]})json");
+  std::string trace = "a\n";
+  for (int row = 0; row < 1 << 14; ++row) trace += "1\n";
+  io::save("t.csv", trace);
+  const auto prove_with = [](const std::string& flags) {
+    return simulated_gyre(
+        "compile_error=no such type",
+        "prove air.json . -o p --protocol circle --pow-bits 2 --queries 2 " + flags,
+        "XDG_CACHE_HOME=\"$PWD\"");
+  };
+  const Outcome outcome = prove_with("");
+  EXPECT_EQ(outcome.code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.errors, HasSubstr("failed to compile, which is slower: no such type\n"));
+  EXPECT_EQ(prove_with("--compile first").code, 3);
+}
+
 TEST_F(Cli, BenchGivesOneProofWhereverTheTracesStart) {
   const std::string bench = "bench fibonacci --log-rows 4 --repeats 1 --pow-bits 2 --compile never";
   ASSERT_EQ(gyre(bench + " --device cpu --export cpu").code, 0);

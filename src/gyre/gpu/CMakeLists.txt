@@ -4,6 +4,7 @@ gyre_layer(gpu
     pinned_pool.cpp poseidon2.cpp programs.cpp queue.cpp row_sums.cpp source_writer.cpp
     staging.cpp stand_in.cpp transfers.cpp uploader.cpp vectors.cpp
     host_import.cpp nvml.cpp packing_uploader.cpp peers.cpp platform.cpp relay.cpp run_packing.cpp
+    peer_probe.cpp switches.cpp
   USES gyre_hal gyre_io Threads::Threads)
 target_link_libraries(gyre_gpu PRIVATE gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
@@ -37,7 +38,7 @@ endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})
 
 target_sources(gyre_gpu PRIVATE
-  cuda_api.cpp cuda_driver.cpp cuda_platform.cpp exit_hold.cpp nvrtc.cpp)
+  cuda_api.cpp cuda_driver.cpp cuda_memory.cpp cuda_platform.cpp exit_hold.cpp nvrtc.cpp)
 target_include_directories(gyre_gpu SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
 set_source_files_properties(cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
   "GYRE_CUDA_ARCHITECTURES=\"${GYRE_CUDA_ARCHITECTURES}\"")

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "gyre/gpu/switches.hpp"
+
 namespace gyre::gpu {
 namespace {
 
@@ -87,10 +89,15 @@ DeviceProperties CudaApi::properties(int ordinal) const {
   check(cuDeviceGetName(name.data(), name.size(), gpu), "name the GPU");
   size_t total_bytes = 0;
   check(cuDeviceTotalMem(&total_bytes, gpu), "size the GPU");
-  return {ordinal, name.data(),
-          10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-              attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          total_bytes, attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+  return {.ordinal = ordinal,
+          .name = name.data(),
+          .architecture = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                          attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+          .total_bytes = total_bytes,
+          .n_multiprocessors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .is_integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
+          .uses_memory_pool = attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0 &&
+                              Switches::from_environment().memory_pools};
 }
 
 CurrentContext::CurrentContext(const CudaApi& api, CUdevice device) : api_(api), device_(device) {

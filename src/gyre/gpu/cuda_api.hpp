@@ -45,14 +45,15 @@ struct CudaApi {
   GYRE_IMPORT(cuGetErrorString);
   GYRE_IMPORT(cuInit);
   GYRE_IMPORT(cuLaunchKernel);
+  GYRE_IMPORT(cuMemAlloc);
   GYRE_IMPORT(cuMemAllocFromPoolAsync);
+  GYRE_IMPORT(cuMemFree);
   GYRE_IMPORT(cuMemFreeAsync);
   GYRE_IMPORT(cuMemFreeHost);
   GYRE_IMPORT(cuMemGetInfo);
   GYRE_IMPORT(cuMemHostAlloc);
   GYRE_IMPORT(cuMemPoolCreate);
   GYRE_IMPORT(cuMemPoolDestroy);
-  GYRE_IMPORT(cuMemPoolGetAccess);
   GYRE_IMPORT(cuMemPoolSetAccess);
   GYRE_IMPORT(cuMemPoolGetAttribute);
   GYRE_IMPORT(cuMemPoolSetAttribute);
@@ -67,6 +68,28 @@ struct CudaApi {
   GYRE_IMPORT(cuStreamDestroy);
   GYRE_IMPORT(cuStreamSynchronize);
   GYRE_IMPORT(cuStreamWaitEvent);
+};
+
+// Calls the driver in one context. That is current only during a call, so any thread may make it
+// and the caller's own choice of device is left alone.
+struct CudaContext {
+  const CudaApi& api;
+  CUcontext handle = nullptr;
+
+  template <class Entry, class... Args>
+  CUresult attempt(Entry entry, Args... args) const noexcept {
+    if (const CUresult pushed = api.cuCtxPushCurrent(handle); pushed != CUDA_SUCCESS) return pushed;
+    const CUresult result = entry(args...);
+    CUcontext popped = nullptr;
+    api.cuCtxPopCurrent(&popped);
+    return result;
+  }
+
+  // Throws for a failure.
+  template <class Entry, class... Args>
+  void call(const char* action, Entry entry, Args... args) const {
+    api.check(attempt(entry, args...), action);
+  }
 };
 
 // Makes a GPU's primary context current, which starts it if need be, for as long as it lives.

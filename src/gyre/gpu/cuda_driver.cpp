@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <mutex>
+#include <set>
 #include <vector>
 
 #include "gyre/gpu/cuda.hpp"
 #include "gyre/gpu/cuda_api.hpp"
+#include "gyre/gpu/cuda_memory.hpp"
 
 namespace gyre::gpu {
 namespace {
@@ -19,31 +21,26 @@ class CudaDriver final : public Driver {
   // Not the constructor's work, so that the destructor undoes a start that fails midway.
   void start(int ordinal) {
     describe_device(ordinal);
-    api_.check(api_.cuDevicePrimaryCtxRetain(&context_, device_), "start the GPU");
+    api_.check(api_.cuDevicePrimaryCtxRetain(&context_.handle, device_), "start the GPU");
     for (CUstream& stream : streams_) {
-      call("create a stream", api_.cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+      context_.call("create a stream", api_.cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     }
-    CUmemPoolProps pool{};
-    pool.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    pool.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    pool.location.id = ordinal;
-    call("create a memory pool", api_.cuMemPoolCreate, &pool_, &pool);
-    cuuint64_t kept_bytes = std::numeric_limits<cuuint64_t>::max();
-    call("set up the memory pool", api_.cuMemPoolSetAttribute, pool_,
-         CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes);
+    CUstream compute = cuda_stream(Stream::kCompute);
+    memory_ = properties_.uses_memory_pool ? make_pooled_memory(context_, compute, ordinal)
+                                           : make_plain_memory(context_, compute);
     for (const EmbeddedFile& image : embedded_kernel_images()) load_module(image.contents.data());
   }
 
   // Errors here can only repeat one that was already thrown.
   ~CudaDriver() override {
-    if (context_ == nullptr) return;
+    if (context_.handle == nullptr) return;
     for (CUstream stream : streams_) {
       if (stream == nullptr) continue;
-      attempt(api_.cuStreamSynchronize, stream);
-      attempt(api_.cuStreamDestroy, stream);
+      context_.attempt(api_.cuStreamSynchronize, stream);
+      context_.attempt(api_.cuStreamDestroy, stream);
     }
-    for (CUmodule module : modules_) attempt(api_.cuModuleUnload, module);
-    if (pool_ != nullptr) attempt(api_.cuMemPoolDestroy, pool_);
+    for (CUmodule module : modules_) context_.attempt(api_.cuModuleUnload, module);
+    memory_.reset();
     api_.cuDevicePrimaryCtxRelease(device_);
   }
 
@@ -51,12 +48,11 @@ class CudaDriver final : public Driver {
 
   void* allocate(size_t bytes) override {
     CUdeviceptr memory = 0;
-    const CUresult result =
-        attempt(api_.cuMemAllocFromPoolAsync, &memory, bytes, pool_, cuda_stream(Stream::kCompute));
+    const CUresult result = memory_->allocate(memory, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
       size_t free_bytes = 0;
       size_t total_bytes = 0;
-      attempt(api_.cuMemGetInfo, &free_bytes, &total_bytes);
+      context_.attempt(api_.cuMemGetInfo, &free_bytes, &total_bytes);
       fail(ErrorCode::kOutOfMemory, "out of GPU memory: wanted {} bytes, with {} free of {}", bytes,
            free_bytes, total_bytes);
     }
@@ -64,30 +60,18 @@ class CudaDriver final : public Driver {
     return reinterpret_cast<void*>(memory);  // NOLINT(performance-no-int-to-ptr)
   }
 
-  // The driver needs some for kernels that are loaded later and for their stacks, and the pool
-  // rounds its blocks up.
   size_t available_bytes() override {
-    constexpr size_t kSetAsideBytes = size_t{256} << 20;
     size_t free_bytes = 0;
     size_t total_bytes = 0;
-    call("size the free memory", api_.cuMemGetInfo, &free_bytes, &total_bytes);
-    const auto pooled = [&](CUmemPool_attribute attribute) {
-      cuuint64_t bytes = 0;
-      call("size the memory pool", api_.cuMemPoolGetAttribute, pool_, attribute, &bytes);
-      return bytes;
-    };
-    free_bytes +=
-        pooled(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) - pooled(CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
-    return free_bytes - std::min(free_bytes, kSetAsideBytes + free_bytes / 32);
+    context_.call("size the free memory", api_.cuMemGetInfo, &free_bytes, &total_bytes);
+    return less_drivers_share(free_bytes + memory_->spare_bytes());
   }
 
-  void release(void* memory) noexcept override {
-    attempt(api_.cuMemFreeAsync, device_pointer(memory), cuda_stream(Stream::kCompute));
-  }
+  void release(void* memory) noexcept override { memory_->release(device_pointer(memory)); }
 
   void trim() override {
     synchronize(Stream::kCompute);
-    call("trim the memory pool", api_.cuMemPoolTrimTo, pool_, 0);
+    memory_->trim();
   }
 
   bool is_device_memory(const void* address) override {
@@ -98,34 +82,31 @@ class CudaDriver final : public Driver {
   bool reach(Driver& owner) override {
     const auto& peer = dynamic_cast<const CudaDriver&>(owner);
     if (peer.device_ == device_) return true;
+    const std::scoped_lock lock(reached_mutex_);
+    if (reached_.contains(peer.memory_)) return true;
     int is_possible = 0;
     api_.check(api_.cuDeviceCanAccessPeer(&is_possible, device_, peer.device_), "find its peers");
     if (is_possible == 0) return false;
-    CUmemAccessDesc access{};
-    access.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    access.location.id = properties_.ordinal;
-    call("read a pool's peers", api_.cuMemPoolGetAccess, &access.flags, peer.pool_,
-         &access.location);
-    if (access.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE) return true;
-    // This covers the caller's own allocations, and pools ignore it.
-    const CUresult enabled = attempt(api_.cuCtxEnablePeerAccess, peer.context_, 0U);
+    // This covers plain allocations, the caller's own too. Pools ignore it.
+    const CUresult enabled = context_.attempt(api_.cuCtxEnablePeerAccess, peer.context_.handle, 0U);
     if (enabled == CUDA_ERROR_TOO_MANY_PEERS) return false;
     if (enabled != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) api_.check(enabled, "reach another GPU");
-    access.flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
-    call("reach another GPU's pool", api_.cuMemPoolSetAccess, peer.pool_, &access, 1U);
+    peer.memory_->grant_access(properties_.ordinal);
+    std::erase_if(reached_, [](const auto& memory) { return memory.expired(); });
+    reached_.insert(peer.memory_);
     return true;
   }
 
   void* allocate_pinned(size_t bytes) override {
     void* memory = nullptr;
-    call("pin host memory", api_.cuMemHostAlloc, &memory, bytes,
-         unsigned{CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP});
+    context_.call("pin host memory", api_.cuMemHostAlloc, &memory, bytes,
+                  unsigned{CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP});
     return memory;
   }
 
   void release_pinned(void* memory) noexcept override {
-    for (CUstream stream : streams_) attempt(api_.cuStreamSynchronize, stream);
-    attempt(api_.cuMemFreeHost, memory);
+    for (CUstream stream : streams_) context_.attempt(api_.cuStreamSynchronize, stream);
+    context_.attempt(api_.cuMemFreeHost, memory);
   }
 
   bool is_pinned_memory(const void* first, size_t bytes) override {
@@ -136,8 +117,8 @@ class CudaDriver final : public Driver {
   }
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
-    call("copy memory", api_.cuMemcpyAsync, device_pointer(to), device_pointer(from), bytes,
-         cuda_stream(stream));
+    context_.call("copy memory", api_.cuMemcpyAsync, device_pointer(to), device_pointer(from),
+                  bytes, cuda_stream(stream));
   }
 
   void copy_runs(const RunCopy& runs, Stream stream) override {
@@ -163,7 +144,7 @@ class CudaDriver final : public Driver {
                                   .dstPitch = runs.to_pitch,
                                   .WidthInBytes = runs.run_bytes,
                                   .Height = runs.n_runs};
-    call("copy memory", api_.cuMemcpy2DAsync, &rectangle, cuda_stream(stream));
+    context_.call("copy memory", api_.cuMemcpy2DAsync, &rectangle, cuda_stream(stream));
   }
 
   Function builtin_function(const char* name, uint32_t shared_bytes) override {
@@ -173,8 +154,9 @@ class CudaDriver final : public Driver {
       const std::string_view module = embedded_kernel_images()[i].name;
       if (!wanted.starts_with(fmt::format("gyre_{}_", module))) continue;
       CUfunction function = function_in(modules_[i], name);
-      call("reserve shared memory", api_.cuFuncSetAttribute, function,
-           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes));
+      context_.call("reserve shared memory", api_.cuFuncSetAttribute, function,
+                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                    static_cast<int>(shared_bytes));
       return reinterpret_cast<Function>(function);
     }
     fail(ErrorCode::kInternal, "the kernel {} is in no module", name);
@@ -186,9 +168,10 @@ class CudaDriver final : public Driver {
 
   void launch(const Launch& launch) override {
     void* args = const_cast<void*>(launch.args);
-    call("launch a kernel", api_.cuLaunchKernel, reinterpret_cast<CUfunction>(launch.function),
-         launch.n_blocks, 1U, 1U, launch.n_threads, 1U, 1U, launch.shared_bytes,
-         cuda_stream(Stream::kCompute), &args, nullptr);
+    context_.call("launch a kernel", api_.cuLaunchKernel,
+                  reinterpret_cast<CUfunction>(launch.function), launch.n_blocks, 1U, 1U,
+                  launch.n_threads, 1U, 1U, launch.shared_bytes, cuda_stream(Stream::kCompute),
+                  &args, nullptr);
   }
 
   void with_context(const std::function<void(void* stream)>& work) override {
@@ -198,28 +181,29 @@ class CudaDriver final : public Driver {
 
   Event create_event() override {
     CUevent event = nullptr;
-    call("create an event", api_.cuEventCreate, &event, CU_EVENT_DEFAULT);
+    context_.call("create an event", api_.cuEventCreate, &event, CU_EVENT_DEFAULT);
     return reinterpret_cast<Event>(event);
   }
 
   void destroy_event(Event event) noexcept override {
-    attempt(api_.cuEventDestroy, cuda_event(event));
+    context_.attempt(api_.cuEventDestroy, cuda_event(event));
   }
 
   void record(Event event, Stream stream) override {
-    call("record an event", api_.cuEventRecord, cuda_event(event), cuda_stream(stream));
+    context_.call("record an event", api_.cuEventRecord, cuda_event(event), cuda_stream(stream));
   }
 
   void wait_on_stream(Event event, Stream stream) override {
-    call("order two streams", api_.cuStreamWaitEvent, cuda_stream(stream), cuda_event(event), 0U);
+    context_.call("order two streams", api_.cuStreamWaitEvent, cuda_stream(stream),
+                  cuda_event(event), 0U);
   }
 
   void wait_on_host(Event event) override {
-    call("finish its work", api_.cuEventSynchronize, cuda_event(event));
+    context_.call("finish its work", api_.cuEventSynchronize, cuda_event(event));
   }
 
   bool has_reached(Event event) override {
-    const CUresult result = attempt(api_.cuEventQuery, cuda_event(event));
+    const CUresult result = context_.attempt(api_.cuEventQuery, cuda_event(event));
     if (result == CUDA_ERROR_NOT_READY) return false;
     api_.check(result, "finish its work");
     return true;
@@ -227,13 +211,13 @@ class CudaDriver final : public Driver {
 
   double milliseconds_between(Event start, Event end) override {
     float milliseconds = 0;
-    call("read its clock", api_.cuEventElapsedTime, &milliseconds, cuda_event(start),
-         cuda_event(end));
+    context_.call("read its clock", api_.cuEventElapsedTime, &milliseconds, cuda_event(start),
+                  cuda_event(end));
     return milliseconds;
   }
 
   void synchronize(Stream stream) override {
-    call("finish its work", api_.cuStreamSynchronize, cuda_stream(stream));
+    context_.call("finish its work", api_.cuStreamSynchronize, cuda_stream(stream));
   }
 
  private:
@@ -245,30 +229,13 @@ class CudaDriver final : public Driver {
 
   CUstream cuda_stream(Stream stream) const { return streams_[static_cast<size_t>(stream)]; }
 
-  // The context is current only during a call, so any thread may make it and the caller's own
-  // choice of device is left alone.
-  template <class Entry, class... Args>
-  CUresult attempt(Entry entry, Args... args) const noexcept {
-    if (const CUresult pushed = api_.cuCtxPushCurrent(context_); pushed != CUDA_SUCCESS)
-      return pushed;
-    const CUresult result = entry(args...);
-    CUcontext popped = nullptr;
-    api_.cuCtxPopCurrent(&popped);
-    return result;
-  }
-
-  template <class Entry, class... Args>
-  void call(const char* action, Entry entry, Args... args) const {
-    api_.check(attempt(entry, args...), action);
-  }
-
   Pointer look_up(const void* address) const {
     Pointer pointer;
     std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                           CU_POINTER_ATTRIBUTE_BUFFER_ID};
     std::array<void*, 3> values{&pointer.type, &pointer.ordinal, &pointer.allocation};
-    call("look up a pointer", api_.cuPointerGetAttributes, 3U, attributes.data(), values.data(),
-         device_pointer(address));
+    context_.call("look up a pointer", api_.cuPointerGetAttributes, 3U, attributes.data(),
+                  values.data(), device_pointer(address));
     return pointer;
   }
 
@@ -284,7 +251,7 @@ class CudaDriver final : public Driver {
 
   CUmodule load_module(const void* image) {
     CUmodule module = nullptr;
-    const CUresult result = attempt(api_.cuModuleLoadData, &module, image);
+    const CUresult result = context_.attempt(api_.cuModuleLoadData, &module, image);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
       fail(ErrorCode::kDevice, "the {} is sm_{}, and this build has code for {}", properties_.name,
            properties_.architecture, GYRE_CUDA_ARCHITECTURES);
@@ -295,7 +262,7 @@ class CudaDriver final : public Driver {
 
   CUfunction function_in(CUmodule module, const char* name) const {
     CUfunction function = nullptr;
-    call("load a kernel", api_.cuModuleGetFunction, &function, module, name);
+    context_.call("load a kernel", api_.cuModuleGetFunction, &function, module, name);
     return function;
   }
 
@@ -303,9 +270,12 @@ class CudaDriver final : public Driver {
   DeviceProperties properties_;
   size_t most_pitch_bytes_ = 0;
   CUdevice device_ = 0;
-  CUcontext context_ = nullptr;
+  CudaContext context_{api_};
   std::array<CUstream, 2> streams_{};
-  CUmemoryPool pool_ = nullptr;
+  std::shared_ptr<CudaMemory> memory_;
+  // The memory of other GPUs' drivers. Weak pointers never mistake a new one for one that is gone.
+  std::set<std::weak_ptr<CudaMemory>, std::owner_less<>> reached_;
+  std::mutex reached_mutex_;
   std::vector<CUmodule> modules_;  // The embedded ones first.
 };
 

@@ -45,7 +45,8 @@ class CudaPlatform final : public Platform {
                  .pci_bus_id = bus.data(),
                  .compute_capability = properties.architecture,
                  .n_multiprocessors = properties.n_multiprocessors,
-                 .total_bytes = properties.total_bytes};
+                 .total_bytes = properties.total_bytes,
+                 .is_integrated = properties.is_integrated};
     // Memory moves data on both edges of its clock.
     info.memory_gb_per_s = 2 * gigahertz(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
                            api_.attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
@@ -67,6 +68,18 @@ class CudaPlatform final : public Platform {
                "find a GPU's peers");
     link.has_peer_access = is_possible != 0;
     return link;
+  }
+
+  std::optional<int> ordinal_of(const std::string& uuid) const override {
+    for (int ordinal = 0; ordinal < n_gpus(); ++ordinal) {
+      if (uuid_of(ordinal) == uuid) return ordinal;
+    }
+    return std::nullopt;
+  }
+
+  // NVML ignores CUDA_VISIBLE_DEVICES, and answers for just the GPUs whose device files open.
+  bool may_access(const std::string& uuid) const override {
+    return nvml().free_bytes(uuid).has_value();
   }
 
   std::optional<bool> has_tensor_cores(int ordinal) const override {

@@ -14,7 +14,16 @@ struct DeviceProperties {
   int architecture = 0;  // 90 for compute capability 9.0.
   size_t total_bytes = 0;
   int n_multiprocessors = 0;
+  bool is_integrated = false;    // Its memory is the host's.
+  bool uses_memory_pool = true;  // Otherwise it makes plain allocations, which are slower.
 };
+
+// Of a GPU's free memory the driver needs some for kernels that are loaded later and for their
+// stacks, and for rounding allocations up.
+inline size_t less_drivers_share(size_t free_bytes) {
+  const size_t share = (size_t{256} << 20) + free_bytes / 32;
+  return free_bytes > share ? free_bytes - share : 0;
+}
 
 // The little of CUDA that the backend uses, for one device. Tests put a simulator behind it.
 // Every failure is thrown as an Error, except when giving something back. Several threads may call
@@ -61,7 +70,8 @@ class Driver {
   virtual size_t available_bytes() = 0;
   virtual bool is_device_memory(const void* address) = 0;
   // Lets this driver's kernels and copies use the memory of `owner`, which is of the same platform.
-  // Returns false if the two GPUs have no peer access.
+  // Returns false if the two GPUs have no peer access. The access may be faulty: see
+  // peer_probe.hpp.
   virtual bool reach(Driver& owner) = 0;
 
   // Host memory that every GPU's copies and kernels reach at the same address. Releasing waits for

@@ -43,7 +43,7 @@ ExitHold::ExitHold() {
   ++n_holds;
   if (!is_exiting) return;
   let_go();
-  fail(ErrorCode::kDevice, "the process is exiting");
+  fail(ErrorCode::kCancelled, "the process is exiting");
 }
 
 ExitHold::~ExitHold() { let_go(); }

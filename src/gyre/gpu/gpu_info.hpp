@@ -16,6 +16,7 @@ struct GpuInfo {
   int n_multiprocessors = 0;
   size_t total_bytes = 0;
   size_t free_bytes = 0;
+  bool is_integrated = false;  // Its memory is the host's.
   double memory_gb_per_s = 0;
   // Of its PCIe link, in one direction. NVML gives it.
   std::optional<double> host_gb_per_s;
@@ -46,6 +47,9 @@ struct GpuLink {
   int distance = 0;
   std::optional<double> gb_per_s;
   std::optional<double> measured_gb_per_s;
+  // Why the peer access that CUDA offers is not used, or else empty. It is tested only once both
+  // GPUs have been started.
+  std::string fault;
 };
 
 }  // namespace gyre

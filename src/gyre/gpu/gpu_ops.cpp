@@ -72,7 +72,8 @@ GpuOps::GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compile
           pool_, Field::kBabyBear, [this](uint32_t* forward, uint32_t* inverse, size_t count) {
             queue_.launch_threads(kernels::kFillSubgroupTwiddles, count, {forward, inverse, count});
           }) {
-  if (compiler) jit_.emplace(*driver_, std::move(compiler), std::move(cache));
+  if (compiler)
+    jit_.emplace(*driver_, std::move(compiler), std::move(cache), !options.waits_for_jit);
 }
 
 std::string GpuOps::name() const { return fmt::format("gpu:{}", driver_->properties().ordinal); }

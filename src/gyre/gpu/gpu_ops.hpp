@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 
 #include "gyre/gpu/jit.hpp"
 #include "gyre/gpu/packing_uploader.hpp"
@@ -39,6 +40,12 @@ struct GpuOptions {
   uint32_t n_shared_slots = 12;
 
   bool reads_traces = true;  // A stand-in takes the memory for an import, and no more.
+};
+
+// How data comes from another GPU: by peer access, or else through host memory.
+struct PeerRoute {
+  bool is_direct = false;
+  std::string fault;  // Why the peer access that CUDA offers is not used, or else empty.
 };
 
 // One GPU. Each group of operations is implemented in a file of its own.
@@ -120,6 +127,9 @@ class GpuOps final : public Ops {
   size_t batch_bytes() const override { return within_scratch_limit(options_.batch_bytes); }
 
   Driver& driver() { return *driver_; }
+  // Readies copies from `owner`. The first call for each GPU tests its peer access, and waits for
+  // both devices. The copies call it themselves.
+  const PeerRoute& connect(GpuOps& owner);
   // In the order of both GPUs' work, without waiting. The calling thread has both to itself.
   void copy_in_order(GpuOps& owner, const uint32_t* from, uint32_t* to, size_t n_words);
 
@@ -145,6 +155,7 @@ class GpuOps final : public Ops {
   Uploader uploader_;
   PackingUploader packing_uploader_{*driver_, pool_, queue_, upload_ring_};
   Relay relay_;
+  std::map<int, PeerRoute> routes_;  // By the owner's ordinal.
   PinnedBuffer first_unreduced_;
   TwiddleCache twiddles_;
   TwiddleCache subgroup_twiddles_;

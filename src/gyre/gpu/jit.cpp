@@ -1,15 +1,21 @@
 #include "gyre/gpu/jit.hpp"
 
-#include "gyre/base/error.hpp"
+#include <cstdio>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/resource_share.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::gpu {
 
-Jit::Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache)
+Jit::Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache,
+         bool reports_failures)
     : driver_(driver),
       compiler_(std::move(compiler)),
       compiler_digest_(blake2s(compiler_->identity())),
-      cache_(std::move(cache)) {}
+      cache_(std::move(cache)),
+      reports_failures_(reports_failures) {}
 
 Jit::~Jit() {
   for (std::jthread& worker : workers_) worker.request_stop();
@@ -26,20 +32,17 @@ Jit::Kernel& Jit::request(const std::string& source) {
     kernel.image_ = cached.get_future();
     return kernel;
   }
-  std::packaged_task<std::string()> task([this, key, source] {
-    std::string image = compiler_->compile(source);
-    if (cache_) cache_->store(key, image);
-    return image;
-  });
+  std::packaged_task<std::string()> task([this, key, source] { return compile(key, source); });
   kernel.image_ = task.get_future();
+  if (!find_worker()) {
+    task();
+    return kernel;
+  }
   {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
   }
   has_work_.notify_one();
-  if (workers_.size() < std::max(1U, std::thread::hardware_concurrency())) {
-    workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-  }
   return kernel;
 }
 
@@ -54,8 +57,43 @@ Driver::Function Jit::function(Kernel& kernel, const char* entry, bool waits) {
   } catch (const Error& error) {
     if (waits || error.is_fatal()) throw;
     kernel.has_failed_ = true;
+    report(error);
   }
   return kernel.function_;
+}
+
+// Where no thread can start, the caller has to compile.
+bool Jit::find_worker() {
+  if (workers_.size() >= current_share().n_threads) return true;
+  try {
+    workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  } catch (const std::system_error&) {
+    return !workers_.empty();
+  }
+  return true;
+}
+
+std::string Jit::compile(const Digest& key, const std::string& source) {
+  try {
+    std::string image = compiler_->compile(source);
+    if (cache_) cache_->store(key, image);
+    return image;
+  } catch (const Error& error) {
+    // Nobody may ask for this kernel again: a short proof can end before its compilation does.
+    if (reports_failures_ && error.code() != ErrorCode::kCancelled) report(error);
+    throw;
+  }
+}
+
+// One cause usually fails every piece, and a compiler's log can be very long.
+void Jit::report(const Error& error) {
+  constexpr size_t kMostMessageBytes = 1000;
+  if (has_reported_.exchange(true)) return;
+  const std::string line = fmt::format(
+      "gyre: gpu:{} interprets constraints that failed to compile, which is slower: {}\n",
+      driver_.properties().ordinal,
+      printable(std::string_view(error.what()).substr(0, kMostMessageBytes)));
+  std::fputs(line.c_str(), stderr);
 }
 
 void Jit::work(const std::stop_token& stop) {

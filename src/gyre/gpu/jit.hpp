@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -8,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "gyre/base/error.hpp"
 #include "gyre/gpu/compiler.hpp"
 #include "gyre/gpu/driver.hpp"
 #include "gyre/gpu/kernel_cache.hpp"
@@ -16,6 +18,9 @@ namespace gyre::gpu {
 
 // Compiles kernels on background threads, each source once. One thread at a time may call it.
 // Destruction drops what has not started, and waits for the rest to reach the cache.
+//
+// A failure in the background has no call to be thrown from, and the proof goes on without the
+// kernel. So the first is written to standard error, which every program that embeds Gyre has.
 class Jit {
  public:
   class Kernel {
@@ -25,7 +30,9 @@ class Jit {
     bool has_failed_ = false;
   };
 
-  Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache);
+  // An owner that waits for every kernel has the failures thrown to it, and needs no report.
+  Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache,
+      bool reports_failures);
 
   ~Jit();
 
@@ -37,13 +44,18 @@ class Jit {
   Driver::Function function(Kernel& kernel, const char* entry, bool waits);
 
  private:
+  bool find_worker();
   void work(const std::stop_token& stop);
+  std::string compile(const Digest& key, const std::string& source);
+  void report(const Error& error);
 
   Driver& driver_;
   std::unique_ptr<Compiler> compiler_;
   Digest compiler_digest_;
   std::optional<KernelCache> cache_;
   std::map<Digest, Kernel> kernels_;
+  bool reports_failures_;
+  std::atomic<bool> has_reported_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any has_work_;

@@ -17,6 +17,7 @@
 #include "gyre/kernels/tape_frame.hpp"
 #include "gyre/math/hash.hpp"
 #include "tests/simulator/simulated_driver.hpp"
+#include "tests/support/backends.hpp"
 #include "tests/support/random_tape.hpp"
 
 namespace gyre::gpu {
@@ -64,7 +65,7 @@ class Nvrtc : public testing::TestWithParam<int> {
     try {
       compiler_ = open_nvrtc(GetParam());
     } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
+      test::skip_for_want_of_cuda(error);
     }
   }
 
@@ -213,11 +214,27 @@ class BrokenCompiler final : public Compiler {
 
 TEST(Jit, MergesEqualSourcesAndThrowsAFailureToWhoeverNeedsTheKernel) {
   simulator::SimulatedDriver driver;
-  Jit jit(driver, std::make_unique<BrokenCompiler>(), std::nullopt);
+  Jit jit(driver, std::make_unique<BrokenCompiler>(), std::nullopt, false);
   Jit::Kernel& kernel = jit.request("a");
   EXPECT_EQ(&jit.request("a"), &kernel);
   EXPECT_NE(&jit.request("b"), &kernel);
   EXPECT_THROW(jit.function(kernel, kPieceEntry, true), Error);
+}
+
+TEST(Jit, ReportsTheFirstFailureInTheBackgroundOnce) {
+  simulator::SimulatedDriver driver;
+  testing::internal::CaptureStderr();
+  {
+    Jit jit(driver, std::make_unique<BrokenCompiler>(), std::nullopt, true);
+    for (const char* log : {"line 1: no such type", "line 2: no such type"}) {
+      Jit::Kernel& kernel = jit.request(log);
+      EXPECT_THROW(jit.function(kernel, kPieceEntry, true), Error);
+      EXPECT_EQ(jit.function(kernel, kPieceEntry, false), nullptr);
+    }
+  }
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "gyre: gpu:0 interprets constraints that failed to compile, which is slower: "
+            "line 1: no such type\n");
 }
 
 }  // namespace

@@ -22,6 +22,12 @@ class Platform {
   virtual GpuInfo describe(int ordinal) const = 0;
   virtual GpuLink link(int from, int to) const = 0;
 
+  // Nothing if that GPU is not among the visible ones.
+  virtual std::optional<int> ordinal_of(const std::string& uuid) const = 0;
+  // Whether the system lets this process at a GPU that is not visible. CUDA_VISIBLE_DEVICES only
+  // hides a GPU, but a cgroup or a container closes it.
+  virtual bool may_access(const std::string& uuid) const = 0;
+
   // It starts the GPU. Nothing if the driver cannot tell.
   virtual std::optional<bool> has_tensor_cores(int ordinal) const = 0;
   // A GPU may have several drivers. They may outlive the platform.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/free_memory.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::pool {
@@ -24,7 +25,10 @@ namespace {
 }  // namespace
 
 Choice::Choice(std::string_view text) : text_(text) {
-  if (is_cpu() || is_auto() || text == "gpu") return;
+  if (is_cpu()) return;
+  // Read here, since "auto" would take a later refusal for a GPU that fails to start.
+  switches_ = gpu::Switches::from_environment();
+  if (is_auto() || text == "gpu") return;
   constexpr std::string_view kPrefix = "gpu:";
   if (!text.starts_with(kPrefix)) fail_unknown(text);
   const char* end = text.data() + text.size();
@@ -60,7 +64,12 @@ Topology list_gpus(const gpu::Platform& platform, const Choice& choice) {
   for (const int ordinal : choice.ordinals(platform)) {
     topology.gpus.push_back({.ordinal = ordinal});
     try {
-      topology.gpus.back() = platform.describe(ordinal);
+      GpuInfo& info = topology.gpus.back() = platform.describe(ordinal);
+      // CUDA counts the page cache as used.
+      if (info.is_integrated) {
+        info.free_bytes =
+            std::max(info.free_bytes, std::min(free_machine_bytes(), info.total_bytes));
+      }
     } catch (const Error& error) {
       leave_out(topology, ordinal, error, choice);
     }
@@ -69,11 +78,22 @@ Topology list_gpus(const gpu::Platform& platform, const Choice& choice) {
     for (const GpuInfo& to : topology.gpus) {
       if (&from == &to || !from.fault.empty() || !to.fault.empty()) continue;
       GpuLink& link = topology.links.emplace_back(platform.link(from.ordinal, to.ordinal));
-      // Empty if either is, since that compares as less.
-      if (!link.has_peer_access) link.gb_per_s = std::min(from.host_gb_per_s, to.host_gb_per_s);
+      if (!link.has_peer_access) {
+        route_through_host(topology, link, "");
+      } else if (!choice.allows_peer_access()) {
+        route_through_host(topology, link, gpu::kPeerAccessIsOff);
+      }
     }
   }
   return topology;
+}
+
+void route_through_host(const Topology& topology, GpuLink& link, std::string fault) {
+  link.has_peer_access = false;
+  link.fault = std::move(fault);
+  // Empty if either is, since that compares as less.
+  link.gb_per_s =
+      std::min(topology.gpu(link.from).host_gb_per_s, topology.gpu(link.to).host_gb_per_s);
 }
 
 void leave_out(Topology& topology, int ordinal, const Error& error, const Choice& choice) {

@@ -6,6 +6,7 @@
 
 #include "gyre/base/error.hpp"
 #include "gyre/gpu/platform.hpp"
+#include "gyre/gpu/switches.hpp"
 #include "gyre/pool/topology.hpp"
 
 namespace gyre::pool {
@@ -19,6 +20,7 @@ class Choice {
   bool is_auto() const { return text_ == "auto"; }
   // Then each of them must work.
   bool names_gpus() const { return !named_.empty(); }
+  bool allows_peer_access() const { return switches_.peer_access; }
 
   // Those named, or else all. There is at least one.
   std::vector<int> ordinals(const gpu::Platform& platform) const;
@@ -29,10 +31,14 @@ class Choice {
  private:
   std::string text_;
   std::vector<int> named_;
+  gpu::Switches switches_;
 };
 
 // As Survey::kList. A GPU that cannot be described has a fault.
 Topology list_gpus(const gpu::Platform& platform, const Choice& choice);
+
+// Marks a link as one without peer access, and gives it the rate of the way through the host.
+void route_through_host(const Topology& topology, GpuLink& link, std::string fault);
 
 // Notes a GPU's fault and drops its links, or throws the error again if the GPU was named.
 void leave_out(Topology& topology, int ordinal, const Error& error, const Choice& choice);

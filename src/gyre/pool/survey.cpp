@@ -23,8 +23,12 @@ void start_each(gpu::Platform& platform, const pool::Choice& choice, Topology& t
       pool::leave_out(topology, gpu.ordinal, error, choice);
     }
   }
-  if (!measures) return;
   for (GpuLink& link : topology.links) {
+    if (link.has_peer_access) {
+      const gpu::PeerRoute& route = started.at(link.to)->connect(*started.at(link.from));
+      if (!route.is_direct) pool::route_through_host(topology, link, route.fault);
+    }
+    if (!measures) continue;
     const size_t free_bytes =
         std::min(topology.gpu(link.from).free_bytes, topology.gpu(link.to).free_bytes);
     link.measured_gb_per_s =
