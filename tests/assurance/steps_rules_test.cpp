@@ -54,6 +54,20 @@ TEST_F(StepsRules, TheVerdictDoesNotVouchForThePublicValueOfAnAbsentTable) {
   EXPECT_EQ(verdict.statement.public_values, (PublicValues{{"start", 1}}));
 }
 
+TEST_F(StepsRules, ShortTablesDoNotUndercutTheSettings) {
+  const auto reason = [&](const Settings& settings, std::optional<uint32_t> min_bits = {}) {
+    const auto change = [&](StepStatement& statement, StarkProof& /*proof*/) {
+      statement.settings = settings;
+      statement.min_security_bits = min_bits;
+    };
+    return verdict_after(change).reason;
+  };
+  EXPECT_THAT(reason({}), HasSubstr("55 bits of security, and 88 are required"));
+  EXPECT_THAT(reason({.pow_bits = 0, .n_queries = 80}), HasSubstr("33 bits of security, and 72"));
+  EXPECT_THAT(reason({.pow_bits = 0, .n_queries = 4}, 2), HasSubstr("1 bits of security, and 2"));
+  EXPECT_EQ(reason({.pow_bits = 0, .n_queries = 4}, 1), "");
+}
+
 TEST_F(StepsRules, TheProofsValuesAreReducedAndItsListsHaveTheirLengths) {
   const auto reason = [&](void (*change)(StarkProof&)) {
     return verdict_after([&](StepStatement& /*statement*/, StarkProof& p) { change(p); }).reason;

@@ -28,7 +28,8 @@ inline std::string verdict(const Trusted& trusted, const Proof& proof) {
 
 // Asks for the security and the fixed root that the genuine proof has.
 inline Trusted trust(const air::Definition& air, const Proof& genuine) {
-  return {air, air_digest(air), genuine.shape.settings.security_bits(),
+  const StarkLayout layout = make_layout(air, log_rows_of(genuine.shape), genuine.shape.settings);
+  return {air, air_digest(air), security_of(layout).bits,
           [root = genuine.stark.roots[kFixedTree]](const StarkLayout& /*layout*/) { return root; }};
 }
 

@@ -90,7 +90,7 @@ TEST_P(Api, TracesOnTheHostAndOnTheDeviceGiveOneProof) {
   EXPECT_EQ(result.report.device, device.name());
   EXPECT_GT(result.report.peak_bytes, 2 * rows_.size() * sizeof(uint32_t));
 
-  const Verdict verdict = verify(air_, result.proof.bytes(), {.min_security_bits = 12});
+  const Verdict verdict = verify(air_, result.proof.bytes(), {.min_security_bits = 11});
   ASSERT_TRUE(verdict) << verdict.reason;
   EXPECT_EQ(verdict.statement.public_values, traces_.public_values);
   EXPECT_EQ(verdict.statement.tables.at(1).n_rows, kRows);
@@ -100,7 +100,7 @@ TEST_P(Api, TheVerifierTrustsOnlyItsCaller) {
   const Prover prover(open(), air_);
   const std::string bytes = prover.prove(traces_, {.circle = kQuick}).proof.bytes();
   const Key key = Key::from_bytes(prover.make_key(traces_, {.circle = kQuick}).bytes());
-  EXPECT_THAT(verify(air_, bytes).reason, HasSubstr("12 bits of security, and 96 are required"));
+  EXPECT_THAT(verify(air_, bytes).reason, HasSubstr("11 bits of security, and 88 are required"));
   EXPECT_THAT(verify(air_, bytes, {.min_security_bits = 0, .public_values = {{"end", 1}}}).reason,
               HasSubstr("'end' is 63, not 1"));
   EXPECT_THAT(verify(counter_air(1), bytes, {.min_security_bits = 0}).reason,

@@ -63,13 +63,16 @@ detail::MadeProof detail::prove_circle(const Job& job) {
     const auto fixed_root = [&](const circle::StarkLayout& /*layout*/) { return root; };
     circle::verify_proof({air.definition, air.digest, 0, fixed_root}, circle::decode_proof(bytes));
   };
-  return {{circle::encode(proof), std::move(proof)}, verify};
+  return {{circle::encode(proof), std::move(proof), circle::security_of(plan->front().layout)},
+          verify};
 }
 
 detail::KeyState detail::make_circle_key(const Job& job) {
   const std::shared_ptr plan = checked_plan(job);
-  return {circle::Key{circle::shape_of(plan->front().layout, job.air.digest),
-                      plan->front().fixed.commitment.tree.root()}};
+  const circle::StarkLayout& layout = plan->front().layout;
+  return {.contents = circle::Key{circle::shape_of(layout, job.air.digest),
+                                  plan->front().fixed.commitment.tree.root()},
+          .circle_security = circle::security_of(layout)};
 }
 
 }  // namespace gyre

@@ -5,6 +5,7 @@
 #include "gyre/api/inputs.hpp"
 #include "gyre/api/planner.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/statement.hpp"
@@ -73,6 +74,13 @@ void require_reduced(const LookupChallenges& challenges) {
   if (!is_canonical(challenges.z) || !is_canonical(challenges.alpha)) {
     fail_input("a challenge is not below the modulus");
   }
+}
+
+// The caller vouches for the settings, but a prover may have chosen the heights.
+uint32_t promised_bits(const Settings& settings) {
+  constexpr uint32_t kLeastSeriousBits = 64;
+  const uint32_t bits = settings.security_bits();
+  return bits < kLeastSeriousBits ? 0 : std::min(bits, kDefaultMinSecurityBits);
 }
 
 }  // namespace
@@ -148,14 +156,17 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
   const Claim claim{detail::circle_public_values(state_of(air), statement.public_values),
                     statement.challenges, statement.lookup_sums};
   const Shape shape = shape_of(layout, state_of(air).digest);
+  const Security security = security_of(layout);
   try {
+    expect_security(security.bits,
+                    statement.min_security_bits.value_or(promised_bits(layout.settings)));
     // The caller built these structs, so they pass the decoder's range checks here.
     decode_proof(encode(Proof{.shape = shape, .lookup_sums = claim.lookup_sums, .stark = proof}));
     verify_stark(layout, claim, proof, channel);
   } catch (const std::runtime_error& rejection) {
     return {.reason = rejection.what()};
   }
-  Verdict verdict{.accepted = true, .statement = detail::statement_of(shape)};
+  Verdict verdict{.accepted = true, .statement = detail::statement_of(shape, security)};
   // Nothing constrains a public value whose tables are all absent.
   for (const Component& component : layout.components) {
     for (const uint32_t index : component.table->publics) {

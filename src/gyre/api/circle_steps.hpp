@@ -3,6 +3,7 @@
 // The lower level: the caller owns the transcript, as in Stwo, and so decides what it binds.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,9 @@ struct StepStatement {
   PublicValues public_values;
   LookupChallenges challenges;
   std::vector<QM31> lookup_sums;
+  // By default the heights may not undercut what the settings give on tall tables, up to the usual
+  // minimum. Settings of under 64 bits are for tests, and pass at any height.
+  std::optional<uint32_t> min_security_bits;
 };
 
 // Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it

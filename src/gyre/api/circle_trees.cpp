@@ -129,6 +129,7 @@ Digest Tree::root() const { return state_of(*this).parts.front().commitment.tree
 TreeBuilder::TreeBuilder(const Device& device, const Settings& settings)
     : Handle(std::make_shared<detail::TreeBuilderState>(device, settings)) {
   settings.validate();
+  settings.require_number_of_queries();
   state_of(*this).parts = one_for_each_rank<CallerTreeBuilder>(device, settings);
 }
 

@@ -19,14 +19,15 @@ Digest commit_to_fixed_columns(const detail::AirState& air, const circle::StarkL
 }
 
 // Nothing constrains a public value whose tables are all absent, so it is no part of the verdict.
-Statement proved_statement(const air::Definition& air, const circle::Proof& proof) {
+Statement proved_statement(const air::Definition& air, const circle::Proof& proof,
+                           const circle::Security& security) {
   std::vector<circle::PublicValue> constrained;
   for (size_t i = 0; i < air.tables.size(); ++i) {
     if (proof.shape.tables[i].log_rows == 0) continue;
     for (const uint32_t index : air.tables[i].publics)
       constrained.push_back(proof.public_values[index]);
   }
-  return detail::statement_of(proof.shape, constrained);
+  return detail::statement_of(proof.shape, security, constrained);
 }
 
 }  // namespace
@@ -41,8 +42,9 @@ Statement detail::verify_circle(const AirState& air, std::string_view bytes,
     expect(proof.shape.tables == key->shape.tables, "its heights are not the key's");
     return key->fixed_root;
   };
-  circle::verify_proof({air.definition, air.digest, options.min_security_bits, fixed_root}, proof);
-  return proved_statement(air.definition, proof);
+  const circle::Security security = circle::verify_proof(
+      {air.definition, air.digest, options.min_security_bits, fixed_root}, proof);
+  return proved_statement(air.definition, proof, security);
 }
 
 }  // namespace gyre

@@ -22,7 +22,9 @@ Key key_from(std::string_view bytes, const std::string& origin) {
         air::protocol_of_file(bytes, air::FileKind::kKey) == air::FileProtocol::kSwirl) {
       state->contents = swirl::decode_key_file(bytes);
     } else {
-      state->contents = circle::decode_key(bytes);
+      const circle::Shape& shape =
+          state->contents.emplace<circle::Key>(circle::decode_key(bytes)).shape;
+      state->circle_security = circle::security_of(shape.settings, circle::size_of(shape));
     }
   } catch (const Error& error) {
     fail_input("{}: not a valid key: {}{}", origin,
@@ -57,6 +59,7 @@ Statement statement_of(const swirl::KeyFile& file) {
                       .swirl = key.params,
                       .key_hash = swirl::integers_of(key.hash),
                       .security_bits = swirl::security_bits(key.params, swirl::size_of(key))};
+  statement.proven_bits = statement.security_bits;
   for (size_t i = 0; file.pins && i < key.tables.size(); ++i) {
     statement.tables.push_back({file.pins->table_names[i], air::n_rows_of(file.pins->heights[i])});
   }
@@ -108,7 +111,7 @@ void Key::save(const std::filesystem::path& path) const { io::write_file(path, b
 
 Statement Key::statement() const {
   if (const swirl::KeyFile* file = as_swirl(*this)) return statement_of(*file);
-  return detail::statement_of(as_circle(*this).shape);
+  return detail::statement_of(as_circle(*this).shape, state_of(*this).circle_security);
 }
 
 std::string Key::export_key() const {

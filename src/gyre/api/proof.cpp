@@ -16,7 +16,8 @@ Proof proof_from(std::string bytes, std::string_view origin) {
     if (air::protocol_of_file(bytes, air::FileKind::kProof) == air::FileProtocol::kSwirl) {
       state->contents = swirl::decode_proof_file(bytes);
     } else {
-      state->contents = circle::decode_proof(bytes);
+      const auto& proof = state->contents.emplace<circle::Proof>(circle::decode_proof(bytes));
+      state->circle_security = circle::security_of(proof.shape.settings, circle::size_of(proof));
     }
   } catch (const Error& error) {
     fail_input("{}: not a valid proof: {}", origin, error.what());
@@ -35,9 +36,11 @@ const circle::Proof& as_circle(const Proof& proof) {
 
 }  // namespace
 
-Statement detail::statement_of(const circle::Shape& shape,
+Statement detail::statement_of(const circle::Shape& shape, const circle::Security& security,
                                std::span<const circle::PublicValue> public_values) {
-  Statement statement{.circle = shape.settings, .security_bits = shape.settings.security_bits()};
+  Statement statement{.circle = shape.settings,
+                      .security_bits = security.bits,
+                      .proven_bits = security.proven_bits};
   for (const auto& [name, log_rows] : shape.tables) {
     statement.tables.push_back({name, log_rows == 0 ? 0 : uint64_t{1} << log_rows});
   }
@@ -52,6 +55,7 @@ Statement detail::statement_of(const swirl::ProofFile& file) {
                       .swirl = header.params,
                       .key_hash = swirl::integers_of(header.key_hash),
                       .security_bits = swirl::security_bits(header.params, header.key_size)};
+  statement.proven_bits = statement.security_bits;
   for (size_t i = 0; i < header.tables.size(); ++i) {
     TableRows& table = statement.tables.emplace_back(TableRows{header.tables[i].name});
     const std::optional<swirl::TableClaim>& claim = file.proof.tables[i];
@@ -75,7 +79,8 @@ void Proof::save(const std::filesystem::path& path) const { io::write_file(path,
 
 Statement Proof::statement() const {
   if (const swirl::ProofFile* file = as_swirl(*this)) return detail::statement_of(*file);
-  return detail::statement_of(as_circle(*this).shape, as_circle(*this).public_values);
+  const circle::Proof& proof = as_circle(*this);
+  return detail::statement_of(proof.shape, state_of(*this).circle_security, proof.public_values);
 }
 
 std::string Proof::export_proof() const {

@@ -28,7 +28,10 @@ struct Statement {
   circle::Settings circle;  // Under Circle.
   swirl::Params swirl;      // These two under SWIRL.
   Digest key_hash{};
-  uint32_t security_bits = 0;  // By the upstream protocol's own measure.
+  // Of the protocol's weakest round: see docs/security.md. Under Circle the first rests on a
+  // conjecture, and a proof or key that was loaded without its AIR may have less than it says.
+  uint32_t security_bits = 0;
+  uint32_t proven_bits = 0;
 };
 
 // A well-formed proof file: see docs/formats.md. Only `verify` says whether it is true.

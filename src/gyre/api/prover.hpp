@@ -25,7 +25,7 @@ class CachedColumns : public detail::Handle<const detail::CachedState> {
 
 struct ProveOptions {
   // Only those of the AIR's protocol are read.
-  circle::Settings circle;
+  circle::Settings circle{.n_queries = circle::kEnoughQueries};
   swirl::Settings swirl;
   // Its settings replace those above, and the AIR, heights and fixed columns must be its own.
   std::optional<Key> key;

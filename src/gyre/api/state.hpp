@@ -8,6 +8,7 @@
 #include "gyre/api/ranks.hpp"
 #include "gyre/circle/proof.hpp"
 #include "gyre/circle/prover/plan.hpp"
+#include "gyre/circle/security.hpp"
 #include "gyre/math/field.hpp"
 #include "gyre/swirl/files.hpp"
 
@@ -39,11 +40,13 @@ struct AirState {
 struct ProofState {
   std::string bytes;
   std::variant<circle::Proof, swirl::ProofFile> contents;
+  circle::Security circle_security;
 };
 
 struct KeyState {
   std::variant<circle::Key, swirl::KeyFile> contents;
   std::string origin = "the key";
+  circle::Security circle_security;
 };
 
 struct SwirlPlan;
@@ -71,7 +74,7 @@ struct ProverState {
 
 inline constexpr size_t kMostProofBytes = size_t{1} << 30;
 
-Statement statement_of(const circle::Shape& shape,
+Statement statement_of(const circle::Shape& shape, const circle::Security& security,
                        std::span<const circle::PublicValue> public_values = {});
 Statement statement_of(const swirl::ProofFile& file);
 

@@ -187,8 +187,8 @@ TEST_F(SwirlStatement, TheVerdictHoldsIt) {
 
 TEST_F(SwirlStatement, TheVerifierTrustsOnlyItsCaller) {
   const std::string& bytes = proof_.bytes();
-  EXPECT_THAT(verify(air_, bytes).reason, HasSubstr("and 96 are required"));
-  EXPECT_THAT(verify(air_, bytes, {.key = key_}).reason, HasSubstr("and 96 are required"));
+  EXPECT_THAT(verify(air_, bytes).reason, HasSubstr("and 88 are required"));
+  EXPECT_THAT(verify(air_, bytes, {.key = key_}).reason, HasSubstr("and 88 are required"));
   EXPECT_THAT(reason(air_, bytes, {.public_values = {{"end", 1}}}),
               HasSubstr("'end' is 15, not 1"));
   EXPECT_THAT(reason(counter_air(kCounter, 1), bytes), HasSubstr("other fixed columns"));

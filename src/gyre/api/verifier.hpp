@@ -11,10 +11,13 @@
 
 namespace gyre {
 
+// What Stwo's standard settings reach on all but the shortest and the largest tables.
+inline constexpr uint32_t kDefaultMinSecurityBits = 88;
+
 struct VerifyOptions {
   // Without one, the verifier commits to the fixed columns itself: see docs/limits.md.
   std::optional<Key> key;
-  uint32_t min_security_bits = 96;
+  uint32_t min_security_bits = kDefaultMinSecurityBits;
   // Values that the proof must have. Others may be anything, and the verdict gives them.
   PublicValues public_values;
   // Under SWIRL, the roots that a table's groups of cached columns must have, by table.

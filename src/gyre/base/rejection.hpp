@@ -19,8 +19,10 @@ inline void expect(bool holds, const char* reason) {
 
 inline void expect_security(uint32_t n_bits, uint32_t n_required) {
   if (n_bits < n_required) {
-    throw Rejection(fmt::format("its settings give {} bits of security, and {} are required",
-                                n_bits, n_required));
+    throw Rejection(
+        fmt::format("its settings give {0} bits of security, and {1} are required; a lower minimum "
+                    "(--min-security {0}) would allow them",
+                    n_bits, n_required));
   }
 }
 

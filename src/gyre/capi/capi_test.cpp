@@ -141,7 +141,7 @@ TEST_P(CApi, VerifiesWhatTheCallerRequires) {
   const auto verify = [&] {
     return gyre_verify(stored_case.air, bytes.data(), bytes.size(), &options, statement.out());
   };
-  EXPECT_THAT(verify(), FailsWith(GYRE_REJECTED, "96 are required"));
+  EXPECT_THAT(verify(), FailsWith(GYRE_REJECTED, "88 are required"));
   options.accepts_any_security = true;
   ok(verify());
   ASSERT_EQ(statement->n_tables, 2);
@@ -150,6 +150,7 @@ TEST_P(CApi, VerifiesWhatTheCallerRequires) {
   ASSERT_EQ(statement->n_public_values, 1);
   EXPECT_EQ(statement->public_values[0].value, 35);
   EXPECT_EQ(statement->security_bits, expected_.statement().security_bits);
+  EXPECT_EQ(statement->proven_bits, expected_.statement().proven_bits);
   EXPECT_EQ(from_c(statement->key_hash), expected_.statement().key_hash);
 
   options.n_public_values = 2;

@@ -29,6 +29,7 @@ circle::StepStatement step_statement_of(const gyre_step_statement* given) {
       .public_values = public_values_of(known.public_values, known.n_public_values),
       .challenges = challenges_of(known.challenges),
       .lookup_sums = list_from_c(known.lookup_sums, known.n_lookup_sums, "lookup_sums")};
+  if (known.min_security_bits != 0) statement.min_security_bits = known.min_security_bits;
   for (const gyre_table_rows& table : span_of(known.tables, known.n_tables, "tables")) {
     add_entry(statement.n_rows, text(table.name, "name"), table.n_rows);
   }

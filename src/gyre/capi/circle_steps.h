@@ -62,6 +62,9 @@ typedef struct gyre_step_statement {
   gyre_lookup_challenges challenges;
   const gyre_qm31* lookup_sums;
   size_t n_lookup_sums;
+  // With zero, the heights may not undercut what settings of 64 bits or more give on tall tables,
+  // up to 88.
+  uint32_t min_security_bits;
 } gyre_step_statement;
 
 // Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it

@@ -26,7 +26,7 @@
 // The minor version counts additions. Any other change takes a new major version.
 // NOLINTBEGIN(modernize-macro-to-enum): programs test them with #if.
 #define GYRE_ABI_MAJOR 1
-#define GYRE_ABI_MINOR 0
+#define GYRE_ABI_MINOR 1
 // NOLINTEND(modernize-macro-to-enum)
 
 GYRE_BEGIN_C

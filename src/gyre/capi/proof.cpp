@@ -45,7 +45,8 @@ gyre_statement* new_statement(Statement statement) {
       .security_bits = value.security_bits,
       .circle = is_circle ? &owned->settings : nullptr,
       .swirl_params_json = is_circle ? nullptr : owned->params_json.c_str(),
-      .key_hash = to_c(value.key_hash)};
+      .key_hash = to_c(value.key_hash),
+      .proven_bits = value.proven_bits};
   return owned.release();
 }
 

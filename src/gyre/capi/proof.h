@@ -28,10 +28,11 @@ typedef struct gyre_statement {
   const gyre_public_value* public_values;  // Sorted by name.
   size_t n_public_values;
   gyre_protocol protocol;
-  uint32_t security_bits;              // By the upstream protocol's own measure.
+  uint32_t security_bits;              // Of the weakest round: see docs/security.md.
   const gyre_circle_settings* circle;  // Null under SWIRL.
   const char* swirl_params_json;       // Null under Circle.
   gyre_digest key_hash;                // Under SWIRL.
+  uint32_t proven_bits;                // The same without a conjecture.
 } gyre_statement;
 
 void gyre_statement_free(gyre_statement* statement);

@@ -30,11 +30,12 @@ swirl::Params params_of(const char* json, const char* name) {
 
 ProveOptions prove_options_of(const gyre_prove_options* given) {
   const gyre_prove_options known = read_struct(given, "options");
-  ProveOptions options{.circle = from_c(known.circle),
-                       .swirl = swirl_settings_of(known),
+  ProveOptions options{.swirl = swirl_settings_of(known),
                        .key = from_c(known.key),
                        .self_check = !known.skips_self_check,
                        .on_stage = from_c(known.progress)};
+  static_assert(GYRE_ENOUGH_QUERIES == circle::kEnoughQueries);
+  if (known.circle != nullptr) options.circle = from_c(known.circle);
   for (const gyre_cached* cached : span_of(known.cached, known.n_cached, "cached")) {
     options.cached.push_back(need(cached, "cached").value);
   }

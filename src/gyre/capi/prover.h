@@ -18,7 +18,7 @@ enum { GYRE_PRESET_APP = 0, GYRE_PRESET_LEAF = 1, GYRE_PRESET_INTERNAL = 2, GYRE
 // Every pointer may be null. Only the settings of the AIR's protocol have an effect.
 typedef struct gyre_prove_options {
   size_t struct_size;
-  const gyre_circle_settings* circle;
+  const gyre_circle_settings* circle;  // Null for the defaults with GYRE_ENOUGH_QUERIES.
   gyre_preset swirl_preset;
   uint32_t swirl_log_stacked_height;  // With zero, the prover takes one that fits the traces.
   const char* swirl_params_json;      // OpenVM's SystemParams, which replace the two above.

@@ -15,7 +15,7 @@ typedef struct gyre_verify_options {
   size_t struct_size;
   // May be null, and the verifier then commits to the fixed columns itself: see docs/limits.md.
   const gyre_key* key;
-  uint32_t min_security_bits;  // Zero means 96.
+  uint32_t min_security_bits;  // Zero means 88.
   bool accepts_any_security;   // For tests.
   // Values that the proof must have. Others may be anything, and the statement gives them.
   const gyre_public_value* public_values;

@@ -2,11 +2,12 @@
 gyre_layer(circle
   SOURCES
     air_rules.cpp channel.cpp fri.cpp graph_rules.cpp layout.cpp out_of_domain.cpp proof_file.cpp
-    proof_json.cpp settings.cpp statement.cpp tree_layout.cpp
+    proof_json.cpp security.cpp settings.cpp statement.cpp tree_layout.cpp
     verifier/fri_verifier.cpp verifier/merkle_verifier.cpp verifier/proof_verifier.cpp
     verifier/stark_verifier.cpp
   USES gyre_air gyre_math)
 target_link_libraries(gyre_circle PRIVATE nlohmann_json::nlohmann_json)
+gyre_tests(circle SOURCES security_test.cpp USES gyre_circle)
 
 gyre_layer(circle_prover
   SOURCES

@@ -93,6 +93,7 @@ void Channel::mix_qm31s(std::span<const QM31> values) {
 void Channel::mix_root(const Digest& root) { advance(hash_pair(hash_, digest_, root)); }
 
 void Channel::mix_settings(const Settings& settings) {
+  settings.require_number_of_queries();
   const QM31 values[] = {{{M31{settings.pow_bits}, M31{settings.log_blowup},
                            M31{settings.n_queries}, M31{settings.log_last_layer}}},
                          {{M31{settings.fold_step}, M31{settings.log_lifting.value_or(0)}}}};

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gyre/air/usage.hpp"
+#include "gyre/circle/security.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -138,6 +139,31 @@ class LayoutBuilder {
   std::map<FixedSource, uint32_t> fixed_columns_;
 };
 
+StarkLayout exact_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                         const Settings& settings) {
+  require_valid_heights(air, log_rows, settings);
+  LayoutBuilder builder(air, settings, std::ranges::max(log_rows));
+  for (uint32_t i = 0; i < log_rows.size(); ++i) {
+    if (log_rows[i] != 0) builder.add_table(i, log_rows[i]);
+  }
+  return std::move(builder).finish();
+}
+
+// A forger matches two points of the domain for free, or one for each sample of a column, on top
+// of one for each row. Lifting makes those a small share, and leaves a column two samples at most.
+StarkLayout lifted_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                          Settings settings) {
+  constexpr uint32_t kLeastLogLeaves = 8;
+  if (std::ranges::max(log_rows) + settings.log_blowup < kLeastLogLeaves) {
+    settings.log_lifting = kLeastLogLeaves;
+  }
+  StarkLayout layout = exact_layout(air, log_rows, settings);
+  const uint64_t most_samples = size_of(layout).most_samples;
+  if (most_samples <= 2 || 4 * most_samples <= uint64_t{1} << layout.log_lifted_rows) return layout;
+  settings.log_lifting = layout.log_leaves() + 1;
+  return exact_layout(air, log_rows, settings);
+}
+
 }  // namespace
 
 Cell Component::cell_of(const air::Node& node) const {
@@ -157,12 +183,11 @@ size_t StarkLayout::n_lookup_sums() const {
 
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
                         const Settings& settings) {
-  require_valid_heights(air, log_rows, settings);
-  LayoutBuilder builder(air, settings, std::ranges::max(log_rows));
-  for (uint32_t i = 0; i < log_rows.size(); ++i) {
-    if (log_rows[i] != 0) builder.add_table(i, log_rows[i]);
-  }
-  return std::move(builder).finish();
+  if (settings.n_queries != kEnoughQueries) return exact_layout(air, log_rows, settings);
+  StarkLayout layout = settings.log_lifting ? exact_layout(air, log_rows, settings)
+                                            : lifted_layout(air, log_rows, settings);
+  layout.settings.n_queries = enough_queries(layout.settings, size_of(layout));
+  return layout;
 }
 
 }  // namespace gyre::circle

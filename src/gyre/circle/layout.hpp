@@ -69,7 +69,7 @@ struct StarkLayout : TreeLayout {
 };
 
 // The AIR must have passed `require_provable`, and must outlive the layout. Throws as
-// `require_valid_heights` does.
+// `require_valid_heights` does. Given kEnoughQueries, the layout has the settings that it chose.
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
                         const Settings& settings);
 

@@ -131,6 +131,7 @@ class Decoder {
     (*this)(s.pow_bits, s.log_blowup, s.n_queries, s.log_last_layer, s.fold_step);
     if (const uint32_t log_lifting = in.u32(); log_lifting != 0) s.log_lifting = log_lifting;
     s.validate();
+    s.require_number_of_queries();
     hash_ = s.hash;
   }
   template <class T>

@@ -87,7 +87,7 @@ Json shape_json(const Shape& shape) {
 
 // An unverified file's names may be any bytes.
 std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 }  // namespace

@@ -18,11 +18,15 @@ constexpr std::array<std::string_view, 3> kHashNames = {"blake2s", "blake2s-m31"
 void Settings::validate() const {
   require_range("the hash's number", static_cast<uint32_t>(hash), 0, kHashNames.size() - 1);
   require_range("the number of grinding bits", pow_bits, 0, 32);
-  require_range("the number of queries", n_queries, 1, 4096);
+  if (n_queries != kEnoughQueries) require_number_of_queries();
   require_range("the log blowup", log_blowup, 1, 16);
   require_range("the fold step", fold_step, 1, kMaxLogDomainSize - 1);
   require_range("the log last layer", log_last_layer, 0, 10);
   if (log_lifting) require_range("the log lifting size", *log_lifting, 2, kMaxLogDomainSize);
+}
+
+void Settings::require_number_of_queries() const {
+  require_range("the number of queries", n_queries, 1, kMaxQueries);
 }
 
 std::string_view hash_name(Hash hash) { return kHashNames.at(static_cast<size_t>(hash)); }

@@ -8,7 +8,14 @@
 
 namespace gyre::circle {
 
-// Stwo's PcsConfig, and the hash. The defaults give 96 bits. docs/limits.md has the ranges.
+inline constexpr uint32_t kMaxQueries = 4096;
+
+// As the number of queries, this lets the prover of an AIR choose it, and lift short tables, so
+// that the proof has kTargetSecurityBits or all that the field allows: see docs/security.md.
+inline constexpr uint32_t kEnoughQueries = UINT32_MAX;
+inline constexpr uint32_t kTargetSecurityBits = 96;
+
+// Stwo's PcsConfig, and the hash. The defaults are Stwo's standard. docs/limits.md has the ranges.
 struct Settings {
   Hash hash = Hash::kBlake2s;
   uint32_t pow_bits = 26;
@@ -21,11 +28,14 @@ struct Settings {
 
   bool operator==(const Settings&) const = default;
 
-  // Conjectured, by Stwo's measure.
-  uint32_t security_bits() const { return pow_bits + log_blowup * n_queries; }
+  // What the grinding and the queries give on tall tables. Short or large ones have less, so judge
+  // a proof by its statement's `security_bits`.
+  uint32_t security_bits() const;
 
   // Throws if a setting is out of its range.
   void validate() const;
+  // Throws on kEnoughQueries, for those who have no AIR to choose by.
+  void require_number_of_queries() const;
 };
 
 // "blake2s", "blake2s-m31" or "poseidon252".

@@ -9,6 +9,12 @@
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {
+namespace {
+
+// A false lookup argument passes for about one pair of challenges in 2^124 / its size.
+constexpr uint32_t kFreeLogSize = 124 - 100;
+
+}  // namespace
 
 Digest air_digest(const air::Definition& air) { return blake2s(air::canonical_encoding(air)); }
 
@@ -40,19 +46,22 @@ Channel open_channel(const Shape& shape, std::span<const PublicValue> public_val
   return channel;
 }
 
-uint32_t lookup_grinding_bits(const StarkLayout& layout) {
-  // A false lookup argument passes for about one pair of challenges in 2^124 / size.
-  constexpr uint32_t kFreeLogSize = 124 - 100;
-  constexpr uint32_t kMaxBits = 32;
+uint64_t n_lookup_values(const StarkLayout& layout) {
+  constexpr uint32_t kLogMost = kFreeLogSize + 32;  // All that grinding can make up for.
   uint64_t size = 0;
   for (const Component& component : layout.components) {
     for (const air::Lookup& lookup : component.table->lookups) {
       size += (uint64_t{lookup.values.size()} + 1) << component.log_rows;
-      if (size > uint64_t{1} << (kFreeLogSize + kMaxBits)) {
-        fail_input("the lookups hold more than 2^{} values", kFreeLogSize + kMaxBits);
+      if (size > uint64_t{1} << kLogMost) {
+        fail_input("the lookups hold more than 2^{} values", kLogMost);
       }
     }
   }
+  return size;
+}
+
+uint32_t lookup_grinding_bits(const StarkLayout& layout) {
+  const uint64_t size = n_lookup_values(layout);
   const auto log_size = static_cast<uint32_t>(std::countr_zero(std::bit_ceil(size)));
   return std::max(log_size, kFreeLogSize) - kFreeLogSize;
 }

@@ -16,6 +16,9 @@ std::vector<uint32_t> log_rows_of(const Shape& shape);
 // A fresh channel that has absorbed all of the statement but the fixed columns' root.
 Channel open_channel(const Shape& shape, std::span<const PublicValue> public_values);
 
+// In all rows of all lookups, with one more for each bus number. Throws if grinding cannot make up
+// for so many.
+uint64_t n_lookup_values(const StarkLayout& layout);
 // Zero where there are too few lookups to need grinding.
 uint32_t lookup_grinding_bits(const StarkLayout& layout);
 

@@ -119,6 +119,7 @@ TreeLayout make_tree_layout(const Settings& settings, std::span<const TreeShape>
                             std::span<const GraphComponent> components,
                             bool samples_all_of_tree_0) {
   settings.validate();
+  settings.require_number_of_queries();
   if (components.empty()) fail_input("there are no components");
   const uint32_t log_tallest =
       std::ranges::max_element(components, {}, &GraphComponent::log_rows)->log_rows;

@@ -16,7 +16,7 @@ struct ColumnShape {
 };
 
 struct TreeLayout {
-  Settings settings;  // With the lifting size set, if it is needed.
+  Settings settings;  // With a number of queries, and the lifting size if it is needed.
   // The height of the FRI polynomial, to which every sampled column is lifted.
   uint32_t log_lifted_rows = 0;
   std::vector<std::vector<ColumnShape>> trees;  // The composition tree is last.

@@ -7,7 +7,7 @@ add_executable(gyre_program
 target_sources(gyre_program PRIVATE
   fibonacci_workload.cpp poseidon2_workload.cpp reth_profile.cpp reth_workload.cpp vm_workload.cpp
   workloads.cpp)
-target_sources(gyre_program PRIVATE launch.cpp plan.cpp)
+target_sources(gyre_program PRIVATE exit_guard.cpp launch.cpp plan.cpp)
 target_sources(gyre_program PRIVATE
   batch/child.cpp batch/claims.cpp batch/command.cpp batch/hosts.cpp batch/job.cpp
   batch/job_runner.cpp batch/job_source.cpp batch/messages.cpp batch/receipt.cpp
@@ -32,12 +32,12 @@ configure_file(vm_example.hpp.in generated/gyre/cli/vm_example.hpp @ONLY)
 target_include_directories(gyre_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 gyre_tests(cli
-  SOURCES bench_test.cpp cli_test.cpp devices_test.cpp inspect_test.cpp stored_files_test.cpp swirl_test.cpp
+  SOURCES bench_test.cpp cli_test.cpp devices_test.cpp inspect_test.cpp security_test.cpp stored_files_test.cpp swirl_test.cpp
     timeline.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   target_sources(cli_test PRIVATE batch/hosts_test.cpp batch/jobs_test.cpp batch/processes_test.cpp
-    environment_test.cpp plan_test.cpp)
+    environment_test.cpp exit_guard.cpp exit_guard_test.cpp host_limits_test.cpp plan_test.cpp)
   target_link_libraries(cli_test PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(cli_test gyre_program)
   target_compile_definitions(cli_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")

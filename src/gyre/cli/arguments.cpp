@@ -110,7 +110,7 @@ class Parser {
     SettingsFlags& flags = arguments_.settings;
     add_text(app, "--hash", "NAME", flags.hash, "blake2s (default), blake2s-m31 or poseidon252");
     add_number(app, "--pow-bits", flags.pow_bits, "Bits of grinding (26)");
-    add_number(app, "--queries", flags.n_queries, "FRI queries (70)");
+    add_number(app, "--queries", flags.n_queries, "FRI queries (enough for 96 bits)");
     add_number(app, "--log-blowup", flags.log_blowup, "Log of the blowup factor (1)");
     add_number(app, "--fold-step", flags.fold_step, "Folds between FRI layers (1)");
     add_number(app, "--log-last-layer", flags.log_last_layer, "Log size of FRI's last layer (0)");
@@ -136,7 +136,7 @@ class Parser {
     add_text(app, "PROOF", "", arguments_.proof, "The proof file")->required();
     add_text(app, "--public", "FILE", arguments_.public_values, "Public values that it must have");
     add_text(app, "--key", "KEY", arguments_.key, "A key that it must keep to");
-    add_number(app, "--min-security", arguments_.min_security_bits, "Least bits of security (96)");
+    add_number(app, "--min-security", arguments_.min_security_bits, "Least bits of security (88)");
   }
 
   void add_key() {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "gyre/api/verifier.hpp"
+
 namespace gyre::comm {
 class Processes;
 }
@@ -61,7 +63,7 @@ struct Arguments {
   std::optional<std::string> timeline;
 
   std::optional<std::string> public_values;
-  uint32_t min_security_bits = 96;
+  uint32_t min_security_bits = kDefaultMinSecurityBits;
 
   bool exports_statement = false;
 

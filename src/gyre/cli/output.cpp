@@ -78,6 +78,15 @@ void print_binary(std::string_view bytes) {
   print(bytes);
 }
 
+void warn_if_weak(const std::string& output, const Statement& statement) {
+  if (statement.security_bits >= kDefaultMinSecurityBits) return;
+  log(
+      fmt::format("warning: {0} has {1} bits of security, and `gyre verify` rejects fewer than {2} "
+                  "unless it is "
+                  "given --min-security {1}",
+                  io::display(output), statement.security_bits, kDefaultMinSecurityBits));
+}
+
 Json proved_json(const std::string& output, const ProveResult& result) {
   Json json{{"ok", true},
             {"out", output},

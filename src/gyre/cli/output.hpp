@@ -50,6 +50,9 @@ void print(std::string_view text);
 // The same, but it refuses a terminal.
 void print_binary(std::string_view bytes);
 
+// Says so on standard error if a default verifier would reject this proof, or this key's proofs.
+void warn_if_weak(const std::string& output, const Statement& statement);
+
 Json proved_json(const std::string& output, const ProveResult& result);
 // With the device and the stage, unless the input is at fault.
 std::string error_text(const Error& error);

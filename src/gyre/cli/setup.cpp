@@ -87,12 +87,14 @@ circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base
   base.log_last_layer = flags.log_last_layer.value_or(base.log_last_layer);
   if (flags.log_lifting) base.log_lifting = flags.log_lifting;
   base.validate();
+  if (flags.n_queries) base.require_number_of_queries();
   return base;
 }
 
 ProveOptions options_from(const SettingsFlags& flags, Protocol protocol) {
   require_flags_of(protocol, flags);
-  return {.circle = settings_from(flags), .swirl = swirl_settings_from(flags)};
+  return {.circle = settings_from(flags, ProveOptions{}.circle),
+          .swirl = swirl_settings_from(flags)};
 }
 
 bool flags_agree(const SettingsFlags& flags, const Statement& pinned) {

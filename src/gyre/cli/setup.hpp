@@ -10,7 +10,7 @@ namespace gyre::cli {
 AirOptions air_options(const Arguments& arguments);
 
 // `base`, with the flags that were given on top.
-circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base = {});
+circle::Settings settings_from(const SettingsFlags& flags, circle::Settings base);
 
 // The settings of a protocol. The other one's flags are refused.
 ProveOptions options_from(const SettingsFlags& flags, Protocol protocol);

@@ -29,12 +29,13 @@ Json settings_json(const swirl::Params& params) {
 
 std::string describe_security(const Statement& statement) {
   if (statement.protocol == Protocol::kCircle) {
-    return fmt::format("  security: {} bits (conjectured), {}\n", statement.security_bits,
+    return fmt::format("  security: {} bits (conjectured), {} proven, {}\n",
+                       statement.security_bits, statement.proven_bits,
                        circle::hash_name(statement.circle.hash));
   }
   const std::optional<swirl::Preset> preset = swirl::preset_of(statement.swirl);
   return fmt::format(
-      "  key: {}\n  security: {} bits (by OpenVM's calculation), {}, stacked height 2^{}\n",
+      "  key: {}\n  security: {} bits (proven, by OpenVM's calculation), {}, stacked height 2^{}\n",
       to_hex(statement.key_hash), statement.security_bits,
       preset ? fmt::format("preset {}", swirl::preset_name(*preset)) : "no preset",
       statement.swirl.log_stacked_height);
@@ -53,6 +54,7 @@ void add_statement(Json& json, const Statement& statement) {
     for (const Digest& root : roots) cached_roots[name].push_back(to_hex(root));
   }
   json["security_bits"] = statement.security_bits;
+  json["proven_bits"] = statement.proven_bits;
   json["settings"] = is_swirl ? settings_json(statement.swirl) : settings_json(statement.circle);
   if (!is_swirl) return;
   json["key_hash"] = to_hex(statement.key_hash);

@@ -11,9 +11,9 @@ namespace gyre::cli {
 
 using Json = nlohmann::ordered_json;
 
-// Paths may be any bytes.
+// In ASCII, so that no control or direction character reaches a terminal. Paths may be any bytes.
 inline std::string json_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 void add_statement(Json& json, const Statement& statement);

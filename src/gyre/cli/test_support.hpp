@@ -61,7 +61,7 @@ class Cli : public testing::Test {
   }
 
   static Outcome prove(const std::string& flags = "") {
-    return gyre("prove air.json traces -o p --device cpu --pow-bits 10 --queries 86 " + flags);
+    return gyre("prove air.json traces -o p --device cpu --pow-bits 10 --queries 104 " + flags);
   }
 
   static void expect_refusal(const Outcome& outcome, const std::string& cause) {

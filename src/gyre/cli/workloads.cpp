@@ -5,6 +5,7 @@
 #include "gyre/air/air_file.hpp"
 #include "gyre/air/limits.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/cli/setup.hpp"
 #include "gyre/io/file.hpp"
 
@@ -23,6 +24,7 @@ ProveOptions Workload::prove_options(const SettingsFlags& flags, Protocol protoc
   // Below this height the production presets leave WHIR no round.
   constexpr uint32_t kLeastLogStack = 11;
   ProveOptions options = options_from(flags, protocol);
+  options.circle = settings_from(flags, {});  // The peer's, so that the proofs are equal.
   options.self_check = false;
   options.key = key;
   swirl::Settings& settings = options.swirl;
@@ -49,7 +51,7 @@ void pin(const Device& device, Traces& traces) {
     const std::shared_ptr<uint32_t[]> words = allocate_pinned(device, n_runs * length);
     uint32_t* const to = words.get();
     const uint32_t* const from = view.data;
-#pragma omp parallel for
+#pragma omp parallel for num_threads(usable_threads())
     for (size_t run = 0; run < n_runs; ++run)
       std::copy_n(from + run * stride, length, to + run * length);
     view.data = to;

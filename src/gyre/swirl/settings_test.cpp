@@ -83,6 +83,29 @@ TEST(Security, IsUpstreams) {
   }
 }
 
+// The totals of ethereum/soundcalc (commit 809896f) for its OpenVM2 circuits: as they are, with
+// half the queries, and with no grinding before the batching, the folds and the lookups.
+TEST(Security, AgreesWithSoundcalc) {
+  const auto figures = [](const Params& params, const KeySize& size) {
+    std::vector<Params> variants(5, params);
+    for (uint32_t& count : variants[1].n_queries) count /= 2;
+    variants[2].batching_pow_bits = variants[3].folding_pow_bits = variants[4].lookup_pow_bits = 0;
+    std::vector<uint32_t> bits(variants.size());
+    std::ranges::transform(variants, bits.begin(),
+                           [&](const Params& variant) { return security_bits(variant, size); });
+    return bits;
+  };
+  const Params app = preset_params(Preset::kApp, 24);
+  ASSERT_THAT(app.n_queries, ElementsAre(193, 88, 81, 81));
+  EXPECT_THAT(figures(app, {100, 30000, 5000, 1000}), ElementsAre(100, 59, 89, 100, 84));
+  const KeySize recursion{50, 2000, 1000, 100};
+  EXPECT_THAT(figures(preset_params(Preset::kLeaf, 21), recursion),
+              ElementsAre(100, 59, 91, 100, 84));
+  // The last is 87 there: it divides the lookups' error by the list size, which multiplies it.
+  EXPECT_THAT(figures(preset_params(Preset::kInternal, 19), recursion),
+              ElementsAre(100, 60, 82, 85, 81));
+}
+
 TEST(ParamsFile, HoldsWhatTheKeyHolds) {
   for (const std::string name : kVectorNames) {
     const Vector vector(name);

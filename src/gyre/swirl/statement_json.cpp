@@ -36,7 +36,7 @@ std::string statement_json(const ProofFile& file) {
   }
   json["public"] = public_values_of(file);
   // Until a verifier has matched them with an AIR's, the names may be any bytes.
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 }  // namespace gyre::swirl

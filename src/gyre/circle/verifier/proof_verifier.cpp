@@ -16,7 +16,6 @@ void expect_statement_of(const Trusted& trusted, const Proof& proof) {
          "its tables are not the AIR's");
   expect(std::ranges::equal(proof.public_values, trusted.air.publics, {}, &PublicValue::name),
          "its public values are not the AIR's");
-  expect_security(proof.shape.settings.security_bits(), trusted.min_security_bits);
 }
 
 void replay_lookups(const Proof& proof, uint32_t grinding_bits, Channel& channel, Claim& claim) {
@@ -33,12 +32,14 @@ void replay_lookups(const Proof& proof, uint32_t grinding_bits, Channel& channel
 
 }  // namespace
 
-void verify_proof(const Trusted& trusted, const Proof& proof) {
+Security verify_proof(const Trusted& trusted, const Proof& proof) {
   expect_statement_of(trusted, proof);
   const StarkLayout layout = rejecting(
       [&] { return make_layout(trusted.air, log_rows_of(proof.shape), proof.shape.settings); });
   const uint32_t grinding_bits = rejecting([&] { return lookup_grinding_bits(layout); });
   expect(layout.settings == proof.shape.settings, "its heights need a lifting size");
+  const Security security = security_of(layout);
+  expect_security(security.bits, trusted.min_security_bits);
   expect(proof.stark.roots.size() == layout.trees.size(), "the number of trees is wrong");
   expect(grinding_bits > 0 || proof.lookup_nonce == 0, "it has a lookup nonce that nothing uses");
 
@@ -52,6 +53,7 @@ void verify_proof(const Trusted& trusted, const Proof& proof) {
 
   expect(proof.stark.roots[kFixedTree] == trusted.fixed_root(layout),
          "it was made with other fixed columns");
+  return security;
 }
 
 }  // namespace gyre::circle

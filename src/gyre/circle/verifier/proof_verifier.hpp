@@ -4,6 +4,7 @@
 
 #include "gyre/circle/layout.hpp"
 #include "gyre/circle/proof.hpp"
+#include "gyre/circle/security.hpp"
 
 namespace gyre::circle {
 
@@ -18,6 +19,6 @@ struct Trusted {
 };
 
 // Throws a Rejection unless the proof establishes the statement that it carries.
-void verify_proof(const Trusted& trusted, const Proof& proof);
+Security verify_proof(const Trusted& trusted, const Proof& proof);
 
 }  // namespace gyre::circle

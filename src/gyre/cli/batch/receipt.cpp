@@ -35,7 +35,10 @@ void write_settings(ByteWriter& out, const ProveOptions& options) {
   const swirl::Settings& swirl = options.swirl;
   out.string(options.key ? options.key->bytes() : "");
   if (options.key) return;
-  out.string(settings_text({.circle = options.circle}));
+  // The format has no word for a choice that is left to the prover: see `has_settings`.
+  circle::Settings circle = options.circle;
+  if (circle.n_queries == circle::kEnoughQueries) circle.n_queries = circle::Settings{}.n_queries;
+  out.string(settings_text({.circle = circle}));
   out.string(swirl::preset_name(swirl.preset));
   out.string(swirl.log_stacked_height ? std::to_string(*swirl.log_stacked_height) : "");
   out.string(swirl.params ? swirl::params_json(*swirl.params) : "");
@@ -74,11 +77,20 @@ Receipt::Receipt(const fs::path& output, const std::string& air_checksum, const 
     out.u32(value.second);
   });
   write_settings(out, options);
+  if (!options.key && options.circle.n_queries != circle::kEnoughQueries) {
+    n_queries_ = options.circle.n_queries;
+  }
   inputs_checksum_ = checksum(out.bytes());
 }
 
 std::string Receipt::text_for(const std::string& proof_bytes) const {
   return fmt::format("inputs {}\nproof {}\n", inputs_checksum_, checksum(proof_bytes));
+}
+
+// A job that asks for the standard number of queries has the checksum of one that asks for none.
+bool Receipt::has_settings(const Statement& statement) const {
+  if (statement.protocol != Protocol::kCircle) return true;
+  return !n_queries_ || statement.circle.n_queries == *n_queries_;
 }
 
 std::optional<Proof> Receipt::finished_proof() const {
@@ -88,7 +100,8 @@ std::optional<Proof> Receipt::finished_proof() const {
   }
   try {
     Proof proof = Proof::load(output_);
-    if (io::read_file(path_, kMostReceiptBytes) == text_for(proof.bytes())) return proof;
+    const bool is_receipted = io::read_file(path_, kMostReceiptBytes) == text_for(proof.bytes());
+    if (is_receipted && has_settings(proof.statement())) return proof;
     return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // One of them is damaged, and both are made again.

@@ -26,10 +26,12 @@ class Receipt {
 
  private:
   std::string text_for(const std::string& proof_bytes) const;
+  bool has_settings(const Statement& statement) const;
 
   std::filesystem::path output_;
   std::filesystem::path path_;
   std::string inputs_checksum_;
+  std::optional<uint32_t> n_queries_;  // If the job gives the number.
 };
 
 }  // namespace gyre::cli
