@@ -7,7 +7,7 @@ use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTra
 use crate::error::about_file;
 use crate::{ChannelHash, ProverParameters, Result, files};
 
-/// Upstream's, of 96 bits.
+/// Upstream's, so that the proofs are its own.
 pub const DEFAULT_PARAMS: ProverParameters = ProverParameters {
     channel_hash: ChannelHash::Blake2s,
     channel_salt: 0,

@@ -16,7 +16,7 @@ use crate::preprocessed::known_root;
 use crate::proof_file::Encoded;
 use crate::{
     CairoChannel, CairoProof, ChannelHash, Device, Error, Prover, ProverParameters, Result,
-    builtins, rules,
+    builtins, rules, security,
 };
 
 type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
@@ -31,29 +31,31 @@ pub struct Verdict {
     pub output: Vec<String>,
     /// Those that the program declares, which its hash does not cover.
     pub builtins: Vec<&'static str>,
+    /// Of the protocol's weakest round, if no attack is cheaper than the known ones.
     pub security_bits: u32,
+    /// The same by theorems alone.
+    pub proven_bits: u32,
+    /// Why a [`Verifier`] at its defaults would reject the proof, if it would.
+    #[serde(skip)]
+    pub weakness: Option<String>,
     pub preprocessed_root: String,
 }
 
 /// Upstream's verifier takes the settings and the preprocessed root from the proof. This one judges
 /// both first, and whatever else upstream leaves free. It catches upstream's panics, so do not build
 /// it with `panic = "abort"`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Verifier {
-    min_security_bits: u32,
+    min_security_bits: Option<u32>,
     fixed: Option<(ProverParameters, Device)>,
     program: Option<(FieldElement, Vec<String>)>,
 }
 
-impl Default for Verifier {
-    fn default() -> Self {
-        Self { min_security_bits: 96, fixed: None, program: None }
-    }
-}
-
 impl Verifier {
+    /// [`Verdict::security_bits`] must reach this. By default it must reach 88, or 84 where only
+    /// the run's size keeps it below that.
     pub fn with_min_security(self, bits: u32) -> Self {
-        Self { min_security_bits: bits, ..self }
+        Self { min_security_bits: Some(bits), ..self }
     }
 
     /// Accepts only proofs of these parameters, with any salt. Where their preprocessed root is not
@@ -106,7 +108,9 @@ impl Verifier {
         let proof = encoded.decode::<MC>().map_err(Mismatch)?;
         match self.trusted_root::<MC>(&proof) {
             Err(error) => Ok(Err(error)),
-            Ok(root) if Some(&root) == first_root::<MC>(&proof).as_ref() => Ok(judge::<MC>(proof)),
+            Ok(root) if Some(&root) == first_root::<MC>(&proof).as_ref() => {
+                Ok(judge::<MC>(proof, self.min_security_bits))
+            }
             Ok(_) => Err(Mismatch(rejection(WRONG_ROOT))),
         }
     }
@@ -114,10 +118,6 @@ impl Verifier {
     fn trusted_root<MC: CairoChannel>(&self, proof: &PlainProof<MC::H>) -> Result<String> {
         let (config, variant) = (proof.stark_proof.config, proof.preprocessed_trace_variant);
         check_config(&config).map_err(rejection)?;
-        let (bits, least) = (config.security_bits(), self.min_security_bits);
-        if bits < least {
-            return Err(rejection(format!("it has {bits} bits of security, and needs {least}")));
-        }
         if let Some((params, _)) = &self.fixed
             && (params.pcs_config != config || params.preprocessed_trace != variant)
         {
@@ -139,7 +139,7 @@ impl Verifier {
 impl Verdict {
     /// Verifies a proof that a [`Prover`] has just made, and so trusts its settings and its root.
     pub fn of_own_proof<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Self> {
-        judge::<MC>(proof.clone().into())
+        judge::<MC>(proof.clone().into(), Some(0))
     }
 
     fn is_of(&self, program_hash: FieldElement, builtins: &[String]) -> bool {
@@ -170,16 +170,20 @@ fn hex_of<MC: CairoChannel>(digest: &Digest<MC>) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>) -> Result<Verdict> {
+fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>, min_bits: Option<u32>) -> Result<Verdict> {
     let judge = || {
         rules::check(&proof).map_err(rejection)?;
+        let security = security::security_of::<MC>(&proof);
+        security::require(security, min_bits).map_err(rejection)?;
         let memory = &proof.claim.public_data.public_memory;
         let public = get_verification_output(memory);
         let verdict = Verdict {
             program_hash: format!("{:#x}", public.program_hash),
             output: public.output.iter().map(|value| format!("{value:#x}")).collect(),
             builtins: builtins::segments(&memory.public_segments).map(|s| s.0.to_str()).collect(),
-            security_bits: proof.stark_proof.config.security_bits(),
+            security_bits: security.bits,
+            proven_bits: security.proven_bits,
+            weakness: security::require(security, None).err(),
             preprocessed_root: hex_of::<MC>(&proof.stark_proof.commitments[0]),
         };
         // Samples that no table needs are only more to check, so the proof may choose.

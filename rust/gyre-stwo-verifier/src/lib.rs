@@ -11,6 +11,7 @@ mod fixed_root;
 pub mod hashes;
 pub mod layout;
 mod rules;
+pub mod security;
 pub mod settings;
 pub mod stark;
 pub mod statement;

@@ -79,17 +79,7 @@ fn require_shape<H: MerkleHasherLifted>(
     statement: &Statement,
     stark: &StarkProof<H>,
 ) -> Result<()> {
-    let tables = || statement.tables.iter();
-    let fixed = statement.fixed_tree.iter().map(|entry| usize::from(entry.content.is_some()));
-    let main = tables().flat_map(|table| &table.main).map(|column| column.mask.len());
-    let mut n_samples: Vec<Vec<usize>> = vec![fixed.collect(), main.collect()];
-    if statement.has_lookups() {
-        let of_table =
-            |table: &TableLayout| iter::repeat_n(1, 4 * table.n_batches() - 4).chain([2; 4]);
-        n_samples.push(statement.tables_with_lookups().flat_map(of_table).collect());
-    }
-    n_samples.push(vec![1; 8]);
-
+    let n_samples = statement.sample_counts();
     let (samples, opened) = (&stark.sampled_values, &stark.queried_values);
     let counts = [stark.commitments.len(), samples.len(), stark.decommitments.len(), opened.len()];
     ensure!(counts == [n_samples.len(); 4], "the number of trees is wrong");

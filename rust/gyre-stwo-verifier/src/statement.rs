@@ -1,6 +1,7 @@
 //! What an AIR, its heights and the settings imply for the whole proof.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use anyhow::{Context, Result, ensure};
 use gyre_files::air::{Air, Read};
@@ -12,6 +13,7 @@ use stwo::core::pcs::PcsConfig;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
 use crate::layout::TableLayout;
+use crate::security::{ProofSize, Security, grinding_bits};
 use crate::settings::{Hash, Settings};
 use crate::transcript;
 
@@ -151,11 +153,45 @@ impl<'a> Statement<'a> {
         lookups.map(|lookup| lookup.values.len()).max().unwrap_or(0)
     }
 
-    pub fn lookup_pow_bits(&self) -> u32 {
-        transcript::lookup_pow_bits(self.tables.iter().flat_map(|table| {
+    /// Each lookup's log height and tuple length.
+    fn lookup_shapes(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.tables.iter().flat_map(|table| {
             let lookups = table.program.lookups.iter();
             lookups.map(|lookup| (table.log_rows, lookup.values.len()))
-        }))
+        })
+    }
+
+    pub fn lookup_pow_bits(&self) -> u32 {
+        transcript::lookup_pow_bits(self.lookup_shapes())
+    }
+
+    /// By tree and column.
+    pub fn sample_counts(&self) -> Vec<Vec<usize>> {
+        let fixed = self.fixed_tree.iter().map(|entry| usize::from(entry.content.is_some()));
+        let main = self.tables.iter().flat_map(|table| &table.main).map(|column| column.mask.len());
+        let mut counts = vec![fixed.collect(), main.collect()];
+        if self.has_lookups() {
+            let of_table =
+                |table: &TableLayout| iter::repeat_n(1, 4 * table.n_batches() - 4).chain([2; 4]);
+            counts.push(self.tables_with_lookups().flat_map(of_table).collect());
+        }
+        counts.push(vec![1; 8]);
+        counts
+    }
+
+    pub fn security(&self) -> Security {
+        let log_rows = self.log_leaves() - self.config.fri_config.log_blowup_factor;
+        let n_constraints = |table: &TableLayout| {
+            table.program.constraints.len() + table.helper_samples.len() + table.n_batches()
+        };
+        let n_lookup_values = transcript::n_lookup_values(self.lookup_shapes()) as f64;
+        let size = ProofSize {
+            n_constraints: 1 + self.tables.iter().map(n_constraints).sum::<usize>(),
+            n_lookup_attacks: n_lookup_values
+                / grinding_bits(self.hash, self.lookup_pow_bits()).exp2(),
+            ..ProofSize::new(log_rows, self.sample_counts().concat().into_iter())
+        };
+        Security::of(self.hash, &self.config, &size)
     }
 
     pub fn mix_into(&self, channel: &mut impl Channel) {

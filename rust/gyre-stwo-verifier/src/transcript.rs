@@ -28,10 +28,14 @@ pub fn mix_statement(
     config.mix_into(channel);
 }
 
-/// The bits to grind before the lookup challenges, given each lookup's log height and tuple length.
+/// With one more for each bus number, given each lookup's log height and tuple length.
+pub fn n_lookup_values(lookups: impl IntoIterator<Item = (u32, usize)>) -> u64 {
+    lookups.into_iter().map(|(log_rows, length)| (length as u64 + 1) << log_rows).sum()
+}
+
+/// The bits to grind before the lookup challenges.
 pub fn lookup_pow_bits(lookups: impl IntoIterator<Item = (u32, usize)>) -> u32 {
-    let terms = lookups.into_iter().map(|(log_rows, length)| (length as u64 + 1) << log_rows);
-    terms.sum::<u64>().next_power_of_two().ilog2().saturating_sub(LOG_FREE_LOOKUP_TERMS)
+    n_lookup_values(lookups).next_power_of_two().ilog2().saturating_sub(LOG_FREE_LOOKUP_TERMS)
 }
 
 #[derive(Clone, Default)]

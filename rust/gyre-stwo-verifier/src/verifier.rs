@@ -13,6 +13,7 @@ use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use crate::decoder::Decoder;
 use crate::files::{Key, Shape};
 use crate::hashes::SupportedChannel;
+use crate::security::DEFAULT_MIN_SECURITY_BITS;
 use crate::settings::Hash;
 use crate::stark::{Proof, verify_stark};
 use crate::statement::Statement;
@@ -34,16 +35,19 @@ pub struct Verifier {
 pub struct Verdict {
     pub public_values: BTreeMap<String, u32>,
     pub rows: BTreeMap<String, u32>,
+    /// Of the protocol's weakest round, if no attack is cheaper than the known ones.
     pub security_bits: u32,
+    /// The same by theorems alone.
+    pub proven_bits: u32,
 }
 
 impl Verifier {
-    /// Reads an AIR file that `gyre check` accepts. It asks for 96 bits of security.
+    /// Reads an AIR file that `gyre check` accepts. It asks for 88 bits of security.
     pub fn load(air_file: impl AsRef<Path>) -> Result<Self, Error> {
         let path = air_file.as_ref();
         let air = Air::load(path).map_err(Error::invalid_input)?;
         let folder = path.parent().unwrap_or(path).to_owned();
-        Ok(Self { air, folder, key: None, min_security_bits: 96 })
+        Ok(Self { air, folder, key: None, min_security_bits: DEFAULT_MIN_SECURITY_BITS })
     }
 
     /// Takes the bytes that `gyre key` wrote. They pin the settings and the heights, and stand for
@@ -56,7 +60,7 @@ impl Verifier {
         Ok(Self { key: Some(key), ..self })
     }
 
-    /// Grinding bits + log blowup × queries must reach this.
+    /// [`Verdict::security_bits`] must reach this.
     #[must_use]
     pub fn with_min_security(self, bits: u32) -> Self {
         Self { min_security_bits: bits, ..self }
@@ -73,10 +77,12 @@ impl Verifier {
         }?;
         let tables = statement.tables.iter();
         let names = tables.clone().flat_map(|layout| &layout.table.public);
+        let security = statement.security();
         Ok(Verdict {
             public_values: names.map(|name| (name.clone(), statement.public[name])).collect(),
             rows: tables.map(|layout| (layout.table.name.clone(), 1 << layout.log_rows)).collect(),
-            security_bits: statement.config.security_bits(),
+            security_bits: security.bits,
+            proven_bits: security.proven_bits,
         })
     }
 
@@ -94,12 +100,15 @@ impl Verifier {
 
         let public = public.into_iter().collect();
         let statement = Statement::new(&self.air, log_rows, public, &shape.settings)?;
-        let (config, least) = (statement.config, self.min_security_bits);
-        let bits = config.security_bits();
-        ensure!(bits >= least, "it has {bits} bits of security, and {least} are required");
-        let has_lifting = config.lifting_log_size == shape.settings.log_lifting;
+        let has_lifting = statement.config.lifting_log_size == shape.settings.log_lifting;
         ensure!(has_lifting, "its heights need a lifting size");
         rules::require_allowed_heights(&statement)?;
+        let (bits, least) = (statement.security().bits, self.min_security_bits);
+        ensure!(
+            bits >= least,
+            "it has {bits} bits of security, and {least} are required; a lower minimum \
+             (`with_min_security({bits})`) would allow it"
+        );
         Ok(statement)
     }
 

@@ -47,8 +47,9 @@ pub struct Verify {
     /// Those that this program declares, in its order, if they are not all eleven
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "program_hash")]
     pub builtins: Vec<String>,
-    #[arg(long, value_name = "BITS", default_value_t = 96)]
-    pub min_security: u32,
+    /// Reject a weaker proof [default: 88, or 84 where only the run's size keeps it below that]
+    #[arg(long, value_name = "BITS")]
+    pub min_security: Option<u32>,
     /// Reject a proof of any other parameters. Needed with a lifting size, or a log blowup above 1
     #[arg(long, value_name = "FILE")]
     pub params: Option<PathBuf>,

@@ -5,7 +5,10 @@ use super::arguments::Verify;
 use super::print;
 
 pub fn verify(arguments: &Verify) -> Result<()> {
-    let mut verifier = Verifier::default().with_min_security(arguments.min_security);
+    let mut verifier = Verifier::default();
+    if let Some(bits) = arguments.min_security {
+        verifier = verifier.with_min_security(bits);
+    }
     if let Some(path) = &arguments.params {
         verifier = verifier.with_params(&read_params(path)?, &arguments.engine.open()?);
     }
@@ -16,7 +19,8 @@ pub fn verify(arguments: &Verify) -> Result<()> {
     if arguments.json {
         return print(json!(verdict));
     }
-    print(format!("accepted, at {} bits of security", verdict.security_bits))?;
+    let (bits, proven_bits) = (verdict.security_bits, verdict.proven_bits);
+    print(format!("accepted, at {bits} bits of security ({proven_bits} proven)"))?;
     print(format!("program hash: {}", verdict.program_hash))?;
     print(format!("builtins: {}", verdict.builtins.join(",")))?;
     print(format!("output: [{}]", verdict.output.join(", ")))
