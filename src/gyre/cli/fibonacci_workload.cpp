@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "gyre/base/threads.hpp"
 #include "gyre/cli/workloads.hpp"
 #include "gyre/math/m31.hpp"
 
@@ -31,7 +32,7 @@ Workload fibonacci_workload(uint32_t log_rows) {
   constexpr size_t kRowsInTask = 4096;
   const size_t n_rows = size_t{1} << log_rows;
   io::HostTable table(n_rows, kColumns);
-#pragma omp parallel for
+#pragma omp parallel for num_threads(usable_threads())
   for (size_t begin = 0; begin < n_rows; begin += kRowsInTask) {
     const size_t end = std::min(n_rows, begin + kRowsInTask);
     for (size_t row = begin; row < end; ++row) {

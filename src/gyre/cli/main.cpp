@@ -1,7 +1,11 @@
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "gyre/base/current_error.hpp"
+#include "gyre/base/free_memory.hpp"
 #include "gyre/cli/commands.hpp"
+#include "gyre/cli/exit_guard.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/signals.hpp"
@@ -33,23 +37,31 @@ ExitCode report(const Error& error, bool json) {
   return error.code() == ErrorCode::kInvalidInput ? kWrongCall : kFailure;
 }
 
+// A heap for each thread would reserve 64 MiB of the addresses that `ulimit -v` allows.
+void save_addresses_if_limited() {
+  if (free_address_bytes() != SIZE_MAX) mallopt(M_ARENA_MAX, 1);
+}
+
+int run_program(int argc, char** argv) {
+  // Not from the parsed arguments, since they may be what is wrong.
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  try {
+    save_addresses_if_limited();
+    end_cleanly_on_signals();
+    const std::optional<Arguments> arguments = parse_arguments(argc, argv);
+    if (!arguments) return kDone;
+    if (!runs_together(*arguments)) return run(*arguments);
+    return run_together(*arguments, run,
+                        [json](const Error& error) { return report(error, json); });
+  } catch (...) {
+    return report(current_error(), json);
+  }
+}
+
 }  // namespace
 }  // namespace gyre::cli
 
 int main(int argc, char** argv) {
-  // Not from the parsed arguments, since they may be what is wrong.
-  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-  try {
-    gyre::cli::end_cleanly_on_signals();
-    const std::optional<gyre::cli::Arguments> arguments = gyre::cli::parse_arguments(argc, argv);
-    if (!arguments) return gyre::cli::kDone;
-    if (gyre::cli::runs_together(*arguments)) {
-      return gyre::cli::run_together(*arguments, gyre::cli::run, [json](const gyre::Error& error) {
-        return gyre::cli::report(error, json);
-      });
-    }
-    return gyre::cli::run(*arguments);
-  } catch (...) {
-    return gyre::cli::report(gyre::current_error(), json);
-  }
+  return gyre::cli::with_exit_guard([&] { return gyre::cli::run_program(argc, argv); },
+                                    gyre::cli::exit_between_writes);
 }

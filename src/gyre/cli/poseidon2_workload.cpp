@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/cli/workloads.hpp"
 #include "gyre/math/m31.hpp"
 
@@ -172,7 +173,7 @@ Workload poseidon2_workload(uint32_t log_rows) {
   const size_t n_chains = size_t{1} << (log_rows - kLogChainLength);
   io::HostTable rounds(size_t{1} << log_rows, kWidth + 2 * kSboxes);
   io::HostTable chains(n_chains, 2 * kWidth);
-#pragma omp parallel for
+#pragma omp parallel for num_threads(usable_threads())
   for (size_t chain = 0; chain < n_chains; ++chain) {
     const auto write = [](const State<TraceRow>& state, io::HostTable& table, size_t first,
                           size_t row) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "gyre/base/threads.hpp"
 #include "gyre/math/baby_bear.hpp"
 
 namespace gyre::cli {
@@ -74,7 +75,7 @@ uint32_t scramble(uint64_t column, uint64_t row) {
 io::HostTable random_table(const TableShape& shape) {
   io::HostTable table(size_t{1} << shape.log_rows, shape.n_columns);
   std::ranges::fill(table.column(0), 0);
-#pragma omp parallel for
+#pragma omp parallel for num_threads(usable_threads())
   for (size_t column = 1; column < shape.n_columns; ++column) {
     const std::span<uint32_t> values = table.column(column);
     for (size_t row = 0; row < values.size(); ++row) {

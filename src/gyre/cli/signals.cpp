@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -47,7 +48,12 @@ void end_cleanly_on_signals() {
     if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, number);
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread(await_signal, signals).detach();
+  try {
+    std::thread(await_signal, signals).detach();
+  } catch (const std::system_error&) {
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    log("the system starts no thread, so a signal may leave a temporary file behind");
+  }
 }
 
 void fail_on_termination(const std::string& message) {
