@@ -61,6 +61,17 @@ TEST(BatchFaults, AJobThatAlwaysFailsCarriesItsFirstCauseDeviceAndStage) {
   for (const WorkerLoad& load : batch.report.loads) EXPECT_FALSE(load.is_retired);
 }
 
+TEST(BatchFaults, JobsThatAlwaysFailDoNotRetireTheOnlyWorker) {
+  std::vector<BatchJob> jobs = ladder_jobs(5);
+  for (size_t i = 0; i < 4; ++i) {
+    jobs[i].make_traces = []() -> Traces { throw std::runtime_error("its generator is broken"); };
+  }
+  const BatchResult batch = prove_batch(Workers::open("cpu"), jobs);
+  EXPECT_THAT(attempts_of(batch), ElementsAre(3, 3, 3, 3, 1));
+  expect_proof_of(jobs[4], batch.jobs[4]);
+  EXPECT_FALSE(batch.report.loads[0].is_retired);
+}
+
 TEST(BatchFaults, ABadInputFailsOnlyItsOwnJobAndIsNotRetried) {
   const SimulatedGpus gpus("");
   for (const Protocol protocol : {Protocol::kCircle, Protocol::kSwirl}) {

@@ -47,7 +47,9 @@ void Staffing::plan_for_cpu() {
   // Beside an H100, as docs/performance.md measures them. It matters where hosts differ.
   constexpr double kSpeedOfCore = 0.002;
   const double speed = kSpeedOfCore * std::max(wishes_.n_cores, 1U) * wishes_.share.n_processes;
-  plans_ = batch::plan_workers({{choice_, speed, wishes_.host_bytes}}, wishes_);
+  plans_ = batch::plan_workers(
+      {{.device = choice_, .speed = speed, .free_bytes = wishes_.host_bytes, .is_cpu = true}},
+      wishes_);
 }
 
 void Staffing::add_notes(const std::vector<std::string>& notes) {

@@ -102,6 +102,12 @@ ResourceShare BatchWorker::share_now() const {
           plan_.host_bytes - std::min(held_trace_bytes_.load(), plan_.host_bytes / 2)};
 }
 
+ResourceShare BatchWorker::share_while_reading(const Traces& traces) const {
+  ResourceShare share = share_now();
+  if (plan_.traits.is_cpu) share.reserved_bytes = bytes_of(traces);
+  return share;
+}
+
 BatchWorker::Unchecked BatchWorker::prove_unchecked(const Prover& prover, const Traces& traces,
                                                     const ProveOptions& options) {
   ProveResult result = prover.prove(traces, options);
@@ -120,8 +126,9 @@ Prover BatchWorker::prover_in(Lane& lane, const Air& air, const Traces& traces,
 BatchWorker::Unchecked BatchWorker::prove_in_lane(Lane& lane, const Air& air, const Traces& traces,
                                                   const ProveOptions& options) {
   const Prover prover = prover_in(lane, air, traces, options);
-  ResourceShare of_lane = share_now().split(plan_.n_lanes);
-  if (name_ != "cpu") of_lane.n_threads = plan_.n_threads;  // A GPU's lanes seldom use the cores.
+  ResourceShare of_lane = share_while_reading(traces).split(plan_.n_lanes);
+  // A GPU's lanes seldom use the cores.
+  if (!plan_.traits.is_cpu) of_lane.n_threads = plan_.n_threads;
   const ScopedShare share(of_lane);
   StageTime upload{"upload"};
   try {
@@ -154,13 +161,16 @@ BatchWorker::Unchecked BatchWorker::prove_alone(const Air& air, const Traces& tr
     return prove_unchecked(prover_in(*lane, air, traces, options), traces, options);
   };
   return feeder_.run([&] {
-    const ScopedShare share(share_now());
     try {
+      const ScopedShare share(share_while_reading(traces));
       return prove();
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kOutOfMemory || lane->n_provers() <= 1) throw;
+      const bool can_make_room = plan_.traits.is_cpu || lane->n_provers() > 1;
+      if (error.code() != ErrorCode::kOutOfMemory || !can_make_room) throw;
     }
-    lane->close();  // Other jobs' keys took some of the memory.
+    // Other jobs' keys, or the room for the next job, took some of the memory.
+    const ScopedShare share(share_now());
+    lane->close();
     return prove();
   });
 }

@@ -54,6 +54,8 @@ class BatchWorker {
 
   // The worker's part of the host, less the traces that it holds.
   ResourceShare share_now() const;
+  // That, less room on the CPU for reading the next job, which is taken to be like this one.
+  ResourceShare share_while_reading(const Traces& traces) const;
   static Unchecked prove_unchecked(const Prover& prover, const Traces& traces,
                                    const ProveOptions& options);
   Prover prover_in(Lane& lane, const Air& air, const Traces& traces,

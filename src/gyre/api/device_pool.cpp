@@ -8,6 +8,7 @@
 
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/resource_share.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
 
@@ -86,11 +87,15 @@ class Failures {
   std::map<size_t, std::exception_ptr> by_index_;
 };
 
-// The first runs on this thread.
+// The first runs on this thread. They divide the host's cores and memory.
 void side_by_side(size_t count, const std::function<void(size_t)>& work) {
+  const auto work_in_share = [&, part = current_share().split(count)](size_t index) {
+    const ScopedShare share(part);
+    work(index);
+  };
   std::vector<std::jthread> threads;
-  for (size_t index = 1; index < count; ++index) threads.emplace_back(work, index);
-  work(0);
+  for (size_t index = 1; index < count; ++index) threads.emplace_back(work_in_share, index);
+  work_in_share(0);
 }
 
 }  // namespace

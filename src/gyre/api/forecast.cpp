@@ -58,6 +58,10 @@ class Forecaster {
 
   const Topology& topology() const { return topology_; }
   size_t free_bytes() { return detail::room_of(device_, ranks_); }
+  bool can_spill(const ProveReport& report) {
+    return report.spilled_bytes == 0 ||
+           report.spilled_bytes <= detail::spill_room_of(ranks_, report.peak_bytes);
+  }
 
   ProveReport memory(uint32_t n_ranks, const shard::Strategy& strategy) const {
     return detail::rehearse(device_, device_.ops().make_stand_in(), n_ranks, strategy, script_)
@@ -124,7 +128,9 @@ Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions
     chosen = strategy;
     result.planned_bytes = report.peak_bytes;
     result.spilled_bytes = report.spilled_bytes;
-    if (report.peak_bytes <= result.free_bytes) result.tier = strategy.tier;
+    if (report.peak_bytes <= result.free_bytes && forecaster.can_spill(report)) {
+      result.tier = strategy.tier;
+    }
   }
   const auto [proving_ms, upload_ms] =
       forecaster.times(n_ranks, device.n_ranks_on(device.ops()), chosen, result.link_gb_per_s);

@@ -1,7 +1,6 @@
 #include "gyre/api/planner.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +8,11 @@
 #include "gyre/api/inputs.hpp"
 #include "gyre/api/swirl_plan.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/resource_share.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/comm/idle_group.hpp"
 #include "gyre/cpu/host_room.hpp"
+#include "gyre/pool/gpu_room.hpp"
 
 namespace gyre::detail {
 namespace {
@@ -31,66 +32,90 @@ constexpr Rung kLadder[] = {
     {MemoryTier::kRecomputed, 4, kMiB},      {MemoryTier::kSpilled, 3, 64 * kMiB},
     {MemoryTier::kSpilled, 4, kMiB / 4}};
 
-// All that a job's memory depends on besides its AIR, and a generous bound on that memory.
-struct Shape {
-  std::string description;
-  double bound_bytes = 0;
-};
+const circle::Settings& circle_settings_of(const Job& job) {
+  const std::optional<Key>& key = job.options.key;
+  return key ? circle_key_for(job.air, *key).shape.settings : job.options.circle;
+}
 
-Shape shape_of(const Job& job) {
-  air::Heights heights;
-  Shape shape;
-  uint32_t log_blowup = 0;
-  uint32_t log_tallest = 0;
+// All that a job's memory depends on besides its AIR.
+std::string shape_of(const Job& job) {
+  std::string shape;
   if (job.air.is_swirl()) {
-    heights = heights_of(job.air, job.traces);
+    const air::Heights heights = heights_of(job.air, job.traces);
     const swirl::Params params = params_for(job, heights);
-    log_blowup = params.log_blowup;
-    log_tallest = params.log_stacked_height;
-    shape.description = fmt::format("{} {} {} {}", params.log_skip, params.log_fold,
-                                    params.max_degree, fmt::join(params.n_queries, ","));
+    shape = fmt::format("{} {} {} {} {} {}", params.log_blowup, params.log_stacked_height,
+                        params.log_skip, params.log_fold, params.max_degree,
+                        fmt::join(params.n_queries, ","));
+    for (const std::optional<uint32_t> log_rows : heights) {
+      shape += fmt::format(" {}", log_rows.value_or(UINT32_MAX));
+    }
   } else {
-    const std::optional<Key>& key = job.options.key;
-    const circle::Settings& settings =
-        key ? circle_key_for(job.air, *key).shape.settings : job.options.circle;
-    std::ranges::copy(log_rows_of(job.air, job.traces, settings), std::back_inserter(heights));
-    log_blowup = settings.log_blowup;
-    log_tallest = std::max(settings.log_lifting.value_or(0), std::ranges::max(heights).value_or(0));
-    shape.description =
-        fmt::format("{} {} {} {}", static_cast<int>(settings.hash), settings.fold_step,
-                    settings.n_queries, settings.log_last_layer);
-  }
-  shape.description += fmt::format(" {} {}", log_blowup, log_tallest);
-
-  double n_cells = std::ldexp(128, static_cast<int>(log_tallest));
-  for (size_t i = 0; i < heights.size(); ++i) {
-    const air::Table& table = job.air.definition.tables[i];
-    const size_t n_columns = table.columns.size() + table.fixed_columns.size() + 2;
-    const size_t n_parts = job.air.is_swirl() ? table.cached.size() + table.fixed_groups.size() : 0;
-    n_cells += std::ldexp(4 * n_columns + 8 * table.lookups.size(),
-                          static_cast<int>(heights[i].value_or(0))) +
-               std::ldexp(4 * n_parts, static_cast<int>(log_tallest));
-    shape.description += fmt::format(" {}", heights[i].value_or(UINT32_MAX));
+    const circle::Settings& settings = circle_settings_of(job);
+    shape = fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(settings.hash),
+                        settings.log_blowup, settings.log_lifting.value_or(0), settings.fold_step,
+                        settings.n_queries, settings.pow_bits, settings.log_last_layer,
+                        fmt::join(log_rows_of(job.air, job.traces, settings), ","));
   }
   for (const auto& [name, trace] : job.traces.tables) {
-    shape.description +=
-        fmt::format(" {}{}{}", static_cast<int>(trace.view.memory),
-                    static_cast<int>(trace.view.layout), static_cast<int>(trace.view.order));
+    const TraceView& view = trace.view;
+    // A device reads a trace where it lies only if its columns are aligned.
+    const bool is_aligned =
+        reinterpret_cast<uintptr_t>(view.data) % 16 == 0 && view.stride % 4 == 0;
+    shape +=
+        fmt::format(" {}{}{}{:d}{:d}", static_cast<int>(view.memory), static_cast<int>(view.layout),
+                    static_cast<int>(view.order), is_aligned, view.is_montgomery);
   }
-  shape.bound_bytes = 4 * n_cells * (1 + std::ldexp(1, static_cast<int>(log_blowup)));
   return shape;
 }
 
-// Ranks that share hardware share its memory, unless the CPU's have been given budgets.
+double cells_in(size_t n_columns, uint32_t log_rows) {
+  return std::ldexp(n_columns, static_cast<int>(log_rows));
+}
+
+double bytes_with_extension(double n_cells, uint32_t log_blowup) {
+  return sizeof(uint32_t) * n_cells * (1 + cells_in(1, log_blowup));
+}
+
+// Well above what the fastest strategy takes on all ranks together, but for its scratch memory.
+double generous_swirl_bytes(const Job& job) {
+  const air::Heights heights = heights_of(job.air, job.traces);
+  const swirl::Params params = params_for(job, heights);
+  double n_cells = cells_in(128, params.log_stacked_height);
+  for (size_t i = 0; i < heights.size(); ++i) {
+    const air::Table& table = job.air.definition.tables[i];
+    const size_t n_columns = table.columns.size() + table.fixed_columns.size() + 2;
+    const size_t n_parts = table.cached.size() + table.fixed_groups.size();
+    n_cells += cells_in(4 * n_columns + 8 * table.lookups.size(), heights[i].value_or(0)) +
+               cells_in(4 * n_parts, params.log_stacked_height);
+  }
+  return bytes_with_extension(n_cells, params.log_blowup);
+}
+
+// Likewise. The layout has the columns that Gyre adds, and each offset that one is read at may take
+// a copy of it.
+double generous_circle_bytes(const Job& job) {
+  const circle::Settings& settings = circle_settings_of(job);
+  const circle::StarkLayout layout =
+      circle::make_layout(job.air.definition, log_rows_of(job.air, job.traces, settings), settings);
+  double n_cells = cells_in(128, layout.log_lifted_rows);
+  for (const auto& tree : layout.trees) {
+    for (const auto& column : tree) {
+      n_cells += cells_in(4 * std::max<size_t>(column.mask.size(), 1), column.log_rows);
+    }
+  }
+  for (const circle::Component& component : layout.components) {
+    n_cells += cells_in(8 * component.table->lookups.size(), component.log_rows);
+  }
+  return bytes_with_extension(n_cells, layout.settings.log_blowup);
+}
+
+// Ranks that share hardware share its memory.
 size_t own_room(const DeviceState& device, Ops& ops) {
   const MemoryPool& pool = ops.pool();
   const size_t live = pool.stats().live_bytes;
   const size_t allowed = pool.budget_bytes() - live;
-  const bool is_cpu = ops.memory_kind() == Memory::kHost;
-  if (is_cpu && device.options.memory_bytes) return allowed;
-  const size_t free =
-      is_cpu ? cpu::free_memory_bytes() : std::max(ops.capacity_bytes(), live) - live;
-  return std::min(allowed, free / device.n_ranks_on(ops));
+  if (ops.memory_kind() == Memory::kHost) return std::min(allowed, cpu::free_memory_bytes(live));
+  return std::min(allowed, pool::free_gpu_bytes(ops) / device.n_ranks_on(ops));
 }
 
 // Processes may differ in their cores and hosts, and must all come to one choice.
@@ -104,33 +129,13 @@ uint64_t most_over(Ranks& ranks, uint64_t own) {
   return ~least_over(ranks, [&](shard::Rank& /*rank*/) { return ~own; });
 }
 
-void require_room_to_spill(const DeviceState& device, Ranks& ranks, size_t spilled_bytes) {
+[[noreturn]] void fail_to_spill(const DeviceState& device, size_t spilled_bytes, size_t room) {
   const bool is_cpu = device.ops().memory_kind() == Memory::kHost;
-  const size_t n_sharing = device.team.members().size() * device.n_processes_sharing;
-  const size_t room = least_over(ranks, [&](shard::Rank& rank) {
-    rank.ops().spill_pool().trim();
-    return (is_cpu ? cpu::free_spill_bytes() : cpu::free_memory_bytes()) / n_sharing;
-  });
-  if (spilled_bytes <= room) return;
   fail(ErrorCode::kOutOfMemory,
-       "out of memory: this job fits only by spilling {} bytes from each rank to {}, which has {} "
-       "free",
+       "out of memory: this job fits only by spilling {} bytes from each rank to {}, where it can "
+       "have {}",
        spilled_bytes, is_cpu ? quote(cpu::spill_folder()) : "host memory", room);
 }
-
-// The CPU's scratch memory grows with a rank's threads, so a stand-in has as many as a true rank.
-class ShareOfCores {
- public:
-  explicit ShareOfCores(size_t n_ranks) {
-    omp_set_num_threads(std::max(1, n_cores_ / static_cast<int>(n_ranks)));
-  }
-  ShareOfCores(const ShareOfCores&) = delete;
-  ShareOfCores& operator=(const ShareOfCores&) = delete;
-  ~ShareOfCores() { omp_set_num_threads(n_cores_); }
-
- private:
-  int n_cores_ = omp_get_max_threads();
-};
 
 }  // namespace
 
@@ -150,6 +155,17 @@ size_t room_of(DeviceState& device, Ranks& ranks) {
   return least_over(ranks, [&](shard::Rank& rank) { return own_room(device, rank.ops()); });
 }
 
+size_t spill_room_of(Ranks& ranks, size_t working_bytes) {
+  return least_over(ranks, [&](shard::Rank& rank) {
+    Ops& ops = rank.ops();
+    ops.spill_pool().trim();
+    if (ops.memory_kind() == Memory::kHost) return cpu::free_spill_bytes(working_bytes);
+    const size_t room = cpu::free_memory_bytes();
+    // An integrated GPU works in the memory that it spills to.
+    return pool::is_integrated_gpu(ops) ? room - std::min(room, working_bytes) : room;
+  });
+}
+
 Rehearsal rehearse(const DeviceState& device, std::unique_ptr<Ops> ops, uint32_t n_ranks,
                    shard::Strategy strategy, const Script& script) {
   const bool is_gpu = ops->memory_kind() == Memory::kGpu;
@@ -160,11 +176,12 @@ Rehearsal rehearse(const DeviceState& device, std::unique_ptr<Ops> ops, uint32_t
   strategy.checks_traces = false;
   strategy.reads_traces = false;
   rehearsal.stand_in->strategy = strategy;
-  const ShareOfCores share(device.team.members().size());
+  // The CPU's scratch memory grows with a rank's threads, so a stand-in has as many as a true rank.
+  const ScopedShare share(current_share().split(device.team.members().size()));
   Ranks ranks(*rehearsal.stand_in);
   script(Device(rehearsal.stand_in), ranks);
   rehearsal.report = ranks.report();
-  // The openings pass through a GPU's memory, and their size varies a little with the queries.
+  // Other ranks' lists of copies may be a little longer than the first's.
   size_t& peak = rehearsal.report.peak_bytes;
   if (is_gpu) peak += peak / 256 + kMiB / 16;
   return rehearsal;
@@ -186,6 +203,8 @@ shard::Strategy fastest_that_fits(DeviceState& device, Ranks& ranks, const Scrip
                                   const std::function<void()>& make_room) {
   size_t room = room_of(device, ranks);
   size_t least = SIZE_MAX;
+  size_t spilled_bytes = 0;
+  size_t spill_room = 0;
   for (const shard::Strategy& strategy : strategies_of(device)) {
     const ProveReport report =
         rehearse(device, device.ops().make_stand_in(), device.team.n_ranks(), strategy, script)
@@ -200,11 +219,14 @@ shard::Strategy fastest_that_fits(DeviceState& device, Ranks& ranks, const Scrip
       room = room_of(device, ranks);
     }
     if (needed <= room) {
-      if (report.spilled_bytes != 0) require_room_to_spill(device, ranks, report.spilled_bytes);
-      return strategy;
+      if (report.spilled_bytes == 0) return strategy;
+      spilled_bytes = most_over(ranks, report.spilled_bytes);
+      spill_room = spill_room_of(ranks, needed);
+      if (spilled_bytes <= spill_room) return strategy;
     }
     least = std::min(least, needed);
   }
+  if (spilled_bytes != 0) fail_to_spill(device, spilled_bytes, spill_room);
   fail(ErrorCode::kOutOfMemory,
        "out of memory: this job needs at least {} bytes{}, and {} are free; `gyre plan` shows the "
        "choices",
@@ -215,9 +237,11 @@ void choose_strategy(const Job& job) {
   constexpr double kScratchBytes = 2e9;
   ProverState& prover = job.prover;
   DeviceState& device = state_of(prover.device);
-  Shape shape = shape_of(job);
-  if (shape.description != prover.chosen_for) {
-    const bool has_room_to_spare = shape.bound_bytes / device.team.n_ranks() + kScratchBytes <=
+  std::string shape = shape_of(job);
+  if (shape != prover.chosen_for) {
+    const double bound_bytes =
+        job.air.is_swirl() ? generous_swirl_bytes(job) : generous_circle_bytes(job);
+    const bool has_room_to_spare = bound_bytes / device.team.n_ranks() + kScratchBytes <=
                                    static_cast<double>(room_of(device, job.ranks));
     prover.chosen_strategy = has_room_to_spare
                                  ? strategies_of(device).front()
@@ -225,7 +249,7 @@ void choose_strategy(const Job& job) {
                                      prover.plan.reset();
                                      prover.swirl_plan.reset();
                                    });
-    prover.chosen_for = std::move(shape.description);
+    prover.chosen_for = std::move(shape);
   }
   job.ranks.follow(prover.chosen_strategy);
 }

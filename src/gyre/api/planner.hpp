@@ -16,6 +16,8 @@ std::vector<shard::Strategy> strategies_of(const DeviceState& device);
 
 // The memory that every rank can still take.
 size_t room_of(DeviceState& device, Ranks& ranks);
+// What every rank can spill, while it takes `working_bytes` of that memory.
+size_t spill_room_of(Ranks& ranks, size_t working_bytes);
 
 struct Rehearsal {
   std::shared_ptr<DeviceState> stand_in;

@@ -4,7 +4,7 @@ gyre_layer(base
     threads.cpp
   USES fmt::fmt)
 target_link_libraries(gyre_base PRIVATE OpenMP::OpenMP_CXX)
-gyre_tests(base SOURCES bytes_test.cpp text_test.cpp
+gyre_tests(base SOURCES bytes_test.cpp cgroup_test.cpp text_test.cpp threads_test.cpp
   USES gyre_base OpenMP::OpenMP_CXX)
 
 if(GYRE_NVTX_INCLUDE_DIR)

@@ -15,6 +15,8 @@ struct ResourceShare {
   // Whatever memory is free is divided by these: the shares in this process, and the processes.
   uint32_t n_in_process = 1;
   uint32_t n_processes = 1;
+  // Left free for what other threads are about to allocate.
+  size_t reserved_bytes = 0;
 
   // One of so many equal parts, all in this process. Each has at least one thread.
   ResourceShare split(size_t n_parts) const;
@@ -37,6 +39,9 @@ class ScopedShare {
   ResourceShare share_;
   const ResourceShare* outer_;
 };
+
+// The cores that this process may run on, or its cgroup's CPU quota if that is less.
+uint32_t usable_cores();
 
 // Whether OMP_NUM_THREADS is set, which overrides what Gyre would choose.
 bool user_chose_threads();

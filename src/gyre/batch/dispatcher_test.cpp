@@ -48,6 +48,32 @@ TEST(Dispatcher, ARetiredLastWorkerFailsTheRestWithItsCause) {
   EXPECT_THAT(retired, ElementsAre(0));
 }
 
+TEST(Dispatcher, ASuspectWorkerStaysIfItPassesItsHealthCheck) {
+  for (const bool is_healthy : {true, false}) {
+    Dispatcher dispatcher(Schedule::kDynamic, {{"a"}}, {}, [&](size_t /*worker*/) {
+      if (!is_healthy) throw Error(ErrorCode::kDevice, "broken");
+    });
+    const auto time_out = [](size_t) -> bool { throw TimedOut({ErrorCode::kDevice, "late"}); };
+    for (size_t i = 0; i < 7; ++i) dispatcher.submit({0, time_out, [](const Ending&) {}});
+    dispatcher.submit({0, succeed, [](const Ending&) {}});
+    EXPECT_EQ(dispatcher.finish().n_proofs, is_healthy ? 1 : 0);
+    EXPECT_EQ(dispatcher.has_workers(), is_healthy);
+  }
+}
+
+TEST(Dispatcher, AnyOtherFailureIsGraverThanAVerdict) {
+  Dispatcher dispatcher(Schedule::kDynamic, {{"a"}});
+  const auto gravest_after = [&](ErrorCode code) {
+    dispatcher.refuse({.report = [](const Ending&) {}}, Error(code, "failed"));
+    dispatcher.finish();
+    return dispatcher.gravest_failure();
+  };
+  EXPECT_EQ(gravest_after(ErrorCode::kUnsatisfied), ErrorCode::kUnsatisfied);
+  EXPECT_EQ(gravest_after(ErrorCode::kInvalidInput), ErrorCode::kInvalidInput);
+  EXPECT_EQ(gravest_after(ErrorCode::kOutOfMemory), ErrorCode::kOutOfMemory);
+  EXPECT_EQ(gravest_after(ErrorCode::kUnsatisfied), ErrorCode::kOutOfMemory);
+}
+
 TEST(Dispatcher, OpenTasksAreBounded) {
   std::latch release(1);
   std::atomic<size_t> n_submitted = 0;

@@ -45,6 +45,12 @@ TEST(Placement, TheProcessesOfAHostShareItsGpus) {
               ElementsAre("gpu:0 speed 1 bytes 40 lanes 4 threads 12"));
 }
 
+TEST(Placement, TheWorkersOfAllProcessesDivideTheHostsMemory) {
+  const WorkerWishes wishes{.n_workers = 2, .share = {0, 3}, .host_bytes = 600};
+  EXPECT_EQ(plan_workers({{"cpu"}}, wishes).at(1).host_bytes, 100);
+  EXPECT_EQ(plan_workers({{"cpu"}}, {.host_bytes = 600}).at(0).host_bytes, SIZE_MAX);
+}
+
 TEST(Placement, ImpossibleWishesAreRefused) {
   EXPECT_THROW(planned(0, {}), Error);
   EXPECT_THROW(planned(1, {.n_workers = 0}), Error);

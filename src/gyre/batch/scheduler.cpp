@@ -53,8 +53,9 @@ bool Scheduler::has_room(const Job& job, size_t worker) const {
   if (state.is_suspect()) return false;
   if (state.n_running == 0) return true;
   if (job.runs_alone() || state.is_taken_whole || state.n_running == state.n_slots) return false;
-  // However large they are, one job may be read while another is proved.
-  return state.n_running == 1 || state.held_bytes + job.need_bytes <= state.free_bytes;
+  // However large they are, one job may be read while a GPU proves another.
+  return (state.n_running == 1 && !state.is_cpu) ||
+         state.held_bytes + job.need_bytes <= state.free_bytes;
 }
 
 double Scheduler::load_with_one_more(size_t worker) const {

@@ -15,6 +15,7 @@ struct WorkerTraits {
   double speed = 1;
   size_t free_bytes = 0;
   uint32_t n_slots = 1;  // Jobs that it can hold at once, in their different phases.
+  bool is_cpu = false;   // Then the traces that it reads take the same memory as its proofs.
 };
 
 // A rough figure for what a proof takes when nothing is recomputed. It only guides placement.

@@ -88,6 +88,13 @@ TEST(Scheduler, AWorkerHoldsTwoLargeJobsAndSmallOnesDoNotOvertakeAThird) {
   EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(2, 0), Pair(3, 0)));
 }
 
+TEST(Scheduler, TheCpuReadsAheadOnlyWhatFitsBesideItsProof) {
+  Scheduler scheduler = with_jobs(Schedule::kDynamic, {{"cpu", 1, 100, 3, true}}, {60, 60, 40});
+  EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(0, 0)));
+  scheduler.finish(0, Outcome::kProved);
+  EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(1, 0), Pair(2, 0)));
+}
+
 TEST(Scheduler, AFaultRerunsThatJobAloneOnAnotherDevice) {
   Scheduler scheduler = with_jobs(
       Schedule::kDynamic, {{"a", 1, 100, 2}, {"a", 1, 100, 2}, {"b", 1, 100, 2}}, {1, 1, 1});
@@ -114,7 +121,7 @@ TEST(Scheduler, JobsThatFailTogetherAreOneStrike) {
   EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(0, 0)));
 }
 
-TEST(Scheduler, ThreeFailuresInARowRetireAWorkerAndItsJobsMove) {
+TEST(Scheduler, ThreeFailuresInARowAndAFailedCheckRetireAWorkerAndItsJobsMove) {
   Scheduler scheduler =
       with_jobs(Schedule::kRoundRobin, {{"a", 1, 100}, {"b", 1, 100}}, std::vector<size_t>(16, 1));
   start_all(scheduler);
@@ -125,7 +132,11 @@ TEST(Scheduler, ThreeFailuresInARowRetireAWorkerAndItsJobsMove) {
     job += 2;
     EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(job, 0)));
   }
+  EXPECT_EQ(scheduler.start_health_check(), std::nullopt);
   scheduler.finish(job, Outcome::kFault);
+  EXPECT_THAT(start_all(scheduler), IsEmpty());
+  EXPECT_EQ(scheduler.start_health_check(), 0);
+  scheduler.finish_health_check(0, false);
   EXPECT_TRUE(scheduler.is_retired(0));
   std::vector<Scheduler::JobId> moved;
   for (Starts starts{{1, 1}}; !starts.empty(); starts = start_all(scheduler)) {
@@ -133,6 +144,59 @@ TEST(Scheduler, ThreeFailuresInARowRetireAWorkerAndItsJobsMove) {
     scheduler.finish(starts[0].first, Outcome::kProved);
   }
   EXPECT_THAT(moved, ElementsAre(1, 0, 2, 3, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15));
+}
+
+// Runs the jobs, with workers that pass every health check. Returns how many are proved.
+template <class OutcomeOf>
+size_t n_proved(Scheduler& scheduler, OutcomeOf outcome_of) {
+  size_t count = 0;
+  for (Starts starts; !(starts = start_all(scheduler)).empty();) {
+    for (const auto& [job, worker] : starts) {
+      const Outcome outcome = outcome_of(job, worker);
+      if (outcome == Outcome::kProved) ++count;
+      scheduler.finish(job, outcome);
+    }
+    while (const auto suspect = scheduler.start_health_check()) {
+      scheduler.finish_health_check(*suspect, true);
+    }
+  }
+  return count;
+}
+
+TEST(Scheduler, JobsThatFailEverywhereRetireNobody) {
+  for (const Outcome failure : {Outcome::kFault, Outcome::kTimedOut}) {
+    for (const Schedule schedule : kSchedules) {
+      Scheduler scheduler =
+          with_jobs(schedule, {{"a", 1, 100, 3}, {"b", 1, 100, 3}}, std::vector<size_t>(30, 1));
+      const auto outcome_of = [&](size_t job, size_t /*worker*/) {
+        return job < 24 ? failure : Outcome::kProved;
+      };
+      EXPECT_EQ(n_proved(scheduler, outcome_of), 6);
+      EXPECT_FALSE(scheduler.is_retired(0) || scheduler.is_retired(1));
+    }
+  }
+}
+
+TEST(Scheduler, AWorkerWhoseFailedJobsOthersProveIsRetiredUnlessItIsOnlySlow) {
+  for (const Outcome failure : {Outcome::kFault, Outcome::kTimedOut}) {
+    Scheduler scheduler =
+        with_jobs(Schedule::kDynamic, {{"a", 1, 100}, {"b", 1, 100}}, std::vector<size_t>(20, 1));
+    const auto outcome_of = [&](size_t /*job*/, size_t worker) {
+      return worker == 0 ? failure : Outcome::kProved;
+    };
+    EXPECT_EQ(n_proved(scheduler, outcome_of), 20);
+    EXPECT_EQ(scheduler.is_retired(0), failure == Outcome::kFault);
+  }
+}
+
+TEST(Scheduler, AJobThatRanOutOfMemoryBesideOthersRunsOnceAlone) {
+  Scheduler scheduler = with_jobs(Schedule::kDynamic, {{"a", 1, 100, 2}}, {1, 1});
+  start_all(scheduler);
+  EXPECT_TRUE(scheduler.finish(0, Outcome::kOutOfMemory));
+  EXPECT_THAT(start_all(scheduler), IsEmpty());
+  scheduler.finish(1, Outcome::kProved);
+  EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(0, 0)));
+  EXPECT_FALSE(scheduler.finish(0, Outcome::kOutOfMemory));
 }
 
 TEST(Scheduler, AFatalFaultRetiresAtOnceAndTheLastWorkerStrandsTheRest) {
@@ -169,6 +233,9 @@ TEST(Scheduler, EveryJobEndsOnceWhateverFails) {
     std::vector<size_t> n_starts(kJobs);
     std::vector<size_t> n_endings(kJobs);
     for (std::vector<Scheduler::JobId> running;;) {
+      while (const auto suspect = scheduler.start_health_check()) {
+        scheduler.finish_health_check(*suspect, random() % 2 == 0);
+      }
       for (const auto& [job, worker] : start_all(scheduler)) {
         ASSERT_FALSE(scheduler.is_retired(worker));
         ASSERT_LE(scheduler.n_running(worker), workers[worker].n_slots);

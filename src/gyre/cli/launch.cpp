@@ -1,11 +1,18 @@
 #include "gyre/cli/launch.hpp"
 
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include "gyre/api/processes.hpp"
+#include "gyre/base/cgroup.hpp"
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/resource_share.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/signals.hpp"
 
@@ -25,6 +32,36 @@ void require_one_job(comm::Processes& processes, const Arguments& arguments) {
         "GYRE_MPI to off if each process is to work alone",
         rank);
   }
+}
+
+// How many processes, this one among them, may run on this one's cores. A launcher may bind each to
+// its own, several to one socket, or none at all.
+uint32_t count_sharing_cores(comm::Processes& processes) {
+  cpu_set_t own;
+  if (sched_getaffinity(0, sizeof own, &own) != 0) std::memset(&own, 0xff, sizeof own);
+  const std::vector<std::string> hosts = processes.all_gather(processes.host());
+  const std::vector<std::string> masks =
+      processes.all_gather({reinterpret_cast<const char*>(&own), sizeof own});
+  uint32_t count = 0;
+  for (size_t rank = 0; rank < masks.size(); ++rank) {
+    cpu_set_t common;
+    std::memcpy(&common, masks[rank].data(), sizeof common);
+    CPU_AND(&common, &common, &own);
+    if (hosts[rank] == processes.host() && CPU_COUNT(&common) > 0) ++count;
+  }
+  return count;
+}
+
+// The processes of a host are taken to be in one cgroup, as those of a Slurm step are.
+ResourceShare share_of_host(comm::Processes& processes) {
+  const uint32_t n_sharing_cores = count_sharing_cores(processes);
+  ResourceShare share = current_share();
+  share.n_processes = processes.local_size();
+  if (user_chose_threads()) return share;
+  const uint32_t n_cores = static_cast<uint32_t>(omp_get_num_procs()) / n_sharing_cores;
+  const uint32_t quota = cgroup_cpu_quota().value_or(UINT32_MAX) / share.n_processes;
+  share.n_threads = std::max(std::min(n_cores, quota), 1U);
+  return share;
 }
 
 }  // namespace
@@ -51,6 +88,7 @@ int run_together(Arguments arguments, const std::function<int(const Arguments&)>
       fail(ErrorCode::kInternal, "cannot open /dev/null");
     }
     require_one_job(processes, arguments);
+    const ScopedShare share(share_of_host(processes));
     return processes.finish(run(arguments));
   } catch (...) {
     processes.fail(current_error());

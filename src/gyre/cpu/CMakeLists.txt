@@ -5,7 +5,7 @@ gyre_layer(cpu
     stand_in.cpp threads.cpp transfers.cpp vectors.cpp
   USES gyre_hal gyre_highway)
 target_link_libraries(gyre_cpu PRIVATE OpenMP::OpenMP_CXX)
-gyre_tests(cpu SOURCES host_pool_test.cpp USES gyre_cpu)
+gyre_tests(cpu SOURCES host_pool_test.cpp host_room_test.cpp USES gyre_cpu)
 
 # These checks keep a hash's state out of registers, which makes grinding take minutes.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

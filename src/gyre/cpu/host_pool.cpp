@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/cpu/host_room.hpp"
 
 namespace gyre::cpu {
 namespace {
@@ -63,6 +64,10 @@ HostPool::Blocks::iterator HostPool::map_block(size_t bytes) {
   const size_t needed = std::max(most_in_use_bytes_, in_use_bytes_ + bytes);
   const size_t allowed = std::min(needed + needed / 2, limit_bytes_);
   unmap_spare_above(allowed - std::min(allowed, bytes));
+  // A plan counts only the blocks in use, so spare ones make way where the host is short.
+  if (mapped_bytes_ > in_use_bytes_ && bytes > free_memory_bytes(mapped_bytes_)) {
+    unmap_spare_above(0);
+  }
 
   void* mapping = mmap(nullptr, bytes + kHugePageBytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -4,14 +4,16 @@
 
 #include <algorithm>
 
+#include "gyre/base/threads.hpp"
+
 namespace gyre::cpu {
 
-size_t n_workers() { return static_cast<size_t>(omp_get_max_threads()); }
+size_t n_workers() { return static_cast<size_t>(usable_threads()); }
 
 void parallel_for(size_t n_tasks, const std::function<void(size_t task, size_t worker)>& body) {
   if (n_tasks == 0) return;
   if (n_tasks == 1) return body(0, 0);
-#pragma omp parallel for schedule(monotonic : dynamic)
+#pragma omp parallel for schedule(monotonic : dynamic) num_threads(usable_threads())
   for (size_t task = 0; task < n_tasks; ++task) {
     body(task, static_cast<size_t>(omp_get_thread_num()));
   }

@@ -8,7 +8,7 @@
 
 namespace gyre::cpu {
 
-// OpenMP's: all cores, unless OMP_NUM_THREADS says otherwise.
+// The threads that the caller may use: see base/threads.hpp.
 size_t n_workers();
 
 // Starts tasks in ascending order. `worker` is below n_workers(), for indexing scratch memory.

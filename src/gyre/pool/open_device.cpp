@@ -30,6 +30,9 @@ std::vector<OpenedDevice> open_cpus(const DeviceOptions& options, size_t count) 
 OpenedDevice open_gpu(gpu::Platform& platform, int ordinal, const DeviceOptions& options) {
   OpenedDevice device;
   std::unique_ptr<gpu::Driver> driver = platform.open_driver(ordinal);
+  if (!driver->properties().uses_memory_pool) {
+    device.notes.emplace_back("the GPU's memory is allocated without a pool, which is slower");
+  }
   std::unique_ptr<gpu::Compiler> compiler;
   std::optional<gpu::KernelCache> cache;
   try {

@@ -1,7 +1,5 @@
 #include "gyre/pool/process_rank.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -11,19 +9,10 @@
 #include "gyre/comm/nccl_group.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/platform.hpp"
+#include "gyre/pool/peers.hpp"
 
 namespace gyre::pool {
 namespace {
-
-// Unless the launcher or the user has shared them out, each process would take all of the cores.
-void share_cores(uint32_t n_processes) {
-  const int n_cores = omp_get_num_procs();
-  if (std::getenv("OMP_NUM_THREADS") != nullptr ||
-      n_cores < static_cast<int>(std::thread::hardware_concurrency())) {
-    return;
-  }
-  omp_set_num_threads(std::max(n_cores / static_cast<int>(n_processes), 1));
-}
 
 void share_notes(comm::Processes& processes, std::vector<std::string>& notes) {
   std::string own;
@@ -56,6 +45,7 @@ std::string identity_of(const comm::Processes& processes, gpu::Driver& driver) {
 std::unique_ptr<Group> join_gpus(comm::Processes& processes, gpu::GpuOps& ops,
                                  std::vector<std::string>& notes) {
   const std::vector<std::string> gpus = processes.all_gather(identity_of(processes, ops.driver()));
+  const std::vector<Neighbour> neighbours = gather_neighbours(processes, ops);
   std::optional<SharedLibrary> library;
   std::string obstacle;
   try {
@@ -63,6 +53,7 @@ std::unique_ptr<Group> join_gpus(comm::Processes& processes, gpu::GpuOps& ops,
       fail(ErrorCode::kDevice, "several ranks share a GPU");
     }
     library = comm::load_nccl();
+    require_links_fit_for_nccl(ops, neighbours);
   } catch (const Error& error) {
     obstacle = error.what();
   }
@@ -80,7 +71,6 @@ std::unique_ptr<Group> join_gpus(comm::Processes& processes, gpu::GpuOps& ops,
 
 ProcessRank open_process_rank(comm::Processes& processes, std::string_view choice,
                               const DeviceOptions& options) {
-  share_cores(processes.local_size());
   ProcessRank rank{open_share(choice, options, processes.local_rank(), processes.local_size())};
   Ops& ops = *rank.device.ops;
   share_notes(processes, rank.device.notes);

@@ -1,7 +1,5 @@
 #include "gyre/pool/team.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -53,16 +51,15 @@ void Team::dismiss() noexcept {
 }
 
 void Team::run(const std::function<void(size_t member)>& work) {
-  const int n_cores = omp_get_max_threads();
+  const ResourceShare share = current_share().split(members_.size());
   std::unique_lock lock(mutex_);
   work_ = &work;
-  n_cores_each_ = std::max(1, n_cores / static_cast<int>(members_.size()));
+  share_of_each_ = share;
   n_working_ = members_.size();
   ++n_runs_;
   changed_.notify_all();
   lock.unlock();
   take_part(0);
-  omp_set_num_threads(n_cores);
 
   lock.lock();
   changed_.wait(lock, [&] { return n_working_ == 0; });
@@ -82,7 +79,7 @@ void Team::serve(size_t member) {
 }
 
 void Team::take_part(size_t member) noexcept {
-  omp_set_num_threads(n_cores_each_);
+  const ScopedShare share(share_of_each_);
   std::exception_ptr failure;
   try {
     (*work_)(member);

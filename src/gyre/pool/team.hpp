@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "gyre/base/resource_share.hpp"
 #include "gyre/hal/group.hpp"
 #include "gyre/pool/open_device.hpp"
 
@@ -38,7 +39,7 @@ class Team {
   uint32_t n_ranks() const { return members_[0].group->size(); }
 
   // Runs `work` for every member at once, and waits for all. If one fails the others stop, and its
-  // error is thrown.
+  // error is thrown. The members split the caller's ResourceShare.
   void run(const std::function<void(size_t member)>& work);
 
  private:
@@ -53,7 +54,7 @@ class Team {
   uint64_t n_runs_ = 0;
   size_t n_working_ = 0;
   bool is_dismissed_ = false;
-  int n_cores_each_ = 1;
+  ResourceShare share_of_each_;
   std::exception_ptr failure_;
   std::vector<std::jthread> threads_;
 };

@@ -23,7 +23,7 @@ class LaunchedBatch : public Launched {
 TEST_F(LaunchedBatch, ProcessesShareTheJobsAndTheFirstHasTheResultsInOrder) {
   const BatchOutcome outcome = batch(jobs(3) + job("s", R"("protocol": "swirl")") + job("p0"), ";",
                                      "jobs --schedule round-robin");
-  EXPECT_EQ(outcome.code, 1) << outcome.errors;
+  EXPECT_EQ(outcome.code, 2) << outcome.errors;
   EXPECT_THAT(outcome.all("out"), ElementsAre("p0", "p1", "p2", "s", "p0"));
   EXPECT_THAT(outcome.all("device"), ElementsAre(EndsWith("/gpu:0"), EndsWith("/gpu:1"),
                                                  EndsWith("/gpu:0"), EndsWith("/gpu:1"), ""));

@@ -32,10 +32,11 @@ void write(ByteWriter& out, const batch::WorkerTraits& traits) {
   out.u64(std::bit_cast<uint64_t>(traits.speed));
   out.u64(traits.free_bytes);
   out.u32(traits.n_slots);
+  out.u32(traits.is_cpu ? 1 : 0);
 }
 
 batch::WorkerTraits read_traits(ByteReader& in) {
-  return {in.string(), std::bit_cast<double>(in.u64()), in.u64(), in.u32()};
+  return {in.string(), std::bit_cast<double>(in.u64()), in.u64(), in.u32(), in.u32() != 0};
 }
 
 void write(ByteWriter& out, const Briefing& briefing) {

@@ -104,7 +104,7 @@ TEST_F(BatchProcesses, AStreamIsAnsweredAsItArrivesAndSeesChangedFiles) {
                           HasSubstr("line 3: it is longer than the limit"), ""));
   EXPECT_NE(contents("p"), first);
   EXPECT_EQ(contents("p"), single_proof());
-  EXPECT_EQ(WEXITSTATUS(service.close()), 1);
+  EXPECT_EQ(WEXITSTATUS(service.close()), 2);
 }
 
 TEST_F(BatchProcesses, AKilledWorkerIsStartedAgain) {
@@ -174,6 +174,18 @@ TEST_F(BatchProcesses, AWorkerThatHangsIsEndedAtTheTimeout) {
   const BatchOutcome outcome = on_gpus("fault=stop", 1, "--timeout 1");
   EXPECT_THAT(outcome.all("error"),
               ElementsAre(HasSubstr("the timeout of 1 second; all 3 attempts failed")));
+  EXPECT_EQ(outcome.code, 3);
+}
+
+TEST_F(BatchProcesses, JobsThatTimeOutCostOnlyThemselves) {
+  io::save("jobs", blocking_job("a") + blocking_job("b") + blocking_job("c") + jobs(2));
+  // With one worker, each attempt takes its whole second.
+  const BatchOutcome outcome(
+      gyre(fmt::format("batch jobs --device cpu --timeout 1{}", kQuickFlags)));
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.all("ok"), ElementsAre("false", "false", "false", "true", "true"));
+  EXPECT_THAT(outcome.errors, testing::Not(HasSubstr("retired")));
+  EXPECT_EQ(contents("p1"), single_proof());
 }
 
 TEST_F(BatchProcesses, TheBenchmarkComparesABatchWithItsSlowerPart) {
