@@ -9,6 +9,10 @@ function(gyre_precompile target kind)
   # A compiler takes a precompiled header only under the flags that it was made with.
   target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
   target_compile_options(${target} PRIVATE -fPIC)
+  # Clang would refuse a precompiled header from ccache, which has the times of older files in it.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  endif()
   if(NOT target STREQUAL gyre_${kind}_headers)
     target_precompile_headers(${target} REUSE_FROM gyre_${kind}_headers)
   endif()

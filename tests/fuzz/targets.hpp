@@ -1,6 +1,6 @@
 #pragma once
 
-// What libFuzzer runs. Targets work in the project's root, whose files are their seeds.
+// What libFuzzer and seeds_test.cpp run, in the project's root, whose files are the seeds.
 
 #include <filesystem>
 #include <string>
@@ -22,6 +22,7 @@ struct Target {
 std::vector<Target> text_targets();
 std::vector<Target> proof_targets();
 Target job_target();
+std::vector<Target> all_targets();
 
 // Ends the program, so that libFuzzer saves the input.
 void require(bool holds, std::string_view promise);
