@@ -21,6 +21,7 @@ CAIRO_CPU ?= native
 CAIRO_TARGET_DIR ?= $(CACHE)/target-cairo
 export CAIRO_CPU CAIRO_TARGET_DIR
 CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
+CAIRO_TESTED := --locked --profile conformance $(if $(CAIRO_LEAN),--no-default-features,--workspace)
 
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
@@ -28,7 +29,7 @@ conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examp
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
-.PHONY: cairo cairo-conformance zkvm test-crates package install-check
+.PHONY: cairo cairo-conformance zkvm test-crates package install-check release-check
 
 all: configure
 	$(BUILD)
@@ -57,33 +58,38 @@ test-asan test-tsan: test-%: configure
 fuzz:
 	@JOBS=$(JOBS) tools/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
+# With a test among the targets, the published crates get the features of `make test-crates`, and so
+# are compiled once for both.
 conformance: program
-	$(CARGO) build --locked --profile quick --bin circle-conformance --bin swirl-conformance
+	$(BUILD) --target gyre_static
+	$(CARGO) build --locked --profile quick --bin circle-conformance --bin swirl-conformance \
+	  --test drop_in
 	$(call conform,circle,tests/vectors)
 	$(call conform,swirl,tests/vectors/swirl)
-	$(BUILD) --target gyre_static
-	RUST_LOG=off $(CARGO) test --locked --profile quick --test engine --test drop_in -- --quiet
 
 cairo: configure
 	$(BUILD) --target gyre_static
 	$(CAIRO_CARGO) build --locked --profile quick --workspace
 	install $(addprefix "$(CAIRO_TARGET_DIR)"/quick/,gyre-cairo stwo-cairo) build
 
-cairo-conformance: cairo
+# Unoptimised, upstream's trace writers overflow a thread's usual stack.
+cairo-conformance: export RUST_MIN_STACK = 67108864
+cairo-conformance: configure
+	$(BUILD) --target gyre_static
+	$(CAIRO_CARGO) build $(CAIRO_TESTED) --bins --tests
 	tools/cairo_programs.sh build/cairo
-	python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
-	$(CAIRO_CARGO) test --locked --profile quick --workspace --lib
+	CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
+	  python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
+	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib
 
 zkvm: configure
 	$(BUILD) --target gyre_static
 	CARGO_TARGET_DIR="$(CACHE)/target-zkvm" tools/setup/cargo.sh run --locked --profile quick \
 	  --manifest-path openvm-guest/Cargo.toml -- $(ZKVM_ARGS)
 
-# `make conformance` tests gyre-openvm, on the OpenVM that it has compiled already.
 test-crates: program
 	$(BUILD) --target gyre_static mock_driver
-	$(CARGO) test --locked --profile quick --workspace --exclude '*openvm*' --exclude '*-oracle' \
-	  --exclude harness --exclude gyre-stwo
+	RUST_LOG=off $(CARGO) test --locked --profile quick --tests --no-fail-fast -- --quiet
 
 # OpenVM's CUDA backend compiles for minutes, so it is left out where there is no GPU.
 bench: program cairo
@@ -111,6 +117,9 @@ install-check: package
 
 lint: configure
 	@CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" tools/lint.sh $(CHECKS)
+
+release-check:
+	@tools/release_check.sh $(STEPS)
 
 format:
 	@tools/format.sh

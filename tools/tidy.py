@@ -31,6 +31,7 @@ HIGHWAY_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC"]
 if platform.machine() == "x86_64":
     HIGHWAY_FLAGS += ["-march=haswell", "-maes"]
 
+HEADER_SUFFIXES = (".h", ".hpp", ".cuh")
 DIAGNOSTIC_START = re.compile(r"^(?=(?:\S.*:\d+:\d+: )?(?:warning|error): )", re.MULTILINE)
 UNESCAPED_SPACE = re.compile(r"(?<!\\)\s+")
 
@@ -127,27 +128,52 @@ def check(unit: Unit) -> Result:
     return Result(diagnostics, time.monotonic() - start)
 
 
-def unit_for(file: Path, units: list[Unit]) -> Unit:
-    """The file's own unit, or else the smallest that includes it."""
-    if own := [unit for unit in units if unit.source == file]:
-        return own[0]
-    users = [unit for unit in units if file in inputs(unit)]
-    if not users:
-        sys.exit(f"{file}: no compile command reaches this file, so it cannot be checked")
-    return min(users, key=lambda unit: len(inputs(unit)))
+def units_for(files: list[Path], units: list[Unit]) -> list[Unit]:
+    """Each file's own unit, or else one that includes it."""
+    chosen = [unit for unit in units if unit.source in files]
+    for file in sorted(set(files) - {unit.source for unit in chosen}):
+        # Finding a unit's includes takes time, so the likeliest go first.
+        nearest = sorted(units, key=lambda unit: -len(os.path.commonprefix([unit.source, file])))
+        user = next((unit for unit in [*chosen, *nearest] if file in inputs(unit)), None)
+        if user is None:
+            sys.exit(f"{file}: no compile command reaches this file, so it cannot be checked")
+        if user not in chosen:
+            chosen.append(user)
+    return chosen
+
+
+def changed_since(commit: str, root: Path) -> list[Path]:
+    """The files that are new or differ, committed or not."""
+    listings = [["diff", "--name-only", "--diff-filter=d", "-z", commit, "--"]]
+    listings += [["ls-files", "--others", "--exclude-standard", "-z"]]
+    text = "".join(
+        subprocess.check_output(["git", *each], cwd=root, text=True) for each in listings
+    )
+    return [root / name for name in text.split("\0") if name]
+
+
+def files_to_check(units: list[Unit], since: str | None, root: Path = ROOT) -> list[Path]:
+    # Only the simulator gives the kernels a command, so make sure that it has.
+    sources = [*(unit.source for unit in units), *root.glob("src/**/*.cu")]
+    if since is None:
+        return sources
+    changed = changed_since(since, root)
+    if any(file.name == ".clang-tidy" for file in changed):
+        return sources
+    return [file for file in changed if file in sources or file.suffix in HEADER_SUFFIXES]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="sources or headers (default: all)")
+    parser.add_argument("--since", metavar="COMMIT", help="only the files that differ from it")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured build")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
 
     units = list(read_units(options.build.resolve()))
-    # Only the simulator gives the kernels a command, so make sure that it has.
-    files = options.files or [*(unit.source for unit in units), *ROOT.glob("src/**/*.cu")]
-    chosen = list(dict.fromkeys(unit_for(file.resolve(), units) for file in files))
+    files = [file.resolve() for file in options.files] or files_to_check(units, options.since)
+    chosen = units_for(files, units)
 
     CACHE.mkdir(parents=True, exist_ok=True)
     headlines: set[str] = set()

@@ -3,9 +3,9 @@
 # with "git" in their name take the latest commit, and the others build/packages/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-source tools/setup/common.sh
+source tools/steps.sh
 
-all_uses=(exports tarball deb find-package pkg-config cmake-git cargo-git)
+all_steps=(exports tarball deb find-package pkg-config cmake-git cargo-git)
 root=$PWD
 nvcc=$(remembered GYRE_NVCC)
 architectures=$(remembered GYRE_CUDA_ARCHITECTURES)
@@ -27,7 +27,7 @@ functions_in() {
 # run_program PREFIX uses nothing of this shell's environment.
 run_program() {
   local example=$1/share/doc/gyre/examples/two_protocols
-  env -i "$1/bin/gyre" prove "$example"/{air.json,traces} -o proof --pow-bits 8 --queries 88
+  env -i "$1/bin/gyre" prove "$example"/{air.json,traces} -o proof
   env -i "$1/bin/gyre" verify "$example/air.json" proof
   env -i "$1/bin/gyre" prove "$example"/{air.json,traces} -o proof --protocol swirl --preset test
   env -i "$1/bin/gyre" verify "$example/air.json" proof --protocol swirl --min-security 0
@@ -130,31 +130,15 @@ EOF
   if grep "Compiling gyre-sys" latest.log; then die "a second build compiled Gyre again"; fi
 }
 
-(($# > 0)) || set -- "${all_uses[@]}"
-for use; do
-  declare -F "use_$use" >/dev/null || die "there is no use named $use; there are: ${all_uses[*]}"
-done
-
-failed=()
-for use; do
-  start=$SECONDS
-  folder=$(mktemp --directory --tmpdir "gyre-$use-XXXXXX")
-  # In a condition, a command's failure would not end the subshell.
-  set +e
+run_step() {
+  folder=$(mktemp --directory --tmpdir "gyre-$1-XXXXXX")
+  trap 'tail -n 40 "$folder.log" >&2; say "see $folder and $folder.log"' EXIT
   (
-    set -e
     cd "$folder"
-    "use_$use"
+    "use_$1"
   ) >"$folder.log" 2>&1
-  status=$?
-  set -e
-  if ((status == 0)); then
-    say "$use passed in $((SECONDS - start)) s"
-    rm -rf "$folder" "$folder.log"
-  else
-    tail -n 40 "$folder.log" >&2
-    say "$use FAILED; its files are in $folder, and its output in $folder.log"
-    failed+=("$use")
-  fi
-done
-((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+  trap - EXIT
+  rm -rf "$folder" "$folder.log"
+}
+
+run_steps "$@"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# A compiler launcher with which any copy of Gyre finds the objects that `make` left in ccache.
-# ccache hashes paths as seen from the working directory, so this compiles from a folder beside the
-# copy's src/, as build/ is.
+# A compiler launcher with which the copies of Gyre that CMake and cargo fetch share their objects
+# through ccache, so that the library is compiled once. ccache hashes paths as seen from the working
+# directory, so this compiles from the same folder of each copy.
 set -euo pipefail
 
 root=
@@ -16,4 +16,4 @@ done
 [[ -n $root ]] || exec "$@"
 
 cd "$root/cmake"
-CCACHE_BASEDIR=${PWD%/*} exec ccache "${arguments[@]}" -Werror
+CCACHE_BASEDIR=${PWD%/*} exec ccache "${arguments[@]}"

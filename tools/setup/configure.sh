@@ -20,7 +20,11 @@ esac
 changes=()
 choose() { [[ $2 == "$(remembered "$1")" ]] || changes+=("-D$1=$2"); }
 choose GYRE_NVCC "$nvcc"
-if [[ -n ${CUDA_ARCHITECTURES:-} ]]; then choose GYRE_CUDA_ARCHITECTURES "$CUDA_ARCHITECTURES"; fi
+case ${CUDA_ARCHITECTURES:-} in
+  "") ;;
+  all) changes+=(-UGYRE_CUDA_ARCHITECTURES) ;;
+  *) choose GYRE_CUDA_ARCHITECTURES "$CUDA_ARCHITECTURES" ;;
+esac
 
 # Ninja notices every other change itself. CMake saves its cache even when it fails, so a failure
 # must leave no build.ninja that would pass for the new choices.

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs the named steps, or all, of those that .ci/run has no room for. They reuse what it has built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/steps.sh
+
+all_steps=(architectures cairo fuzz clippy clang-tidy)
+
+run_step() {
+  case $1 in
+    architectures) make program CUDA_ARCHITECTURES=all ;;
+    cairo) make cairo-conformance ;;
+    fuzz) make fuzz FUZZ_SECONDS=2 FUZZ_SEED=1 ;;
+    clippy | clang-tidy) make lint CHECKS="$1" ;;
+  esac
+}
+
+run_steps "$@"
