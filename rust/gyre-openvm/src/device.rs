@@ -15,6 +15,7 @@ use openvm_stark_backend::prover::{
 };
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::self_check::self_check;
 use crate::session::Session;
 use crate::{
     Backend, Config, Device, Digest, Error, F, GyreTranscript, Key, Matrix, PcsData, Result, Traces,
@@ -26,12 +27,17 @@ pub struct GyreDevice {
     /// Only converts between upstream's types.
     host: CpuDevice<Config>,
     session: Arc<Mutex<Session>>,
+    pub(crate) self_check: bool,
 }
 
 impl GyreDevice {
     pub(crate) fn new(params: SystemParams, device: Option<Device>) -> Self {
         let session = Arc::new(Mutex::new(Session::new(params.clone(), device)));
-        Self { host: CpuDevice::new(Config::default_from_params(params)), session }
+        Self {
+            host: CpuDevice::new(Config::default_from_params(params)),
+            session,
+            self_check: true,
+        }
     }
 
     /// The device that proves, which this opens if nothing has yet.
@@ -97,7 +103,11 @@ impl MultiRapProver<Backend, GyreTranscript> for GyreDevice {
         common: &PcsData,
     ) -> Result<(Self::PartialProof, Openings)> {
         let root = common.commit().map_err(refusal)?;
+        let start = transcript.clone();
         let proof = self.session().finish(key, traces, root, transcript)?;
+        if self.self_check {
+            self_check(self.config(), key, &proof, start, transcript)?;
+        }
         let openings = Openings {
             proof: (proof.stacking_proof, proof.whir_proof),
             transcript: transcript.clone(),

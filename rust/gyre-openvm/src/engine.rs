@@ -12,18 +12,18 @@ use crate::{Backend, Config, Device, GyreDevice, GyreTranscript, Key, Result, Tr
 #[derive(Clone)]
 pub struct GyreEngine {
     device: GyreDevice,
-    self_check: bool,
 }
 
 impl GyreEngine {
     pub fn with_device(params: SystemParams, device: Device) -> Self {
-        Self { device: GyreDevice::new(params, Some(device)), self_check: true }
+        Self { device: GyreDevice::new(params, Some(device)) }
     }
 
-    /// By default `prove` verifies each proof, which catches a fault of the hardware.
+    /// By default each proof is verified, which catches a fault of the hardware.
     #[must_use]
-    pub fn without_self_check(self) -> Self {
-        Self { self_check: false, ..self }
+    pub fn without_self_check(mut self) -> Self {
+        self.device.self_check = false;
+        self
     }
 }
 
@@ -36,7 +36,7 @@ impl StarkEngine for GyreEngine {
     /// `GYRE_DEVICE`, `GYRE_RANKS` and `GYRE_MEMORY` choose the device, which all such engines
     /// share. It opens with the first commitment or proof, so a failure is an error of that.
     fn new(params: SystemParams) -> Self {
-        Self { device: GyreDevice::new(params, None), self_check: true }
+        Self { device: GyreDevice::new(params, None) }
     }
 
     fn config(&self) -> &Config {
@@ -61,7 +61,7 @@ impl StarkEngine for GyreEngine {
     /// In one call, so that Gyre sees the whole proof before it spends any memory.
     #[tracing::instrument(target = "gyre", name = "stark_prove_excluding_trace", skip_all)]
     fn prove(&self, key: &Key, traces: Traces) -> Result<Proof<Config>> {
-        self.device.session().prove(key, &traces, self.self_check)
+        self.device.session().prove(key, &traces, self.device.self_check)
     }
 
     /// On upstream's sponge, so that Gyre has no part in it.

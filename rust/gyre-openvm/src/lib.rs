@@ -7,6 +7,7 @@
 mod device;
 mod engine;
 mod environment;
+mod self_check;
 mod session;
 mod tables;
 mod transcript;

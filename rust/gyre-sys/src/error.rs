@@ -40,6 +40,12 @@ impl Error {
     pub fn invalid_input(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, message)
     }
+
+    /// For a new proof that its verifier rejects.
+    pub fn failed_self_check(reason: impl fmt::Display) -> Self {
+        let cause = "the proof failed its self-check, so the device may be faulty";
+        Self::new(ErrorKind::Internal, format!("{cause}: {reason}"))
+    }
 }
 
 impl fmt::Display for Error {

@@ -24,6 +24,11 @@ impl Progress {
         Self(Box::new(Listener { dispatch, parent: Span::current(), stage: Span::none().into() }))
     }
 
+    /// Reports a stage that runs outside the library.
+    pub fn begin(&self, stage: &str) {
+        self.0.begin(stage);
+    }
+
     /// Valid until this value is dropped, wherever it moves.
     pub fn as_ffi(&self) -> ffi::gyre_progress {
         let context = (&raw const *self.0).cast_mut().cast();

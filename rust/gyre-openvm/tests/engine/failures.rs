@@ -104,3 +104,16 @@ fn the_transcript_may_not_change_between_the_steps() {
     let result = device.prove_openings(&mut transcript, &statement.key, traces, data, openings);
     assert_says(&result.unwrap_err(), ErrorKind::InvalidInput, "the transcript has changed");
 }
+
+#[test]
+fn a_proof_of_other_constraints_than_the_keys_fails_the_self_check_of_the_steps() {
+    let mut statement = Statement::mixture(2);
+    // The engine finds its prover by the key's hash, so it keeps to the constraints of this proof.
+    statement.prove();
+    let air = &mut statement.key.per_air[FIBONACCI].vk;
+    air.symbolic_constraints.constraints.constraint_idx.pop();
+    let error = statement.engine.prover().prove(&statement.key, statement.traces()).unwrap_err();
+    assert_says(&error, ErrorKind::Internal, "failed its self-check");
+    let unchecked = statement.engine.clone().without_self_check();
+    unchecked.prover().prove(&statement.key, statement.traces()).unwrap();
+}

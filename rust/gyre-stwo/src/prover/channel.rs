@@ -2,6 +2,7 @@
 
 use gyre_stwo_verifier::hashes::{Digest, SupportedChannel};
 use gyre_sys::{Device, Error, ErrorKind, Handle, Result, check, ffi};
+use stwo::core::channel::Channel;
 use stwo::core::pcs::PcsConfig;
 
 pub fn ffi_settings<MC: SupportedChannel>(config: &PcsConfig) -> ffi::gyre_circle_settings {
@@ -10,7 +11,8 @@ pub fn ffi_settings<MC: SupportedChannel>(config: &PcsConfig) -> ffi::gyre_circl
         struct_size: size_of::<ffi::gyre_circle_settings>(),
         hash: MC::HASH as u32,
         pow_bits: config.pow_bits,
-        n_queries: fri.n_queries.try_into().unwrap_or(u32::MAX),
+        // Too many stay too many, and never become GYRE_ENOUGH_QUERIES.
+        n_queries: fri.n_queries.min(u32::MAX as usize - 1) as u32,
         log_blowup: fri.log_blowup_factor,
         fold_step: fri.fold_step,
         log_last_layer: fri.log_last_layer_degree_bound,
@@ -45,11 +47,14 @@ pub fn ffi_channel<MC: SupportedChannel>(channel: &MC::C) -> Result<Handle<ffi::
 
 /// The nonce that `SimdBackend::grind` finds, for up to 32 bits.
 pub fn grind<MC: SupportedChannel>(device: &Device, channel: &MC::C, pow_bits: u32) -> Result<u64> {
-    let channel = ffi_channel::<MC>(channel)?;
+    let copy = ffi_channel::<MC>(channel)?;
     let mut nonce = 0;
     // SAFETY: the device is locked.
     check(unsafe {
-        ffi::gyre_grind(device.lock().as_ptr(), channel.as_ptr(), pow_bits, &raw mut nonce)
+        ffi::gyre_grind(device.lock().as_ptr(), copy.as_ptr(), pow_bits, &raw mut nonce)
     })?;
+    if !channel.verify_pow_nonce(pow_bits, nonce) {
+        return Err(Error::failed_self_check(format!("the nonce {nonce} is no proof of work")));
+    }
     Ok(nonce)
 }

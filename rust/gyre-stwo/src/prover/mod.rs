@@ -5,6 +5,7 @@ mod component;
 mod export;
 mod proof;
 mod scheme;
+mod self_check;
 mod tree;
 
 pub use channel::grind;

@@ -15,17 +15,24 @@ use stwo::core::vcs_lifted::verifier::MerkleDecommitmentLiftedAux;
 use super::channel::{ffi_channel, ffi_settings, read_digest};
 use super::component::{ComponentProver, Marshalled};
 use super::scheme::CommitmentSchemeProver;
+use super::self_check::{Queries, Statement};
 use super::tree::pointers_to;
 
 /// Returns the proof that Stwo's `prove` would, and leaves the channel as it would. A broken
 /// constraint gives [`ErrorKind::Unsatisfied`], and a message with its component, index and row.
+/// Stwo's verifier has accepted the proof, unless the scheme is `without_self_check`.
 pub fn prove<B, MC: SupportedChannel>(
     components: &[&dyn ComponentProver],
     channel: &mut MC::C,
     commitment_scheme: CommitmentSchemeProver<'_, B, MC>,
 ) -> Result<StarkProof<MC::H>> {
-    let (bytes, _) = run(components, channel, &commitment_scheme, Default::default())?;
-    Decoder::new(&bytes).stark::<MC>(commitment_scheme.config).map_err(unreadable)
+    let scheme = &commitment_scheme;
+    let statement =
+        Statement { components, scheme, samples_all_preprocessed: false, channel: channel.clone() };
+    let (bytes, queries) = run(&statement, channel, false)?;
+    let proof = Decoder::new(&bytes).stark::<MC>(scheme.config).map_err(unreadable)?;
+    statement.self_check(&proof, &queries, channel)?;
+    Ok(proof)
 }
 
 /// As [`prove`], with the auxiliary openings.
@@ -35,22 +42,23 @@ pub fn prove_ex<B, MC: SupportedChannel>(
     commitment_scheme: CommitmentSchemeProver<'_, B, MC>,
     include_all_preprocessed_columns: bool,
 ) -> Result<ExtendedStarkProof<MC::H>> {
-    let options = ffi::gyre_tree_prove_options {
-        samples_all_of_tree_0: include_all_preprocessed_columns,
-        wants_paths: true,
-        ..Default::default()
-    };
-    let (bytes, queries) = run(components, channel, &commitment_scheme, options)?;
-    read_extended::<MC>(&bytes, commitment_scheme.config, queries).map_err(unreadable)
+    let (scheme, samples_all_preprocessed) = (&commitment_scheme, include_all_preprocessed_columns);
+    let statement =
+        Statement { components, scheme, samples_all_preprocessed, channel: channel.clone() };
+    let (bytes, queries) = run(&statement, channel, true)?;
+    let extended = read_extended::<MC>(&bytes, scheme.config, queries.positions.clone())
+        .map_err(unreadable)?;
+    statement.self_check(&extended.proof, &queries, channel)?;
+    Ok(extended)
 }
 
-/// Returns the proof's bytes, and the queries in the order drawn.
+/// Returns the proof's bytes, which with `wants_paths` end with the auxiliary openings.
 fn run<B, MC: SupportedChannel>(
-    components: &[&dyn ComponentProver],
+    statement: &Statement<'_, B, MC>,
     channel: &mut MC::C,
-    scheme: &CommitmentSchemeProver<'_, B, MC>,
-    options: ffi::gyre_tree_prove_options,
-) -> Result<(Bytes, Vec<usize>)> {
+    wants_paths: bool,
+) -> Result<(Bytes, Queries)> {
+    let Statement { components, scheme, .. } = statement;
     let _span = tracing::info_span!("prove").entered();
     if let Some(error) = &scheme.failure {
         return Err(error.clone());
@@ -61,9 +69,10 @@ fn run<B, MC: SupportedChannel>(
     let engine_channel = ffi_channel::<MC>(channel)?;
     let (trees, progress) = (pointers_to(&scheme.trees), Progress::new());
     let options = ffi::gyre_tree_prove_options {
-        struct_size: size_of_val(&options),
+        struct_size: size_of::<ffi::gyre_tree_prove_options>(),
+        samples_all_of_tree_0: statement.samples_all_preprocessed,
+        wants_paths,
         progress: progress.as_ffi(),
-        ..options
     };
     let _locked = scheme.device.lock();
     // SAFETY: the device is locked, and all that the arguments point to outlives the call.
@@ -90,7 +99,8 @@ fn run<B, MC: SupportedChannel>(
     let fri = scheme.config.fri_config;
     let log_tallest = components.iter().map(|component| component.log_rows).max().unwrap_or(0);
     let log_leaves = scheme.config.lifting_log_size.unwrap_or(log_tallest + fri.log_blowup_factor);
-    Ok((bytes, draw_queries(channel, log_leaves, fri.n_queries)))
+    let positions = draw_queries(channel, log_leaves, fri.n_queries);
+    Ok((bytes, Queries { positions, log_leaves }))
 }
 
 fn unreadable(cause: anyhow::Error) -> Error {

@@ -22,12 +22,19 @@ pub struct CommitmentSchemeProver<'a, B, MC: MerkleChannel> {
     pub(super) trees: Vec<CommitmentTreeProver<B, MC>>,
     /// Stwo's `commit` returns nothing, so a port may overlook its error. Later steps repeat it.
     pub(super) failure: Option<Error>,
+    pub(super) self_check: bool,
 }
 
 impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
     /// Takes a device where Stwo's takes twiddles.
     pub fn new(config: PcsConfig, device: &'a Device) -> Self {
-        Self { config, device, trees: Vec::new(), failure: None }
+        Self { config, device, trees: Vec::new(), failure: None, self_check: true }
+    }
+
+    /// By default `prove` verifies each proof, which catches a fault of the hardware.
+    #[must_use]
+    pub fn without_self_check(self) -> Self {
+        Self { self_check: false, ..self }
     }
 
     /// Does nothing: Gyre never needs the coefficients, and the proof is the same.
@@ -102,7 +109,7 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
     pub fn extend_evals_ref(&mut self, columns: &[Evaluation]) -> TreeSubspan {
         let col_start = self.n_columns;
         self.n_columns += columns.len();
-        self.try_step(|builder| builder.add_columns(columns, col_start));
+        self.try_step(|builder| builder.add_columns(columns));
         TreeSubspan { tree_index: self.scheme.trees.len(), col_start, col_end: self.n_columns }
     }
 
@@ -121,7 +128,8 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
     /// allocator of their own, and then again with the results, for `prove`.
     pub fn extend_logup(&mut self, components: &[&dyn ComponentProver]) -> Result<Vec<QM31>> {
         let builder = self.builder.as_mut().map_err(|error| error.clone())?;
-        let sums = builder.add_lookups(&self.scheme.trees, components, &mut self.n_columns);
+        let sums = builder.add_lookups(&self.scheme.trees, components);
+        self.n_columns = builder.n_columns();
         sums.inspect_err(|error| self.builder = Err(error.clone()))
     }
 

@@ -18,13 +18,16 @@ use super::component::{ComponentProver, Marshalled};
 /// A committed tree. It stays on the device while any clone lives, and serves any number of proofs.
 pub struct CommitmentTreeProver<B, MC: MerkleChannel> {
     handle: Arc<OnDevice<ffi::gyre_tree>>,
-    root: Digest<MC>,
+    pub(super) root: Digest<MC>,
+    /// Of each column, before its extension.
+    pub(super) log_sizes: Arc<[u32]>,
     backend: PhantomData<B>,
 }
 
 impl<B, MC: MerkleChannel> Clone for CommitmentTreeProver<B, MC> {
     fn clone(&self) -> Self {
-        Self { handle: Arc::clone(&self.handle), root: self.root, backend: PhantomData }
+        let (handle, log_sizes) = (Arc::clone(&self.handle), Arc::clone(&self.log_sizes));
+        Self { handle, root: self.root, log_sizes, backend: PhantomData }
     }
 }
 
@@ -33,7 +36,7 @@ impl<MC: SupportedChannel> CommitmentTreeProver<SimdBackend, MC> {
     /// Proofs that use it need this device, blowup and lifting size.
     pub fn new(columns: Vec<Evaluation>, config: PcsConfig, device: &Device) -> Result<Self> {
         let mut builder = Builder::new::<MC>(device, &config)?;
-        builder.add_columns(&columns, 0)?;
+        builder.add_columns(&columns)?;
         builder.commit(device)
     }
 
@@ -55,7 +58,10 @@ pub(super) fn pointers_to<B, MC: MerkleChannel>(
     trees.iter().map(|tree| tree.handle.lock().as_ptr().cast_const()).collect()
 }
 
-pub(super) struct Builder(OnDevice<ffi::gyre_tree_builder>);
+pub(super) struct Builder {
+    handle: OnDevice<ffi::gyre_tree_builder>,
+    log_sizes: Vec<u32>,
+}
 
 impl Builder {
     pub fn new<MC: SupportedChannel>(device: &Device, config: &PcsConfig) -> Result<Self> {
@@ -67,22 +73,26 @@ impl Builder {
                 ffi::gyre_tree_builder_new(locked.as_ptr(), &raw const settings, out)
             })
         }?;
-        Ok(Self(device.own(handle)))
+        Ok(Self { handle: device.own(handle), log_sizes: Vec::new() })
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.log_sizes.len()
     }
 
     pub fn expect(&mut self, n_cells: usize) -> Result<()> {
         // SAFETY: the device is locked.
-        check(unsafe { ffi::gyre_tree_builder_expect(self.0.lock().as_ptr(), n_cells) })
+        check(unsafe { ffi::gyre_tree_builder_expect(self.handle.lock().as_ptr(), n_cells) })
     }
 
-    /// The tree has `n_columns` so far.
-    pub fn add_columns(&mut self, columns: &[Evaluation], n_columns: usize) -> Result<()> {
-        let views = views_of(columns, n_columns)?;
+    pub fn add_columns(&mut self, columns: &[Evaluation]) -> Result<()> {
+        let views = views_of(columns, self.n_columns())?;
+        self.log_sizes.extend(columns.iter().map(|column| column.domain.log_size()));
         let progress = Progress::new();
         // SAFETY: the device is locked, and the columns are not needed after the call.
         check(unsafe {
             ffi::gyre_tree_builder_add_loose_columns(
-                self.0.lock().as_ptr(),
+                self.handle.lock().as_ptr(),
                 views.as_ptr(),
                 views.len(),
                 &progress.as_ffi(),
@@ -90,19 +100,19 @@ impl Builder {
         })
     }
 
-    /// The tree comes after `trees` and has `n_columns` so far, to which this adds.
+    /// The tree comes after `trees`.
     pub fn add_lookups<MC: MerkleChannel>(
         &mut self,
         trees: &[CommitmentTreeProver<SimdBackend, MC>],
         components: &[&dyn ComponentProver],
-        n_columns: &mut usize,
     ) -> Result<Vec<QM31>> {
         let marshalled = Marshalled::all(components)?;
         for Marshalled { captured, .. } in
             marshalled.iter().filter(|m| !m.captured.batches.is_empty())
         {
             let first = captured.columns[captured.first_logup_column].index;
-            if (trees.len(), *n_columns) != (INTERACTION_TRACE_IDX, first) {
+            let n_columns = self.n_columns();
+            if (trees.len(), n_columns) != (INTERACTION_TRACE_IDX, first) {
                 return Err(Error::invalid_input(format!(
                     "the LogUp columns of {} begin at column {first} of tree \
                      {INTERACTION_TRACE_IDX}, but the builder is at column {n_columns} of tree {}",
@@ -110,7 +120,7 @@ impl Builder {
                     trees.len()
                 )));
             }
-            *n_columns += 4 * captured.batches.len();
+            self.log_sizes.resize(n_columns + 4 * captured.batches.len(), captured.log_rows);
         }
         let components: Vec<_> = marshalled.iter().map(Marshalled::as_ffi).collect();
         let mut sums = vec![ffi::gyre_qm31::default(); components.len()];
@@ -118,7 +128,7 @@ impl Builder {
         // SAFETY: the device is locked, and there is room for each component's sum.
         check(unsafe {
             ffi::gyre_tree_builder_add_lookups(
-                self.0.lock().as_ptr(),
+                self.handle.lock().as_ptr(),
                 trees.as_ptr(),
                 trees.len(),
                 components.as_ptr(),
@@ -134,7 +144,7 @@ impl Builder {
         self,
         device: &Device,
     ) -> Result<CommitmentTreeProver<SimdBackend, MC>> {
-        let (builder, progress) = (self.0.lock(), Progress::new());
+        let (builder, progress) = (self.handle.lock(), Progress::new());
         // SAFETY: the two functions belong together, and the device is locked.
         let tree = unsafe {
             Handle::create(ffi::gyre_tree_free, |out| {
@@ -143,6 +153,7 @@ impl Builder {
         }?;
         // SAFETY: the tree is alive.
         let root = read_digest::<MC>(|root| unsafe { ffi::gyre_tree_root(tree.as_ptr(), root) })?;
-        Ok(CommitmentTreeProver { handle: Arc::new(device.own(tree)), root, backend: PhantomData })
+        let (handle, log_sizes) = (Arc::new(device.own(tree)), self.log_sizes.as_slice().into());
+        Ok(CommitmentTreeProver { handle, root, log_sizes, backend: PhantomData })
     }
 }

@@ -57,11 +57,11 @@ fn assert_rejected<T>(verdict: Result<T, Error>, part: &str) {
 #[test]
 fn the_program_proves_an_export_and_stwo_alone_verifies_it() {
     let (folder, verifier) = exported_example();
-    let verdict =
-        verifier.verify(&make(folder.path(), "prove", "--pow-bits 6 --queries 90")).unwrap();
+    let verdict = verifier.verify(&make(folder.path(), "prove", "--pow-bits 6")).unwrap();
     assert_eq!(verdict.rows, [("Squares-0".into(), 1024), ("Bytes-1".into(), 256)].into());
     assert_eq!(verdict.security_bits, 96);
-    assert_rejected(verifier.verify(&make(folder.path(), "prove", "--pow-bits 6")), "76 bits");
+    let weak = make(folder.path(), "prove", "--pow-bits 6 --queries 70");
+    assert_rejected(verifier.verify(&weak), "69 bits");
 }
 
 #[test]
@@ -106,9 +106,9 @@ fn what_a_file_cannot_hold_is_refused_before_anything_is_written() {
 #[test]
 fn a_key_stands_for_the_fixed_columns() {
     let (folder, keyless) = exported_example();
-    let (folder, flags) = (folder.path(), "--pow-bits 6 --queries 90");
+    let (folder, flags) = (folder.path(), "--pow-bits 6 --queries 99");
     let (proof, mut key) = (make(folder, "prove", flags), make(folder, "key", flags));
-    let other_proof = make(folder, "prove", "--pow-bits 7 --queries 90");
+    let other_proof = make(folder, "prove", "--pow-bits 7 --queries 99");
     let with_key = |key: &[u8]| Verifier::load(folder.join("air.json")).unwrap().with_key(key);
 
     let fixed_file = folder.join("fixed/p0.npy");

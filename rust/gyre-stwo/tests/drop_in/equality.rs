@@ -77,6 +77,8 @@ fn a_preprocessed_tree_of_any_height_with_unused_columns() {
     // So many queries fall out of order in the shorter tree.
     case.config.fri_config.n_queries = 60;
     for fixed in [vec![4], vec![6, 4, 8], vec![10, 4, 5]] {
+        // Stwo's verifier then rejects Stwo's own proof.
+        case.self_check = fixed != [4];
         case.fixed = fixed;
         assert_equal(&case);
     }

@@ -162,6 +162,6 @@ fn stages_go_to_tracing() {
     tracing::subscriber::with_default(subscriber, || example::prove_squares(&device(), M31(1)))
         .unwrap();
     let expected = "extension, tree, extension, tree, lookup trace, tree, constraints, \
-                    composition, samples, quotients, fri, grinding, openings";
+                    composition, samples, quotients, fri, grinding, openings, self-check";
     assert_eq!(stages.lock().unwrap().join(", "), expected);
 }

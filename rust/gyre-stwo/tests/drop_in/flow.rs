@@ -24,6 +24,7 @@ pub struct Case {
     pub fixed: Vec<u32>,
     pub includes_all_fixed: bool,
     pub trace: Vec<Evaluation>,
+    pub self_check: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +45,7 @@ impl Case {
             lifting_log_size: None,
         };
         let trace = tables.iter().flat_map(Table::trace).collect();
-        Self { config, tables, fixed, includes_all_fixed: false, trace }
+        Self { config, tables, fixed, includes_all_fixed: false, trace, self_check: true }
     }
 
     pub fn fixed_columns(&self) -> Vec<Evaluation> {
@@ -133,6 +134,9 @@ impl Case {
         logup: Logup,
     ) -> Result<Value> {
         let mut scheme = gyre_stwo::CommitmentSchemeProver::new(self.config, device);
+        if !self.self_check {
+            scheme = scheme.without_self_check();
+        }
         let channel = &mut MC::C::default();
         scheme.commit_tree(fixed, channel);
         let mut tree = scheme.tree_builder();

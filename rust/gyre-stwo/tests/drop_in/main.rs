@@ -11,6 +11,7 @@ mod example;
 mod flow;
 mod port;
 mod reuse;
+mod self_check;
 
 use gyre_stwo::{Compilation, Device, DeviceOptions};
 
