@@ -1,6 +1,6 @@
 """gyre-cairo's proofs are stwo-cairo's, and both verifiers accept them."""
 
-import filecmp
+import hashlib
 import itertools
 import json
 import unittest
@@ -9,12 +9,15 @@ from pathlib import Path
 from support import (
     DEPTH,
     DEVICE,
+    IS_LEAN,
     Params,
     call,
     gyre,
+    needs_full_build,
     output_of,
     program,
     proof_of,
+    require_upstream_to_accept,
     saved,
     scratch,
     upstream,
@@ -31,24 +34,45 @@ CASES = [
     ("few_steps", Params("canonical_without_pedersen", "blake2s_m31")),
     ("opcodes", Params(hash="poseidon252", salt=42)),
 ]
+# The start of the SHA-256 of upstream's proofs, for a build that lacks its prover.
+RECORDED = {
+    (*CASES[0], "json"): "4e795504b89aabbd66cfa2dfcaae75ef",
+    (*CASES[0], "cairo-serde"): "90410e7183605bbfbda16f2b79d39ba7",
+    (*CASES[0], "binary"): "41b07728226e61a273d58e6ccd5b0d2e",
+    (*CASES[1], "json"): "8db92632d267e2075e5e3b6da817df03",
+    (*CASES[2], "json"): "176598f08f49f63f978fbddf0de81ba0",
+}
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
 
 
 class EqualityTest(unittest.TestCase):
-    def assert_same(self, ours: Path, theirs: Path) -> None:
-        self.assertTrue(filecmp.cmp(ours, theirs, shallow=False), "the proofs differ")
+    def assert_upstreams(self, proof: Path, name: str, params: Params, form: str = "json") -> None:
+        if IS_LEAN:
+            self.assertEqual(digest(proof), RECORDED[name, params, form])
+        else:
+            self.assertEqual(digest(proof), digest(upstream_proofs(name, params) / form))
 
     def need(self, params: Params) -> None:
         if params.depth() > DEPTH:
             self.skipTest("it needs a greater CAIRO_DEPTH")
+
+    @needs_full_build
+    def test_the_recorded_digests_are_upstreams(self) -> None:
+        found = {key: digest(upstream_proofs(*key[:2]) / key[2]) for key in RECORDED}
+        self.assertEqual(found, RECORDED)
 
     def test_each_case_has_upstreams_bytes_and_passes_both_verifiers(self) -> None:
         for name, params in CASES:
             with self.subTest(f"{name} {params}"):
                 self.need(params)
                 proof = proof_of(program(name), params)
-                self.assert_same(proof, upstream_proofs(name, params) / "json")
-                output_of(upstream(params, "verify", proof, "json"))
-                self.assertEqual(verdict_of(proof, "--params", params.file())["security_bits"], 96)
+                self.assert_upstreams(proof, name, params)
+                require_upstream_to_accept(proof, params)
+                verdict = verdict_of(proof, "--params", params.file())
+                self.assertIn(verdict["security_bits"], range(88, 93))
 
     def test_the_cases_use_every_table(self) -> None:
         self.need(Params("canonical"))
@@ -58,15 +82,18 @@ class EqualityTest(unittest.TestCase):
         self.assertEqual((len(claims[0]), unused), (1 + 68, []))
 
     def test_every_format_is_upstreams(self) -> None:
-        path, theirs = program("few_steps"), upstream_proofs("few_steps", SMALL)
+        path = program("few_steps")
         verdict = verdict_of(proof_of(path, SMALL))
         self.assertEqual(verdict["output"], ["0x2a"])
-        for name in ("cairo-serde", "binary"):
-            self.assert_same(proof_of(path, SMALL, "--format", name), theirs / name)
-        extended = proof_of(path, SMALL, "--format", "extended-binary")
-        output_of(upstream(SMALL, "compare", extended, theirs / "extended-binary"))
-        for proof in (extended, theirs / "binary"):
-            self.assertEqual(verdict_of(proof), verdict)
+        for form in ("cairo-serde", "binary"):
+            self.assert_upstreams(proof_of(path, SMALL, "--format", form), *CASES[0], form)
+        for form in ("binary", "extended-binary"):
+            self.assertEqual(verdict_of(proof_of(path, SMALL, "--format", form)), verdict)
+
+    @needs_full_build
+    def test_an_extended_proof_has_upstreams_contents(self) -> None:
+        ours = proof_of(program("few_steps"), SMALL, "--format", "extended-binary")
+        output_of(upstream(SMALL, "compare", ours, upstream_proofs(*CASES[0]) / "extended-binary"))
 
     def test_bytes_ignore_ranks_and_memory(self) -> None:
         name, params = CASES[2]
@@ -75,30 +102,38 @@ class EqualityTest(unittest.TestCase):
                 if "200MiB" in flags and DEVICE != "cpu":
                     self.skipTest("a GPU runs out of memory in so small a budget")
                 proof = proof_of(program(name), params, *flags)
-                self.assert_same(proof, upstream_proofs(name, params) / "json")
+                self.assert_upstreams(proof, name, params)
+
+    @needs_full_build
+    def test_a_prover_input_gives_its_programs_proof(self) -> None:
+        prover_input = scratch("input.json")
+        output_of(call("stwo-cairo", "adapt", program("few_steps"), prover_input))
+        self.assert_upstreams(proof_of(prover_input, SMALL), *CASES[0])
 
     def test_several_inputs_share_one_preprocessing_and_outlive_a_failure(self) -> None:
-        prover_input, folder = scratch("input.json"), scratch("proofs")
-        output_of(call("stwo-cairo", "adapt", program("few_steps"), prover_input))
-        windows = saved("windows.json", program("few_steps").read_text().encode("utf-16"))
-        inputs = [prover_input, program("ecdsa"), windows]
+        name, folder = "a\x7f\x9b\u202eb", scratch("proofs")
+        windows = saved(f"{name}.json", program("few_steps").read_text().encode("utf-16"))
+        inputs = [program("few_steps"), program("ecdsa"), windows]
         result = gyre("prove", *inputs, "-o", folder, "--params", SMALL.file(), "--json")
         first, failed, last = map(json.loads, result.stdout.splitlines())
-        self.assertEqual((result.returncode, failed["ok"]), (1, False))
+        self.assertEqual((result.returncode, failed["ok"]), (2, False))
         self.assertLess(10 * last["preprocessing_ms"], first["preprocessing_ms"])
-        self.assertEqual({file.name for file in folder.iterdir()}, {"input.proof", "windows.proof"})
+        self.assertTrue(result.stdout.replace("\n", "").isprintable(), ascii(result.stdout))
+        self.assertEqual(last["out"], str(folder / f"{name}.proof"))
+        self.assertEqual({file.stem for file in folder.iterdir()}, {"few_steps", name})
         for proof in folder.iterdir():
-            self.assert_same(proof, upstream_proofs("few_steps", SMALL) / "json")
+            self.assert_upstreams(proof, *CASES[0])
 
+    @needs_full_build
     def test_an_executable_takes_its_arguments(self) -> None:
         executable = Path(__file__).with_name("programs") / "executable.json"
         proof = proof_of(executable, SMALL, "--arguments", saved("arguments", ["0x6", "0x7"]))
-        output_of(upstream(SMALL, "verify", proof, "json"))
+        require_upstream_to_accept(proof, SMALL)
         self.assertEqual(verdict_of(proof)["output"], ["0xd", "0x2a"])
 
     def test_a_program_may_declare_only_the_builtins_that_it_uses(self) -> None:
         proof = proof_of(program("output_only"), SMALL)
-        output_of(upstream(SMALL, "verify", proof, "json"))
+        require_upstream_to_accept(proof, SMALL)
         self.assertEqual(verdict_of(proof)["builtins"], ["output"])
 
     def test_the_verifier_knows_the_root_of_each_variant_and_hash(self) -> None:

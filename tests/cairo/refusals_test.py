@@ -2,6 +2,7 @@
 
 import bz2
 import json
+import os
 import unittest
 from collections.abc import Callable
 from pathlib import Path
@@ -12,13 +13,14 @@ from support import (
     Result,
     call,
     gyre,
+    needs_full_build,
     output_of,
     program,
     proof_of,
+    require_upstream_to_accept,
     saved,
     scratch,
     try_to_prove,
-    upstream,
     verdict_of,
 )
 
@@ -45,17 +47,16 @@ class VerifierTest(RefusalTest):
     def setUp(self) -> None:
         self.proof = proof_of(program("few_steps"), SMALL)
 
-    def test_the_caller_sets_the_least_security(self) -> None:
+    def test_the_caller_may_accept_a_weak_proof_but_not_a_nonce_without_grinding(self) -> None:
         params = Params(pow_bits=0, queries=1)
-        weak = proof_of(program("few_steps"), params)
-        output_of(upstream(params, "verify", weak, "json"))
-        self.assert_fails(gyre("verify", weak), 1, "1 bits of security, and needs 96")
-        self.assertEqual(verdict_of(weak, "--min-security", 1)["security_bits"], 1)
-
-    def test_without_grinding_the_nonce_is_zero(self) -> None:
-        weak = proof_of(program("few_steps"), Params(pow_bits=0, queries=1))
+        result, weak = try_to_prove(program("few_steps"), params)
+        output_of(result)
+        self.assertIn(f"`gyre-cairo verify` would reject {weak}: it has 0 bits", result.stderr)
+        require_upstream_to_accept(weak, params)
+        self.assert_fails(gyre("verify", weak), 1, "0 bits of security, and needs 88")
+        self.assertEqual(verdict_of(weak, "--min-security", 0)["security_bits"], 0)
         other = changed(weak, "stark_proof/proof_of_work", lambda _: 1)
-        self.assert_fails(gyre("verify", other, "--min-security", 1), 1, "unused nonce")
+        self.assert_fails(gyre("verify", other, "--min-security", 0), 1, "unused nonce")
 
     def test_the_caller_fixes_the_program_and_the_parameters(self) -> None:
         verdict = verdict_of(self.proof)
@@ -71,6 +72,13 @@ class VerifierTest(RefusalTest):
         self.assert_fails(gyre(*flags, "--builtins", "output,pedersen"), 1, "another program")
         output_of(gyre(*flags, "--builtins", "output"))
 
+    def test_a_thread_that_cannot_start_is_no_verdict(self) -> None:
+        no_room = os.environ | {"RUST_MIN_STACK": str(2**60)}
+        self.assert_fails(gyre("verify", self.proof, env=no_room), 3, "cannot start a thread")
+        flags = ["-o", scratch("proof"), "--params", SMALL.file()]
+        result = gyre("prove", program("few_steps"), *flags, env=no_room)
+        self.assert_fails(result, 3, "cannot start a thread")
+
     def test_a_proof_cannot_make_the_verifier_commit(self) -> None:
         lifted = changed(self.proof, "stark_proof/config/lifting_log_size", lambda _: 30)
         self.assert_fails(gyre("verify", lifted), 2, "--params")
@@ -78,7 +86,7 @@ class VerifierTest(RefusalTest):
     def test_an_output_with_bits_that_are_not_proved_is_rejected(self) -> None:
         top_limb = "claim/public_data/public_memory/output/0/1/7"
         forged = changed(self.proof, top_limb, lambda limb: limb | 1 << 31)
-        output_of(upstream(SMALL, "verify", forged, "json"))
+        require_upstream_to_accept(forged, SMALL)
         self.assert_fails(gyre("verify", forged), 1, "a public value is not reduced")
 
     def test_each_change_is_rejected_for_its_own_reason(self) -> None:
@@ -157,6 +165,7 @@ class ProverTest(RefusalTest):
         executable = Path(__file__).with_name("programs") / "executable.json"
         self.assert_refused(executable, SMALL, "numbers: an", "--arguments", saved("numbers", [6]))
 
+    @needs_full_build
     def test_a_false_run_gets_no_proof(self) -> None:
         path = scratch("input.json")
         output_of(call("stwo-cairo", "adapt", program("few_steps"), path))
@@ -165,8 +174,27 @@ class ProverTest(RefusalTest):
         self.assert_fails(result, 1, "the run is not valid")
         self.assertFalse(out.exists())
 
-    def test_no_input_is_replaced(self) -> None:
+    def test_no_input_is_replaced_under_any_name(self) -> None:
         path = saved("program.json", program("few_steps").read_bytes())
-        self.assert_fails(gyre("prove", path, "-o", path), 2, "it is an input")
+        params, arguments = SMALL.file(), saved("arguments", b"1")
+        flags = ["--params", params, "--arguments", arguments]
+        for file in (path, params, arguments):
+            contents, hard, soft = file.read_bytes(), scratch("hard"), scratch("soft")
+            hard.hardlink_to(file)
+            soft.symlink_to(file)
+            for out in (file, hard, soft):
+                self.assert_fails(gyre("prove", path, *flags, "-o", out), 2, "it is an input")
+                self.assert_fails(gyre("bench", path, *flags, "--export", out), 2, "it is an input")
+            self.assertEqual(file.read_bytes(), contents)
+        with path.open() as source:
+            result = gyre("prove", "/dev/stdin", "-o", path, stdin=source)
+        self.assert_fails(result, 2, "it is an input")
+        in_the_way = saved("program.proof", b"1")
+        flags = ["-o", in_the_way.parent, "--arguments", in_the_way]
+        result = gyre("prove", path, program("few_steps"), *flags)
+        self.assert_fails(result, 2, "it is an input")
+
+    def test_an_output_that_cannot_be_kept_is_refused_first(self) -> None:
+        path = program("few_steps")
         self.assert_fails(gyre("prove", path, path, "-o", scratch("proofs")), 2, "have one name")
         self.assert_fails(gyre("prove", path, "-o", scratch("no") / "proof"), 2, "no/proof: ")

@@ -1,4 +1,4 @@
-"""Runs gyre-cairo and stwo-cairo, as `make cairo-conformance` leaves them in $CAIRO_BUILD."""
+"""Runs gyre-cairo and stwo-cairo from $CAIRO_BIN, on the programs in $CAIRO_BUILD/cairo."""
 
 import atexit
 import json
@@ -6,12 +6,16 @@ import os
 import shutil
 import subprocess
 import tempfile
+import unittest
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 BUILD = Path(os.environ.get("CAIRO_BUILD", "build")).resolve()
+BIN = Path(os.environ.get("CAIRO_BIN", BUILD)).resolve()
+# A lean build has no stwo-cairo, and its gyre-cairo runs no executables.
+IS_LEAN = bool(os.environ.get("CAIRO_LEAN"))
 DEVICE = os.environ.get("GYRE_DEVICE", "cpu")
 # quick: only the small preprocessed trace. full: Poseidon252 too, which takes two cores an hour.
 DEPTH = ["quick", "usual", "full"].index(os.environ.get("CAIRO_DEPTH", "usual"))
@@ -19,6 +23,7 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="gyre-cairo-"))
 atexit.register(shutil.rmtree, SCRATCH)
 
 Result = subprocess.CompletedProcess[str]
+needs_full_build = unittest.skipIf(IS_LEAN, "it needs the build of `make cairo-conformance`")
 
 
 def program(name: str) -> Path:
@@ -35,13 +40,13 @@ def saved(name: str, contents: Any) -> Path:
     return path
 
 
-def call(name: str, *arguments: object) -> Result:
-    words = [str(word) for word in (BUILD / name, *arguments)]
-    return subprocess.run(words, capture_output=True, text=True)
+def call(name: str, *arguments: object, **options: Any) -> Result:
+    words = [str(word) for word in (BIN / name, *arguments)]
+    return subprocess.run(words, capture_output=True, text=True, **options)
 
 
-def gyre(*arguments: object) -> Result:
-    return call("gyre-cairo", *arguments, "--device", DEVICE)
+def gyre(*arguments: object, **options: Any) -> Result:
+    return call("gyre-cairo", *arguments, "--device", DEVICE, **options)
 
 
 def output_of(result: Result) -> str:
@@ -99,6 +104,12 @@ def proof_of(path: Path, params: Params, *flags: object) -> Path:
 
 def upstream(params: Params, *arguments: object) -> Result:
     return call("stwo-cairo", "with", params.file(), *arguments)
+
+
+def require_upstream_to_accept(proof: Path, params: Params) -> None:
+    """A lean build has upstream's verifier only as the last step of `gyre-cairo verify`."""
+    if not IS_LEAN:
+        output_of(upstream(params, "verify", proof, "json"))
 
 
 @cache

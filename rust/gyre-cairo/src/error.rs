@@ -12,8 +12,21 @@ pub fn about_file(path: &Path, cause: impl Display) -> Error {
     Error::invalid_input(format!("{}: {cause}", path.display()))
 }
 
+/// Starts rayon's threads, unless they run. Left to upstream's first use of them, a failure would be
+/// a panic like those on a false proof.
+pub fn start_threads() -> Result<()> {
+    let failure =
+        |cause: &str| Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {cause}"));
+    catch_panic(rayon::current_num_threads, failure).map(drop)
+}
+
 /// Upstream panics on much of its bad input. `error` takes the panic's message.
 pub fn catching<T>(work: impl FnOnce() -> T, error: impl FnOnce(&str) -> Error) -> Result<T> {
+    start_threads()?;
+    catch_panic(work, error)
+}
+
+fn catch_panic<T>(work: impl FnOnce() -> T, error: impl FnOnce(&str) -> Error) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let owned = panic.downcast_ref::<String>().map(String::as_str);
         error(owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause was given"))

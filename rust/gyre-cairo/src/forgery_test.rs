@@ -7,19 +7,39 @@ use cairo_air::verifier::verify_cairo;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
-use crate::{DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, Traces, Verdict, run};
+use crate::{
+    DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, Traces, Verdict, run, self_check,
+};
 
-#[test]
-fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
+fn prover_and_traces() -> (Prover<MC>, Traces) {
     let mut params = DEFAULT_PARAMS;
     params.preprocessed_trace = PreProcessedTraceVariant::CanonicalSmall;
     params.pcs_config.pow_bits = 8;
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let input = run(&root.join("build/cairo/few_steps.json"), None);
-    let mut traces = Traces::write(input.unwrap(), &params).unwrap();
-    traces.claim.public_data.public_memory.output[0].1[0] += 1;
     let device = Device::open(&DeviceOptions::default()).unwrap();
-    let mut prover = Prover::<MC>::new(&device, &params).unwrap();
+    (Prover::new(&device, &params).unwrap(), Traces::write(input.unwrap(), &params).unwrap())
+}
+
+#[test]
+fn the_self_check_tells_a_fault_of_the_machine_from_a_false_claim() {
+    let (mut prover, mut traces) = prover_and_traces();
+    let mut faulty = prover.prove(&traces).unwrap();
+    faulty.extended_stark_proof.proof.0.decommitments[1].hash_witness[0].0[0] ^= 1;
+    assert_eq!(self_check::<MC>(&faulty).unwrap_err().kind, ErrorKind::Internal);
+
+    // No lookup holds this bit, so only the verifier finds it.
+    traces.claim.public_data.public_memory.output[0].1[7] |= 1 << 31;
+    let error = prover.prove(&traces).err().unwrap();
+    assert_eq!(error.kind, ErrorKind::Unsatisfied);
+    assert!(error.message.contains("a public value is not reduced"), "{error}");
+    assert!(prover.without_self_check().prove(&traces).is_ok());
+}
+
+#[test]
+fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
+    let (mut prover, mut traces) = prover_and_traces();
+    traces.claim.public_data.public_memory.output[0].1[0] += 1;
     assert_eq!(prover.prove(&traces).err().unwrap().kind, ErrorKind::Unsatisfied);
 
     let (unbalanced, imbalance) = prover.prove_with_imbalance(&traces).unwrap();

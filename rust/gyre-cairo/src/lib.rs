@@ -4,6 +4,7 @@
 
 mod builtins;
 mod error;
+mod executable;
 mod files;
 #[cfg(test)]
 mod forgery_test;
@@ -13,6 +14,8 @@ mod program;
 mod proof_file;
 mod prover;
 mod rules;
+mod security;
+mod self_check;
 mod tables;
 mod traces;
 mod verifier;
@@ -24,6 +27,7 @@ pub use params::{DEFAULT_PARAMS, read_params};
 pub use program::run;
 pub use proof_file::{CairoChannel, ProofFile};
 pub use prover::{Prover, compile_kernels};
+pub use self_check::self_check;
 pub use starknet_ff::FieldElement;
 pub use stwo_cairo_prover::prover::{ChannelHash, ProverParameters};
 pub use traces::Traces;

@@ -1,20 +1,21 @@
 //! From a user's file to upstream's prover input.
 
-use std::io::Write;
 use std::path::Path;
 
-use cairo_vm::cairo_run::{CairoRunConfig, cairo_run};
+use cairo_vm::cairo_run::{CairoRunConfig, cairo_run_program_with_initial_scope};
 use cairo_vm::hint_processor::builtin_hint_processor::builtin_hint_processor_definition as hints;
 use cairo_vm::types::builtin_name::BuiltinName;
+use cairo_vm::types::exec_scope::ExecutionScopes;
 use cairo_vm::types::layout_name::LayoutName;
+use cairo_vm::types::program::Program;
+use cairo_vm::vm::runners::cairo_runner::CairoRunner;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use stwo_cairo_adapter::adapter::adapt;
 use stwo_cairo_adapter::{ProverInput, PublicSegmentContext};
-use stwo_cairo_dev_utils::vm_utils::{ProgramType, run_and_adapt};
-use tempfile::NamedTempFile;
 
 use crate::error::{about_file, catching};
-use crate::{Result, builtins, files};
+use crate::{Result, builtins, executable, files};
 
 /// The prover input of a Starknet block takes gigabytes.
 const MOST_PROGRAM_BYTES: u64 = 32 << 30;
@@ -43,7 +44,7 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
     let outline = serde_json::from_str(&text).map_err(|error| {
         fail(&format!("it is not the JSON of a compiled program or a prover input: {error}"))
     })?;
-    let (kind, declared) = match outline {
+    let (is_executable, declared) = match outline {
         Outline { state_transitions: Some(_), .. } if arguments.is_some() => {
             return Err(fail("a prover input has been run already, and takes no arguments"));
         }
@@ -54,23 +55,24 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
             let entry = entries.into_iter().find(|entry| entry.kind == "Standalone");
             let entry =
                 entry.ok_or_else(|| fail("the executable has no standalone entry point"))?;
-            (ProgramType::Executable, entry.builtins)
+            (true, entry.builtins)
         }
-        Outline { builtins: Some(declared), .. } => (ProgramType::Json, declared),
+        Outline { builtins: Some(declared), .. } => (false, declared),
         _ => return Err(fail("it is neither a compiled Cairo program nor a prover input")),
     };
     if !declared.contains(&BuiltinName::output) {
         return Err(fail("stwo-cairo needs a program to declare the output builtin"));
     }
 
-    let arguments = arguments.map(|path| read_arguments(path, &kind)).transpose()?;
-    let arguments = arguments.as_deref().map(plain_copy).transpose()?;
-    let copy = plain_copy(&text)?;
+    let arguments = arguments.map(|path| read_arguments(path, is_executable)).transpose()?;
     let execute = || {
-        let arguments = arguments.as_ref().map(|file| file.path().to_owned());
-        run_and_adapt(&copy.path().into(), kind, LayoutName::all_cairo_stwo, arguments.as_ref())
+        if is_executable {
+            return executable::run(&text, arguments.as_deref());
+        }
+        let runner = run_cairo_zero(&text, arguments, LayoutName::all_cairo_stwo);
+        Ok(runner.and_then(|runner| adapt(&runner)))
     };
-    let mut input = catching(execute, fail)?.map_err(|error| {
+    let mut input = catching(execute, fail)??.map_err(|error| {
         let cause = unsupported_builtin_of(&text).map(builtins::why_unsupported);
         fail(&cause.unwrap_or_else(|| format!("the program cannot be run: {error:#}")))
     })?;
@@ -79,45 +81,42 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
     Ok(input)
 }
 
-/// Upstream's errors about arguments would not name their file.
-fn read_arguments(path: &Path, kind: &ProgramType) -> Result<String> {
+fn read_arguments(path: &Path, is_executable: bool) -> Result<String> {
     let text = files::read_text(path, MOST_ARGUMENT_BYTES)?;
-    if matches!(kind, ProgramType::Executable) {
-        let expected = "an executable takes a JSON list of hexadecimal numbers, as [\"0x1f\"]";
-        let words: Vec<String> = serde_json::from_str(&text)
-            .map_err(|error| about_file(path, format!("{expected}: {error}")))?;
-        let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(is_hex_digit);
-        if let Some(i) = words.iter().position(|w| !w.strip_prefix("0x").is_some_and(is_number)) {
-            return Err(about_file(path, format!("{expected}, and item {i} is not one")));
-        }
+    if is_executable {
+        executable::check_arguments(path, &text)?;
     }
     Ok(text)
 }
 
-fn is_hex_digit(byte: u8) -> bool {
-    byte.is_ascii_hexdigit()
-}
-
-/// Upstream's runner takes only paths, of files in plain UTF-8.
-fn plain_copy(text: &str) -> Result<NamedTempFile> {
-    let write = || {
-        let mut file = NamedTempFile::new()?;
-        file.write_all(text.as_bytes()).map(|()| file)
+/// The settings are those that upstream's adapter needs of a run.
+fn run_cairo_zero(
+    program: &str,
+    input: Option<String>,
+    layout: LayoutName,
+) -> anyhow::Result<CairoRunner> {
+    let config = CairoRunConfig {
+        layout,
+        proof_mode: true,
+        trace_enabled: true,
+        fill_holes: true,
+        relocate_trace: false,
+        disable_trace_padding: true,
+        ..Default::default()
     };
-    write().map_err(|error| about_file(&std::env::temp_dir(), error))
+    let mut scopes = ExecutionScopes::new();
+    if let Some(input) = input {
+        scopes.insert_value("program_input", input);
+    }
+    let program = Program::from_bytes(program.as_bytes(), Some(config.entrypoint))?;
+    let hints = &mut hints::BuiltinHintProcessor::new_empty();
+    Ok(cairo_run_program_with_initial_scope(&program, &config, hints, scopes)?)
 }
 
 /// Stwo's layout gives such a builtin a null pointer, on which a program fails with an obscure
 /// message. Under a layout that has it, the run shows its use.
 fn unsupported_builtin_of(program: &str) -> Option<BuiltinName> {
-    let config = CairoRunConfig {
-        layout: LayoutName::all_cairo,
-        proof_mode: true,
-        disable_trace_padding: true,
-        ..Default::default()
-    };
-    let hints = &mut hints::BuiltinHintProcessor::new_empty();
-    let resources = cairo_run(program.as_bytes(), &config, hints).ok()?.get_execution_resources();
-    let uses = resources.ok()?.builtin_instance_counter;
+    let runner = run_cairo_zero(program, None, LayoutName::all_cairo).ok()?;
+    let uses = runner.get_execution_resources().ok()?.builtin_instance_counter;
     builtins::UNSUPPORTED.into_iter().find(|name| uses.get(name).is_some_and(|&count| count > 0))
 }

@@ -12,11 +12,11 @@ use stwo::prover::backend::simd::SimdBackend;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
-use crate::error::catching;
+use crate::error::{catching, start_threads};
 use crate::traces::explain_panic;
 use crate::{
     CairoChannel, CairoProof, Device, Error, ErrorKind, ProverParameters, Result, Traces,
-    preprocessed, tables,
+    preprocessed, self_check, tables,
 };
 
 /// Proves any number of runs with one set of parameters, and one preprocessed commitment.
@@ -28,6 +28,7 @@ pub struct Prover<MC: CairoChannel> {
     columns: Vec<Evaluation>,
     tree: Option<CommitmentTreeProver<SimdBackend, MC>>,
     peak_bytes: usize,
+    self_check: bool,
 }
 
 impl<MC: CairoChannel> Prover<MC> {
@@ -39,6 +40,7 @@ impl<MC: CairoChannel> Prover<MC> {
                 "the parameters name another hash than the channel's",
             ));
         }
+        start_threads()?;
         Ok(Self {
             device: device.clone(),
             params: *params,
@@ -46,7 +48,15 @@ impl<MC: CairoChannel> Prover<MC> {
             columns: preprocessed::columns(params.preprocessed_trace),
             tree: None,
             peak_bytes: 0,
+            self_check: true,
         })
+    }
+
+    /// By default `prove` verifies each proof, which catches a fault of the hardware. Turn that off
+    /// where [`self_check`](crate::self_check) follows, as on another thread.
+    #[must_use]
+    pub fn without_self_check(self) -> Self {
+        Self { self_check: false, ..self }
     }
 
     /// The most memory that a rank has taken so far.
@@ -77,11 +87,17 @@ impl<MC: CairoChannel> Prover<MC> {
         Ok(self.tree.insert(scheme.trees()[0].clone()).clone())
     }
 
-    /// It does not verify: see [`Verdict::of_own_proof`](crate::Verdict::of_own_proof).
+    /// The proof has been verified, unless the prover is `without_self_check`.
     pub fn prove(&mut self, traces: &Traces) -> Result<CairoProof<MC::H>> {
         let (proof, imbalance) = self.prove_with_imbalance(traces)?;
-        let message = "the run is not valid: its steps and its memory do not agree";
-        imbalance.is_zero().then_some(proof).ok_or(Error::new(ErrorKind::Unsatisfied, message))
+        if !imbalance.is_zero() {
+            let message = "the run is not valid: its steps and its memory do not agree";
+            return Err(Error::new(ErrorKind::Unsatisfied, message));
+        }
+        if self.self_check {
+            self_check::<MC>(&proof)?;
+        }
+        Ok(proof)
     }
 
     /// Also returns the sum of all lookups, which is zero for a valid run.
@@ -97,7 +113,8 @@ impl<MC: CairoChannel> Prover<MC> {
         let n_base_cells: usize = traces.columns.iter().map(|column| column.domain.size()).sum();
         let (device, claim) = (self.device.clone(), traces.claim.clone());
         let channel = &mut MC::C::default();
-        let mut scheme = CommitmentSchemeProver::new(pcs_config, &device);
+        // Cairo's verifier checks all that the scheme's would, and the claim too.
+        let mut scheme = CommitmentSchemeProver::new(pcs_config, &device).without_self_check();
         channel.mix_felts(&[channel_salt.into()]);
         pcs_config.mix_into(channel);
         scheme.commit_tree(&self.preprocess(n_cells)?, channel);

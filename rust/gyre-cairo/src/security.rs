@@ -14,7 +14,7 @@ const LARGEST_RUNS_BITS: u32 = 84;
 /// FRI's batching has.
 pub fn security_of<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Security {
     let config = proof.stark_proof.config;
-    let tallest = proof.claim.log_sizes().into_iter().flatten().max().unwrap_or(0);
+    let tallest = proof.claim.log_sizes().0.into_iter().flatten().max().unwrap_or(0);
     let lifted = config.lifting_log_size.unwrap_or(0);
     let log_rows = tallest.max(lifted.saturating_sub(config.fri_config.log_blowup_factor));
     let sample_counts = proof.stark_proof.sampled_values.iter().flatten().map(Vec::len);

@@ -6,7 +6,7 @@ use stwo_cairo_adapter::ProverInput;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
 use stwo_cairo_prover::witness::cairo::create_cairo_claim_generator;
 
-use crate::error::catching;
+use crate::error::{catching, start_threads};
 use crate::{Error, ProverParameters, Result, builtins, preprocessed};
 
 /// The base traces of one run, in the host's memory.
@@ -23,6 +23,7 @@ impl Traces {
     pub fn write(input: ProverInput, params: &ProverParameters) -> Result<Self> {
         let variant = params.preprocessed_trace;
         require_columns_for_builtins(&input, variant)?;
+        start_threads()?;
         if input.builtin_segments.pedersen_builtin.is_some() {
             preprocessed::fill_pedersen_table(variant);
         }

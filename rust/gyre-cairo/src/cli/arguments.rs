@@ -7,6 +7,8 @@ use gyre_cairo::{
 };
 use starknet_ff::FieldElement;
 
+use super::log::say;
+
 /// Proves Cairo programs on a GPU or the CPU, to the bytes of stwo-cairo 1.3.0
 #[derive(Parser)]
 #[command(version)]
@@ -112,8 +114,8 @@ impl Engine {
             memory_bytes: self.memory.map(|size| size.0.try_into().unwrap_or(usize::MAX)),
             ..Default::default()
         })?;
-        eprintln!("using {}", device.description());
-        device.notes().iter().for_each(|note| eprintln!("note: {note}"));
+        say(&format!("using {}", device.description()));
+        device.notes().iter().for_each(|note| say(&format!("note: {note}")));
         Ok(device)
     }
 }

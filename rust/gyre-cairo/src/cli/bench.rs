@@ -1,21 +1,24 @@
+use std::slice;
 use std::time::Instant;
 
 use gyre_cairo::{
-    CairoChannel, ProofFile, ProofFormat, Prover, ProverParameters, Result, Traces, Verdict,
-    compile_kernels,
+    CairoChannel, ProofFormat, Prover, ProverParameters, Result, Traces, compile_kernels,
+    self_check,
 };
 use serde_json::json;
 
 use super::arguments::Bench;
 use super::log::{milliseconds_since, timed, with_stages};
-use super::print;
+use super::{outputs, print};
 
 pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> Result<()> {
-    let export = arguments.export.as_deref().map(ProofFile::reserve).transpose()?;
+    let programs = slice::from_ref(&arguments.program);
+    let export = outputs::reserve(arguments.export.as_slice(), programs, &arguments.run)?.pop();
     let device = arguments.run.engine.open()?;
     let input = gyre_cairo::run(&arguments.program, arguments.run.arguments.as_deref())?;
     let traces = Traces::write(input, params)?;
-    let mut prover = Prover::<MC>::new(&device, params)?;
+    // The times leave out verifying, as the peer's do.
+    let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
 
     let start = Instant::now();
     compile_kernels(&device)?;
@@ -24,7 +27,7 @@ pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> 
     let mut runs = Vec::new();
     for _ in 0..arguments.repeats {
         let ((made, stages), ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
-        Verdict::of_own_proof::<MC>(&made)?;
+        self_check::<MC>(&made)?;
         runs.push((ms, stages));
         proof = made;
     }

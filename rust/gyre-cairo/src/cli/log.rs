@@ -1,6 +1,7 @@
 //! Errors for the terminal, and the times of a proof's stages.
 
 use std::fmt::Debug;
+use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -11,18 +12,30 @@ use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::Registry;
 
-/// Upstream's messages quote users' files, so they are escaped and cut short.
-pub fn report(error: &Error) {
+/// Controls, and what would mislead a reader: unusual spaces, line separators, direction marks.
+pub fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{a0}' | '\u{61c}' | '\u{2000}'..='\u{200f}' | '\u{feff}')
+        || matches!(character, '\u{2028}'..='\u{202f}' | '\u{2060}'..='\u{206f}')
+}
+
+/// Messages quote users' files and their names, so they are escaped and cut short.
+pub fn say(message: &str) {
     const MOST_CHARACTERS: usize = 4000;
     let mut text = String::new();
-    for character in error.to_string().chars().take(MOST_CHARACTERS) {
+    for character in message.chars().take(MOST_CHARACTERS) {
         match character {
             '\n' => text.push_str("\n  "),
-            _ if character.is_control() => text.extend(character.escape_default()),
+            _ if is_invisible(character) => text.extend(character.escape_default()),
             _ => text.push(character),
         }
     }
-    eprintln!("gyre-cairo: {text}");
+    // A closed standard error must not change the exit code, as the panic of `eprintln!` would.
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn report(error: &Error) {
+    say(&format!("gyre-cairo: {error}"));
 }
 
 pub fn milliseconds_since(start: Instant) -> f64 {

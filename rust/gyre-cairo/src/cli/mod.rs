@@ -1,11 +1,14 @@
 mod arguments;
 mod bench;
 mod log;
+mod outputs;
 mod prove;
 mod verify;
 
+use std::fmt::Display;
 use std::io::Write;
 use std::panic;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -38,11 +41,15 @@ pub fn main() -> ExitCode {
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     log::report(&error);
-    ExitCode::from(match error.kind {
+    ExitCode::from(exit_code(error.kind))
+}
+
+fn exit_code(kind: ErrorKind) -> u8 {
+    match kind {
         ErrorKind::Rejected | ErrorKind::Unsatisfied => 1,
         ErrorKind::InvalidInput => 2,
         _ => 3,
-    })
+    }
 }
 
 fn run(command: Command) -> Result<()> {
@@ -60,8 +67,17 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-/// Unlike `println!`, it does not panic at a closed pipe.
-fn print(line: impl std::fmt::Display) -> Result<()> {
-    writeln!(std::io::stdout(), "{line}")
+/// Writes invisible characters as JSON's escapes, since serde_json leaves most of them raw. Unlike
+/// `println!`, it does not panic at a closed pipe.
+fn print(line: impl Display) -> Result<()> {
+    let escaped = |c| match c {
+        _ if log::is_invisible(c) => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    writeln!(std::io::stdout(), "{}", String::from_iter(line.to_string().chars().map(escaped)))
         .map_err(|error| Error::invalid_input(format!("standard output: {error}")))
+}
+
+fn about(path: &Path, cause: impl Display) -> Error {
+    Error::invalid_input(format!("{}: {cause}", path.display()))
 }

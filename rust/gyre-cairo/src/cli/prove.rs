@@ -1,23 +1,21 @@
 //! Programs go through four threads, so that one runs while the traces of another are written, a
 //! third is proved, and a fourth is verified and saved.
 
-use std::collections::HashSet;
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, Scope};
 use std::{fs, iter};
 
 use gyre_cairo::{
     CairoChannel, CairoProof, Error, ErrorKind, ProofFile, ProofFormat, Prover, ProverParameters,
-    Result, Traces, Verdict,
+    Result, Traces, Verdict, self_check,
 };
 use serde::Serialize;
 use serde_json::json;
 
 use super::arguments::Prove;
 use super::log::{self, Stage, timed, with_stages};
-use super::print;
+use super::{about, exit_code, outputs, print};
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -43,8 +41,8 @@ pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> 
     if let [program] = &arguments.programs[..] {
         fs::metadata(program).map_err(|error| about(program, error))?;
     }
-    let paths = proof_paths(arguments)?;
-    let files = paths.iter().map(|path| ProofFile::reserve(path)).collect::<Result<Vec<_>>>()?;
+    let paths = outputs::proof_paths(arguments)?;
+    let files = outputs::reserve(&paths, &arguments.programs, &arguments.run)?;
     let device = arguments.run.engine.open()?;
     let run = |program: &PathBuf| {
         let (input, running_ms) =
@@ -65,10 +63,11 @@ pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> 
     };
 
     thread::scope(|scope| {
-        let inputs = in_thread(scope, arguments.programs.iter(), run);
-        let traces = in_thread(scope, inputs, write_traces);
-        let mut prover = Prover::<MC>::new(&device, params)?;
-        let proofs = in_thread(scope, traces, move |job| prove_one(&mut prover, job));
+        let inputs = in_thread(scope, arguments.programs.iter(), run)?;
+        let traces = in_thread(scope, inputs, write_traces)?;
+        // `save` verifies each proof while the next is being made.
+        let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
+        let proofs = in_thread(scope, traces, move |job| prove_one(&mut prover, job))?;
         let results = iter::zip(proofs, &files).map(|(job, file)| save::<MC>(job, file, arguments));
         conclude(iter::zip(&paths, results), arguments)
     })
@@ -79,10 +78,13 @@ fn in_thread<'scope, Items: IntoIterator + Send + 'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     items: Items,
     work: impl FnMut(Items::Item) -> T + Send + 'scope,
-) -> Receiver<T> {
+) -> Result<Receiver<T>> {
     let (sender, receiver) = sync_channel(0);
-    scope.spawn(move || items.into_iter().map(work).try_for_each(|item| sender.send(item).ok()));
-    receiver
+    let send_all = move || items.into_iter().map(work).try_for_each(|item| sender.send(item).ok());
+    thread::Builder::new().spawn_scoped(scope, send_all).map_err(|error| {
+        Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {error}"))
+    })?;
+    Ok(receiver)
 }
 
 /// The traces go on to the next thread, since freeing them takes long.
@@ -103,8 +105,9 @@ fn save<MC: CairoChannel>(
     arguments: &Prove,
 ) -> Result<Report> {
     let ((proof, traces), report) = job?;
-    thread::spawn(move || drop(traces));
-    let (verdict, verifying_ms) = timed(|| Verdict::of_own_proof::<MC>(&proof))?;
+    // A thread that cannot start drops them here.
+    _ = thread::Builder::new().spawn(move || drop(traces));
+    let (verdict, verifying_ms) = timed(|| self_check::<MC>(&proof))?;
     let ((), writing_ms) = timed(|| file.write::<MC>(&proof, arguments.format.clone()))?;
     Ok(Report { verdict: Some(verdict), verifying_ms, writing_ms, ..report })
 }
@@ -113,19 +116,22 @@ fn conclude<'a>(
     results: impl Iterator<Item = (&'a PathBuf, Result<Report>)>,
     arguments: &Prove,
 ) -> Result<()> {
-    let (n_programs, mut n_failed) = (arguments.programs.len(), 0);
+    let (n_programs, mut failures) = (arguments.programs.len(), Vec::new());
     for ((path, result), program) in results.zip(&arguments.programs) {
         let out = path.to_string_lossy();
+        if let Ok(Report { verdict: Some(Verdict { weakness: Some(reason), .. }), .. }) = &result {
+            log::say(&format!("warning: `gyre-cairo verify` would reject {out}: {reason}"));
+        }
         match result {
             Ok(report) if arguments.json => {
                 let mut line = json!(report);
                 (line["out"], line["ok"]) = (out.into(), true.into());
                 print(line)?;
             }
-            Ok(report) => eprintln!("{out}: {}", summary(&report)),
+            Ok(report) => log::say(&format!("{out}: {}", summary(&report))),
             Err(error) if n_programs == 1 => return Err(error),
             Err(error) => {
-                n_failed += 1;
+                failures.push(error.kind);
                 if arguments.json {
                     print(json!({"out": out, "ok": false, "error": error.to_string()}))?;
                 }
@@ -134,10 +140,9 @@ fn conclude<'a>(
             }
         }
     }
-    if n_failed == 0 {
-        return Ok(());
-    }
-    Err(Error::new(ErrorKind::Unsatisfied, format!("{n_failed} of {n_programs} programs failed")))
+    // The gravest decides, so that the exit code is 1 only if each failure is a verdict.
+    let Some(&kind) = failures.iter().max_by_key(|&&kind| exit_code(kind)) else { return Ok(()) };
+    Err(Error::new(kind, format!("{} of {n_programs} programs failed", failures.len())))
 }
 
 fn summary(report: &Report) -> String {
@@ -149,30 +154,4 @@ fn summary(report: &Report) -> String {
         report.proving_ms,
         report.peak_bytes as f64 / 1e9
     )
-}
-
-fn about(path: &Path, cause: impl Display) -> Error {
-    Error::invalid_input(format!("{}: {cause}", path.display()))
-}
-
-fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
-    let Prove { programs, out, run, .. } = arguments;
-    let mut paths = vec![out.clone()];
-    if programs.len() > 1 {
-        let names = programs.iter().map(|program| program.file_name().unwrap_or_default());
-        paths = names.map(|name| out.join(Path::new(name).with_extension("proof"))).collect();
-        let mut seen = HashSet::new();
-        if let Some(path) = paths.iter().find(|path| !seen.insert(*path)) {
-            return Err(about(path, "two programs have one name, and would both be proved to it"));
-        }
-        fs::create_dir_all(out)
-            .map_err(|error| about(out, format!("several programs need a folder: {error}")))?;
-    }
-    let inputs = programs.iter().chain(&run.arguments).chain(&run.params);
-    let inputs: HashSet<_> = inputs.filter_map(|path| fs::canonicalize(path).ok()).collect();
-    match paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| inputs.contains(&real)))
-    {
-        Some(path) => Err(about(path, "it is an input, and the proof would replace it")),
-        None => Ok(paths),
-    }
 }
