@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use gyre_stwo_verifier::Verifier;
-use serde_json::Value;
+use serde_json::{Value, json};
 use stwo::core::fields::m31::P;
 
 use super::difference::{compare_proof_files, compare_stark_json, compare_values};
@@ -53,7 +53,7 @@ impl<'a> Reference<'a> {
                 compare_proof_files(&fs::read(&gyre_file)?, &encoded),
                 compare_stark_json(&stark_json, &self.proof.stark_json),
                 self.verify_export(stark_json, &export(&["--statement"])?),
-                verify_file(&air, &gyre_file),
+                verify_file(gyre, &air, &gyre_file),
             ]),
             Err(error) => results.push(Err(error)),
         }
@@ -111,9 +111,15 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// As gyre-stwo's `verify` feature does, with no key.
-fn verify_file(air: &Path, proof: &Path) -> Result<()> {
+/// As gyre-stwo's `verify` feature does, with no key. Its figures must be the program's.
+fn verify_file(gyre: &Gyre, air: &Path, proof: &Path) -> Result<()> {
     let verifier = Verifier::load(air)?.with_min_security(0);
-    verifier.verify(&fs::read(proof)?).context("the verifier crate")?;
-    Ok(())
+    let verdict = verifier.verify(&fs::read(proof)?).context("the verifier crate")?;
+    let printed: Value =
+        serde_json::from_slice(&gyre.verify(air, proof).args(["--json"]).output()?)?;
+    compare_values(
+        "the bits of security, and those proven",
+        &json!([printed["security_bits"], printed["proven_bits"]]),
+        &json!([verdict.security_bits, verdict.proven_bits]),
+    )
 }
