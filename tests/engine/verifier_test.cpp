@@ -103,7 +103,8 @@ TEST(Verifier, RejectsTooLittleSecurity) {
   Sample sample("plain");
   ++sample.trusted.min_security_bits;
   EXPECT_EQ(verdict(sample.trusted, sample.proof),
-            "its settings give 9 bits of security, and 10 are required");
+            "it has 8 bits of security, and 9 are required; a lower minimum (--min-security 8) "
+            "would allow it");
 }
 
 TEST(Verifier, RejectsAnotherFixedRoot) {

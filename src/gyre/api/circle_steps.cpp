@@ -161,9 +161,11 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
     expect_security(security.bits,
                     statement.min_security_bits.value_or(promised_bits(layout.settings)));
     // The caller built these structs, so they pass the decoder's range checks here.
-    decode_proof(encode(Proof{.shape = shape, .lookup_sums = claim.lookup_sums, .stark = proof}));
+    rejecting([&] {
+      decode_proof(encode(Proof{.shape = shape, .lookup_sums = claim.lookup_sums, .stark = proof}));
+    });
     verify_stark(layout, claim, proof, channel);
-  } catch (const std::runtime_error& rejection) {
+  } catch (const Rejection& rejection) {
     return {.reason = rejection.what()};
   }
   Verdict verdict{.accepted = true, .statement = detail::statement_of(shape, security)};

@@ -20,8 +20,8 @@ inline void expect(bool holds, const char* reason) {
 inline void expect_security(uint32_t n_bits, uint32_t n_required) {
   if (n_bits < n_required) {
     throw Rejection(
-        fmt::format("its settings give {0} bits of security, and {1} are required; a lower minimum "
-                    "(--min-security {0}) would allow them",
+        fmt::format("it has {0} bits of security, and {1} are required; a lower minimum "
+                    "(--min-security {0}) would allow it",
                     n_bits, n_required));
   }
 }
@@ -32,6 +32,8 @@ auto rejecting(Check check) {
   try {
     return check();
   } catch (const Error& error) {
+    const ErrorCode code = error.code();
+    if (code != ErrorCode::kInvalidInput && code != ErrorCode::kUnsatisfied) throw;
     throw Rejection(error.what());
   }
 }
