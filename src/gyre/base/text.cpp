@@ -41,7 +41,8 @@ std::optional<Character> first_character(std::string_view text) {
 // Controls, and what would mislead if printed: unusual spaces, line separators, direction marks.
 bool is_invisible(uint32_t code) {
   return code < 0x20 || (code >= 0x7f && code <= 0xa0) || (code >= 0x2000 && code <= 0x200f) ||
-         (code >= 0x2028 && code <= 0x202f) || (code >= 0x2060 && code <= 0x206f) || code == 0xfeff;
+         (code >= 0x2028 && code <= 0x202f) || (code >= 0x2060 && code <= 0x206f) ||
+         code == 0x61c || code == 0xfeff;
 }
 
 std::string escape(uint32_t code) {
