@@ -1,5 +1,5 @@
-// tests/stored/ has an AIR file, keys and proofs of each format version. They are never made again:
-// a change that fails here breaks the files that users keep.
+// tests/stored/ has an AIR file, keys, proofs and receipts of each format version. They are never
+// made again: a change that fails here breaks the files that users keep.
 
 #include "gyre/cli/test_support.hpp"
 
@@ -26,6 +26,26 @@ TEST_P(StoredFiles, OfVersion1VerifyAndAreProvedAgainByteForByte) {
   }
   ASSERT_EQ(run("prove air.json traces -o again --device cpu", with_key).code, 0);
   EXPECT_TRUE(contents("again") == contents(proof));
+}
+
+TEST_P(StoredFiles, ReceiptsOfVersion1SpareTheirJobs) {
+  use_example("../tests/stored/v1");
+  const std::string batch = fmt::format("batch {}.jobs", GetParam());
+  EXPECT_THAT(run(batch, "--device cpu").out, testing::HasSubstr(R"("skipped":true)"));
+}
+
+TEST_F(Cli, AReceiptForChosenQueriesDoesNotPassForTheStandardNumber) {
+  use_example("fibonacci");
+  io::save("jobs", R"({"air": "air.json", "traces": "traces", "out": "p"})");
+  const auto is_skipped = [](const std::string& flags) {
+    const Outcome outcome = gyre("batch jobs --device cpu --pow-bits 4 " + flags);
+    EXPECT_EQ(outcome.code, 0) << outcome.errors;
+    return outcome.out.find(R"("skipped":true)") != std::string::npos;
+  };
+  EXPECT_FALSE(is_skipped(""));
+  EXPECT_TRUE(is_skipped(""));
+  EXPECT_FALSE(is_skipped("--queries 70"));
+  EXPECT_TRUE(is_skipped("--queries 70"));
 }
 
 }  // namespace
