@@ -14,6 +14,7 @@ TEST(Quote, KeepsVisibleText) {
 
 TEST(Quote, EscapesWhatCouldLeaveTheLineOrHide) {
   EXPECT_EQ(quote("a\r\n\tb\x1b[0m\x7f"), R"('a\r\n\tb\x1b[0m\x7f')");
+  EXPECT_EQ(quote("\u061c"), R"('\u061c')");
   EXPECT_EQ(quote("\u0085\u00a0\u2028\ufeff"), R"('\u0085\u00a0\u2028\ufeff')");
 }
 

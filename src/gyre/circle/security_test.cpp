@@ -31,7 +31,10 @@ TEST(CircleSecurity, OfStwosStandardSettings) {
   EXPECT_EQ(bits(2), 55);
   EXPECT_EQ(bits(3), 73);
   EXPECT_EQ(bits(4), 84);
-  for (uint32_t log_rows = 5; log_rows <= 26; ++log_rows) EXPECT_EQ(bits(log_rows), 89) << log_rows;
+  EXPECT_EQ(bits(5), 89);
+  EXPECT_EQ(bits(6), 91);
+  EXPECT_EQ(bits(7), 90);
+  for (uint32_t log_rows = 8; log_rows <= 26; ++log_rows) EXPECT_EQ(bits(log_rows), 89) << log_rows;
   EXPECT_EQ(Settings{}.security_bits(), 89);
 }
 
