@@ -141,14 +141,14 @@ std::string note_on_blank_rows(std::string_view text, std::span<const size_t> ro
   return "";
 }
 
-}  // namespace
-
-HostTable parse_csv(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
+HostTable parse_text(std::string_view bytes, std::string_view origin, const TableSchema& schema,
+                     char usual_separator) {
   const DecodedText decoded(bytes, origin);
   std::string_view text = decoded.text();
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // Windows's `copy` ends a file with it.
-  const CsvHeader header = read_csv_header(text, origin, schema);
+  const CsvHeader header = read_csv_header(text, origin, schema, usual_separator);
   const std::vector<size_t> rows = find_rows(text, header.rows_offset, header.separator);
+  if (rows.empty() && schema.allow_no_rows) return {};
   const RowParser parser(text, origin, schema, header);
 
   // A stray row explains a wrong height better than the count does. And rows too short for their
@@ -163,6 +163,16 @@ HostTable parse_csv(std::string_view bytes, std::string_view origin, const Table
   HostTable table = allocate_table(rows.size(), schema.columns.size(), origin);
   parser.require_valid(std::span(rows).subspan(fill_table(parser, rows, table)));
   return table;
+}
+
+}  // namespace
+
+HostTable parse_csv(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
+  return parse_text(bytes, origin, schema, ',');
+}
+
+HostTable parse_tsv(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
+  return parse_text(bytes, origin, schema, '\t');
 }
 
 }  // namespace gyre::io

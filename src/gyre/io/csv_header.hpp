@@ -27,8 +27,9 @@ struct CsvHeader {
 };
 
 // The header is the line near the top that names most of the schema's columns, under whichever
-// separator makes it so. Every column of the schema is the kValue of exactly one field.
-CsvHeader read_csv_header(std::string_view text, std::string_view origin,
-                          const TableSchema& schema);
+// separator makes it so, and the usual one in a tie. Every column of the schema is the kValue of
+// exactly one field.
+CsvHeader read_csv_header(std::string_view text, std::string_view origin, const TableSchema& schema,
+                          char usual_separator);
 
 }  // namespace gyre::io

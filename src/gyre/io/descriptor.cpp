@@ -41,11 +41,16 @@ Descriptor Descriptor::for_reading(const std::filesystem::path& path) {
   return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), "read", path};
 }
 
-std::optional<size_t> Descriptor::size_bytes() const {
+struct stat Descriptor::status() const {
   struct stat status {};
   if (::fstat(number_, &status) != 0) fail_system("read", path_, errno);
-  if (!S_ISREG(status.st_mode)) return std::nullopt;
-  return status.st_size;
+  return status;
+}
+
+std::optional<size_t> Descriptor::size_bytes() const {
+  const struct stat file = status();
+  if (!S_ISREG(file.st_mode)) return std::nullopt;
+  return file.st_size;
 }
 
 std::string Descriptor::read_all(size_t max_bytes) const {

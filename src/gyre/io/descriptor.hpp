@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -24,6 +26,8 @@ class Descriptor {
   static Descriptor for_reading(const std::filesystem::path& path);
 
   int number() const { return number_; }
+  const std::filesystem::path& path() const { return path_; }
+  struct stat status() const;
   // Nothing for a pipe or a device.
   std::optional<size_t> size_bytes() const;
   std::string read_all(size_t max_bytes) const;

@@ -13,6 +13,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/descriptor.hpp"
+#include "gyre/io/file_version.hpp"
 
 namespace gyre::io {
 namespace {
@@ -123,7 +124,11 @@ Descriptor open_stream(const Target& target, const fs::path& shown_path) {
 std::string display(const fs::path& path) { return path.empty() ? "''" : printable(path.native()); }
 
 std::string read_file(const fs::path& path, size_t max_bytes) {
-  return Descriptor::for_reading(path).read_all(max_bytes);
+  const Descriptor file = Descriptor::for_reading(path);
+  const FileVersion version(file);
+  std::string contents = file.read_all(max_bytes);
+  version.require_current();
+  return contents;
 }
 
 void require_writable(const fs::path& path) {

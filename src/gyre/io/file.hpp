@@ -8,7 +8,8 @@
 
 namespace gyre::io {
 
-// Refuses a file of more than `max_bytes` without reading it all. Pipes work.
+// Refuses a file of more than `max_bytes` without reading it all, and one that changes while it is
+// read. Pipes work.
 std::string read_file(const std::filesystem::path& path, size_t max_bytes);
 
 // Fails now if `write_file` could not create `path`, so that no long job is lost at its end.

@@ -8,7 +8,7 @@
 #include <csignal>
 
 #include "gyre/io/descriptor.hpp"
-#include "gyre/io/mapped_file.hpp"
+#include "gyre/io/table_file.hpp"
 #include "gyre/io/test_support.hpp"
 
 namespace gyre::io {
@@ -46,7 +46,10 @@ TEST_F(Files, ReadingNamesTheFileAndTheCause) {
 
 TEST_F(Files, PipesAreReadUpToTheLimit) {
   EXPECT_EQ(read(path_of(filled_pipe("piped"))), "piped");
-  EXPECT_EQ(MappedFile(path_of(filled_pipe("piped"))).bytes(), "piped");
+  const Descriptor pipe = filled_pipe("a\n7\n");
+  fs::create_symlink(path_of(pipe), "t.csv");
+  EXPECT_EQ(columns_of(read_table("t.csv", {std::vector<std::string>{"a"}, kTestModulus})),
+            (Columns{{7}}));
   EXPECT_EQ(input_error([] { read("/dev/zero"); }), "/dev/zero is larger than the limit of 1 MiB");
 }
 

@@ -1,200 +1,238 @@
 #include "gyre/io/npy.hpp"
 
 #include <fmt/format.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
-#include <type_traits>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
+#include "gyre/io/column_names.hpp"
 #include "gyre/io/element.hpp"
 #include "gyre/io/npy_header.hpp"
+#include "gyre/io/npy_items.hpp"
 #include "gyre/io/table_building.hpp"
 
 namespace gyre::io {
 namespace {
 
-// Small enough to stay in the first-level cache.
+// A block is read from the file at once. It should stay in the second-level cache, and a tile in
+// the first.
+constexpr size_t kBlockBytes = size_t{128} << 10;
+constexpr size_t kMaxBlockBytes = size_t{4} << 20;
 constexpr size_t kTileValues = 8192;
 constexpr size_t kMaxTileColumns = 32;
 
-// The values of an array in one of the file's integer types.
-template <class T, bool kIsBigEndian>
-struct Items {
-  static T load(const char* items, size_t index) {
-    std::array<char, sizeof(T)> bytes;
-    std::memcpy(bytes.data(), items + index * sizeof(T), sizeof(T));
-    if constexpr (kIsBigEndian) std::ranges::reverse(bytes);
-    return std::bit_cast<T>(bytes);
-  }
+class ArrayReader {
+ public:
+  ArrayReader(const ByteSource& source, const NpyHeader& header, std::string_view origin,
+              const TableSchema& schema)
+      : source_(source), header_(header), origin_(origin), schema_(schema) {}
 
-  // Has no branches, so that it vectorises. Returns whether all were in range.
-  static bool convert(const char* items, size_t count, uint32_t modulus, uint32_t* out) {
-    uint32_t faults = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const T value = load(items, i);
-      // All ones for a negative value, whose upper half must then be all ones too.
-      const uint32_t sign = value < 0 ? ~0u : 0u;
-      const auto wide = static_cast<uint64_t>(+value);
-      const auto low = static_cast<uint32_t>(wide);
-      if constexpr (sizeof(T) == 8) faults |= static_cast<uint32_t>(wide >> 32) ^ sign;
-      // A size of 2^32 would wrap to 0, so negative values compare their size less one.
-      faults |= static_cast<uint32_t>((low ^ sign) >= modulus + sign);
-      out[i] = low + (modulus & sign);
+  HostTable read_plain() const {
+    const ItemConverter converter = converter_for(header_.fields.front().type, origin_);
+    require_plain_shape();
+    const size_t n_columns = schema_.columns.size();
+    const size_t item_bytes = header_.item_bytes;
+    const bool is_column_major = header_.is_column_major || n_columns == 1;
+    HostTable table = allocate(n_columns * item_bytes);
+    if (is_column_major ? copy_columns(converter, table) : transpose_rows(converter, table)) {
+      return table;
     }
-    return faults == 0;
+    scan(table.n_rows() * n_columns, item_bytes, [&](const char* item, size_t index) {
+      const size_t row = is_column_major ? index % table.n_rows() : index / n_columns;
+      const size_t column = is_column_major ? index / table.n_rows() : index % n_columns;
+      require_in_range(converter, item, row, column);
+    });
   }
 
-  static std::string text(const char* item) { return std::to_string(load(item, 0)); }
-};
-
-struct Converter {
-  bool (*convert)(const char* items, size_t count, uint32_t modulus, uint32_t* out);
-  std::string (*text)(const char* item);
-};
-
-template <class T>
-Converter converter_for_type(bool is_big_endian) {
-  if (is_big_endian) return {Items<T, true>::convert, Items<T, true>::text};
-  return {Items<T, false>::convert, Items<T, false>::text};
-}
-
-template <class Signed>
-Converter converter_for_width(const NpyHeader& header) {
-  return header.is_signed ? converter_for_type<Signed>(header.is_big_endian)
-                          : converter_for_type<std::make_unsigned_t<Signed>>(header.is_big_endian);
-}
-
-Converter converter_for(const NpyHeader& header) {
-  switch (header.item_bytes) {
-    case 1: return converter_for_width<int8_t>(header);
-    case 2: return converter_for_width<int16_t>(header);
-    case 4: return converter_for_width<int32_t>(header);
-    default: return converter_for_width<int64_t>(header);
-  }
-}
-
-struct Array {
-  const char* items = nullptr;
-  size_t item_bytes = 0;
-  size_t n_rows = 0;
-  size_t n_columns = 0;
-  bool is_column_major = false;
-  Converter converter{};
-  uint32_t modulus = 0;
-
-  const char* item(size_t index) const { return items + index * item_bytes; }
-  bool convert(size_t first, size_t count, uint32_t* out) const {
-    return converter.convert(item(first), count, modulus, out);
-  }
-};
-
-bool copy_columns(const Array& array, HostTable& table) {
-  const size_t n_values = array.n_rows * array.n_columns;
-  uint32_t* out = table.column(0).data();
-  bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(&& : in_range) \
-    num_threads(usable_threads_if(n_values > kTileValues))
-  for (size_t first = 0; first < n_values; first += kTileValues) {
-    in_range =
-        array.convert(first, std::min(kTileValues, n_values - first), out + first) && in_range;
-  }
-  return in_range;
-}
-
-bool transpose_tile(const Array& array, const Tile& tile, HostTable& table) {
-  std::array<uint32_t, kTileValues> rows;
-  const size_t first = tile.first_row * array.n_columns + tile.first_column;
-  bool in_range = true;
-  if (tile.n_columns == array.n_columns) {
-    in_range = array.convert(first, tile.n_rows * tile.n_columns, rows.data());
-  } else {
-    for (size_t row = 0; row < tile.n_rows; ++row) {
-      in_range &=
-          array.convert(first + row * array.n_columns, tile.n_columns, &rows[row * tile.n_columns]);
+  HostTable read_records() const {
+    const std::vector<Column> columns = match_fields();
+    const std::vector<uint64_t>& shape = header_.shape;
+    if (shape.size() != 1 && (shape.size() != 2 || shape[1] != 1)) {
+      fail_input("{} has records in {}; expected one record for each row", origin_,
+                 counted(shape.size(), "dimension"));
     }
+    const size_t record_bytes = header_.item_bytes;
+    HostTable table = allocate(record_bytes);
+    const auto convert = [&](const char* records, size_t first, size_t count) {
+      bool in_range = true;
+      for (size_t i = 0; i < columns.size(); ++i) {
+        in_range &= columns[i].converter.gather(records + columns[i].offset, record_bytes, count,
+                                                schema_.modulus, &table.column(i)[first]);
+      }
+      return in_range;
+    };
+    if (for_each_block(table.n_rows(), record_bytes, 1, convert)) return table;
+    scan(table.n_rows(), record_bytes, [&](const char* record, size_t row) {
+      for (size_t i = 0; i < columns.size(); ++i) {
+        require_in_range(columns[i].converter, record + columns[i].offset, row, i);
+      }
+    });
   }
-  store_tile(rows.data(), tile, table);
-  return in_range;
-}
 
-bool transpose_rows(const Array& array, HostTable& table) {
-  const size_t tile_columns = std::min(array.n_columns, kMaxTileColumns);
-  const size_t tile_rows = std::min(array.n_rows, std::bit_floor(kTileValues / tile_columns));
-  bool in_range = true;
-#pragma omp parallel for schedule(static) reduction(&& : in_range) \
-    num_threads(usable_threads_if(array.n_rows > tile_rows))
-  for (size_t row = 0; row < array.n_rows; row += tile_rows) {
-    for (size_t column = 0; column < array.n_columns; column += tile_columns) {
-      const Tile tile{row, tile_rows, column, std::min(tile_columns, array.n_columns - column)};
-      in_range = transpose_tile(array, tile, table) && in_range;
+ private:
+  struct Column {
+    ItemConverter converter{};
+    size_t offset = 0;  // Within a record.
+  };
+
+  std::vector<Column> match_fields() const {
+    std::vector<std::string_view> names;
+    std::vector<const NpyField*> fields;
+    for (const NpyField& field : header_.fields) {
+      if (field.name.empty()) continue;
+      names.emplace_back(field.name);
+      fields.push_back(&field);
     }
+    const std::vector<std::optional<uint32_t>> matches =
+        ColumnNames(schema_).match(names, origin_, "the array");
+    std::vector<Column> columns(schema_.columns.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      const std::optional<uint32_t> column = matches[i];
+      if (!column) continue;
+      const std::string subject = fmt::format("{}: the column {}", origin_, quote(names[i]));
+      columns[*column] = {converter_for(fields[i]->type, subject), fields[i]->offset};
+    }
+    return columns;
   }
-  return in_range;
-}
 
-[[noreturn]] void fail_out_of_range(const Array& array, std::string_view origin,
-                                    const TableSchema& schema) {
-  for (size_t index = 0; index < array.n_rows * array.n_columns; ++index) {
+  void require_plain_shape() const {
+    const std::vector<uint64_t>& shape = header_.shape;
+    const size_t n_columns = schema_.columns.size();
+    if (shape.size() == 1 ? n_columns == 1 : shape.size() == 2 && shape[1] == n_columns) return;
+    if (shape.size() > 2) {
+      fail_input("{} has {} dimensions; expected the shape (rows, {})", origin_, shape.size(),
+                 n_columns);
+    }
+    const bool is_transposed = shape.size() == 2 && shape[0] == n_columns;
+    fail_input("{} has the shape ({}{}); expected (rows, {}){}", origin_, fmt::join(shape, ", "),
+               shape.size() == 1 ? "," : "", n_columns, is_transposed ? ", so transpose it" : "");
+  }
+
+  // Refuses a file whose size is not what its header promises.
+  HostTable allocate(size_t row_bytes) const {
+    const size_t n_rows = header_.shape[0];
+    const size_t size_bytes = source_.size() - header_.values_offset;
+    if (size_bytes / row_bytes < n_rows) {
+      fail_input("{} is cut short: its header promises {} of {}, but {} follow it", origin_,
+                 counted(n_rows, "row"), counted(row_bytes, "byte"), counted(size_bytes, "byte"));
+    }
+    if (size_bytes > n_rows * row_bytes) {
+      fail_input("{} has {} after its array", origin_,
+                 counted(size_bytes - n_rows * row_bytes, "stray byte"));
+    }
+    if (!std::has_single_bit(n_rows)) fail_height(n_rows, origin_);
+    return allocate_table(n_rows, schema_.columns.size(), origin_);
+  }
+
+  // Calls `visit(bytes, first, count)` on all cores for blocks of the array's items or rows, of
+  // `least_count` or more where that is not too large. Returns whether every call returned true.
+  template <class Visit>
+  bool for_each_block(size_t n_units, size_t unit_bytes, size_t least_count, Visit visit) const {
+    const size_t wanted =
+        std::min(std::max(kBlockBytes / unit_bytes, least_count), kMaxBlockBytes / unit_bytes);
+    const size_t step = std::bit_floor(std::clamp<size_t>(wanted, 1, n_units));
+    const int n_workers = usable_threads_if(n_units > step);
+    // Made here, since nothing may throw among the threads.
+    const std::unique_ptr<char[]> buffers = allocate_bytes(n_workers * step * unit_bytes, origin_);
+    bool holds = true;
+#pragma omp parallel for schedule(static) reduction(&& : holds) num_threads(n_workers)
+    for (size_t first = 0; first < n_units; first += step) {
+      const size_t count = std::min(step, n_units - first);
+      const char* bytes =
+          source_.fetch(header_.values_offset + first * unit_bytes, count * unit_bytes,
+                        &buffers[omp_get_thread_num() * step * unit_bytes]);
+      holds = visit(bytes, first, count) && holds;
+    }
+    return holds;
+  }
+
+  bool copy_columns(const ItemConverter& converter, HostTable& table) const {
+    uint32_t* out = table.column(0).data();
+    return for_each_block(table.n_rows() * table.n_columns(), header_.item_bytes, 1,
+                          [&](const char* items, size_t first, size_t count) {
+                            return converter.convert(items, count, schema_.modulus, out + first);
+                          });
+  }
+
+  // `items` starts at the tile's first cell.
+  bool transpose_tile(const ItemConverter& converter, const char* items, const Tile& tile,
+                      HostTable& table) const {
+    std::array<uint32_t, kTileValues> rows;
+    bool in_range = true;
+    if (tile.n_columns == table.n_columns()) {
+      in_range =
+          converter.convert(items, tile.n_rows * tile.n_columns, schema_.modulus, rows.data());
+    } else {
+      for (size_t row = 0; row < tile.n_rows; ++row) {
+        in_range &= converter.convert(items + row * table.n_columns() * header_.item_bytes,
+                                      tile.n_columns, schema_.modulus, &rows[row * tile.n_columns]);
+      }
+    }
+    store_tile(rows.data(), tile, table);
+    return in_range;
+  }
+
+  bool transpose_rows(const ItemConverter& converter, HostTable& table) const {
+    const size_t n_columns = table.n_columns();
+    const size_t tile_columns = std::min(n_columns, kMaxTileColumns);
+    const size_t tile_rows = std::bit_floor(kTileValues / tile_columns);
+    const auto transpose = [&](const char* items, size_t first, size_t count) {
+      bool in_range = true;
+      for (size_t row = 0; row < count; row += tile_rows) {
+        for (size_t column = 0; column < n_columns; column += tile_columns) {
+          const Tile tile{first + row, std::min(tile_rows, count - row), column,
+                          std::min(tile_columns, n_columns - column)};
+          const char* cell = items + (row * n_columns + column) * header_.item_bytes;
+          in_range &= transpose_tile(converter, cell, tile, table);
+        }
+      }
+      return in_range;
+    };
+    return for_each_block(table.n_rows(), n_columns * header_.item_bytes, tile_rows, transpose);
+  }
+
+  // Calls `require(bytes, index)` for each item or record in turn, to find the one out of range.
+  template <class Require>
+  [[noreturn]] void scan(size_t n_units, size_t unit_bytes, Require require) const {
+    const size_t step = std::max<size_t>(kBlockBytes / unit_bytes, 1);
+    for (size_t first = 0; first < n_units; first += step) {
+      const size_t count = std::min(step, n_units - first);
+      const ByteSource::Block block =
+          source_.fetch(header_.values_offset + first * unit_bytes, count * unit_bytes);
+      for (size_t i = 0; i < count; ++i) require(&block.bytes[i * unit_bytes], first + i);
+    }
+    fail_input("{} changed while it was read", origin_);
+  }
+
+  void require_in_range(const ItemConverter& converter, const char* item, size_t row,
+                        size_t column) const {
     uint32_t value = 0;
-    if (array.convert(index, 1, &value)) continue;
-    const size_t row = array.is_column_major ? index % array.n_rows : index / array.n_columns;
-    const size_t column = array.is_column_major ? index / array.n_rows : index % array.n_columns;
-    fail_input(
-        "{}, row {}, column {}: {}", origin, row, quote(schema.columns[column]),
-        explain(ElementFault::kTooLarge, array.converter.text(array.item(index)), array.modulus));
+    if (converter.convert(item, 1, schema_.modulus, &value)) return;
+    fail_input("{}, row {}, column {}: {}", origin_, row, quote(schema_.columns[column]),
+               explain(ElementFault::kTooLarge, converter.text(item), schema_.modulus));
   }
-  fail_input("{} changed while it was read", origin);
-}
 
-void require_shape(const std::vector<uint64_t>& shape, size_t n_columns, std::string_view origin) {
-  if (shape.size() == 1 ? n_columns == 1 : shape.size() == 2 && shape[1] == n_columns) return;
-  if (shape.size() > 2) {
-    fail_input("{} has {} dimensions; expected the shape (rows, {})", origin, shape.size(),
-               n_columns);
-  }
-  const bool is_transposed = shape.size() == 2 && shape[0] == n_columns;
-  fail_input("{} has the shape ({}{}); expected (rows, {}){}", origin, fmt::join(shape, ", "),
-             shape.size() == 1 ? "," : "", n_columns, is_transposed ? ", so transpose it" : "");
-}
-
-void require_size(const Array& array, size_t size_bytes, std::string_view origin) {
-  const size_t row_bytes = array.n_columns * array.item_bytes;
-  if (size_bytes / row_bytes < array.n_rows) {
-    fail_input("{} is cut short: its header promises {} of {}, but {} follow it", origin,
-               counted(array.n_rows, "row"), counted(row_bytes, "byte"),
-               counted(size_bytes, "byte"));
-  }
-  if (size_bytes > array.n_rows * row_bytes) {
-    fail_input("{} has {} after its array", origin,
-               counted(size_bytes - array.n_rows * row_bytes, "stray byte"));
-  }
-}
+  const ByteSource& source_;
+  const NpyHeader& header_;
+  std::string_view origin_;
+  const TableSchema& schema_;
+};
 
 }  // namespace
 
-HostTable parse_npy(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
-  const NpyHeader header = parse_npy_header(bytes, origin);
-  require_shape(header.shape, schema.columns.size(), origin);
-  const Array array{.items = bytes.data() + header.values_offset,
-                    .item_bytes = header.item_bytes,
-                    .n_rows = header.shape[0],
-                    .n_columns = schema.columns.size(),
-                    .is_column_major = header.is_column_major || schema.columns.size() == 1,
-                    .converter = converter_for(header),
-                    .modulus = schema.modulus};
-  require_size(array, bytes.size() - header.values_offset, origin);
-  if (!std::has_single_bit(array.n_rows)) fail_height(array.n_rows, origin);
-
-  HostTable table = allocate_table(array.n_rows, array.n_columns, origin);
-  const bool in_range =
-      array.is_column_major ? copy_columns(array, table) : transpose_rows(array, table);
-  if (!in_range) fail_out_of_range(array, origin, schema);
-  return table;
+HostTable read_npy(const ByteSource& source, std::string_view origin, const TableSchema& schema) {
+  const NpyHeader header = read_npy_header(source, origin);
+  // Of any type and width, since an empty list becomes floats of the shape (0,).
+  const bool is_empty =
+      !header.shape.empty() && header.shape[0] == 0 && source.size() == header.values_offset;
+  if (is_empty && schema.allow_no_rows) return {};
+  const ArrayReader reader(source, header, origin, schema);
+  return header.is_structured ? reader.read_records() : reader.read_plain();
 }
 
 }  // namespace gyre::io

@@ -12,8 +12,10 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLengthOffset = kMagic.size() + 2;  // After the major and minor versions.
+constexpr size_t kMaxTextBytes = size_t{32} << 20;   // Enough for the most columns, as fields.
 
-// Reads the Python literal {'descr': '<u4', 'fortran_order': False, 'shape': (8, 2), }.
+// Reads the Python literal {'descr': '<u4', 'fortran_order': False, 'shape': (8, 2), }. A
+// structured array has a list for its type: [('a', '<u4'), ('b', '<i8')].
 class DictionaryReader {
  public:
   DictionaryReader(std::string_view text, std::string_view origin)
@@ -26,21 +28,21 @@ class DictionaryReader {
     while (!take("}")) {
       const std::string_view key = read_string();
       expect(":");
-      if (key == "descr") {
+      if (key == "descr" && header_.fields.empty()) {
         read_type();
       } else if (key == "fortran_order") {
         header_.is_column_major = take("True");
         if (!header_.is_column_major) expect("False");
         has_order = true;
       } else if (key == "shape" && !has_shape) {
-        read_shape();
+        header_.shape = read_shape();
         has_shape = true;
       } else {
         fail_damaged();
       }
       take(",");
     }
-    if (header_.item_bytes == 0 || !has_order || !has_shape) fail_damaged();
+    if (header_.fields.empty() || !has_order || !has_shape) fail_damaged();
     return header_;
   }
 
@@ -74,37 +76,58 @@ class DictionaryReader {
   }
 
   void read_type() {
-    if (take("[")) {
-      fail_input("{} holds records with named fields; save a plain integer array", origin_);
+    header_.is_structured = take("[");
+    if (!header_.is_structured) return add_field("", read_string());
+    while (!take("]")) {
+      read_field();
+      take(",");
     }
-    const std::string_view name = read_string();
-    const std::string_view type = name.substr(name.find_first_of("<>|=") == 0 ? 1 : 0);
-    if (type.starts_with('f')) {
-      fail_input(
-          "{} holds floating-point numbers ({}), which may have lost digits; "
-          "build the array with an integer dtype",
-          origin_, quote(name));
-    }
-    constexpr std::string_view kTypes[] = {"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"};
-    if (std::ranges::count(kTypes, type) == 0) {
-      fail_input("{} holds values of type {}; expected integers or bools", origin_, quote(name));
-    }
-    header_.is_big_endian = name.starts_with('>');
-    header_.is_signed = type[0] == 'i';
-    header_.item_bytes = type[1] - '0';
   }
 
-  void read_shape() {
+  void read_field() {
+    expect("(");
+    const bool has_title = take("(");
+    std::string_view name = read_string();
+    if (has_title) {
+      expect(",");
+      name = read_string();
+      expect(")");
+    }
+    expect(",");
+    const bool is_nested = take("[");
+    if (!is_nested) add_field(name, read_string());
+    take(",");
+    if (is_nested || !take(")")) {
+      fail_input("{}: the field {} holds several values; give each column a field of its own",
+                 origin_, quote(name));
+    }
+  }
+
+  // A type is a byte order, a letter and a size. Objects have no size, since they are pickled.
+  void add_field(std::string_view name, std::string_view type) {
+    const size_t digits = std::min(type.find_first_of("0123456789"), type.size());
+    uint32_t size = 0;
+    if (std::from_chars(type.begin() + digits, type.end(), size).ec != std::errc{}) {
+      fail_input("{} holds values of type {}; expected integers or bools", origin_, quote(type));
+    }
+    const bool counts_characters = type.substr(0, digits).ends_with('U');
+    header_.fields.push_back({std::string(name), std::string(type), header_.item_bytes});
+    header_.item_bytes += size * (counts_characters ? sizeof(char32_t) : 1);
+  }
+
+  std::vector<uint64_t> read_shape() {
+    std::vector<uint64_t> shape;
     expect("(");
     while (!take(")")) {
       uint64_t size = 0;
       const auto [stop, error] = std::from_chars(rest_.begin(), rest_.end(), size);
       if (error != std::errc{}) fail_damaged();
       rest_.remove_prefix(stop - rest_.begin());
-      header_.shape.push_back(size);
+      shape.push_back(size);
       take("L");  // Python 2's long integers.
       take(",");
     }
+    return shape;
   }
 
   std::string_view text_;
@@ -115,16 +138,19 @@ class DictionaryReader {
 
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view bytes, std::string_view origin) {
+NpyHeader read_npy_header(const ByteSource& source, std::string_view origin) {
+  constexpr size_t kStartBytes = 16;
+  const ByteSource::Block start = source.fetch(0, std::min(source.size(), kStartBytes));
+  const std::string_view bytes = start.bytes;
   if (bytes.empty()) fail_input("{} is empty", origin);
   if (bytes.starts_with("PK\x03\x04")) {
-    fail_input("{} is an .npz archive; save one array with numpy.save", origin);
+    fail_input("{} is an .npz archive; give it that extension", origin);
   }
   if (!bytes.starts_with(kMagic)) {
-    fail_input("{} is not an .npy file: it starts with {}", origin, quote(bytes.substr(0, 16)));
+    fail_input("{} is not an .npy file: it starts with {}", origin, quote(bytes));
   }
   const auto require_size = [&](size_t size_bytes) {
-    if (bytes.size() < size_bytes) fail_input("{} is cut short within its header", origin);
+    if (source.size() < size_bytes) fail_input("{} is cut short within its header", origin);
   };
   require_size(kLengthOffset);
   const auto version = static_cast<uint8_t>(bytes[kMagic.size()]);
@@ -136,8 +162,11 @@ NpyHeader parse_npy_header(std::string_view bytes, std::string_view origin) {
   uint32_t text_bytes = 0;
   std::memcpy(&text_bytes, bytes.data() + kLengthOffset, text_offset - kLengthOffset);
   require_size(text_offset + text_bytes);
+  if (text_bytes > kMaxTextBytes) {
+    fail_input("{} has a header of more than {} bytes", origin, kMaxTextBytes);
+  }
 
-  NpyHeader header = DictionaryReader(bytes.substr(text_offset, text_bytes), origin).read();
+  NpyHeader header = DictionaryReader(source.fetch(text_offset, text_bytes).bytes, origin).read();
   header.values_offset = text_offset + text_bytes;
   return header;
 }

@@ -6,20 +6,28 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/io/byte_source.hpp"
+
 namespace gyre::io {
+
+// A plain array's items, or one field of a structured array's records.
+struct NpyField {
+  std::string name;  // Empty for a plain array, and for the padding between fields.
+  std::string type;  // As NumPy spells it, such as `<u4`.
+  size_t offset = 0;
+};
 
 // The header of NumPy's array format, versions 1 to 3.
 struct NpyHeader {
-  size_t item_bytes = 0;  // 1, 2, 4 or 8. A bool is an unsigned byte.
-  bool is_signed = false;
-  bool is_big_endian = false;
+  std::vector<NpyField> fields;
+  bool is_structured = false;
+  size_t item_bytes = 0;         // Of a whole record, if it is structured.
   bool is_column_major = false;  // NumPy's "Fortran order".
   std::vector<uint64_t> shape;
   size_t values_offset = 0;
 };
 
-// Refuses arrays of anything but integers or bools.
-NpyHeader parse_npy_header(std::string_view bytes, std::string_view origin);
+NpyHeader read_npy_header(const ByteSource& source, std::string_view origin);
 
 // For little-endian uint32 values, column after column.
 std::string encode_npy_header(size_t n_rows, size_t n_columns);

@@ -6,37 +6,13 @@
 #include <numeric>
 
 #include "gyre/io/file.hpp"
+#include "gyre/io/test_arrays.hpp"
 #include "gyre/io/test_support.hpp"
 
 namespace gyre::io {
 namespace {
 
 constexpr int64_t kModulus = kTestModulus;
-
-struct Array {
-  std::string type = "<i8";
-  std::string shape;
-  std::vector<int64_t> values;
-  bool is_column_major = false;
-  char version = 1;
-};
-
-// The header is not padded, so the values are not aligned either.
-std::string encode(const Array& array) {
-  const std::string dictionary =
-      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n", array.type,
-                  array.is_column_major ? "True" : "False", array.shape);
-  std::string bytes = "\x93NUMPY";
-  bytes += {array.version, 0, static_cast<char>(dictionary.size()), 0};
-  bytes += std::string(array.version == 1 ? 0 : 2, '\0') + dictionary;
-  const int size = array.type.back() - '0';
-  for (const int64_t value : array.values) {
-    for (int i = 0; i < size; ++i) {
-      bytes += static_cast<char>(value >> 8 * (array.type[0] == '>' ? size - 1 - i : i));
-    }
-  }
-  return bytes;
-}
 
 std::vector<std::string> names(size_t n_columns) {
   std::vector<std::string> result(n_columns);
@@ -144,11 +120,60 @@ TEST(Npy, ExplainsAWrongArray) {
 
 TEST(Npy, RefusesOtherFilesAndEveryTruncation) {
   EXPECT_EQ(error_of("a,b\n"), R"(t.npy is not an .npy file: it starts with 'a,b\n')");
-  EXPECT_EQ(error_of("PK\3\4"), "t.npy is an .npz archive; save one array with numpy.save");
+  EXPECT_EQ(error_of("PK\3\4"), "t.npy is an .npz archive; give it that extension");
   const std::string whole = encode({"<i8", "(1, 2)", {1, 2}});
   for (size_t size = 6; size < whole.size(); ++size) {
     EXPECT_TRUE(error_of(whole.substr(0, size)).starts_with("t.npy is cut short")) << size;
   }
+}
+
+TEST(Npy, ReadsAStructuredArrayByItsFieldsNames) {
+  using namespace std::string_literals;
+  const std::string type = "[('C1', '>i2'), ('', '|V1'), (('A title', 'c0'), '|u1')]";
+  const std::string records = "\xff\xff?\x05\x01\x00?\x06"s;
+  const Columns expected{{5, 6}, {kModulus - 1, 256}};
+  EXPECT_EQ(parse(npy_start(type, "(2,)") + records), expected);
+  EXPECT_EQ(parse(npy_start(type, "(2, 1)") + records), expected);
+
+  const std::string shared = npy_start("[('note', '<U1'), ('c0', '|u1')]", "(1,)") + "x\0\0\0\7"s;
+  EXPECT_EQ(columns_of(parse_npy(shared, "t.npy", {names(1), kTestModulus, true})), (Columns{{7}}));
+}
+
+TEST(Npy, ReadsRecordsAcrossBlocks) {
+  constexpr uint32_t kRows = 1 << 16;
+  Array pairs{"<u4", "()"};
+  const size_t start_bytes = encode(pairs).size();
+  Columns expected(2);
+  for (uint32_t i = 0; i < 2 * kRows; ++i) {
+    pairs.values.push_back(i);
+    expected[1 - i % 2].push_back(i);
+  }
+  const std::string start =
+      npy_start("[('c1', '<u4'), ('c0', '<u4')]", fmt::format("({},)", kRows));
+  EXPECT_EQ(parse(start + encode(pairs).substr(start_bytes)), expected);
+  pairs.values[2 * 50000] = kModulus;
+  EXPECT_TRUE(error_of(start + encode(pairs).substr(start_bytes))
+                  .starts_with("t.npy, row 50000, column 'c1': '2147483647' is out of range"));
+}
+
+TEST(Npy, ExplainsWrongFields) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"[('c0', '<u4')]", ": the array lacks the column 'c1'"},
+      {"[('c0', '<u4'), ('index', '<u4')]",
+       ", column 2: unknown column 'index'; expected 'c0', 'c1'"},
+      {"[('c0', '<u4'), ('C0', '<u4')]", ", column 2: 'C0' is a duplicate of column 1"},
+      {"[('c0', '<u4'), ('c1', '|S4')]",
+       ": the column 'c1' holds values of type '|S4'; expected integers or bools"},
+      {"[('c0', '<u4', (2,))]",
+       ": the field 'c0' holds several values; give each column a field of its own"},
+      {"[('c0', [('x', '<u4')])]",
+       ": the field 'c0' holds several values; give each column a field of its own"},
+  };
+  for (const auto& [type, message] : cases) {
+    EXPECT_EQ(error_of(npy_start(type, "(1,)") + "12345678"), "t.npy" + message);
+  }
+  EXPECT_EQ(error_of(npy_start("[('c0', '|u1'), ('c1', '|u1')]", "(2, 2)") + "12345678"),
+            "t.npy has records in 2 dimensions; expected one record for each row");
 }
 
 TEST(TableFile, WritesWhatNumPyWritesAndReadsItBack) {
@@ -162,7 +187,7 @@ TEST(TableFile, WritesWhatNumPyWritesAndReadsItBack) {
   EXPECT_EQ(read_file("t.npy", 1000), expected);
   EXPECT_EQ(columns_of(read_table("t.npy", {names(2), kTestModulus})), (Columns{{1, 3}, {2, 4}}));
   EXPECT_EQ(input_error([] { read_table("t.txt", {}); }),
-            "t.txt: a table's file must end in .csv or .npy");
+            "t.txt: a table's file must end in .csv, .tsv, .npy or .npz");
 }
 
 }  // namespace

@@ -39,6 +39,16 @@ HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origi
   }
 }
 
+std::unique_ptr<char[]> allocate_bytes(size_t n_bytes, std::string_view origin) {
+  try {
+    std::unique_ptr<char[]> bytes = std::make_unique_for_overwrite<char[]>(n_bytes);
+    prefer_huge_pages(bytes.get(), n_bytes);
+    return bytes;
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::kOutOfMemory, "{}: no memory to read {} bytes", origin, n_bytes);
+  }
+}
+
 void store_tile(const uint32_t* rows, const Tile& tile, HostTable& table) {
   for (size_t column = 0; column < tile.n_columns; ++column) {
     uint32_t* out = table.column(tile.first_column + column).data() + tile.first_row;

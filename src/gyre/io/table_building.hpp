@@ -1,9 +1,10 @@
 #pragma once
 
-// What the readers of both table formats need to fill a HostTable.
+// What the readers of the table formats need to fill a HostTable.
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include "gyre/io/table_file.hpp"
@@ -15,6 +16,9 @@ namespace gyre::io {
 
 // Throws kOutOfMemory, naming the file, if the table does not fit.
 HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin);
+
+// The same for uninitialised bytes.
+std::unique_ptr<char[]> allocate_bytes(size_t n_bytes, std::string_view origin);
 
 // A rectangle of a table. Columns lie a power of two apart, so the cells of a row compete for one
 // cache set. Readers therefore gather rows in a small buffer, and store it column by column.

@@ -36,12 +36,19 @@ class HostTable {
 struct TableSchema {
   std::span<const std::string> columns;
   uint32_t modulus = 0;
-  // A CSV of fixed columns may serve several tables, each of which takes some of its columns.
+  // A file of fixed columns may serve several tables, each of which takes some of them by name.
   bool allow_other_columns = false;
+  bool allow_no_rows = false;
 };
 
-// Reads a .csv or .npy, by its extension, into the schema's column order. The height is a power
-// of two.
+// For messages.
+inline constexpr const char* kTableExtensions = ".csv, .tsv, .npy or .npz";
+
+// Whether it ends in one of those, in any case.
+bool has_table_extension(const std::filesystem::path& path);
+
+// Reads a file, in the format of its extension, into the schema's column order. The height is a
+// power of two, or zero where the schema allows that. A file that changes meanwhile is refused.
 HostTable read_table(const std::filesystem::path& path, const TableSchema& schema);
 
 void write_npy(const std::filesystem::path& path, const HostTable& table);
