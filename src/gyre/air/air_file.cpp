@@ -40,7 +40,10 @@ std::string read_protocol(const Value& root) {
 }  // namespace
 
 Definition load_air(const std::filesystem::path& path) {
-  return parse_air(io::read_file(path, kMaxAirFileBytes), io::display(path), path.parent_path());
+  Definition air =
+      parse_air(io::read_file(path, kMaxAirFileBytes), io::display(path), path.parent_path());
+  air.file_name = path.filename();
+  return air;
 }
 
 Definition parse_air(std::string_view json, const std::string& origin,

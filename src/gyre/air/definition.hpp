@@ -107,6 +107,7 @@ struct Definition {
   std::vector<std::string> publics;  // These three are in order of first appearance.
   std::vector<Bus> buses;
   std::vector<FixedGroup> fixed_groups;
+  std::string file_name;  // Within `folder`. Empty if the AIR came from no file.
 };
 
 }  // namespace gyre::air

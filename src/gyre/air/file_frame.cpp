@@ -1,6 +1,7 @@
 #include "gyre/air/file_frame.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "gyre/math/hash.hpp"
 
@@ -40,6 +41,15 @@ FileProtocol read_protocol(ByteReader& in, FileKind kind) {
 }
 
 }  // namespace
+
+std::optional<FileKind> kind_of_file(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;  // A pipe would wait.
+  std::string magic(kProofMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic));
+  if (magic == kProofMagic) return FileKind::kProof;
+  return magic == kKeyMagic ? std::optional(FileKind::kKey) : std::nullopt;
+}
 
 void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol) {
   out.raw(magic_of(kind));

@@ -3,6 +3,7 @@
 // What the proof and key files of every protocol begin with, and what a key's ends with: see
 // docs/formats.md.
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,9 @@ namespace gyre::air {
 
 enum class FileKind { kProof, kKey };
 enum class FileProtocol : uint32_t { kCircle = 1, kSwirl = 2 };
+
+// By its first bytes. Nothing for any other file, and for one that cannot be read.
+std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 
 void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol);
 

@@ -29,19 +29,4 @@ void require_fixed_height(const Table& table, uint32_t log_rows, const FixedGrou
   }
 }
 
-void require_counts_cannot_wrap(const Definition& air, const Heights& heights, uint32_t modulus) {
-  std::vector<uint64_t> totals(air.buses.size());
-  for (size_t i = 0; i < air.tables.size(); ++i) {
-    for (const Lookup& lookup : air.tables[i].lookups) {
-      totals[lookup.bus] += lookup.weight * n_rows_of(heights[i]);
-      if (totals[lookup.bus] >= modulus) {
-        fail_input(
-            "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap "
-            "around",
-            quote(air.buses[lookup.bus].name), modulus);
-      }
-    }
-  }
-}
-
 }  // namespace gyre::air

@@ -22,7 +22,4 @@ void require_allowed_height(const Table& table, std::optional<uint32_t> log_rows
 void require_fixed_height(const Table& table, uint32_t log_rows, const FixedGroup& group,
                           size_t n_fixed_rows);
 
-// On each bus, Σ weight × rows stays below the modulus.
-void require_counts_cannot_wrap(const Definition& air, const Heights& heights, uint32_t modulus);
-
 }  // namespace gyre::air

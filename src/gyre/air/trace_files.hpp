@@ -22,11 +22,12 @@ struct TraceFiles {
   PublicValues public_values;
 };
 
-// Reads `<table>.npy` or `<table>.csv` for each table, and public.json where the AIR needs it.
+// Reads each table's file, and public.json where the AIR needs it. An optional table whose file has
+// no rows is absent.
 TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder,
                        uint32_t modulus);
 
-// Every name in the file must be one of the AIR's public values; some may be missing.
+// Every name in the file must be one of the AIR's public values; some may be missing, but not all.
 PublicValues read_public_values(const Definition& air, const std::filesystem::path& path,
                                 uint32_t modulus);
 

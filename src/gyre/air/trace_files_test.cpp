@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "gyre/air/test_airs.hpp"
+#include "gyre/io/test_arrays.hpp"
 #include "gyre/io/test_support.hpp"
 
 namespace gyre::air {
@@ -62,20 +65,82 @@ TEST_F(Traces, ATableNeedsExactlyOneFile) {
   fs::remove("traces/cpu.npy");
   fs::remove("traces/cpu.csv");
   const std::string missing =
-      "traces has no trace for the table 'cpu': expected cpu.csv or cpu.npy";
+      "traces has no trace for the table 'cpu': expected cpu.csv, .tsv, .npy or .npz";
   EXPECT_EQ(error(), missing);
+  save("traces/cpu.csv.gz", "");
+  EXPECT_EQ(error(), missing + "; 'cpu.csv.gz' is none of these, so convert it");
   save("traces/CPU.csv", "");
   EXPECT_EQ(error(), missing + "; is 'CPU.csv' misspelt?");
 }
 
 TEST_F(Traces, AMisspeltOptionalTableIsNotSilentlyAbsent) {
-  for (const std::string name : {"hsah.csv", "Hash.npy", "hash.csv.csv", "hash (1).csv"}) {
+  for (const std::string name :
+       {"hsah.csv", "Hash.npy", "hash.csv.csv", "hash (1).csv", "hsah (1).tsv", "hash_trace.csv",
+        "Copy of hash.npz", "run.hash.csv", "ha-sh.csv"}) {
     save("traces/" + name, "h\n1\n2\n");
     EXPECT_EQ(error(), "traces: '" + name +
                            "' is no table's trace, but looks meant for the optional table 'hash'; "
                            "rename it, or remove it to leave the table out");
     fs::remove("traces/" + name);
   }
+}
+
+TEST_F(Traces, AnOptionalTableInAnotherFormatIsRefusedByName) {
+  for (const std::string name : {"hash.csv.gz", "hash.parquet", "hash.cvs", "hash", "hash.csv.txt",
+                                 "HASH.json", "hsah.xlsx", "hash_0.parquet"}) {
+    save("traces/" + name, "h\n1\n2\n");
+    EXPECT_EQ(error(),
+              "traces: '" + name +
+                  "' is not a .csv, .tsv, .npy or .npz file, but looks meant for the "
+                  "optional table 'hash'; convert it, or remove it to leave the table out");
+    fs::remove("traces/" + name);
+  }
+}
+
+TEST_F(Traces, TwoSlipsInALongNameAreFound) {
+  air_.tables[1].name = "range_check";
+  save("traces/RangeChecker.csv", "");
+  EXPECT_THAT(error(), testing::HasSubstr("'RangeChecker.csv' is no table's trace"));
+}
+
+TEST_F(Traces, SourcesProofsHiddenFilesAndTheAirAreNoTraces) {
+  for (const std::string name :
+       {"hash.py", ".hash.csv.swp", "~$hash.xlsx", "hash.json", "has.txt"}) {
+    save("traces/" + name, "h\n1\n2\n");
+  }
+  save("traces/hash.proof", "GYREPROF");
+  air_.folder = "traces";
+  air_.file_name = "hash.json";
+  EXPECT_THAT(read().tables, ElementsAre(Key("cpu")));
+}
+
+TEST_F(Traces, EveryFormatIsReadAndOnlyAnOptionalTableMayHaveNoRows) {
+  const std::string array = io::encode({"<u4", "(2,)", {7, 8}});
+  const std::string empty = io::encode({"<f8", "(0,)"});
+  const std::array<std::string, 3> cases[] = {
+      {".tsv", "\th\n0\t7\n1\t8\n", "h\n"},
+      {".NPY", array, empty},
+      {".npz", io::zip({{"h.npy", array}}), io::zip({{"h.npy", empty}})}};
+  for (const auto& [extension, with_rows, without] : cases) {
+    save("traces/hash" + extension, with_rows);
+    EXPECT_EQ(columns_of(read().tables.at("hash").values), (Columns{{7, 8}})) << extension;
+    save("traces/hash" + extension, without);
+    EXPECT_THAT(read().tables, ElementsAre(Key("cpu"))) << extension;
+    fs::remove("traces/hash" + extension);
+  }
+  save("traces/hash.csv", "");  // Its writer may have been stopped.
+  EXPECT_EQ(error(), "traces/hash.csv is empty");
+  save("traces/cpu.csv", "a\n");
+  EXPECT_EQ(error(), "traces/cpu.csv has no rows of values");
+}
+
+TEST_F(Traces, AFileOfRequiredPublicValuesMustGiveOne) {
+  save("none.json", "{}");
+  EXPECT_EQ(
+      io::input_error([&] { read_public_values(air_, "none.json", kTestModulus); }),
+      R"(none.json gives no public value, so it would require nothing; write as in {"input": 0})");
+  air_.publics.clear();
+  EXPECT_EQ(read_public_values(air_, "none.json", kTestModulus), PublicValues{});
 }
 
 TEST_F(Traces, OtherTablesFixedFilesAndUnrelatedFilesAreNotMisspellings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "gyre/air/definition.hpp"
@@ -8,6 +9,18 @@
 namespace gyre::air {
 
 constexpr bool is_binary(Op op) { return op == Op::kAdd || op == Op::kSub || op == Op::kMul; }
+constexpr bool has_operand(Op op) { return op == Op::kLet || op >= Op::kAdd; }
+
+// For each node, whether it is one of the marked ones, or one of them needs its value.
+inline std::vector<bool> with_operands(const Table& table, std::vector<bool> is_used) {
+  for (size_t id = table.nodes.size(); id-- > 0;) {
+    const Node& node = table.nodes[id];
+    if (!is_used[id]) continue;
+    if (has_operand(node.op)) is_used[node.left] = true;
+    if (is_binary(node.op)) is_used[node.right] = true;
+  }
+  return is_used;
+}
 
 // For each node, whether a constraint or a lookup mentions it, directly or through lets.
 inline std::vector<bool> used_nodes(const Table& table) {
@@ -18,13 +31,7 @@ inline std::vector<bool> used_nodes(const Table& table) {
     std::ranges::for_each(lookup.values, use);
     use(lookup.count);
   }
-  for (size_t id = table.nodes.size(); id-- > 0;) {
-    const Node& node = table.nodes[id];
-    if (!is_used[id]) continue;
-    if (node.op == Op::kLet || node.op >= Op::kAdd) is_used[node.left] = true;
-    if (is_binary(node.op)) is_used[node.right] = true;
-  }
-  return is_used;
+  return with_operands(table, std::move(is_used));
 }
 
 }  // namespace gyre::air

@@ -2,10 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "gyre/air/check/check.hpp"
+#include "gyre/air/check/lookup_rules.hpp"
 #include "gyre/api/inputs.hpp"
 #include "gyre/api/protocols.hpp"
 #include "gyre/api/running.hpp"
+#include "gyre/api/swirl_parts.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/hal/trace_layout.hpp"
@@ -15,71 +20,153 @@
 namespace gyre {
 namespace {
 
-std::vector<air::HostColumn> host_columns(const air::Table& table, const TraceView& trace,
-                                          Field field) {
-  if (trace.memory != Memory::kHost) {
-    fail_input("the trace of {} is in GPU memory, and `check` reads host memory",
-               quote(table.name));
-  }
-  if (!trace.known_canonical) require_canonical(trace, field);
-  const bool by_column = trace.layout == Layout::kColumnMajor;
+TraceView column_of(TraceView trace, size_t index) {
   const size_t stride = runs_of(trace).stride;
-  std::vector<air::HostColumn> columns;
-  columns.reserve(trace.n_columns);
-  for (size_t i = 0; i < trace.n_columns; ++i) {
-    columns.push_back({trace.data + (by_column ? i * stride : i), by_column ? 1 : stride,
-                       trace.order == RowOrder::kStored});
-  }
-  return columns;
+  trace.data += index * (trace.layout == Layout::kColumnMajor ? stride : 1);
+  trace.n_columns = 1;
+  trace.stride = stride;
+  return trace;
 }
 
-// `rules` is the AIR's definition, or that with a key's constraints added.
-air::Witness witness_of(const detail::AirState& air, const air::Definition& rules,
-                        const Traces& traces) {
-  const air::Heights heights = detail::heights_of(air, traces);
-  air::Witness witness{
-      &rules, {}, detail::ordered_public_values(air, traces.public_values), air.field()};
-  for (size_t i = 0; i < heights.size(); ++i) {
-    const air::Table& table = rules.tables[i];
-    const std::optional<uint32_t> log_rows = heights[i];
-    if (!log_rows) continue;
-    air::TableValues& values = witness.tables.emplace_back(air::TableValues{&table, *log_rows});
-    if (!table.columns.empty()) {
-      values.columns = host_columns(table, traces.tables.at(table.name).view, air.field());
-    }
-    for (const auto [group, column] : table.fixed_columns) {
-      values.fixed_columns.push_back({air.fixed_group(group).column(column).data()});
-    }
-  }
-  return witness;
-}
+// Gives the traces' values to the checks, and keeps the columns that it has downloaded for them.
+class Witnesses {
+ public:
+  Witnesses(const detail::AirState& air, const Traces& traces, const Device* device = nullptr)
+      : air_(air), traces_(traces), device_(device), heights_(detail::heights_of(air, traces)) {}
 
-// Nothing unless there is a SWIRL key.
+  // `rules` has the AIR's tables and columns, but perhaps other constraints and lookups.
+  air::Witness under(const air::Definition& rules) {
+    air::Witness witness{
+        &rules, {}, detail::ordered_public_values(air_, traces_.public_values), air_.field()};
+    for (size_t i = 0; i < heights_.size(); ++i) {
+      const air::Table& table = air_.definition.tables[i];
+      const std::optional<uint32_t> log_rows = heights_[i];
+      if (!log_rows) continue;
+      air::TableValues& values =
+          witness.tables.emplace_back(air::TableValues{&rules.tables[i], *log_rows});
+      values.columns.resize(table.columns.size());
+      for (const air::Node& node : rules.tables[i].nodes) {
+        if (node.op != air::Op::kColumn || values.columns[node.index].data != nullptr) continue;
+        values.columns[node.index] = on_host(traces_.tables.at(table.name).view, node.index);
+      }
+      for (const auto [group, column] : table.fixed_columns) {
+        values.fixed_columns.push_back({air_.fixed_group(group).column(column).data()});
+      }
+    }
+    return witness;
+  }
+
+  air::CountSurvey survey_counts(const air::Definition& rules, const std::vector<bool>& buses) {
+    return air::survey_counts(under(air::lookup_rules(rules, air::LookupPart::kCounts, buses)));
+  }
+
+  std::vector<std::string> unbalanced_buses(const air::Definition& rules,
+                                            const std::vector<bool>& buses) {
+    if (std::ranges::count(buses, true) == 0) return {};
+    return air::unbalanced_buses(
+        under(air::lookup_rules(rules, air::LookupPart::kCountsAndValues, buses)));
+  }
+
+ private:
+  air::HostColumn on_host(const TraceView& trace, size_t index) {
+    TraceView column = column_of(trace, index);
+    if (column.memory != Memory::kHost) {
+      column = downloads_.emplace_back(detail::downloaded(*device_, column, air_.field())).view;
+    }
+    return {column.data, column.layout == Layout::kColumnMajor ? 1 : column.stride,
+            column.order == RowOrder::kStored};
+  }
+
+  const detail::AirState& air_;
+  const Traces& traces_;
+  const Device* device_;
+  air::Heights heights_;
+  std::vector<Trace> downloads_;
+};
+
+// Nothing unless a SWIRL key, which must agree with the AIR, has constraints that the AIR lacks.
 std::optional<air::Definition> rules_from_key(const detail::AirState& air,
                                               const std::optional<Key>& key) {
+  if (!air.is_swirl() || !key ||
+      std::ranges::all_of(air.definition.tables, swirl::states_constraints)) {
+    return std::nullopt;
+  }
+  return swirl::with_constraints_of(*detail::swirl_key_for(air, *key).key, air.definition);
+}
+
+void require_complete_rules(const detail::AirState& air, const std::optional<Key>& key) {
   if (!air.is_swirl()) {
     if (key) detail::circle_key_for(air, *key);
-    return std::nullopt;
-  }
-  if (!key) {
+  } else if (key) {
+    detail::require_agreement(air, *key);
+  } else {
     swirl::require_all_constraints(air.definition);
-    return std::nullopt;
   }
-  detail::require_agreement(air, *key);
-  return swirl::with_constraints_of(*detail::swirl_key_for(air, *key).key, air.definition);
+}
+
+// Cached columns that are given stand for those of the trace, which may hold anything.
+std::vector<bool> readable_buses(const air::Definition& rules, const ProveOptions& options) {
+  std::vector<bool> buses(rules.buses.size(), true);
+  for (const CachedColumns& cached : options.cached) {
+    const air::Table& table = rules.tables[detail::table_named(rules, state_of(cached).table)];
+    for (const air::Lookup& lookup : table.lookups) buses[lookup.bus] = false;
+  }
+  return buses;
+}
+
+void append(std::vector<std::string>& findings, const std::vector<std::string>& more) {
+  findings.insert(findings.end(), more.begin(), more.end());
 }
 
 }  // namespace
 
 CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key) {
-  const detail::AirState& state = state_of(air);
-  const std::optional<air::Definition> rules = rules_from_key(state, key);
-  const air::Witness witness = witness_of(state, rules ? *rules : state.definition, traces);
-  CheckReport report{air::failing_constraints(witness), air::warnings_about(*witness.air)};
-  for (std::string& finding : air::unbalanced_buses(witness)) {
-    report.failures.push_back(std::move(finding));
-  }
+  CheckReport report = detail::check_traces(air, traces, key);
+  if (key) detail::require_key_fits(air, traces, *key);
   return report;
+}
+
+CheckReport detail::check_traces(const Air& air, const Traces& traces,
+                                 const std::optional<Key>& key) {
+  const AirState& state = state_of(air);
+  require_complete_rules(state, key);
+  const std::optional<air::Definition> keyed = rules_from_key(state, key);
+  const air::Definition& rules = keyed ? *keyed : state.definition;
+  Witnesses witnesses(state, traces);
+  for (const auto& [name, trace] : traces.tables) {
+    if (trace.view.memory != Memory::kHost) {
+      fail_input("the trace of {} is in GPU memory, and `check` reads host memory", quote(name));
+    }
+    if (!trace.view.known_canonical) require_canonical(trace.view, state.field());
+  }
+  CheckReport report{air::failing_constraints(witnesses.under(rules)), air::warnings_about(rules)};
+  const std::vector<bool> every_bus(rules.buses.size(), true);
+  append(report.failures, witnesses.unbalanced_buses(rules, every_bus));
+  append(report.warnings, witnesses.survey_counts(rules, every_bus).warnings);
+  return report;
+}
+
+void detail::require_key_fits(const Air& air, const Traces& traces, const Key& key) {
+  // Only the heights are read, so the planner need not know where the traces are.
+  Traces heights = traces;
+  for (auto& [name, trace] : heights.tables) trace.view.memory = Memory::kHost;
+  Prover(Device::open("cpu"), air).make_key(heights, {.key = key});
+}
+
+std::vector<std::string> detail::require_integer_balance(const Air& air, const Traces& traces,
+                                                         const ProveOptions& options,
+                                                         const Device* device) {
+  const AirState& state = state_of(air);
+  const std::optional<air::Definition> keyed = rules_from_key(state, options.key);
+  const air::Definition& rules = keyed ? *keyed : state.definition;
+  if (rules.buses.empty()) return {};
+  Witnesses witnesses(state, traces, device);
+  // Counting the tuples takes far longer than a proof, and the counts alone nearly always settle
+  // it.
+  air::CountSurvey survey = witnesses.survey_counts(rules, readable_buses(rules, options));
+  const CheckReport report{witnesses.unbalanced_buses(rules, survey.may_wrap)};
+  if (!report.failures.empty()) fail_with_findings(report);
+  return std::move(survey.warnings);
 }
 
 Trace detail::downloaded(const Device& device, const TraceView& view, Field field) {
@@ -100,7 +187,7 @@ void detail::fail_with_diagnosis(const Job& job) {
     if (trace.view.memory == Memory::kHost) continue;
     trace = downloaded(job.prover.device, trace.view, job.air.field());
   }
-  fail_with_findings(check(job.prover.air, on_host, job.options.key));
+  fail_with_findings(check_traces(job.prover.air, on_host, job.options.key));
 }
 
 void detail::fail_with_findings(const CheckReport& report) {

@@ -11,11 +11,12 @@ namespace gyre {
 // Each entry is a finding for people to read, of one or more lines.
 struct CheckReport {
   std::vector<std::string> failures;  // Empty if the traces satisfy the AIR.
-  std::vector<std::string> warnings;  // About the AIR itself.
+  std::vector<std::string> warnings;  // About the AIR itself, and counts beyond their weights.
 };
 
 // Evaluates every constraint and lookup on traces in host memory, without proving. Under SWIRL, a
-// table that only names its columns takes them from the key.
+// table that only names its columns takes them from the key. A key that `prove` would refuse, for
+// its heights or its fixed columns, is refused here too.
 CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key = {});
 
 }  // namespace gyre

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "gyre/air/counts.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/hal/trace_layout.hpp"

@@ -1,5 +1,6 @@
 #include "gyre/api/planner.hpp"
 #include "gyre/api/running.hpp"
+#include "gyre/api/witness.hpp"
 
 namespace gyre {
 namespace {
@@ -29,11 +30,16 @@ ProveResult Prover::prove(const Traces& traces, const ProveOptions& options) con
       fail_input("these settings give a proof of {} bytes, and the limit is {}",
                  made.proof.bytes.size(), detail::kMostProofBytes);
     }
+    std::vector<std::string> warnings;
     if (job.options.self_check) {
       detail::self_check(job.ranks, [&] { made.verify(made.proof.bytes); });
+      warnings = detail::require_integer_balance(job.prover.air, job.traces, job.options,
+                                                 &job.prover.device);
     }
-    return ProveResult{Proof(std::make_shared<detail::ProofState>(std::move(made.proof))),
+    ProveResult result{Proof(std::make_shared<detail::ProofState>(std::move(made.proof))),
                        job.ranks.report()};
+    result.report.warnings = std::move(warnings);
+    return result;
   });
 }
 

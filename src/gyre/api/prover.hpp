@@ -31,7 +31,8 @@ struct ProveOptions {
   std::optional<Key> key;
   // These stand for the cached columns of their tables' traces, which are then not read.
   std::vector<CachedColumns> cached;
-  // Verifies the proof before returning it, which catches a fault of the hardware.
+  // Verifies the proof before returning it, which catches a fault of the hardware, and checks that
+  // the buses balance over the integers, of which a proof knows only the residues.
   bool self_check = true;
   // Called on the proving thread as each stage begins. What it throws ends the proof.
   std::function<void(std::string_view stage)> on_stage;
@@ -54,6 +55,8 @@ struct ProveReport {
   size_t spilled_bytes = 0;  // The most that a rank kept off its device.
   // By stage, what all the ranks sent to each other.
   std::map<std::string, uint64_t> sent_bytes;
+  // Of the self-check: counts beyond their weights.
+  std::vector<std::string> warnings;
 };
 
 struct ProveResult {

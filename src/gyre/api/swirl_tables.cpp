@@ -6,6 +6,7 @@
 
 #include "gyre/api/air_builder.hpp"
 #include "gyre/api/swirl_table_rules.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/hal/trace_layout.hpp"
@@ -142,7 +143,7 @@ CheckReport check_tables(const gyre::Key& key, Tables tables) {
   });
   // Gyre's own key file is pinned to the AIR that it was made from.
   const gyre::Key bare = gyre::Key::from_bytes(encode(*rules));
-  return check(air_of(*rules, tables).build(options), traces, bare);
+  return detail::check_traces(air_of(*rules, tables).build(options), traces, bare);
 }
 
 void save_tables(const gyre::Key& key, Tables tables, const std::filesystem::path& folder) {

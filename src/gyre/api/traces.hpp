@@ -33,7 +33,7 @@ Traces load_traces(const Air& air, const std::filesystem::path& folder);
 // A copy on the device, in the form that the AIR's protocol reads there, for any number of proofs.
 Traces upload_traces(const Device& device, const Air& air, const Traces& traces);
 
-// Reads a file like public.json. It may leave some of the AIR's public values out.
+// Reads a file like public.json. It may leave some of the AIR's public values out, but not all.
 PublicValues load_public_values(const Air& air, const std::filesystem::path& path);
 
 }  // namespace gyre

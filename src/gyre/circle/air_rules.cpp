@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/air/counts.hpp"
 #include "gyre/air/degree.hpp"
 #include "gyre/air/heights.hpp"
 #include "gyre/air/place.hpp"

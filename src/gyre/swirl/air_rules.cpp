@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/air/counts.hpp"
 #include "gyre/air/degree.hpp"
 #include "gyre/air/place.hpp"
 #include "gyre/air/usage.hpp"
@@ -121,19 +122,17 @@ void require_stackable(const Params& params, const air::Table& table, uint32_t l
 
 void require_valid_heights(const air::Definition& air, const Key& key,
                            const air::Heights& heights) {
-  air::Heights lifted = heights;
   for (size_t i = 0; i < air.tables.size(); ++i) {
     const air::Table& table = air.tables[i];
-    std::optional<uint32_t>& log_rows = lifted[i];
+    const std::optional<uint32_t> log_rows = heights[i];
     air::require_allowed_height(table, log_rows);
     if (log_rows) {
       require_stackable(key.params, table, *log_rows);
-      log_rows = std::max(*log_rows, key.params.log_skip);
     } else if (key.tables[i].is_required) {
       fail_input("table {} is missing, and the key requires it", quote(table.name));
     }
   }
-  air::require_counts_cannot_wrap(air, lifted, BabyBear::kModulus);
+  air::require_counts_cannot_wrap(air, heights, BabyBear::kModulus);
   make_layout(key, heights);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
+#include "gyre/air/counts.hpp"
 #include "gyre/base/fail.hpp"
 
 namespace gyre::swirl {
@@ -49,6 +51,44 @@ void require_height_bounds(const Key& key, std::span<const TraceLayout> traces) 
   }
 }
 
+// Nothing for a node that depends on more than constants.
+std::vector<std::optional<BabyBear>> literal_nodes(const TableKey& table) {
+  std::vector<std::optional<BabyBear>> literals(table.nodes.size());
+  for (size_t id = 0; id < literals.size(); ++id) {
+    const Node& node = table.nodes[id];
+    if (node.kind == Node::Kind::kConstant) literals[id] = node.constant;
+    if (!node.is_operation()) continue;
+    const std::optional<BabyBear> left = literals[node.left];
+    const std::optional<BabyBear> right =
+        node.kind == Node::Kind::kNeg ? left : literals[node.right];
+    if (!left || !right) continue;
+    switch (node.kind) {
+      case Node::Kind::kAdd: literals[id] = *left + *right; break;
+      case Node::Kind::kSub: literals[id] = *left - *right; break;
+      case Node::Kind::kMul: literals[id] = *left * *right; break;
+      default: literals[id] = -*left;
+    }
+  }
+  return literals;
+}
+
+// The key's height bounds trust the weights, which a literal count may belie.
+void require_literal_counts_fit(std::span<const TraceLayout> traces) {
+  std::map<uint32_t, air::CountBound> buses;
+  for (const TraceLayout& trace : traces) {
+    const std::vector<std::optional<BabyBear>> literals = literal_nodes(*trace.key);
+    for (const Interaction& interaction : trace.key->interactions) {
+      const std::optional<BabyBear> count = literals[interaction.count];
+      if (!buses[interaction.bus].add(interaction.weight,
+                                      count ? std::optional(count->integer()) : std::nullopt,
+                                      uint64_t{1} << trace.log_rows, BabyBear::kModulus)) {
+        fail_input("on bus {} the literal counts reach the modulus {}, so they could wrap around",
+                   interaction.bus, BabyBear::kModulus);
+      }
+    }
+  }
+}
+
 void stack_parts(Layout& layout) {
   const auto cells_of = [&](const StackedPart& part) {
     const TraceLayout& trace = layout.traces[part.trace];
@@ -83,6 +123,7 @@ void stack_parts(Layout& layout) {
 Layout make_layout(const Key& key, std::span<const std::optional<uint32_t>> log_rows) {
   Layout layout{&key, order_traces(key, log_rows)};
   require_height_bounds(key, layout.traces);
+  require_literal_counts_fit(layout.traces);
   stack_parts(layout);
   for (TraceLayout& trace : layout.traces) {
     trace.first_leaf = layout.n_leaves;

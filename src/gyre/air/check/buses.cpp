@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_map>
 
 #include "gyre/air/check/check.hpp"
+#include "gyre/air/counts.hpp"
 #include "gyre/air/place.hpp"
 #include "gyre/base/text.hpp"
 
@@ -18,7 +20,7 @@ struct Use {
   const Table& table;
   size_t lookup;
   size_t row;
-  uint32_t count;
+  int64_t count;
   uint64_t fingerprint;
   const RowEvaluator& evaluator;
 };
@@ -45,12 +47,25 @@ void for_each_use(const Witness& witness, Visit visit) {
       for (size_t k = 0; k < table.lookups.size(); ++k) {
         const uint32_t count = evaluator.values_of(table.lookups[k].count.root)[lane];
         if (count == 0) continue;
-        visit(Use{table, k, row, count, fingerprint_of(table.lookups[k], evaluator, lane),
-                  evaluator});
+        visit(Use{table, k, row, signed_count(count, modulus_of(witness.field)),
+                  fingerprint_of(table.lookups[k], evaluator, lane), evaluator});
       }
     }
   }
 }
+
+// Of one tuple.
+struct NetCount {
+  int64_t weighted = 0;
+  int64_t offered = 0;  // By the lookups of weight 0.
+
+  int64_t total() const { return weighted + offered; }
+  // An offer may answer more uses than half the modulus, and its residue then has the wrong sign.
+  bool balances(uint32_t modulus) const {
+    const bool is_large = std::abs(weighted) > modulus / 2 && std::abs(weighted) < modulus;
+    return total() == 0 || (is_large && total() == (weighted < 0 ? -1 : 1) * int64_t{modulus});
+  }
+};
 
 struct Imbalance {
   uint64_t fingerprint;
@@ -59,7 +74,7 @@ struct Imbalance {
   size_t n_uses[2] = {};
 };
 
-std::string heading(const Witness& witness, const Use& use, uint32_t net_count) {
+std::string heading(const Witness& witness, const Use& use, int64_t net_count) {
   const Lookup& lookup = use.table.lookups[use.lookup];
   std::vector<std::string> tuple;
   tuple.reserve(lookup.values.size());
@@ -67,9 +82,10 @@ std::string heading(const Witness& witness, const Use& use, uint32_t net_count) 
     tuple.push_back(show(witness.field,
                          use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
   }
-  return fmt::format(
-      "bus {}: the tuple ({}) has a net count of {}:", quote(witness.air->buses[lookup.bus].name),
-      fmt::join(tuple, ", "), show(witness.field, net_count));
+  const bool wraps = net_count % modulus_of(witness.field) == 0;
+  return fmt::format("bus {}: the tuple ({}) has a net count of {}{}:",
+                     quote(witness.air->buses[lookup.bus].name), fmt::join(tuple, ", "), net_count,
+                     wraps ? ", which wraps around to 0; some count exceeds its weight" : "");
 }
 
 }  // namespace
@@ -77,12 +93,14 @@ std::string heading(const Witness& witness, const Use& use, uint32_t net_count) 
 std::vector<std::string> unbalanced_buses(const Witness& witness) {
   constexpr size_t kMostUsesOfASign = 4;
   const uint32_t modulus = modulus_of(witness.field);
-  std::unordered_map<uint64_t, uint32_t> net_counts;
+  std::unordered_map<uint64_t, NetCount> net_counts;
   for_each_use(witness, [&](const Use& use) {
-    const auto entry = net_counts.try_emplace(use.fingerprint, 0).first;
-    entry->second = (entry->second + use.count) % modulus;
-    if (entry->second == 0) net_counts.erase(entry);
+    const auto entry = net_counts.try_emplace(use.fingerprint).first;
+    NetCount& net = entry->second;
+    (use.table.lookups[use.lookup].weight == 0 ? net.offered : net.weighted) += use.count;
+    if (net.total() == 0) net_counts.erase(entry);
   });
+  std::erase_if(net_counts, [&](const auto& entry) { return entry.second.balances(modulus); });
   if (net_counts.empty()) return {};
 
   std::vector<Imbalance> imbalances;
@@ -92,12 +110,12 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
     auto known = std::ranges::find(imbalances, use.fingerprint, &Imbalance::fingerprint);
     if (known == imbalances.end()) {
       if (imbalances.size() == kMostFindings) return;
-      known = imbalances.insert(known, {use.fingerprint, heading(witness, use, net_count->second)});
+      known = imbalances.insert(
+          known, {use.fingerprint, heading(witness, use, net_count->second.total())});
     }
-    if (++known->n_uses[use.count > modulus / 2 ? 1 : 0] <= kMostUsesOfASign) {
-      known->text +=
-          fmt::format("\n  count {} from table {}, {}, row {}", show(witness.field, use.count),
-                      quote(use.table.name), lookup_role(use.lookup), use.row);
+    if (++known->n_uses[use.count < 0 ? 1 : 0] <= kMostUsesOfASign) {
+      known->text += fmt::format("\n  count {} from table {}, {}, row {}", use.count,
+                                 quote(use.table.name), lookup_role(use.lookup), use.row);
     }
   });
 

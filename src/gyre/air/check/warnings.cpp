@@ -48,11 +48,15 @@ std::vector<std::string> warnings_about(const Definition& air) {
       warnings.push_back(fmt::format("bus {} has only one side", quote(air.buses[i].name)));
     }
   }
+  shorten(warnings);
+  return warnings;
+}
+
+void shorten(std::vector<std::string>& warnings) {
   if (const size_t count = warnings.size(); count > kMostFindings) {
     warnings.resize(kMostFindings);
     warnings.push_back(fmt::format("{} more warnings", count - kMostFindings));
   }
-  return warnings;
 }
 
 }  // namespace gyre::air

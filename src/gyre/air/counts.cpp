@@ -1,0 +1,75 @@
+#include "gyre/air/counts.hpp"
+
+#include <algorithm>
+
+#include "gyre/air/usage.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+namespace {
+
+using Literal = std::optional<uint32_t>;
+
+uint64_t power(uint64_t base, uint64_t exponent, uint64_t modulus) {
+  uint64_t result = 1;
+  for (; exponent != 0; exponent >>= 1, base = base * base % modulus) {
+    if ((exponent & 1) != 0) result = result * base % modulus;
+  }
+  return result;
+}
+
+// `earlier` has the nodes before this one.
+Literal literal_of(const Node& node, const std::vector<Literal>& earlier, uint64_t modulus) {
+  if (node.op == Op::kInteger) return node.value % modulus;
+  if (!has_operand(node.op)) return std::nullopt;
+  const Literal left = earlier[node.left];
+  const Literal right = is_binary(node.op) ? earlier[node.right] : 0;
+  if (!left || !right) return std::nullopt;
+  switch (node.op) {
+    case Op::kAdd: return (uint64_t{*left} + *right) % modulus;
+    case Op::kSub: return (modulus + *left - *right) % modulus;
+    case Op::kMul: return uint64_t{*left} * *right % modulus;
+    case Op::kNeg: return (modulus - *left) % modulus;
+    case Op::kPow: return power(*left, node.value, modulus);
+    default: return left;
+  }
+}
+
+}  // namespace
+
+bool CountBound::add(uint32_t weight, Literal literal, uint64_t n_rows, uint32_t modulus) {
+  const int64_t count = signed_count(literal.value_or(0), modulus);
+  sent_ += std::max<int64_t>(weight, count) * n_rows;
+  received_ += std::max<int64_t>(weight, -count) * n_rows;
+  return sent_ < modulus && received_ < modulus;
+}
+
+std::vector<Literal> literal_counts(const Table& table, uint32_t modulus) {
+  if (table.lookups.empty()) return {};
+  std::vector<Literal> nodes;
+  nodes.reserve(table.nodes.size());
+  for (const Node& node : table.nodes) nodes.push_back(literal_of(node, nodes, modulus));
+  std::vector<Literal> counts;
+  counts.reserve(table.lookups.size());
+  for (const Lookup& lookup : table.lookups) counts.push_back(nodes[lookup.count.root]);
+  return counts;
+}
+
+void require_counts_cannot_wrap(const Definition& air, const Heights& heights, uint32_t modulus) {
+  std::vector<CountBound> bounds(air.buses.size());
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    const std::vector<Lookup>& lookups = air.tables[i].lookups;
+    const std::vector<Literal> literals = literal_counts(air.tables[i], modulus);
+    for (size_t k = 0; k < lookups.size(); ++k) {
+      const uint32_t bus = lookups[k].bus;
+      if (bounds[bus].add(lookups[k].weight, literals[k], n_rows_of(heights[i]), modulus)) continue;
+      fail_input(
+          "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap around; "
+          "a literal count weighs at least its own size",
+          quote(air.buses[bus].name), modulus);
+    }
+  }
+}
+
+}  // namespace gyre::air

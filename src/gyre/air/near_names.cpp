@@ -1,0 +1,86 @@
+#include "gyre/air/near_names.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+namespace {
+
+// Anything but ASCII's letters and digits separates words.
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words(1);
+  for (const char c : lower_case(text)) {
+    if (is_digit(c) || (c >= 'a' && c <= 'z')) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+std::string letters_of(std::string_view text) {
+  std::string letters;
+  for (const std::string& word : words_of(text)) letters += word;
+  return letters;
+}
+
+// Two words that are n edits apart become equal when up to n letters are deleted from each.
+std::vector<size_t> shortened_hashes(const std::string& word) {
+  constexpr size_t kMostLettersForTwoEdits = 40;  // Their number is quadratic in the letters.
+  const std::hash<std::string> hash;
+  std::vector<size_t> hashes{hash(word)};
+  std::string once;
+  std::string twice;
+  for (size_t i = 0; i < word.size(); ++i) {
+    hashes.push_back(hash(once.assign(word).erase(i, 1)));
+    for (size_t k = i; k < once.size() && word.size() <= kMostLettersForTwoEdits; ++k) {
+      hashes.push_back(hash(twice.assign(once).erase(k, 1)));
+    }
+  }
+  return hashes;
+}
+
+}  // namespace
+
+NearNames::NearNames(const std::vector<std::string>& names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string& letters = names_.emplace_back(letters_of(names[i]));
+    if (letters.empty() || !indices_.emplace(letters, i).second) continue;
+    for (const size_t hash : shortened_hashes(letters)) shortened_.emplace_back(hash, i);
+  }
+  std::ranges::sort(shortened_);
+}
+
+std::optional<size_t> NearNames::find_equal(std::string_view text) const {
+  const auto entry = indices_.find(letters_of(text));
+  return entry == indices_.end() ? std::nullopt : std::optional(entry->second);
+}
+
+std::optional<size_t> NearNames::find_within(std::string_view text) const {
+  const std::vector<std::string> words = words_of(text);
+  for (size_t first = 0; first < words.size(); ++first) {
+    std::string letters;
+    for (size_t last = first; last < words.size(); ++last) {
+      const auto entry = indices_.find(letters += words[last]);
+      if (entry != indices_.end()) return entry->second;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> NearNames::find_misspelt(std::string_view text) const {
+  const std::string letters = letters_of(text);
+  for (const size_t hash : shortened_hashes(letters)) {
+    for (auto entry = std::ranges::lower_bound(shortened_, std::pair<size_t, size_t>(hash, 0));
+         entry != shortened_.end() && entry->first == hash; ++entry) {
+      if (nearest(letters, {&names_[entry->second], 1})) return entry->second;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gyre::air
