@@ -7,7 +7,7 @@ add_executable(gyre_program
 target_sources(gyre_program PRIVATE
   fibonacci_workload.cpp poseidon2_workload.cpp reth_profile.cpp reth_workload.cpp vm_workload.cpp
   workloads.cpp)
-target_sources(gyre_program PRIVATE exit_guard.cpp launch.cpp plan.cpp)
+target_sources(gyre_program PRIVATE exit_guard.cpp file_guard.cpp launch.cpp plan.cpp)
 target_sources(gyre_program PRIVATE
   batch/child.cpp batch/claims.cpp batch/command.cpp batch/hosts.cpp batch/job.cpp
   batch/job_runner.cpp batch/job_source.cpp batch/messages.cpp batch/receipt.cpp
@@ -37,7 +37,7 @@ gyre_tests(cli
   USES gyre_io)
 if(GYRE_BUILD_TESTS)
   target_sources(cli_test PRIVATE batch/hosts_test.cpp batch/jobs_test.cpp batch/processes_test.cpp
-    environment_test.cpp exit_guard.cpp exit_guard_test.cpp host_limits_test.cpp plan_test.cpp)
+    environment_test.cpp file_guard_test.cpp exit_guard.cpp exit_guard_test.cpp host_limits_test.cpp plan_test.cpp)
   target_link_libraries(cli_test PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(cli_test gyre_program)
   target_compile_definitions(cli_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")

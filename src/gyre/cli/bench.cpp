@@ -4,12 +4,14 @@
 #include <cstring>
 #include <functional>
 
+#include "gyre/air/air_file.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/cli/bench_batch.hpp"
 #include "gyre/cli/commands.hpp"
+#include "gyre/cli/file_guard.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/progress_bar.hpp"
@@ -206,6 +208,25 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
   print_replay(arguments, device.name(), results);
 }
 
+void require_sound_outputs(const Arguments& arguments) {
+  if (!arguments.export_path && !arguments.air_path) return;
+  FileGuard guard;
+  if (arguments.profile) guard.protect(*arguments.profile);
+  if (arguments.settings.params) guard.protect(*arguments.settings.params);
+  if (arguments.inputs) {
+    const std::filesystem::path folder = *arguments.inputs;
+    const Arguments read{
+        .air = folder / "air.json", .traces = folder / "traces", .key = folder / "key.bin"};
+    guard.protect_inputs(read, fixed_files_of(air::load_air(read.air)));
+  }
+  for (const auto& [path, flag] : {std::pair(arguments.export_path, "--export"),
+                                   std::pair(arguments.air_path, "--save-air")}) {
+    if (!path) continue;
+    guard.claim(*path, flag);
+    require_writable_output(*path);
+  }
+}
+
 void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint32_t log_rows) {
   const std::string start_in =
       arguments.start_in.value_or(benchmark.starts_on_host ? "host" : "device");
@@ -213,7 +234,7 @@ void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint3
     fail_input("--start-in takes device, host or pinned, not {}", quote(start_in));
   }
   const bool writes = is_first_process(arguments);
-  if (writes && arguments.export_path) require_writable_output(*arguments.export_path);
+  if (writes) require_sound_outputs(arguments);
   auto bar = std::make_unique<ProgressBar>(kBenchStages);
   const Timer start;
   const Device device = open_device(arguments, Compilation::kBeforeUse);

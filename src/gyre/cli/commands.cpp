@@ -1,8 +1,12 @@
 #include "gyre/cli/commands.hpp"
 
+#include <algorithm>
+
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/profiler_range.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/cli/file_guard.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/progress_bar.hpp"
@@ -13,8 +17,6 @@
 
 namespace gyre::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kCircleStages[] = {
     "reading",      "opening the device", "plan",        "main extension", "main tree", "grinding",
@@ -31,42 +33,26 @@ constexpr std::string_view kKeyStages[] = {"reading", "opening the device", "pla
 constexpr std::string_view kCheckStages[] = {"reading", "checking"};
 constexpr std::string_view kVerifyStages[] = {"reading", "verifying"};
 
-// Neither need exist yet.
-bool is_same_file(const fs::path& a, const fs::path& b) {
-  std::error_code absent;
-  return fs::equivalent(a, b, absent) ||
-         (!a.empty() &&
-          fs::absolute(a, absent).lexically_normal() == fs::absolute(b, absent).lexically_normal());
-}
-
 // A slip of the shell's completion must not cost the user an input.
-void require_not_an_input(const fs::path& output, const Arguments& arguments, const Air& air) {
-  const air::Definition& definition = state_of(air).definition;
-  const fs::path traces = arguments.traces;
-  std::vector<fs::path> inputs{arguments.air, arguments.key.value_or(""),
-                               arguments.settings.params.value_or(""), traces / "public.json"};
-  for (const air::FixedGroup& group : definition.fixed_groups) {
-    inputs.push_back(definition.folder / group.file);
-  }
-  for (const air::Table& table : definition.tables) {
-    inputs.insert(inputs.end(), {traces / (table.name + ".csv"), traces / (table.name + ".npy")});
-  }
-  for (const fs::path& input : inputs) {
-    // This also covers a trace's other extension, which would make the folder ambiguous.
-    if (is_same_file(input, output))
-      fail_input("the output {} is one of the inputs", io::display(output));
-  }
-}
-
 void require_sound_outputs(const Arguments& arguments, const Air& air) {
-  require_not_an_input(arguments.output, arguments, air);
+  FileGuard guard;
+  guard.protect_inputs(arguments, fixed_files_of(state_of(air).definition));
+  guard.claim(arguments.output, "the proof");
   require_writable_output(arguments.output);
   if (!arguments.timeline) return;
-  require_not_an_input(*arguments.timeline, arguments, air);
-  if (is_same_file(*arguments.timeline, arguments.output)) {
-    fail_input("the timeline and the proof are one file, {}", io::display(arguments.output));
-  }
+  guard.claim(*arguments.timeline, "the timeline");
   require_writable_output(*arguments.timeline);
+}
+
+// The file may leave values out on purpose, or by a slip.
+void note_free_values(const std::string& path, const PublicValues& required,
+                      const Statement& proved) {
+  const auto is_free = [&](const auto& value) { return !required.contains(value.first); };
+  const auto first = std::ranges::find_if(proved.public_values, is_free);
+  if (first == proved.public_values.end()) return;
+  const size_t n_more = proved.public_values.size() - required.size() - 1;
+  log(fmt::format("{} does not require the public value {}{}", io::display(path),
+                  quote(first->first), n_more == 0 ? "" : ", nor " + counted(n_more, "other")));
 }
 
 struct Job {
@@ -119,6 +105,8 @@ void run_prove(const Arguments& arguments) {
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
     log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
   }
+  for (const std::string& warning : result.report.warnings) log("warning: " + warning);
+  warn_if_weak(arguments.output, result.proof.statement());
   if (!is_quiet) print_proved(arguments, result);
 }
 
@@ -131,6 +119,7 @@ void run_key(const Arguments& arguments) {
   bar.reset();
   const bool is_quiet = is_standard_output(arguments.output);
   write_output(arguments.output, key.bytes());
+  warn_if_weak(arguments.output, key.statement());
   if (!is_quiet) print_key(arguments, key);
 }
 
@@ -144,6 +133,9 @@ bool run_verify(const Arguments& arguments) {
   bar->begin("verifying");
   const Verdict verdict = verify_file(air, arguments.proof.value_or(""), options);
   bar.reset();
+  if (verdict && arguments.public_values) {
+    note_free_values(*arguments.public_values, options.public_values, verdict.statement);
+  }
   print_verdict(arguments, verdict);
   return verdict.accepted;
 }

@@ -72,7 +72,7 @@ void run_plan(const Arguments& arguments) {
   const Traces traces = load_traces(air, arguments.traces);
   const Device device = open_device_for(arguments, air, traces, options);
   const Forecast plan = forecast(Prover(device, air), traces, options);
-  print(arguments.json ? json_of(device, plan).dump() + '\n' : text_of(device, plan));
+  print(arguments.json ? json_line(json_of(device, plan)) : text_of(device, plan));
 }
 
 }  // namespace gyre::cli

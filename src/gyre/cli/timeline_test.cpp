@@ -84,7 +84,7 @@ TEST_F(TimelineFile, GivesEachOccurrenceOfARepeatedStageASpan) {
 TEST_F(TimelineFile, IsRefusedBeforeProvingIfItWouldReplaceAnotherFile) {
   use_example("fibonacci");
   expect_refusal(prove("--timeline air.json"), "is one of the inputs");
-  expect_refusal(prove("--timeline ./p"), "are one file");
+  expect_refusal(prove("--timeline ./p"), "is also that of the proof");
   expect_refusal(prove("--timeline absent/t.json"), "absent");
   EXPECT_FALSE(std::filesystem::exists("p"));
 }

@@ -1,5 +1,8 @@
 #include "gyre/cli/batch/claims.hpp"
 
+#include "gyre/air/air_file.hpp"
+#include "gyre/air/file_frame.hpp"
+#include "gyre/air/trace_folder.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/output.hpp"
@@ -10,54 +13,88 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One name for all the paths that lead to a file, which need not exist.
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path absolute = fs::absolute(path, error);
-  const fs::path canonical = fs::weakly_canonical(absolute, error);
-  return error ? absolute.lexically_normal() : canonical;
+constexpr size_t kMostKnownAirs = 1024;
+
+void require_not_standard_output(const fs::path& output) {
+  if (is_standard_output(output) && io::resolved(output) != "/dev/null") {
+    fail_input("the output {} is standard output, which has the results", io::display(output));
+  }
+}
+
+// A table, an AIR, settings or a key.
+bool could_be_an_input(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || fs::is_empty(path, absent)) return false;
+  if (const std::optional<air::FileKind> kind = air::kind_of_file(path)) {
+    return kind == air::FileKind::kKey;
+  }
+  const fs::path target = io::resolved(path);
+  return air::is_trace_name(target) || lower_case(target.extension().native()) == ".json";
 }
 
 }  // namespace
 
-bool is_trace_name(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().native());
-  return extension == ".csv" || extension == ".npy" || path.filename() == "public.json";
+Claims::Claims(const Arguments& batch)
+    : is_stream_(batch.jobs == "-"), knows_all_inputs_(!is_stream_) {
+  guard_.protect(is_stream_ ? "/dev/stdin" : batch.jobs);
+  if (batch.key) guard_.protect(*batch.key);
+  if (batch.settings.params) guard_.protect(*batch.settings.params);
 }
 
-Claims::Claims(const Arguments& batch) {
-  if (batch.jobs != "-") files_.insert(resolved(batch.jobs));
+std::vector<fs::path> Claims::fixed_files(const std::string& air_path) {
+  std::error_code error;
+  KnownAir now{fs::last_write_time(air_path, error), fs::file_size(air_path, error)};
+  if (error) return {};  // Also for a pipe, which only the job may read.
+  if (const auto known = airs_.find(air_path); known != airs_.end() &&
+                                               known->second.written == now.written &&
+                                               known->second.size_bytes == now.size_bytes) {
+    return known->second.fixed_files;
+  }
+  try {
+    now.fixed_files = fixed_files_of(air::load_air(air_path));
+  } catch (const Error&) {
+    knows_all_inputs_ = false;
+  }
+  if (airs_.size() == kMostKnownAirs) airs_.clear();
+  return (airs_[air_path] = std::move(now)).fixed_files;
 }
 
 void Claims::protect_inputs(const Arguments& job) {
   const std::scoped_lock lock(mutex_);
-  files_.insert(resolved(job.air));
-  if (job.key) files_.insert(resolved(*job.key));
-  if (job.settings.params) files_.insert(resolved(*job.settings.params));
-  trace_folders_.insert(resolved(job.traces));
+  if (is_stream_) guard_.forget_removed_inputs();
+  guard_.protect_inputs(job, fixed_files(job.air));
 }
 
-fs::path Claims::claim(const fs::path& output, const std::string& owner) {
-  fs::path path = resolved(output);
-  if (path == "/dev/null") return {};
-  if (is_standard_output(output)) {
-    fail_input("the output {} is standard output, which has the results", io::display(output));
-  }
+void Claims::note_unknown_inputs() {
   const std::scoped_lock lock(mutex_);
-  if (files_.contains(path) ||
-      (is_trace_name(path) && trace_folders_.contains(path.parent_path()))) {
-    fail_input("the output {} is one of the batch's inputs", io::display(output));
-  }
-  const auto [claim, is_new] = owners_.emplace(path, owner);
-  if (!is_new) {
-    fail_input("the output {} is also that of {}", io::display(output), claim->second);
-  }
-  return path;
+  knows_all_inputs_ = false;
 }
 
-void Claims::release(const fs::path& claimed) {
+void Claims::claim_report(const fs::path& report) {
+  require_not_standard_output(report);
   const std::scoped_lock lock(mutex_);
-  owners_.erase(claimed);
+  guard_.claim(report, "--report");
+}
+
+void Claims::claim_proof(const fs::path& output, const std::string& owner) {
+  require_not_standard_output(output);
+  const std::scoped_lock lock(mutex_);
+  guard_.require_not_an_input(output);
+  if (!knows_all_inputs_ && could_be_an_input(output)) {
+    fail_input("the output {} holds no proof, and may be another job's input; remove it first",
+               io::display(output));
+  }
+  guard_.claim(output, owner);
+}
+
+void Claims::release(const fs::path& output) {
+  const std::scoped_lock lock(mutex_);
+  guard_.release(output);
+}
+
+void Claims::require_not_an_input(const fs::path& output) {
+  const std::scoped_lock lock(mutex_);
+  guard_.require_not_an_input(output);
 }
 
 }  // namespace gyre::cli

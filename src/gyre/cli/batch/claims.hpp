@@ -1,34 +1,50 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <set>
+#include <vector>
 
 #include "gyre/cli/arguments.hpp"
+#include "gyre/cli/file_guard.hpp"
 
 namespace gyre::cli {
 
-// Whether a folder of traces gives meaning to a file of this name.
-bool is_trace_name(const std::filesystem::path& path);
-
-// Keeps the jobs of a batch from writing over each other's proofs and inputs. Threads may share it.
+// Keeps the jobs of a batch, and its report, from writing over each other's proofs and inputs.
+// Threads may share it.
 class Claims {
  public:
   explicit Claims(const Arguments& batch);
 
-  // No later claim may take this job's AIR, key, settings or traces.
+  // No later claim may take what this job reads. It loads the AIR, to find the fixed columns.
   void protect_inputs(const Arguments& job);
+  // For a line that is no job, and so may have been meant to read anything.
+  void note_unknown_inputs();
 
-  // Throws if the file is taken. Returns what to release, if anything.
-  std::filesystem::path claim(const std::filesystem::path& output, const std::string& owner);
-  void release(const std::filesystem::path& claimed);
+  // Both throw if the file is taken.
+  void claim_report(const std::filesystem::path& report);
+  void claim_proof(const std::filesystem::path& output, const std::string& owner);
+  void release(const std::filesystem::path& output);
+
+  // A stream names its inputs after the report has been claimed.
+  void require_not_an_input(const std::filesystem::path& output);
 
  private:
+  struct KnownAir {
+    std::filesystem::file_time_type written;
+    uintmax_t size_bytes = 0;
+    std::vector<std::filesystem::path> fixed_files;
+  };
+
+  // Empty if the AIR cannot be loaded. Its job then fails in its turn.
+  std::vector<std::filesystem::path> fixed_files(const std::string& air_path);
+
   std::mutex mutex_;
-  std::set<std::filesystem::path> files_;
-  std::set<std::filesystem::path> trace_folders_;
-  std::map<std::filesystem::path, std::string> owners_;
+  bool is_stream_;
+  bool knows_all_inputs_;
+  FileGuard guard_{"the batch's inputs"};
+  std::map<std::string, KnownAir> airs_;
 };
 
 }  // namespace gyre::cli

@@ -1,3 +1,4 @@
+#include "gyre/air/trace_folder.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/batch/claims.hpp"
 #include "gyre/cli/batch/hosts.hpp"
@@ -21,7 +22,7 @@ size_t trace_bytes_in(const fs::path& folder) {
   std::error_code error;
   for (const fs::path& path : io::list_folder(folder, error)) {
     std::error_code unreadable;
-    const size_t size = is_trace_name(path) ? fs::file_size(path, unreadable) : 0;
+    const size_t size = air::is_trace_name(path) ? fs::file_size(path, unreadable) : 0;
     if (!unreadable) n_bytes += size;
   }
   return n_bytes;
@@ -36,11 +37,11 @@ class Batch {
       try {
         claims_.protect_inputs(read_job(arguments, parse_job_line(arguments, line)));
       } catch (const Error&) {
-        continue;  // It fails in its turn.
+        claims_.note_unknown_inputs();  // It fails in its turn.
       }
     }
     if (!arguments.report) return;
-    claims_.claim(*arguments.report, "--report");
+    claims_.claim_report(*arguments.report);
     require_writable_output(*arguments.report);
   }
 
@@ -56,7 +57,11 @@ class Batch {
       if (source_.is_stream() && !dispatcher.has_workers()) break;
     }
     const BatchReport report = dispatcher.finish();
-    print_summary(arguments_, report, n_skipped_);
+    print_summary(report, n_skipped_);
+    if (arguments_.report) {
+      claims_.require_not_an_input(*arguments_.report);
+      write_output(*arguments_.report, report_json(report, n_skipped_));
+    }
     if (!dispatcher.has_workers()) fail(ErrorCode::kDevice, "every worker is retired");
     // Only a verdict gives exit code 1.
     const ErrorCode gravest = dispatcher.gravest_failure().value_or(ErrorCode::kUnsatisfied);
@@ -85,7 +90,9 @@ class Batch {
       const io::Json json = parse_job_line(arguments_, line);
       open->label = label_of(json, line.number);
       const Arguments job = read_job(arguments_, json);
-      open->claim = claims_.claim(job.output, fmt::format("the job on line {}", line.number));
+      if (source_.is_stream()) claims_.protect_inputs(job);
+      claims_.claim_proof(job.output, fmt::format("the job on line {}", line.number));
+      open->claim = job.output;
       task.need_bytes = batch::estimated_need_bytes(trace_bytes_in(job.traces));
     } catch (const Error& error) {
       return dispatcher.refuse(std::move(task), error);
@@ -95,7 +102,7 @@ class Batch {
 
   void close(const OpenJob& job, const batch::Ending& ending) {
     // A stream's sender may use a name again once it has the result.
-    if (source_.is_stream()) claims_.release(job.claim);
+    if (source_.is_stream() && !job.claim.empty()) claims_.release(job.claim);
     if (job.done.is_skipped) ++n_skipped_;
     print_result(arguments_, job.label, job.done, ending);
   }

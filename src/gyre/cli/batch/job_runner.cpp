@@ -5,6 +5,7 @@
 #include "gyre/cli/output.hpp"
 #include "gyre/cli/setup.hpp"
 #include "gyre/cli/signals.hpp"
+#include "gyre/io/file.hpp"
 
 namespace gyre::cli {
 
@@ -37,6 +38,7 @@ Done JobRunner::run(const JobLine& line, const std::function<void(std::string_vi
   if (const std::optional<Proof> finished = inputs.receipt.finished_proof()) {
     Json json{{"bytes", finished->bytes().size()}};
     add_statement(json, finished->statement());
+    warn_if_weak(inputs.output, finished->statement());
     return {true, json_line(json)};
   }
   inputs.options.on_stage = on_stage;
@@ -46,6 +48,10 @@ Done JobRunner::run(const JobLine& line, const std::function<void(std::string_vi
     inputs.receipt.write(result.proof);
     write_output(inputs.output, result.proof.bytes());
   });
+  for (const std::string& warning : result.report.warnings) {
+    log(fmt::format("warning: {}: {}", io::display(inputs.output), warning));
+  }
+  warn_if_weak(inputs.output, result.proof.statement());
   return {false, json_line(proved_json(inputs.output, result))};
 }
 

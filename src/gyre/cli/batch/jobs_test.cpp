@@ -80,7 +80,7 @@ TEST_F(BatchCli, ABadJobFailsAloneAndIsNotRetried) {
       {job("jobs"), "one of the batch's inputs"},
       {job("air.json"), "one of the batch's inputs"},
       {job("false/list.npy"), "one of the batch's inputs"},
-      {job("gaps.csv"), "one of the inputs"},
+      {job("gaps.csv"), "one of the batch's inputs"},
       {job("/dev/stdout"), "standard output, which has the results"},
       {job("absent/b"), "the folder absent does not exist"},
       {job("c", R"("settings": {"preset": "app"})"), "is a setting of swirl"},

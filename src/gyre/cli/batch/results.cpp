@@ -5,7 +5,6 @@
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/output.hpp"
-#include "gyre/cli/signals.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -15,25 +14,6 @@ void add_error(Json& json, const Error& error) {
   if (is_bad_input(error)) return;
   json["device"] = error.device();
   json["stage"] = error.stage();
-}
-
-Json summary_json(const BatchReport& report, size_t n_skipped) {
-  Json workers = Json::array();
-  for (const WorkerLoad& load : report.loads) {
-    workers.push_back({{"device", load.device},
-                       {"proofs", load.n_proofs},
-                       {"faults", load.n_faults},
-                       {"busy_ms", load.busy_ms},
-                       {"retired", load.is_retired}});
-  }
-  return {{"ok", report.n_failures == 0},
-          {"proofs", report.n_proofs},
-          {"skipped", n_skipped},
-          {"failed", report.n_failures},
-          {"retries", report.n_retries},
-          {"ms", report.ms},
-          {"proofs_per_second", report.proofs_per_second()},
-          {"workers", workers}};
 }
 
 }  // namespace
@@ -75,7 +55,7 @@ void print_result(const Arguments& batch, Json label, const Done& done,
   print(json_line(result));
 }
 
-void print_summary(const Arguments& batch, const BatchReport& report, size_t n_skipped) {
+void print_summary(const BatchReport& report, size_t n_skipped) {
   log(fmt::format(
       "{} proved, {} skipped, {} failed and {} retried in {:.2f} s: {:.2f} proofs a second",
       report.n_proofs, n_skipped, report.n_failures, report.n_retries, report.ms / 1000,
@@ -86,7 +66,25 @@ void print_summary(const Arguments& batch, const BatchReport& report, size_t n_s
                     report.ms > 0 ? 100 * load.busy_ms / report.ms : 0.0,
                     load.is_retired ? ", retired" : ""));
   }
-  if (batch.report) write_output(*batch.report, json_line(summary_json(report, n_skipped)));
+}
+
+std::string report_json(const BatchReport& report, size_t n_skipped) {
+  Json workers = Json::array();
+  for (const WorkerLoad& load : report.loads) {
+    workers.push_back({{"device", load.device},
+                       {"proofs", load.n_proofs},
+                       {"faults", load.n_faults},
+                       {"busy_ms", load.busy_ms},
+                       {"retired", load.is_retired}});
+  }
+  return json_line({{"ok", report.n_failures == 0},
+                    {"proofs", report.n_proofs},
+                    {"skipped", n_skipped},
+                    {"failed", report.n_failures},
+                    {"retries", report.n_retries},
+                    {"ms", report.ms},
+                    {"proofs_per_second", report.proofs_per_second()},
+                    {"workers", workers}});
 }
 
 }  // namespace gyre::cli

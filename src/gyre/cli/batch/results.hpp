@@ -15,7 +15,9 @@ Json label_of(const io::Json& job, uint32_t line);
 void print_result(const Arguments& batch, Json label, const Done& done,
                   const batch::Ending& ending);
 
-// On standard error, and in the file of --report.
-void print_summary(const Arguments& batch, const BatchReport& report, size_t n_skipped);
+// On standard error.
+void print_summary(const BatchReport& report, size_t n_skipped);
+// The same for the file of --report.
+std::string report_json(const BatchReport& report, size_t n_skipped);
 
 }  // namespace gyre::cli
