@@ -26,17 +26,12 @@ constexpr std::string_view kMixed = R"json({"gyre_air": 1, "tables": [
   {"name": "doubles", "fixed": {"file": "steps.csv", "columns": ["step"]}, "columns": ["twice", "free"],
    "constraints": ["twice - 2 * step"]}]})json";
 
-template <class Cell>
-Trace trace_of(size_t n_rows, size_t n_columns, Layout layout, Cell cell) {
-  const auto words = std::make_shared<std::vector<uint32_t>>(n_rows * n_columns);
-  for (uint32_t row = 0; row < n_rows; ++row) {
-    for (uint32_t column = 0; column < n_columns; ++column) {
-      (*words)[layout == Layout::kRowMajor ? row * n_columns + column : column * n_rows + row] =
-          cell(row, column);
-    }
-  }
-  return {{words->data(), n_rows, n_columns, layout}, words};
+ProveOptions quick_options(uint32_t log_rows) {
+  return {.circle = {.pow_bits = 9, .n_queries = 7},
+          .swirl = {.preset = swirl::Preset::kTest, .log_stacked_height = log_rows}};
 }
+
+}  // namespace
 
 uint32_t noise(uint32_t row, uint32_t column) {
   return static_cast<uint32_t>((row * 0x9e3779b97f4a7c15 ^ column) * 0xbf58476d1ce4e5b9 >> 34);
@@ -47,13 +42,6 @@ std::vector<uint32_t> counting(size_t size) {
   std::iota(values.begin(), values.end(), 0);
   return values;
 }
-
-ProveOptions quick_options(uint32_t log_rows) {
-  return {.circle = {.pow_bits = 9, .n_queries = 7},
-          .swirl = {.preset = swirl::Preset::kTest, .log_stacked_height = log_rows}};
-}
-
-}  // namespace
 
 Job mixed_job(Protocol protocol, uint32_t log_rows) {
   const uint32_t n_rows = 1U << log_rows;
@@ -111,12 +99,16 @@ Job wide_job(Protocol protocol, uint32_t log_rows, size_t n_columns, size_t n_sh
           quick_options(log_rows)};
 }
 
-Device eager_device(std::string_view choice, const DeviceOptions& options) {
-  const Device device = Device::open(choice, options);
+void make_eager(const Device& device) {
   shard::Strategy& strategy = state_of(device).strategy;
   strategy.log_least_block = 4;
   strategy.log_least_page = 3;
   strategy.least_shared_grinding_bits = 1;
+}
+
+Device eager_device(std::string_view choice, const DeviceOptions& options) {
+  const Device device = Device::open(choice, options);
+  make_eager(device);
   return device;
 }
 

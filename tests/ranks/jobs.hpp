@@ -20,6 +20,23 @@ inline constexpr Protocol kProtocols[] = {Protocol::kCircle, Protocol::kSwirl};
 inline constexpr MemoryTier kTiers[] = {MemoryTier::kResident, MemoryTier::kRecomputed,
                                         MemoryTier::kSpilled};
 
+// `cell` is called with a row and a column.
+template <class Cell>
+Trace trace_of(size_t n_rows, size_t n_columns, Layout layout, Cell cell) {
+  const auto words = std::make_shared<std::vector<uint32_t>>(n_rows * n_columns);
+  for (uint32_t row = 0; row < n_rows; ++row) {
+    for (uint32_t column = 0; column < n_columns; ++column) {
+      (*words)[layout == Layout::kRowMajor ? row * n_columns + column : column * n_rows + row] =
+          cell(row, column);
+    }
+  }
+  return {{words->data(), n_rows, n_columns, layout}, words};
+}
+
+// Below 2^30, so it is in both fields.
+uint32_t noise(uint32_t row, uint32_t column);
+std::vector<uint32_t> counting(size_t size);
+
 // Five tables of 2 to 2^log_rows rows, with lookups, fixed columns and reads of the next row. The
 // tallest is row-major and has 17 columns, and the next has one.
 Job mixed_job(Protocol protocol, uint32_t log_rows);
@@ -29,7 +46,8 @@ Job mixed_job(Protocol protocol, uint32_t log_rows);
 Job wide_job(Protocol protocol, uint32_t log_rows, size_t n_columns, size_t n_shifted = 0,
              size_t n_lookups = 0);
 
-// It cuts up tables of a few hundred rows, and shares the shortest grinding.
+// An eager device cuts up tables of a few hundred rows, and shares the shortest grinding.
+void make_eager(const Device& device);
 Device eager_device(std::string_view choice, const DeviceOptions& options);
 
 }  // namespace gyre::test

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "gyre/api/state.hpp"
+#include "gyre/gpu/peer_probe.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
 #include "tests/simulator/machine.hpp"
@@ -77,6 +78,16 @@ Words after_assorted_copies(const Words& from) {
     }
   }
   return to;
+}
+
+TEST_P(TwoGpus, TheProbeFindsNothingWrongWithSoundPeerAccess) {
+  const std::array ops{open_ops(0), open_ops(1)};
+  const bool are_peers = ops[0]->driver().reach(ops[1]->driver());
+  ASSERT_EQ(are_peers, std::string_view(GetParam().name) != "SimulatorStrangers");
+  if (are_peers) {
+    EXPECT_EQ(gpu::probe_peer_access(ops[0]->driver(), ops[1]->driver()), "");
+  }
+  EXPECT_EQ(ops[0]->connect(*ops[1]).is_direct, are_peers);
 }
 
 TEST_P(TwoGpus, RanksCopyRegionsFromEachOtherAtOnce) {

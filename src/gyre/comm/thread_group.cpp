@@ -5,9 +5,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/resource_share.hpp"
 
 namespace gyre {
 namespace {
@@ -23,7 +23,7 @@ class Hub {
   };
 
   explicit Hub(std::span<Ops* const> devices)
-      : may_spin_(2 * devices.size() <= std::thread::hardware_concurrency()) {
+      : may_spin_(2 * devices.size() <= usable_cores()) {
     for (Ops* device : devices) posts.push_back({device});
   }
 

@@ -64,7 +64,7 @@ Driver::Function Jit::function(Kernel& kernel, const char* entry, bool waits) {
 
 // Where no thread can start, the caller has to compile.
 bool Jit::find_worker() {
-  if (workers_.size() >= current_share().n_threads) return true;
+  if (workers_.size() >= usable_cores()) return true;
   try {
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   } catch (const std::system_error&) {
