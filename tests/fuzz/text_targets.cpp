@@ -14,6 +14,8 @@
 #include "gyre/io/csv.hpp"
 #include "gyre/io/descriptor.hpp"
 #include "gyre/io/npy.hpp"
+#include "gyre/io/npz.hpp"
+#include "gyre/io/test_arrays.hpp"
 #include "gyre/math/m31.hpp"
 #include "gyre/swirl/agreement.hpp"
 #include "gyre/swirl/air_rules.hpp"
@@ -129,10 +131,31 @@ void run_csv(std::string_view input) {
   }
 }
 
+Inputs npy_seeds() {
+  Inputs seeds = files_ending(".npy");
+  seeds.push_back(io::npy_start("[('b', '>i2'), ('', '|V1'), (('t', 'a'), '|u1')]", "(2,)") +
+                  "12345678");
+  return seeds;
+}
+
 void run_npy(std::string_view input) {
   static const std::vector<std::string> kColumns(33, "c");
   for (const size_t n_columns : {1, 2, 3, 33}) {
     read_table(io::parse_npy, input, {std::span(kColumns).first(n_columns), BabyBear::kModulus});
+  }
+  read_table(io::parse_npy, input, {std::vector<std::string>{"a", "b"}, BabyBear::kModulus, true});
+}
+
+Inputs npz_seeds() {
+  const std::string column = io::encode({"<u4", "(2,)", {1, 2}});
+  return {io::zip({{"a.npy", column}, {"b.npy", column}}),
+          io::zip({{"arr_0.npy", io::encode({"<i8", "(2, 2)", {1, 2, 3, -4}})}})};
+}
+
+void run_npz(std::string_view input) {
+  static const std::vector<std::string> kColumns[] = {{"a", "b"}, {"a"}};
+  for (const std::vector<std::string>& columns : kColumns) {
+    read_table(io::parse_npz, input, {columns, M31::kModulus, columns.size() == 1});
   }
 }
 
@@ -163,7 +186,8 @@ std::vector<Target> text_targets() {
   return {{"air", [] { return files_ending("/air.json"); }, run_air},
           {"expression", expression_seeds, run_expression},
           {"csv", csv_seeds, run_csv},
-          {"npy", [] { return files_ending(".npy"); }, run_npy},
+          {"npy", npy_seeds, run_npy},
+          {"npz", npz_seeds, run_npz},
           {"public_values", [] { return files_ending("/public.json"); }, run_public_values},
           {"params", [] { return files_ending("/params.json"); }, run_params}};
 }
