@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "gyre/api/verifier.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
@@ -200,7 +201,10 @@ ProveResult BatchWorker::prove(const Air& air, const Traces& traces, const Prove
   };
   try {
     Unchecked made = prove_on_device(air, traces, unchecked);
-    in_stage("self-check", options, [&] { self_check(air, made.key, made.result); });
+    in_stage("self-check", options, [&] {
+      self_check(air, made.key, made.result);
+      made.result.report.warnings = require_integer_balance(air, traces, options);
+    });
     return std::move(made.result);
   } catch (...) {
     const Error error = current_error();

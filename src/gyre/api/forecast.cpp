@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "gyre/api/planner.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/cpu/threads.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/hal/idle_ops.hpp"
@@ -114,6 +115,7 @@ Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions
   Forecaster forecaster(prover, traces, options);
   const Topology& topology = forecaster.topology();
   Forecast result{.least_bytes = SIZE_MAX, .free_bytes = forecaster.free_bytes()};
+  if (options.key) detail::require_key_fits(state_of(prover).air, traces, *options.key);
   result.link_gb_per_s =
       link_gb_per_s.value_or(topology.slowest_gb_per_s(topology.usable()).value_or(kNvLinkGbPerS));
 

@@ -216,7 +216,8 @@ shard::Strategy fastest_that_fits(DeviceState& device, Ranks& ranks, const Scrip
         rank.ops().trim();
         rank.ops().pool().restart_peak();
       });
-      room = room_of(device, ranks);
+      // The dry run has grown the heap, which the room's margin already allows for.
+      room = std::max(room, room_of(device, ranks));
     }
     if (needed <= room) {
       if (report.spilled_bytes == 0) return strategy;

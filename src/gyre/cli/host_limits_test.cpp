@@ -36,12 +36,18 @@ class HostLimits : public Cli {
 };
 
 TEST_F(HostLimits, UnderAUlimitAProofTakesALowerTier) {
-  write_job(19);
-  const size_t peak_bytes = plan_under("")["peak_bytes"];
+  write_job(16);
   for (const char resource : {'v', 'd'}) {
-    const std::string limit = fmt::format("ulimit -{} {};", resource, peak_bytes >> 10);
+    const auto limit_of = [&](size_t bytes) {
+      return fmt::format("ulimit -{} {}; OMP_NUM_THREADS=1", resource, bytes >> 10);
+    };
+    constexpr size_t kAmpleBytes = size_t{200} << 20;
+    const json ample = plan_under(limit_of(kAmpleBytes));
+    const size_t peak_bytes = ample["peak_bytes"];
+    const size_t overhead_bytes = kAmpleBytes - ample["free_bytes"].get<size_t>();
+    const std::string limit = limit_of(overhead_bytes + peak_bytes / 2);
     const json plan = plan_under(limit);
-    EXPECT_LT(plan["free_bytes"], peak_bytes);
+    EXPECT_EQ(plan["tier"], "recomputed");
     const Outcome outcome = gyre(fmt::format("prove{} -o p", kJob), limit);
     ASSERT_EQ(outcome.code, 0) << limit << outcome.errors;
     EXPECT_EQ(json::parse(outcome.out)["tier"], plan["tier"]);
@@ -92,11 +98,12 @@ TEST_F(HostLimits, WorkThatNeedsAThreadOfItsOwnFailsWithCode3) {
 
 class LaunchedExit : public Launched {};
 
-// Open MPI ends the process itself, with code 1.
+// Open MPI ends the process itself, with code 1. A launcher such as srun passes the code on.
 TEST_F(LaunchedExit, AnMpiThatCannotStartIsNoVerdict) {
   write_job(10);
-  const Outcome outcome =
-      mpirun(fmt::format("-n 2 env OMPI_MCA_pml=absent '{}' prove{} -o p", program(), kJob));
+  const Outcome outcome = gyre(fmt::format("prove{} -o p", kJob),
+                               "TMPDIR=\"$PWD\" OMPI_COMM_WORLD_SIZE=2 OMPI_MCA_pml=absent");
+  EXPECT_EQ(outcome.out, "");  // An error that Gyre had caught would be here, as JSON.
   EXPECT_EQ(outcome.code, 3) << outcome.errors;
 }
 
