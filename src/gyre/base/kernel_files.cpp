@@ -25,9 +25,8 @@ std::string read_kernel_file(const std::filesystem::path& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::string text;
   std::array<char, 4096> block{};
-  for (size_t count = block.size(); file && count == block.size();) {
-    count = std::fread(block.data(), 1, block.size(), file.get());
-    text.append(block.data(), count);
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
   }
   return text;
 }

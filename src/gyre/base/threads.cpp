@@ -76,7 +76,8 @@ void grow_pool(size_t n_wanted) {
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
   const size_t stack_bytes = openmp_stack_bytes();
-  const size_t n_affordable = free_process_bytes() / 4 / (stack_bytes + kThreadHeapBytes);
+  const size_t bytes_each = std::max(stack_bytes, stack_bytes + kThreadHeapBytes);  // It may wrap.
+  const size_t n_affordable = free_process_bytes() / 4 / bytes_each;
   n_in_pool += count_startable(2 * std::min(n_wanted - n_in_pool, n_affordable), stack_bytes) / 2;
   if (n_in_pool < n_wanted) n_allowed = n_in_pool;
 #pragma omp parallel num_threads(static_cast<int>(n_in_pool))
