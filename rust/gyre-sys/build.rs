@@ -8,7 +8,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// What the static library leaves to the system.
-const DEPENDENCIES: [&str; 6] = ["fmt", "hwy", "minizip", "gomp", "stdc++", "dl"];
+const DEPENDENCIES: [&str; 6] = ["fmt", "hwy", "zip", "gomp", "stdc++", "dl"];
 
 fn main() {
     if let Err(error) = build() {

@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET GLOBAL minizip)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 gyre_layer(io
   SOURCES
@@ -8,7 +8,7 @@ gyre_layer(io
     npz.cpp table_building.cpp table_file.cpp text_file.cpp zip_archive.cpp
   USES gyre_base)
 target_link_libraries(gyre_io
-  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::MINIZIP)
+  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::LIBZIP)
 
 gyre_tests(io
   SOURCES

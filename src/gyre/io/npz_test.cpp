@@ -21,9 +21,17 @@ std::string column(const std::vector<int64_t>& values) {
   return encode({"<i8", fmt::format("({},)", values.size()), values});
 }
 
+std::string from_hex(std::string_view digits) {
+  std::string bytes;
+  for (size_t i = 0; i < digits.size(); i += 2) {
+    bytes += static_cast<char>(std::stoi(std::string(digits.substr(i, 2)), nullptr, 16));
+  }
+  return bytes;
+}
+
 // What numpy.savez_compressed(file, b=int16([-1, 4]), a=uint32([1, 2])) writes.
 std::string numpys_archive() {
-  const std::string digits =
+  return from_hex(
       "504b03042d00000008000000210062c0feb4ffffffffffffffff05001400622e6e707901001000840000000000"
       "000048000000000000009bec17ea1b10c9c850c650ad9e925a9c5ca46ea5a06e9369a4aea3a09e965f54529498"
       "179f5f94920a12774bcc294e058a17672416a402f91a463a9a3a0ab50a1400aeffff591800504b03042d000000"
@@ -32,17 +40,25 @@ std::string numpys_archive() {
       "4bcc294e058a17672416a402f91a463a9a3a0ab50a14002e4606060626200600504b01022d032d000000080000"
       "00210062c0feb44800000084000000050000000000000000000000800100000000622e6e7079504b01022d032d"
       "000000080000002100acaaaac54b0000008800000005000000000000000000000080017f000000612e6e707950"
-      "4b0506000000000200020066000000010100000000";
-  std::string bytes;
-  for (size_t i = 0; i < digits.size(); i += 2) {
-    bytes += static_cast<char>(std::stoi(digits.substr(i, 2), nullptr, 16));
-  }
-  return bytes;
+      "4b0506000000000200020066000000010100000000");
+}
+
+// The same with a=uint8([7]) alone, and zipfile.ZIP64_LIMIT lowered, as for arrays beyond 2 GiB.
+std::string numpys_zip64_archive() {
+  return from_hex(
+      "504b03042d0000000800000021004e17c529ffffffffffffffff05001400612e6e707901001000810000000000"
+      "000045000000000000009bec17ea1b10c9c850c650ad9e925a9c5ca46ea5a05e536aa8aea3a09e965f54529498"
+      "179f5f94920a12774bcc294e058a17672416a402f91a863a9a3a0ab50a14002e7600504b01022d032d00000008"
+      "00000021004e17c529ffffffffffffffff050014000000000000000000800100000000612e6e70790100100081"
+      "000000000000004500000000000000504b06062c000000000000002d002d000000000000000000010000000000"
+      "0000010000000000000047000000000000007c00000000000000504b060700000000c300000000000000010000"
+      "00504b05060000000001000100470000007c0000000000");
 }
 
 TEST(Npz, ReadsNumPysColumnsByName) {
   EXPECT_EQ(parse(numpys_archive()), (Columns{{1, 2}, {kTestModulus - 1, 4}}));
   EXPECT_EQ(parse(numpys_archive(), {"a"}, true), (Columns{{1, 2}}));
+  EXPECT_EQ(parse(numpys_zip64_archive(), {"a"}), (Columns{{7}}));
 }
 
 TEST(Npz, OneArrayMayBeTheWholeTable) {
@@ -92,7 +108,7 @@ TEST(Npz, NoDamageGivesOtherValues) {
 TEST(Npz, AnEntryCannotClaimMoreMemoryThanItsFileCouldFill) {
   std::string bytes = zip({{"a.npy", column({1, 2})}});
   bytes.replace(bytes.find("PK\1\2") + 24, 4, little_endian(1U << 31, 4));
-  EXPECT_EQ(error_of(bytes), "t.npz is a ZIP archive that is damaged, cut short or empty");
+  EXPECT_EQ(error_of(bytes), "t.npz is a ZIP archive that is damaged or cut short");
 }
 
 }  // namespace

@@ -9,37 +9,30 @@
 
 #include "gyre/io/byte_source.hpp"
 
+struct zip;
+
 namespace gyre::io {
 
-// A ZIP archive in memory, read by minizip. It borrows the bytes and the origin.
+// A ZIP archive in memory, read by libzip. It borrows the bytes and the origin.
 class ZipArchive {
  public:
   struct Entry {
     std::string name;
     uint64_t size_bytes = 0;
-    uint64_t directory_offset = 0;
   };
 
   ZipArchive(std::string_view bytes, std::string_view origin);
-  ZipArchive(const ZipArchive&) = delete;
-  ZipArchive& operator=(const ZipArchive&) = delete;
 
   const std::vector<Entry>& entries() const { return entries_; }
   // Checks the entry's checksum.
   ByteSource::Block extract(size_t index) const;
 
-  struct Cursor {
-    std::string_view bytes;
-    uint64_t position = 0;
-  };
-
  private:
-  void list_entries();
+  void list_entries(size_t archive_bytes);
   void require(bool holds) const;
 
-  Cursor cursor_;
   std::string_view origin_;
-  std::unique_ptr<void, int (*)(void*)> archive_;
+  std::unique_ptr<::zip, void (*)(::zip*)> archive_;
   std::vector<Entry> entries_;
 };
 
