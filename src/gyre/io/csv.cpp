@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,28 @@ struct RowFault {
   size_t field = 0;
   std::string_view cell;
 };
+
+struct Digits {
+  uint64_t value = 0;
+  size_t count = 0;
+};
+
+// Of the digits that start eight bytes of text, without a loop whose end is hard to predict.
+Digits leading_digits(const char* text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, text, sizeof(bytes));
+  bytes ^= '0' * kEachByte;
+  // A byte's top bit is set if it is above 9. A carry spoils only those after such a byte.
+  const uint64_t others = ((bytes + (0x7f - 9) * kEachByte) | bytes) & 0x80 * kEachByte;
+  const size_t count = std::countr_zero(others) / 8;
+  if (count == 0) return {};
+  // The first digit is the lowest byte. After leading zeros, neighbours join in twos, fours, eight.
+  bytes <<= 64 - 8 * count;
+  bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
+  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
+  return {(bytes * 10000 + (bytes >> 32)) & 0xffffffff, count};
+}
 
 class RowParser {
  public:
@@ -79,8 +102,9 @@ class RowParser {
   bool read_plain_decimal(CellReader& cells, uint32_t& value) const {
     constexpr size_t kMaxDigits = 10;
     const std::string_view rest = cells.rest().substr(0, kMaxDigits);
-    uint64_t number = 0;
-    size_t size = 0;
+    // A column of bits is quicker in the loop.
+    const bool is_long = rest.size() >= sizeof(uint64_t) && is_digit(rest[1]);
+    auto [number, size] = is_long ? leading_digits(rest.data()) : Digits{};
     for (; size < rest.size() && is_digit(rest[size]); ++size) {
       number = number * 10 + (rest[size] - '0');
     }

@@ -127,5 +127,20 @@ TEST(Csv, ATallFileKeepsItsOrderAndReportsItsFirstFault) {
   EXPECT_EQ(error_of(text), "t.csv, line 1002, column 2 ('pc'): 'soon' is not an integer");
 }
 
+TEST(Csv, ReadsEveryLengthOfDigitsBeforeAnyCharacter) {
+  const std::vector<std::string> columns{"a"};
+  const auto first_value = [&](const std::string& cell) {
+    return parse_csv("a\n" + cell + "\n1000000000\n", "t.csv", {columns, kTestModulus})
+        .column(0)[0];
+  };
+  for (size_t length = 1; length <= 10; ++length) {
+    const std::string digits = std::string("1908273645").substr(0, length);
+    EXPECT_EQ(first_value(digits), std::stoul(digits));
+    for (const char stray : {'/', ':', '\xb1', '\xff'}) {
+      EXPECT_NE(input_error([&] { first_value(digits + stray); }), "(accepted)");
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gyre::io

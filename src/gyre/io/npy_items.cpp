@@ -24,6 +24,7 @@ struct Items {
   [[gnu::always_inline]] static bool gather(const char* items, size_t stride_bytes, size_t count,
                                             uint32_t modulus, uint32_t* out) {
     uint32_t faults = 0;
+#pragma omp simd reduction(| : faults)
     for (size_t i = 0; i < count; ++i) {
       const T value = load(items + i * stride_bytes);
       // All ones for a negative value, whose upper half must then be all ones too.
