@@ -174,11 +174,14 @@ TEST_P(LeastBudget, HoldsRandomShapes) {
   for (uint32_t seed = first_seed; seed != first_seed + n_shapes; ++seed) {
     SCOPED_TRACE(fmt::format("GYRE_SHAPES=1 GYRE_SHAPES_SEED={}", seed));
     std::mt19937 random(seed);
-    // Any 24 seeds in a row have every protocol with every number of ranks in every tier.
+    // Seeds go through both protocols with 1, 2 and 4 ranks in each tier. A few take 8 or 16.
     Hardware hardware{GetParam().choice, {.n_ranks = 1U << seed % 3}};
     if (const uint32_t tier = seed / 2 % 4; tier < 3) hardware.options.tier = kTiers[tier];
     hardware.options.compilation =
         is_card() && draw(random, 0, 7) == 0 ? Compilation::kBeforeUse : Compilation::kNever;
+    if (!GetParam().is_simulated && hardware.options.n_ranks > 1 && draw(random, 0, 7) == 0) {
+      hardware.options.n_ranks *= 4;
+    }
     hardware.has_processes = hardware.options.n_ranks > 1 && draw(random, 0, 1) == 0;
     const uint32_t log_tallest = draw(random, draw(random, 3, log_most_rows), log_most_rows);
     hardware.is_eager = log_tallest < 14 && draw(random, 0, 3) != 0;
@@ -189,19 +192,30 @@ TEST_P(LeastBudget, HoldsRandomShapes) {
   }
 }
 
-// A lean tree opens 16 rows of every table for each query, which here outweighs all else, and the
-// queries do not fall evenly to the ranks.
+// A lean tree opens 16 rows of every table for each query, and the queries do not fall evenly to
+// the ranks. The simulator proves a shorter job, but plans the whole one.
 TEST_P(LeastBudget, HoldsTheOpeningsOfWideShortTablesBesideTallOnes) {
-  const uint32_t log_tall = GetParam().is_simulated ? setting("GYRE_SHAPES_LOG_ROWS", 9) : 17;
-  JobShape shape{.tables = {{1, 23, 1},
-                            {log_tall, 27, 1},
-                            {log_tall, 19},
-                            {8, 61, 2},
-                            {std::min(log_tall, 11U), 149, 1},
-                            {8, 2, 1}}};
-  shape.options.circle = {.pow_bits = 4, .n_queries = 90, .log_blowup = 2};
-  expect_fit({GetParam().choice, {.compilation = Compilation::kNever, .n_ranks = 2}, log_tall < 17},
-             shape);
+  const auto shape_with = [](uint32_t log_tall, uint32_t n_queries) {
+    const std::vector<TableShape> tables{{1, 23, 1},
+                                         {log_tall, 27, 1},
+                                         {log_tall, 19},
+                                         {8, 61, 2},
+                                         {std::min(log_tall, 11U), 149, 1},
+                                         {8, 2, 1}};
+    return JobShape{
+        Protocol::kCircle, tables, {{.pow_bits = 4, .n_queries = n_queries, .log_blowup = 2}}};
+  };
+  const Hardware hardware{GetParam().choice,
+                          {.compilation = Compilation::kNever, .n_ranks = 2},
+                          GetParam().is_simulated};
+  expect_fit(hardware, shape_with(GetParam().is_simulated ? 9 : 17, 90));
+
+  const Device device = Device::open(hardware.choice, hardware.options);
+  const auto least_bytes = [&](uint32_t n_queries) {
+    const Job job = shape_with(17, n_queries).make_without_cells();
+    return forecast(Prover(device, job.air), job.traces, job.options).least_bytes;
+  };
+  EXPECT_EQ(least_bytes(90), least_bytes(1));
 }
 
 TEST_P(LeastBudget, LeavesNoneForOpenings) {
