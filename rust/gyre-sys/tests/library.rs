@@ -38,7 +38,7 @@ fn prove_squares(device: &Device, top: u32) -> Result<Bytes> {
     let mut settings = ffi::gyre_circle_settings { struct_size, ..Default::default() };
     unsafe {
         check(ffi::gyre_circle_default_settings(&mut settings))?;
-        (settings.pow_bits, settings.n_queries) = (4, 102);
+        (settings.pow_bits, settings.n_queries) = (4, ffi::GYRE_ENOUGH_QUERIES);
         let options = ffi::gyre_prove_options {
             struct_size: size_of::<ffi::gyre_prove_options>(),
             circle: &settings,

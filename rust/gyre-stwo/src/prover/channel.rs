@@ -11,8 +11,8 @@ pub fn ffi_settings<MC: SupportedChannel>(config: &PcsConfig) -> ffi::gyre_circl
         struct_size: size_of::<ffi::gyre_circle_settings>(),
         hash: MC::HASH as u32,
         pow_bits: config.pow_bits,
-        // Too many stay too many, and never become GYRE_ENOUGH_QUERIES.
-        n_queries: fri.n_queries.min(u32::MAX as usize - 1) as u32,
+        // Too many must stay too many.
+        n_queries: fri.n_queries.min(ffi::GYRE_ENOUGH_QUERIES as usize - 1) as u32,
         log_blowup: fri.log_blowup_factor,
         fold_step: fri.fold_step,
         log_last_layer: fri.log_last_layer_degree_bound,
