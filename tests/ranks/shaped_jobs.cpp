@@ -37,6 +37,7 @@ std::string json_of(const TableShape& table, const std::string& name) {
     return list;
   };
   std::vector<std::string> lookups;
+  lookups.reserve(size_t{2} * table.n_lookup_pairs);
   for (uint32_t i = 0; i < 2 * table.n_lookup_pairs; ++i) {
     lookups.push_back(fmt::format(R"({{"bus": "b", "values": ["c{}", "c0"], "count": "{}"}})",
                                   i / 2 % table.n_columns, i % 2 == 0 ? 1 : -1));
