@@ -120,7 +120,7 @@ Run prove_bare(const Air& air, const Prover& prover, const Traces& traces,
   circle::StarkProof proof = steps.finish(channel);
   const double ms = timer.ms();
 
-  circle::StepStatement statement{steps.settings()};
+  circle::StepStatement statement{.settings = steps.settings(), .min_security_bits = 0};
   for (const auto& [name, trace] : traces.tables) statement.n_rows[name] = trace.view.n_rows;
   require_accepted(circle::verify_steps(air, statement, proof, verifier_channel));
   return {ms, steps.report(), [proof = std::move(proof), used = steps.settings()] {

@@ -20,7 +20,7 @@ TEST_F(Inspect, ShowsTheClaimAndDoesNotVouchForIt) {
   EXPECT_EQ(outcome.code, 0);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("not verified"), HasSubstr("public result = 987"),
                                  HasSubstr("table steps: 16 rows"), HasSubstr("96 bits"),
-                                 HasSubstr("--pow-bits 10 --queries 86")));
+                                 HasSubstr("--pow-bits 10 --queries 104")));
   EXPECT_THAT(gyre("inspect p --json").out, HasSubstr(R"("verified":false)"));
   expect_refusal(gyre("inspect air.json"), "not a valid proof");
 }
