@@ -63,8 +63,8 @@ detail::MadeProof detail::prove_circle(const Job& job) {
     const auto fixed_root = [&](const circle::StarkLayout& /*layout*/) { return root; };
     circle::verify_proof({air.definition, air.digest, 0, fixed_root}, circle::decode_proof(bytes));
   };
-  return {{circle::encode(proof), std::move(proof), circle::security_of(plan->front().layout)},
-          verify};
+  ProofState state{circle::encode(proof), std::move(proof), security_of(plan->front().layout)};
+  return {std::move(state), verify};
 }
 
 detail::KeyState detail::make_circle_key(const Job& job) {

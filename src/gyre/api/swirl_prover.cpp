@@ -117,7 +117,8 @@ MadeProof prove_swirl(const Job& job) {
     swirl::verify_proof_file({air.definition, air.digest, *key, 0},
                              swirl::decode_proof_file(bytes));
   };
-  return {{swirl::encode(file), std::move(file)}, verify};
+  ProofState state{swirl::encode(file), std::move(file)};
+  return {std::move(state), verify};
 }
 
 KeyState make_swirl_key(const Job& job) {
