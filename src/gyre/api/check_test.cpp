@@ -101,9 +101,11 @@ TEST(CountsOnTheCpu, ABatchRefusesThemToo) {
 
 TEST(CountsOnTheCpu, AnOfferMayAnswerMoreUsesThanHalfTheModulus) {
   for (const Protocol protocol : kProtocols) {
-    const uint32_t third = modulus_under(protocol) / 3;
-    const Air air = air_of(protocol, {lookup("m", third), lookup("-uses", 0)});
-    const Traces traces = traces_of({5, third, 2 * third, 5, third, 0});
+    const uint32_t weight = modulus_under(protocol) / 24;
+    const Air air = air_of(protocol, {lookup("m", weight), lookup("-uses", 0)});
+    std::vector<uint32_t> rows{5, weight, 16 * weight};
+    for (int row = 1; row < 16; ++row) rows.insert(rows.end(), {5, weight, 0});
+    const Traces traces = traces_of(rows);
     EXPECT_THAT(check(air, traces).failures, IsEmpty());
     EXPECT_EQ(unsatisfied(Prover(Device::open("cpu"), air), traces), "(proved)");
   }

@@ -175,7 +175,7 @@ TEST_F(SwirlTables, TheCallerMayOwnTheTranscript) {
 }
 
 TEST_F(SwirlTables, SavedOnesGiveTheSameProof) {
-  for (const char* name : {"mixed", "fixed_and_cached", "upstream_key"}) {
+  for (const char* name : {"mixed", "short_tables", "upstream_key"}) {
     SCOPED_TRACE(name);
     const Parts parts(name);
     EXPECT_THAT(swirl::check_tables(parts.key, parts.tables).failures, IsEmpty());

@@ -104,12 +104,11 @@ TEST_P(SwirlApi, MakesUpstreamsKeysAndProofs) {
     const Air air = Air::load(vector.folder / "air.json");
     const Traces traces = load_traces(air, vector.folder / "traces");
     const Key key = Key::from_bytes(vector.key_bytes);
-    const bool wraps = name == "short_tables";  // Its random counts balance only as residues.
-    const Proof proof = Prover(device, air).prove(traces, {.key = key, .self_check = !wraps}).proof;
+    const Proof proof = Prover(device, air).prove(traces, {.key = key}).proof;
     EXPECT_EQ(proof.export_proof(), vector.proof_bytes);
     EXPECT_EQ(reason(air, proof.bytes(), {.key = key}), "accepted");
     EXPECT_EQ(reason(air, vector.proof_bytes, {.key = key}), "accepted");
-    EXPECT_EQ(check(air, traces, key).failures.empty(), !wraps);
+    EXPECT_THAT(check(air, traces, key).failures, IsEmpty());
     if (name == "upstream_key") continue;
     EXPECT_EQ(
         Prover(device, air).make_key(traces, {.swirl = {.params = vector.key.params}}).export_key(),

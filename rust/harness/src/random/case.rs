@@ -27,6 +27,8 @@ pub struct Shape {
     pub links: &'static [usize],
     /// Gives the tallest table two lookups of this length.
     pub long_tuple: Option<usize>,
+    /// Lets a bus balance only modulo the prime, which the protocols prove and `gyre prove` refuses.
+    pub counts_may_wrap: bool,
 }
 
 pub struct RandomAir {
@@ -59,7 +61,7 @@ impl RandomAir {
             tables.push(draft.table(rng, log_rows, takes_columns));
         }
         let n_links = *pick(rng, shape.links);
-        draft.link(rng, &mut tables, n_links);
+        draft.link(rng, &mut tables, n_links, shape.counts_may_wrap);
         if let Some(length) = shape.long_tuple {
             add_long_lookups(rng, &mut tables[0], length);
         }
@@ -74,7 +76,7 @@ impl RandomAir {
             // An absent table still shapes the digest, the bus numbers and the public values.
             let log_rows = *pick(rng, &log_heights);
             let mut absent = [draft.table(rng, log_rows, true)];
-            draft.link(rng, &mut absent, 1);
+            draft.link(rng, &mut absent, 1, shape.counts_may_wrap);
             tables.extend(absent.map(|table| (table, false)));
         }
         for (table, _) in &mut tables {
@@ -167,7 +169,7 @@ impl AirDraft {
     }
 
     /// Adds up to `n_links` pairs of lookups that cancel.
-    fn link(&mut self, rng: &mut Rng, tables: &mut [TableDraft], n_links: usize) {
+    fn link(&mut self, rng: &mut Rng, tables: &mut [TableDraft], n_links: usize, may_wrap: bool) {
         let mut routes = Vec::new();
         for (from, source) in tables.iter().enumerate() {
             for (to, target) in tables.iter().enumerate() {
@@ -185,7 +187,7 @@ impl AirDraft {
                 self.buses.push(Bus { name, tuple_length: *pick(rng, &[1, 1, 2, 2, 3, 5]) });
             }
             let (&(from, to), bus) = (pick(rng, &routes), pick(rng, &self.buses));
-            connect(rng, tables, from, to, bus);
+            connect(rng, tables, from, to, bus, may_wrap);
         }
     }
 

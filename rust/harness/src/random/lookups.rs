@@ -40,7 +40,14 @@ impl LookupDraft {
 
 /// Adds a lookup to `tables[from]` and one that cancels it to `tables[to]`, which takes columns.
 /// If `from` takes none, it must be no taller than `to`.
-pub fn connect(rng: &mut Rng, tables: &mut [TableDraft], from: usize, to: usize, bus: &Bus) {
+pub fn connect(
+    rng: &mut Rng,
+    tables: &mut [TableDraft],
+    from: usize,
+    to: usize,
+    bus: &Bus,
+    may_wrap: bool,
+) {
     let dialect = tables[from].dialect;
     let degree = *pick(rng, &[0, 1, 1, 1, dialect.max_tuple_degree()]);
     let tuple: Vec<Term> =
@@ -52,7 +59,8 @@ pub fn connect(rng: &mut Rng, tables: &mut [TableDraft], from: usize, to: usize,
     let (from_count, to_count);
     if tables[from].takes_columns && (to_rows < from_rows || rng.gen_bool(0.5)) {
         origins.fill_with(|| rng.gen_range(0..from_rows as u32) as usize);
-        to_count = random_count(rng, &tables[to]);
+        to_count =
+            random_count_where(rng, &tables[to], |count| may_wrap || is_small(count, dialect));
         let mut totals = vec![0; from_rows];
         for (&origin, &count) in origins.iter().zip(&to_count.values) {
             totals[origin] = dialect.field().sum(totals[origin], count);
@@ -60,7 +68,12 @@ pub fn connect(rng: &mut Rng, tables: &mut [TableDraft], from: usize, to: usize,
         from_count = cancelling_count(rng, &mut tables[from], totals);
     } else {
         origins.shuffle(rng);
-        from_count = random_count(rng, &tables[from]);
+        // Each count is cancelled on its own, so only one that could be a literal must be small.
+        from_count = random_count_where(rng, &tables[from], |count| {
+            may_wrap
+                || is_small(count, dialect)
+                || count.values.iter().any(|&value| value != count.values[0])
+        });
         let mut unpaid = from_count.values.clone();
         let shares = origins.iter().map(|&origin| std::mem::take(&mut unpaid[origin])).collect();
         to_count = cancelling_count(rng, &mut tables[to], shares);
@@ -88,6 +101,22 @@ pub fn add_long_lookups(rng: &mut Rng, table: &mut TableDraft, tuple_length: usi
         let mut lookup = LookupDraft::new("long", &reads, &count);
         lookup.values = order.iter().map(|&index| reads[index].to_json()).collect();
         table.lookups.push(lookup);
+    }
+}
+
+/// Whether its sizes add up to so little that all the counts of an AIR stay below the modulus.
+fn is_small(count: &Term, dialect: Dialect) -> bool {
+    let modulus = dialect.field().modulus;
+    let total: u64 = count.values.iter().map(|&value| u64::from(value.min(modulus - value))).sum();
+    total <= u64::from(modulus / 32)
+}
+
+fn random_count_where(rng: &mut Rng, table: &TableDraft, suits: impl Fn(&Term) -> bool) -> Term {
+    loop {
+        let count = random_count(rng, table);
+        if suits(&count) {
+            return count;
+        }
     }
 }
 

@@ -46,6 +46,7 @@ impl Profile {
             wide_share: 0.15,
             links: &[0, 0, 1, 1, 2, 3, 5],
             long_tuple: None,
+            counts_may_wrap: false,
         };
         let last_row = LastRow::AsWritten;
         Self { shape, l_skip: 0..=6, queries: 1..=12, max_pow_bits: 8, last_row }

@@ -31,7 +31,7 @@ const RECIPES: [Recipe; 8] = [
         features: &["no lookups", "fixed and cached", "rotated fixed column", "rotated cached column", "k 2"] },
     Recipe { name: "lookups", max_degree: 3, tables: 2, tallest_log_rows: 8, first_candidate: 608,
         features: &["lookups across tables", "different heights", "l_skip 4", "k 4", "all grinding", "public value in a lookup"] },
-    Recipe { name: "short_tables", max_degree: 4, tables: 4, tallest_log_rows: 4, first_candidate: 1853,
+    Recipe { name: "short_tables", max_degree: 4, tables: 4, tallest_log_rows: 4, first_candidate: 3981,
         features: &["1 row", "short, with lookups", "short, with rotations", "short, with fixed columns", "absent table", "l_skip 3", "k 3"] },
     Recipe { name: "no_skip", max_degree: 5, tables: 2, tallest_log_rows: 3, first_candidate: 828,
         features: &["l_skip 0", "k 1", "1 final coefficient", "tuple of the maximum degree", "log blowup 2"] },
@@ -39,7 +39,7 @@ const RECIPES: [Recipe; 8] = [
         features: &["l_skip 6", "n_stack 0", "leaves a power of two", "no grinding"] },
     Recipe { name: "mixed", max_degree: 4, tables: 3, tallest_log_rows: 6, first_candidate: 447,
         features: &["lookups in some tables", "rotations in some tables", "several cached groups", "selector in a lookup", "optional and present", "log blowup 3"] },
-    Recipe { name: "upstream_key", max_degree: 3, tables: 2, tallest_log_rows: 5, first_candidate: 76,
+    Recipe { name: "upstream_key", max_degree: 3, tables: 2, tallest_log_rows: 5, first_candidate: 370,
         features: &["IsTransition", "lookups across tables", "fixed and cached", "public values", "l_skip 1"] },
 ];
 

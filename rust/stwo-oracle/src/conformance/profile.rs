@@ -34,6 +34,7 @@ impl Profile {
                 wide_share: 0.25,
                 links: &[0, 0, 1, 1, 2, 3, 5],
                 long_tuple: None,
+                counts_may_wrap: false,
             },
             hash,
             pow_bits: if is_slow { 0..=8 } else { 0..=18 },

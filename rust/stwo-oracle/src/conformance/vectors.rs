@@ -54,6 +54,7 @@ impl Recipe {
             Profile { pow_bits: 2..=8, queries: 3..=5, ..Profile::ordinary(self.hash) };
         profile.shape.tables = self.tables..=self.tables;
         profile.shape.tallest_log_rows = self.tallest_log_rows..=self.tallest_log_rows;
+        profile.shape.counts_may_wrap = true;
         profile.shape.wide_share = if self.tallest_log_rows > 5 { 0.0 } else { 0.3 };
         for index in self.first_candidate..self.first_candidate + MAX_CANDIDATES {
             let Case { mut folder, settings } = profile.generate(0, index);
