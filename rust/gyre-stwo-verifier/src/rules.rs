@@ -1,16 +1,17 @@
 //! What a proof's heights must obey, besides what Stwo checks.
 
 use std::collections::BTreeMap;
+use std::ops::{Add, Mul, Neg, Sub};
 
 use anyhow::{Result, ensure};
-use gyre_files::air::Table;
-use stwo::core::fields::m31::P;
+use gyre_files::air::{Leaf, Program, Table};
+use stwo::core::fields::FieldExpOps;
+use stwo::core::fields::m31::{M31, P};
 
 use crate::settings::Hash;
 use crate::statement::Statement;
 
 pub fn require_allowed_heights(statement: &Statement) -> Result<()> {
-    let mut bus_totals = BTreeMap::<&str, u64>::new();
     for (table, log_rows) in statement.air.tables.iter().zip(&statement.log_rows) {
         let Some(rows) = log_rows.map(|log_rows| 1u32 << log_rows) else {
             ensure!(table.optional, "table `{}` is absent", table.name);
@@ -22,13 +23,69 @@ pub fn require_allowed_heights(statement: &Statement) -> Result<()> {
             "table `{}` cannot have {rows} rows",
             table.name
         );
-        for lookup in &table.lookups {
-            let total = bus_totals.entry(&lookup.bus).or_default();
-            *total += u64::from(lookup.weight) * u64::from(rows);
-            ensure!(*total < P.into(), "the counts on bus `{}` could wrap around", lookup.bus);
+    }
+    require_counts_cannot_wrap(statement)
+}
+
+/// Neither what a bus may send nor what it may receive reaches the modulus. A lookup's weight
+/// bounds both, and a literal count adds its own size to its side if that is more.
+fn require_counts_cannot_wrap(statement: &Statement) -> Result<()> {
+    let mut bus_totals = BTreeMap::<&str, [u64; 2]>::new();
+    for layout in statement.tables_with_lookups() {
+        for (lookup, literal) in layout.table.lookups.iter().zip(literal_counts(&layout.program)) {
+            let count = literal.map_or(0, |count| count.0);
+            let sizes = if count <= P / 2 { [count, 0] } else { [0, P - count] };
+            for (total, size) in bus_totals.entry(&lookup.bus).or_default().iter_mut().zip(sizes) {
+                *total += u64::from(lookup.weight.max(size)) << layout.log_rows;
+                ensure!(*total < P.into(), "the counts on bus `{}` could wrap around", lookup.bus);
+            }
         }
     }
     Ok(())
+}
+
+/// For each lookup, its count if that is made of integers alone.
+fn literal_counts(program: &Program) -> Vec<Option<M31>> {
+    let leaf = |leaf| match leaf {
+        Leaf::Integer(value) => Literal(Some(M31::from((value % u64::from(P)) as u32))),
+        Leaf::Public(_) | Leaf::Read(_) => Literal(None),
+    };
+    let power =
+        |base: Literal, exponent: u32| Literal(base.0.map(|base| base.pow(exponent.into())));
+    let values = program.evaluate(leaf, power);
+    program.lookups.iter().map(|lookup| values[lookup.count].0).collect()
+}
+
+/// `None` for an expression that reads a column or a public value.
+#[derive(Clone, Copy)]
+struct Literal(Option<M31>);
+
+impl Add for Literal {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0.zip(other.0).map(|(a, b)| a + b))
+    }
+}
+
+impl Sub for Literal {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.zip(other.0).map(|(a, b)| a - b))
+    }
+}
+
+impl Mul for Literal {
+    type Output = Self;
+    fn mul(self, other: Self) -> Self {
+        Self(self.0.zip(other.0).map(|(a, b)| a * b))
+    }
+}
+
+impl Neg for Literal {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self(self.0.map(Neg::neg))
+    }
 }
 
 /// The proof chooses the heights and the settings, and must not choose how much work goes into the
@@ -73,23 +130,18 @@ fn require_affordable_total(n_cells: u64, log_blowup: u32, hash: Hash) -> Result
 
 #[cfg(test)]
 mod tests {
-    use std::{env, fs, process};
+    use std::{env, fs, process, thread};
 
     use gyre_files::air::Air;
 
     use super::*;
     use crate::settings::Settings;
 
-    /// For one table of 2^8 rows, whose constraint reads all its fixed columns.
-    fn is_affordable(n_columns: usize, hash: Hash, log_blowup: u32) -> bool {
-        let names: Vec<_> = (0..n_columns).map(|i| format!("k{i}")).collect();
-        let json = format!(
-            r#"{{"gyre_air": 1, "tables": [{{"name": "t", "columns": ["a"], "constraints": ["{}"],
-                "fixed": {{"file": "k.csv", "columns": {names:?}}}}}]}}"#,
-            names.join(" + ")
-        );
-        let path = env::temp_dir().join(format!("gyre-rules-{}.json", process::id()));
-        fs::write(&path, json).unwrap();
+    /// Applies a rule to an AIR of one table, with 2^8 rows.
+    fn obeys(rule: fn(&Statement) -> Result<()>, table: &str, hash: Hash, log_blowup: u32) -> bool {
+        let name = format!("gyre-rules-{}-{:?}.json", process::id(), thread::current().id());
+        let path = env::temp_dir().join(name);
+        fs::write(&path, format!(r#"{{"gyre_air": 1, "tables": [{table}]}}"#)).unwrap();
         let air = Air::load(&path).unwrap();
         fs::remove_file(path).unwrap();
         let settings = Settings {
@@ -102,7 +154,39 @@ mod tests {
             log_lifting: None,
         };
         let statement = Statement::new(&air, vec![Some(8)], BTreeMap::new(), &settings).unwrap();
-        require_affordable_without_key(&statement).is_ok()
+        rule(&statement).is_ok()
+    }
+
+    /// For a table whose constraint reads all its fixed columns.
+    fn is_affordable(n_columns: usize, hash: Hash, log_blowup: u32) -> bool {
+        let names: Vec<_> = (0..n_columns).map(|i| format!("k{i}")).collect();
+        let table = format!(
+            r#"{{"name": "t", "columns": ["a"], "constraints": ["{}"],
+                "fixed": {{"file": "k.csv", "columns": {names:?}}}}}"#,
+            names.join(" + ")
+        );
+        obeys(require_affordable_without_key, &table, hash, log_blowup)
+    }
+
+    /// For lookups of weight 0 on one bus.
+    fn cannot_wrap(counts: &[&str]) -> bool {
+        let lookup =
+            |count| format!(r#"{{"bus": "b", "values": ["a"], "count": "{count}", "weight": 0}}"#);
+        let lookups = counts.iter().map(lookup).collect::<Vec<_>>().join(", ");
+        let table = format!(
+            r#"{{"name": "t", "columns": ["a"], "let": {{"k": "2^22"}}, "lookups": [{lookups}]}}"#
+        );
+        obeys(require_allowed_heights, &table, Hash::Blake2s, 1)
+    }
+
+    #[test]
+    fn a_literal_count_is_bounded_by_its_own_size() {
+        assert!(cannot_wrap(&["8388607"]));
+        assert!(!cannot_wrap(&["8388608"]));
+        assert!(!cannot_wrap(&["-8388608"]));
+        assert!(!cannot_wrap(&["k", "3 * k - 2 * k"]));
+        assert!(cannot_wrap(&["k", "-k"]));
+        assert!(cannot_wrap(&["8388608 * a"]));
     }
 
     #[test]
