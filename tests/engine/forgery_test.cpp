@@ -91,7 +91,7 @@ TEST_F(Forgery, CountsThatCouldWrapAreRejected) {
   const TraceView traces[] = {{values, 2, 2}};
   const auto verdict_for = [&](const air::Definition& air) {
     const Proof proof = make_proof(rank_, plan, air_digest(air), traces, {});
-    return verdict(trust(air, proof), proof);
+    return verdict({air, air_digest(air), 0, trust(understated, proof).fixed_root}, proof);
   };
   EXPECT_EQ(verdict_for(understated), kAccepted);
   EXPECT_TRUE(verdict_for(air_of_weight("1073741824")).ends_with("so counts could wrap around"));

@@ -65,8 +65,8 @@ void require_counts_cannot_wrap(const Definition& air, const Heights& heights, u
       const uint32_t bus = lookups[k].bus;
       if (bounds[bus].add(lookups[k].weight, literals[k], n_rows_of(heights[i]), modulus)) continue;
       fail_input(
-          "on bus {} the sum of weight × rows reaches the modulus {}, so counts could wrap around; "
-          "a literal count weighs at least its own size",
+          "on bus {} the sum of weight × rows, where a literal count weighs at least its own size, "
+          "reaches the modulus {}, so counts could wrap around",
           quote(air.buses[bus].name), modulus);
     }
   }

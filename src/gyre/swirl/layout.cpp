@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <map>
 
 #include "gyre/air/counts.hpp"
@@ -72,18 +73,26 @@ std::vector<std::optional<BabyBear>> literal_nodes(const TableKey& table) {
   return literals;
 }
 
-// The key's height bounds trust the weights, which a literal count may belie.
+// The key's height bounds cover the buses whose weights no literal count belies.
 void require_literal_counts_fit(std::span<const TraceLayout> traces) {
-  std::map<uint32_t, air::CountBound> buses;
+  constexpr uint32_t kModulus = BabyBear::kModulus;
+  struct BusBound {
+    air::CountBound counts;
+    bool fits = true;
+    bool is_belied = false;
+  };
+  std::map<uint32_t, BusBound> buses;
   for (const TraceLayout& trace : traces) {
     const std::vector<std::optional<BabyBear>> literals = literal_nodes(*trace.key);
     for (const Interaction& interaction : trace.key->interactions) {
-      const std::optional<BabyBear> count = literals[interaction.count];
-      if (!buses[interaction.bus].add(interaction.weight,
-                                      count ? std::optional(count->integer()) : std::nullopt,
-                                      uint64_t{1} << trace.log_rows, BabyBear::kModulus)) {
+      const uint32_t count = literals[interaction.count].value_or(BabyBear{}).integer();
+      BusBound& bus = buses[interaction.bus];
+      bus.is_belied |= std::abs(air::signed_count(count, kModulus)) > interaction.weight;
+      bus.fits = bus.fits &&
+                 bus.counts.add(interaction.weight, count, uint64_t{1} << trace.log_rows, kModulus);
+      if (bus.is_belied && !bus.fits) {
         fail_input("on bus {} the literal counts reach the modulus {}, so they could wrap around",
-                   interaction.bus, BabyBear::kModulus);
+                   interaction.bus, kModulus);
       }
     }
   }
