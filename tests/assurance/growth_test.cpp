@@ -296,6 +296,18 @@ TEST_F(Growth, OfASwirlKeyIsLinearInTablesTimesBuses) {
   expect_linear(400 * 400, run, 100);
 }
 
+TEST_F(Growth, OfTheSearchForMisnamedTracesIsLinear) {
+  expect_linear(200, [](Meter& meter, size_t count) {
+    save_job(
+        table_with(R"("constraints": ["a"])") + "," +
+            numbered(R"({{"name": "optional_{}", "optional": true, "columns": ["a"]}})", count),
+        2);
+    for (size_t i = 0; i < count; ++i) io::save(fmt::format("traces/block_dump_{}.csv", i), "");
+    const Air air = Air::load("air.json");
+    EXPECT_EQ(meter.take("load", [&] { return load_traces(air, "traces"); }).tables.size(), 1U);
+  });
+}
+
 TEST_F(Growth, OfABuiltAirIsLinear) {
   expect_linear(2000, [](Meter& meter, size_t n_columns) {
     const AirBuilder air;
