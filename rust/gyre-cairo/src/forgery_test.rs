@@ -4,6 +4,7 @@ use std::path::Path;
 
 use cairo_air::components::blake_g;
 use cairo_air::verifier::verify_cairo;
+use stwo::core::fields::qm31::QM31;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
@@ -52,5 +53,23 @@ fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
     for forgery in [by_total, by_absent_table] {
         let message = Verdict::of_own_proof::<MC>(&forgery).unwrap_err().message;
         assert!(message.contains("not those of its tables"), "{message}");
+    }
+}
+
+#[test]
+fn no_sample_can_move_to_another_column() {
+    let (mut prover, traces) = prover_and_traces();
+    let genuine = prover.prove(&traces).unwrap();
+    let fixed = &genuine.extended_stark_proof.proof.sampled_values[0];
+    let unread = (1..fixed.len()).find(|&i| fixed[i].is_empty() && !fixed[i - 1].is_empty());
+    let unread = unread.unwrap();
+    // The hash of the samples cannot tell this from the genuine proof.
+    let mut moved = genuine.clone();
+    moved.extended_stark_proof.proof.0.sampled_values[0].swap(unread - 1, unread);
+    let mut padded = genuine;
+    padded.extended_stark_proof.proof.0.sampled_values[0][unread] = vec![QM31::default(); 2];
+    for forgery in [moved, padded] {
+        let message = Verdict::of_own_proof::<MC>(&forgery).unwrap_err().message;
+        assert!(message.contains("the wrong number of samples"), "{message}");
     }
 }

@@ -2,8 +2,13 @@
 
 use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::air::PublicData;
+use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, CairoInteractionClaim};
+use cairo_air::relations::CommonLookupElements;
 use starknet_ff::FieldElement;
+use stwo::core::air::Components;
+use stwo::core::channel::Blake2sChannel;
+use stwo::core::circle::SECURE_FIELD_CIRCLE_GEN;
 use stwo::core::fields::m31::P;
 use stwo::core::fields::qm31::QM31;
 use stwo::core::proof::StarkProof;
@@ -21,7 +26,8 @@ pub fn check<H: MerkleHasherLifted>(proof: &PlainProof<H>) -> Finding {
     check_public_data(&claim.public_data)?;
     check_builtin_tables(claim)?;
     check_sums(claim, interaction_claim)?;
-    check_stark(stark_proof)
+    check_stark(stark_proof)?;
+    check_sample_counts(proof)
 }
 
 fn require(holds: bool, otherwise: &str) -> Finding {
@@ -100,6 +106,29 @@ fn check_sums(claim: &CairoClaim, given: &CairoInteractionClaim) -> Finding {
     let expected = tables::interaction_claim(claim, || sums.next().unwrap_or_default());
     let encode = |sums| bincode::serialize(sums).map_err(|error| error.to_string());
     require(encode(given)? == encode(&expected)?, "its lookup sums are not those of its tables")
+}
+
+/// Stwo hashes the samples as one list, and ignores a column's surplus. So a prover could hash many
+/// candidates for the columns that no table reads, and pick those that cancel false samples' errors
+/// once the batching challenge is known.
+fn check_sample_counts<H: MerkleHasherLifted>(proof: &PlainProof<H>) -> Finding {
+    const N_COMPOSITION_COLUMNS: usize = 8;
+    let ids = proof.preprocessed_trace_variant.to_preprocessed_trace().ids();
+    let elements = CommonLookupElements::draw(&mut Blake2sChannel::default());
+    let tables = CairoComponents::new(&proof.claim, &elements, &proof.interaction_claim, &ids);
+    let all = Components { components: tables.components(), n_preprocessed_columns: ids.len() };
+    let mut points =
+        all.mask_points(SECURE_FIELD_CIRCLE_GEN, LOG_MEMORY_ADDRESS_BOUND, samples_all(proof));
+    points.push(vec![vec![SECURE_FIELD_CIRCLE_GEN]; N_COMPOSITION_COLUMNS]);
+    let given = proof.stark_proof.sampled_values.as_cols_ref().map_cols(Vec::len);
+    let expected = points.as_cols_ref().map_cols(Vec::len);
+    require(given.0 == expected.0, "a column has the wrong number of samples")
+}
+
+/// Whether the proof samples the preprocessed columns that no table reads, too. It may choose,
+/// since that changes the length of the list that is hashed.
+pub fn samples_all<H: MerkleHasherLifted>(proof: &PlainProof<H>) -> bool {
+    proof.stark_proof.sampled_values[0].iter().all(|own| !own.is_empty())
 }
 
 fn check_stark<H: MerkleHasherLifted>(stark: &StarkProof<H>) -> Finding {

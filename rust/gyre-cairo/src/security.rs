@@ -9,9 +9,8 @@ use crate::{CairoChannel, ChannelHash};
 /// The field allows no more than this to a run of every table at 2^25 rows, whatever its settings.
 const LARGEST_RUNS_BITS: u32 = 84;
 
-/// Upstream's verifier accepts the proof only if it has the samples that this counts. The
-/// constraints, and the lookups after their 24 bits of grinding, have far fewer bad challenges than
-/// FRI's batching has.
+/// The proof has passed `rules::check`, so its samples are those of its tables. The constraints, and
+/// the lookups after their 24 bits of grinding, have far fewer bad challenges than FRI's batching.
 pub fn security_of<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Security {
     let config = proof.stark_proof.config;
     let tallest = proof.claim.log_sizes().0.into_iter().flatten().max().unwrap_or(0);

@@ -186,8 +186,7 @@ fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>, min_bits: Option<u32>) -> R
             weakness: security::require(security, None).err(),
             preprocessed_root: hex_of::<MC>(&proof.stark_proof.commitments[0]),
         };
-        // Samples that no table needs are only more to check, so the proof may choose.
-        let samples_all = proof.stark_proof.sampled_values[0].iter().all(|own| !own.is_empty());
+        let samples_all = rules::samples_all(&proof);
         verify_cairo_ex::<MC>(proof, samples_all).map_err(rejection)?;
         Ok(verdict)
     };
