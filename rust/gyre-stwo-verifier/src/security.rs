@@ -109,8 +109,13 @@ impl Queries {
         let n_points = n_rows * self.blowup;
         let passing = |n_matched: f64| self.bits(n_matched / n_points);
         let drawing = |n_matched: f64| {
-            bits_against(1.0) + (n_matched - n_rows - 1.0) * MODULUS.log2()
-                - log_binomial(n_points, n_matched)
+            // Each point past `n_rows + 1` is a condition. In the best word, the first is that the
+            // points add up to a given one, which is far likelier than that two values are equal.
+            let rarity_bits = match n_matched - n_rows - 1.0 {
+                ..1.0 => 0.0,
+                n_conditions => n_points.log2() + (n_conditions - 1.0) * MODULUS.log2(),
+            };
+            bits_against(1.0) + rarity_bits - log_binomial(n_points, n_matched)
         };
         let (mut easy, mut hard) = (n_rows, n_points);
         while hard - easy > 1.0 {
@@ -198,7 +203,8 @@ mod tests {
         assert_eq!(standard((22, 100)), (89, 57));
         assert_eq!([1, 2, 3, 4].map(|log_rows| standard((log_rows, 9)).0), [26, 55, 73, 84]);
         assert_eq!(standard((24, 8000)), (86, 57));
-        assert_eq!(figures(Hash::Blake2s, 26, 77, (22, 9)), (96, 60));
+        assert_eq!(figures(Hash::Blake2s, 26, 78, (22, 9)), (96, 61));
+        assert_eq!(figures(Hash::Blake2s, 0, 121, (7, 9)).0, 100);
         assert_eq!(figures(Hash::Blake2sM31, 32, 1, (1, 9)), (30, 30));
     }
 }

@@ -154,6 +154,7 @@ StarkLayout exact_layout(const air::Definition& air, std::span<const uint32_t> l
 StarkLayout lifted_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
                           Settings settings) {
   constexpr uint32_t kLeastLogLeaves = 8;
+  require_valid_heights(air, log_rows, settings);  // So that an error names the true height.
   if (std::ranges::max(log_rows) + settings.log_blowup < kLeastLogLeaves) {
     settings.log_lifting = kLeastLogLeaves;
   }

@@ -54,8 +54,12 @@ double list_attack_bits(const Settings& settings, uint32_t log_rows) {
   const double n_rows = two_to(log_rows);
   const double n_points = two_to(log_rows + settings.log_blowup);
   const auto drawing_bits = [&](double n_matched) {
-    return bits_against(1) + (n_matched - n_rows - 1) * std::log2(kModulus) -
-           log_binomial(n_points, n_matched);
+    // Each point past n_rows + 1 is a condition. In the best word, the first is that the points add
+    // up to a given one, which is far likelier than that two values are equal.
+    const double n_conditions = n_matched - n_rows - 1;
+    const double rarity_bits =
+        n_conditions == 0 ? 0 : std::log2(n_points) + (n_conditions - 1) * std::log2(kModulus);
+    return bits_against(1) + rarity_bits - log_binomial(n_points, n_matched);
   };
   double easy = n_rows;  // The most points for which the queries cost more than the drawing.
   double hard = n_points;

@@ -31,10 +31,7 @@ TEST(CircleSecurity, OfStwosStandardSettings) {
   EXPECT_EQ(bits(2), 55);
   EXPECT_EQ(bits(3), 73);
   EXPECT_EQ(bits(4), 84);
-  EXPECT_EQ(bits(5), 89);
-  EXPECT_EQ(bits(6), 91);
-  EXPECT_EQ(bits(7), 90);
-  for (uint32_t log_rows = 8; log_rows <= 26; ++log_rows) EXPECT_EQ(bits(log_rows), 89) << log_rows;
+  for (uint32_t log_rows = 5; log_rows <= 26; ++log_rows) EXPECT_EQ(bits(log_rows), 89) << log_rows;
   EXPECT_EQ(Settings{}.security_bits(), 89);
 }
 
@@ -45,7 +42,7 @@ TEST(CircleSecurity, ProvesWhatSoundcalcDoes) {
   };
   EXPECT_EQ(proven(22, 100, {}), 57);
   EXPECT_EQ(proven(24, 8000, {}), 57);
-  EXPECT_EQ(proven(22, 100, {.n_queries = 77}), 60);
+  EXPECT_EQ(proven(22, 100, {.n_queries = 78}), 61);
   EXPECT_EQ(proven(20, 1300, {.pow_bits = 20, .n_queries = 45, .log_blowup = 2}), 63);
   EXPECT_EQ(proven(16, 30, {.pow_bits = 16, .n_queries = 24, .log_blowup = 4}), 63);
   EXPECT_EQ(proven(12, 30, {.pow_bits = 0, .n_queries = 80, .log_blowup = 3}), 75);
@@ -70,6 +67,17 @@ TEST(CircleSecurity, IsAtMostTheCorrectedConjectureAndTheCostOfFalseSamples) {
       }
     }
   }
+}
+
+// On 16 points, one word matches 504 polynomials of 4 rows on 6 points each.
+TEST(CircleSecurity, CountsTheListsOfStructuredWords) {
+  const auto bits = [](uint32_t log_rows, uint32_t log_blowup, uint32_t n_queries) {
+    const Settings settings{.pow_bits = 0, .n_queries = n_queries, .log_blowup = log_blowup};
+    return security_of(settings, size_with(log_rows, 9)).bits;
+  };
+  EXPECT_EQ(bits(4, 4, 23), 84);
+  EXPECT_EQ(bits(5, 3, 35), 93);
+  EXPECT_EQ(bits(7, 1, 121), 100);
 }
 
 TEST(CircleSecurity, CountsTheSamplesOfAColumn) {
@@ -122,7 +130,7 @@ TEST(CircleSecurity, ChoosesOnlyWhatIsNotGiven) {
   const auto chosen = [&](uint32_t log_rows, const Settings& given) {
     return make_layout(air, std::vector{log_rows}, given).settings;
   };
-  EXPECT_EQ(chosen(20, kChosen), Settings({.n_queries = 77}));
+  EXPECT_EQ(chosen(20, kChosen), Settings({.n_queries = 78}));
   EXPECT_EQ(chosen(1, kChosen), Settings({.n_queries = 77, .log_lifting = 8}));
   EXPECT_EQ(chosen(1, {}), Settings{});
   EXPECT_EQ(chosen(2, {.n_queries = kEnoughQueries, .log_lifting = 3}),

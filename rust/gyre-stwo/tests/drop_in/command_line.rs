@@ -106,9 +106,9 @@ fn what_a_file_cannot_hold_is_refused_before_anything_is_written() {
 #[test]
 fn a_key_stands_for_the_fixed_columns() {
     let (folder, keyless) = exported_example();
-    let (folder, flags) = (folder.path(), "--pow-bits 6 --queries 99");
+    let (folder, flags) = (folder.path(), "--pow-bits 6 --queries 100");
     let (proof, mut key) = (make(folder, "prove", flags), make(folder, "key", flags));
-    let other_proof = make(folder, "prove", "--pow-bits 7 --queries 99");
+    let other_proof = make(folder, "prove", "--pow-bits 7 --queries 100");
     let with_key = |key: &[u8]| Verifier::load(folder.join("air.json")).unwrap().with_key(key);
 
     let fixed_file = folder.join("fixed/p0.npy");
