@@ -71,6 +71,9 @@ TEST_F(Outputs, ABatchKeepsEveryJobsInputs) {
   expect_refusal(batch(job("p"), "--report gaps.csv"), "is one of the batch's inputs");
   // Nobody can tell what a job with a slip in it was meant to read.
   expect_refusal(batch(other_job("gaps.csv") + job("p", R"("kye": 1)")), "holds no proof");
+  for (const std::string input : {"air.json", "gaps.csv", "traces/list.csv"}) {
+    expect_refusal(batch(job("p", R"("kye": 1)"), "--report " + input), "holds no report");
+  }
 }
 
 TEST_F(Outputs, AStreamKeepsTheInputsOfEarlierAndLaterJobs) {
@@ -83,9 +86,14 @@ TEST_F(Outputs, AStreamKeepsTheInputsOfEarlierAndLaterJobs) {
   fs::rename("p", "p.json");
   EXPECT_EQ(stream(other_job("p.json")).code, 0);
 
-  const BatchOutcome reported = stream(job("q"), "--report traces/list.csv");
-  expect_refusal(reported, "traces/list.csv is one of the batch's inputs");
+  fs::copy("other.json", "other.air");
+  expect_refusal(stream(other_job("other.air")), "holds no proof");
+
+  expect_refusal(stream(job("q"), "--report traces/list.csv"), "holds no report");
+  const BatchOutcome reported = stream(job("q"), "--report traces/new.csv");
+  expect_refusal(reported, "traces/new.csv is one of the batch's inputs");
   EXPECT_THAT(reported.all("ok"), ElementsAre("true"));
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(stream(job("q"), "--report report").code, 0);
 }
 
 TEST_F(Outputs, CheckAndPlanRefuseTheKeysThatProveRefuses) {

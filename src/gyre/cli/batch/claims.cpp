@@ -1,10 +1,11 @@
 #include "gyre/cli/batch/claims.hpp"
 
+#include <array>
+#include <fstream>
+
 #include "gyre/air/air_file.hpp"
 #include "gyre/air/file_frame.hpp"
-#include "gyre/air/trace_folder.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/base/text.hpp"
 #include "gyre/cli/output.hpp"
 #include "gyre/io/file.hpp"
 
@@ -21,15 +22,22 @@ void require_not_standard_output(const fs::path& output) {
   }
 }
 
-// A table, an AIR, settings or a key.
-bool could_be_an_input(const fs::path& path) {
+bool holds_data(const fs::path& path) {
   std::error_code absent;
-  if (!fs::is_regular_file(path, absent) || fs::is_empty(path, absent)) return false;
-  if (const std::optional<air::FileKind> kind = air::kind_of_file(path)) {
-    return kind == air::FileKind::kKey;
-  }
-  const fs::path target = io::resolved(path);
-  return air::is_trace_name(target) || lower_case(target.extension().native()) == ".json";
+  return fs::is_regular_file(path, absent) && !fs::is_empty(path, absent);
+}
+
+bool holds_report(const fs::path& path) {
+  std::array<char, 32> start{};
+  std::ifstream(path).read(start.data(), start.size());
+  const std::string_view text(start.data(), start.size());
+  return text.starts_with(R"({"ok":true,"proofs":)") ||
+         text.starts_with(R"({"ok":false,"proofs":)");
+}
+
+[[noreturn]] void fail_possible_input(const fs::path& output, std::string_view kind) {
+  fail_input("the output {} holds no {}, and may be another job's input; remove it first",
+             io::display(output), kind);
 }
 
 }  // namespace
@@ -74,15 +82,18 @@ void Claims::claim_report(const fs::path& report) {
   require_not_standard_output(report);
   const std::scoped_lock lock(mutex_);
   guard_.claim(report, "--report");
+  if (!knows_all_inputs_ && holds_data(report) && !holds_report(report)) {
+    fail_possible_input(report, "report");
+  }
 }
 
 void Claims::claim_proof(const fs::path& output, const std::string& owner) {
   require_not_standard_output(output);
   const std::scoped_lock lock(mutex_);
   guard_.require_not_an_input(output);
-  if (!knows_all_inputs_ && could_be_an_input(output)) {
-    fail_input("the output {} holds no proof, and may be another job's input; remove it first",
-               io::display(output));
+  if (!knows_all_inputs_ && holds_data(output) &&
+      air::kind_of_file(output) != air::FileKind::kProof) {
+    fail_possible_input(output, "proof");
   }
   guard_.claim(output, owner);
 }

@@ -22,7 +22,8 @@ class Claims {
   // For a line that is no job, and so may have been meant to read anything.
   void note_unknown_inputs();
 
-  // Both throw if the file is taken.
+  // Both throw if the file is taken. While some inputs are unknown, an output replaces only a file
+  // of its own kind.
   void claim_report(const std::filesystem::path& report);
   void claim_proof(const std::filesystem::path& output, const std::string& owner);
   void release(const std::filesystem::path& output);
