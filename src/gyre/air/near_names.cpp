@@ -8,17 +8,22 @@
 namespace gyre::air {
 namespace {
 
-// Anything but ASCII's letters and digits separates words.
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+
+// The runs of ASCII's letters or of digits, in lower case. `cpuTrace2` has three.
 std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words(1);
-  for (const char c : lower_case(text)) {
-    if (is_digit(c) || (c >= 'a' && c <= 'z')) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
+  const std::string lowered = lower_case(text);
+  std::vector<std::string> words;
+  char previous = ' ';
+  for (size_t i = 0; i < text.size(); previous = text[i++]) {
+    const char c = text[i];
+    if (!is_digit(c) && !is_lower(lowered[i])) continue;
+    const bool continues = is_digit(c) ? is_digit(previous)
+                                       : is_upper(previous) || (is_lower(previous) && is_lower(c));
+    if (!continues) words.emplace_back();
+    words.back() += lowered[i];
   }
-  if (words.back().empty()) words.pop_back();
   return words;
 }
 

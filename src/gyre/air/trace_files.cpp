@@ -65,19 +65,25 @@ PublicValues read_all_public_values(const Definition& air, const fs::path& path,
 
 TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t modulus) {
   // What is quick to check goes first, so that a slip shows before gigabytes are read.
-  const std::map<std::string, fs::path> paths = find_traces(air, folder);
+  const TraceFolder found = find_traces(air, folder);
   TraceFiles files;
   if (!air.publics.empty()) {
     files.public_values = read_all_public_values(air, folder / kPublicFileName, modulus);
   }
+  std::vector<std::string> empty;
   for (const Table& table : air.tables) {
-    const auto path = paths.find(table.name);
-    if (path == paths.end()) continue;
+    const auto path = found.traces.find(table.name);
+    if (path == found.traces.end()) continue;
     io::HostTable values = io::read_table(
         path->second,
         {.columns = table.columns, .modulus = modulus, .allow_no_rows = table.optional});
-    if (values.n_rows() > 0) files.tables[table.name] = {path->second, std::move(values)};
+    if (values.n_rows() == 0) {
+      empty.push_back(table.name);
+    } else {
+      files.tables[table.name] = {path->second, std::move(values)};
+    }
   }
+  require_none_left_out(air, found, empty);
   return files;
 }
 

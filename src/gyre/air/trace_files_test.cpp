@@ -86,8 +86,9 @@ TEST_F(Traces, AMisspeltOptionalTableIsNotSilentlyAbsent) {
 }
 
 TEST_F(Traces, AnOptionalTableInAnotherFormatIsRefusedByName) {
-  for (const std::string name : {"hash.csv.gz", "hash.parquet", "hash.cvs", "hash", "hash.csv.txt",
-                                 "HASH.json", "hsah.xlsx", "hash_0.parquet"}) {
+  for (const std::string name :
+       {"hash.csv.gz", "hash.parquet", "hash.cvs", "hash", "hash.csv.txt", "HASH.json", "hsah.xlsx",
+        "hash_0.parquet", "hash_trace.txt", "HashTrace.bin", "hash001.pt"}) {
     save("traces/" + name, "h\n1\n2\n");
     EXPECT_EQ(error(),
               "traces: '" + name +
@@ -97,6 +98,12 @@ TEST_F(Traces, AnOptionalTableInAnotherFormatIsRefusedByName) {
   }
 }
 
+TEST_F(Traces, AFileWithNoRowsDoesNotHideALookalike) {
+  save("traces/hash.csv", "h\n");
+  save("traces/hash.csv.gz", "");
+  EXPECT_THAT(error(), testing::HasSubstr("'hash.csv.gz' is not a .csv"));
+}
+
 TEST_F(Traces, TwoSlipsInALongNameAreFound) {
   air_.tables[1].name = "range_check";
   save("traces/RangeChecker.csv", "");
@@ -104,8 +111,8 @@ TEST_F(Traces, TwoSlipsInALongNameAreFound) {
 }
 
 TEST_F(Traces, SourcesProofsHiddenFilesAndTheAirAreNoTraces) {
-  for (const std::string name :
-       {"hash.py", ".hash.csv.swp", "~$hash.xlsx", "hash.json", "has.txt"}) {
+  for (const std::string name : {"hash.py", ".hash.csv.swp", "~$hash.xlsx", "hash.json",
+                                 "notes.txt", "hash.png", "hash.timeline.json", "hash.key"}) {
     save("traces/" + name, "h\n1\n2\n");
   }
   save("traces/hash.proof", "GYREPROF");

@@ -21,13 +21,13 @@ namespace {
 namespace fs = std::filesystem;
 
 // A file with one of these anywhere among its extensions most likely holds a table.
-constexpr std::string_view kDataExtensions[] = {"arrow", "csv", "feather", "h5",      "hdf5", "mat",
-                                                "npy",   "npz", "ods",     "parquet", "pkl",  "pq",
-                                                "tsv",   "xls", "xlsx",    "zarr"};
+constexpr std::string_view kDataExtensions[] = {
+    "arrow", "bin",     "csv", "dat", "feather", "h5",  "hdf5", "jsonl", "mat",  "npy", "npz",
+    "ods",   "parquet", "pkl", "pq",  "pt",      "tsv", "txt",  "xls",   "xlsx", "zarr"};
 // One that ends in one of these never does.
-constexpr std::string_view kSourceExtensions[] = {"c",   "cairo", "cc",  "cpp",   "cu",
-                                                  "go",  "h",     "hpp", "ipynb", "js",
-                                                  "log", "md",    "py",  "rs",    "sh"};
+constexpr std::string_view kOtherExtensions[] = {
+    "c",  "cairo", "cc",  "cpp", "cu",    "go", "h",  "hpp", "ipynb", "js",   "key",  "log",
+    "md", "o",     "pdf", "png", "proof", "py", "rs", "sh",  "svg",   "toml", "yaml", "yml"};
 
 struct FileName {
   std::string head;                     // Up to the first dot.
@@ -44,8 +44,11 @@ struct FileName {
   bool is_data() const {
     return std::ranges::find_first_of(extensions, kDataExtensions) != extensions.end();
   }
-  bool is_source() const {
-    return !extensions.empty() && std::ranges::count(kSourceExtensions, extensions.back()) > 0;
+  // `cpu.py`, or something about a table, such as `cpu.timeline.json`.
+  bool is_no_table() const {
+    if (extensions.empty()) return false;
+    return std::ranges::count(kOtherExtensions, extensions.back()) > 0 ||
+           (extensions.size() > 1 && extensions.back() == "json" && !is_data());
   }
   // Without what saving a file again adds: `cpu (1)`, `cpu - Copy`.
   std::string first_word() const { return head.substr(0, head.find(' ')); }
@@ -83,7 +86,7 @@ std::optional<Lookalike> find_lookalike(const Definition& air, const std::vector
     const std::string file = path.filename();
     const FileName name(file);
     // Editors and macOS leave hidden files, and Excel one that starts with `~$`.
-    if (name.head.empty() || file.starts_with("~$") || name.is_source()) continue;
+    if (name.head.empty() || file.starts_with("~$") || name.is_no_table()) continue;
     if (others.contains(name.first_word())) continue;
     std::optional<size_t> table = near.find_equal(name.head);
     if (!table) table = near.find_equal(name.first_word());
@@ -124,7 +127,7 @@ bool is_trace_name(const fs::path& path) {
   return io::has_table_extension(path) || path.filename() == kPublicFileName;
 }
 
-std::map<std::string, fs::path> find_traces(const Definition& air, const fs::path& folder) {
+TraceFolder find_traces(const Definition& air, const fs::path& folder) {
   std::unordered_set<std::string_view> names;
   for (const Table& table : air.tables) {
     if (!table.columns.empty()) names.insert(table.name);
@@ -149,10 +152,16 @@ std::map<std::string, fs::path> find_traces(const Definition& air, const fs::pat
       fail_missing(folder, table.name, find_lookalike(air, strays, {table.name}));
     absent.push_back(table.name);
   }
-  if (const std::optional<Lookalike> lookalike = find_lookalike(air, strays, absent)) {
-    fail_left_out(folder, *lookalike);
+  TraceFolder found{folder, std::move(traces), std::move(strays)};
+  require_none_left_out(air, found, absent);
+  return found;
+}
+
+void require_none_left_out(const Definition& air, const TraceFolder& folder,
+                           const std::vector<std::string>& absent) {
+  if (const std::optional<Lookalike> lookalike = find_lookalike(air, folder.strays, absent)) {
+    fail_left_out(folder.path, *lookalike);
   }
-  return traces;
 }
 
 }  // namespace gyre::air

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "gyre/air/definition.hpp"
 
@@ -15,9 +16,17 @@ inline constexpr const char* kPublicFileName = "public.json";
 // Whether a file of this name in a folder of traces is read, under some AIR.
 bool is_trace_name(const std::filesystem::path& path);
 
-// By table name, without the optional tables that have no file. So that no table is left out by
-// mistake, it refuses a folder in which some other file looks meant for such a table.
-std::map<std::string, std::filesystem::path> find_traces(const Definition& air,
-                                                         const std::filesystem::path& folder);
+struct TraceFolder {
+  std::filesystem::path path;
+  std::map<std::string, std::filesystem::path> traces;  // By table. An optional one may have none.
+  std::vector<std::filesystem::path> strays;
+};
+
+// Also calls `require_none_left_out`, for the tables that have no file.
+TraceFolder find_traces(const Definition& air, const std::filesystem::path& folder);
+
+// Refuses a folder in which a stray file looks meant for one of these tables.
+void require_none_left_out(const Definition& air, const TraceFolder& folder,
+                           const std::vector<std::string>& absent);
 
 }  // namespace gyre::air
