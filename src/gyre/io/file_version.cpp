@@ -1,9 +1,15 @@
 #include "gyre/io/file_version.hpp"
 
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <ctime>
+#include <functional>
 #include <thread>
 
 #include "gyre/base/fail.hpp"
@@ -36,10 +42,38 @@ void settle(const Descriptor& file, const struct stat& status) {
   ::lseek(file.number(), position, SEEK_SET);
 }
 
+// The kernel grants a lease only on a file that nobody can write to. NFS refuses nearly every one.
+bool has_writer(const Descriptor& file) {
+  struct statfs system {};
+  if (::fstatfs(file.number(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC) return false;
+  ::fcntl(file.number(), F_SETSIG, SIGURG);  // A writer that came now would otherwise kill us.
+  if (::fcntl(file.number(), F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
+  ::fcntl(file.number(), F_SETLEASE, F_UNLCK);
+  return false;
+}
+
+size_t checksum_of(const Descriptor& file, off_t size_bytes) {
+  std::string block(size_t{1} << 20, '\0');
+  size_t checksum = 0;
+  for (off_t offset = 0; offset < size_bytes;) {
+    const ssize_t n_read = ::pread(file.number(), block.data(), block.size(), offset);
+    if (n_read < 0 && errno == EINTR) continue;
+    if (n_read < 0) fail_system("read", file.path(), errno);
+    if (n_read == 0) break;
+    checksum =
+        31 * checksum + std::hash<std::string_view>()({block.data(), static_cast<size_t>(n_read)});
+    offset += n_read;
+  }
+  return checksum;
+}
+
 }  // namespace
 
 FileVersion::FileVersion(const Descriptor& file) : file_(file), status_(file.status()) {
-  if (S_ISREG(status_.st_mode) && status_.st_size >= kLeastBytesToSettle) settle(file, status_);
+  if (!S_ISREG(status_.st_mode) || status_.st_size < kLeastBytesToSettle) return;
+  settle(file, status_);
+  // Stores through a mapping, such as `numpy.memmap`, leave the file's times as they are.
+  if (has_writer(file)) checksum_ = checksum_of(file, status_.st_size);
 }
 
 void FileVersion::require_current() const {
@@ -51,7 +85,7 @@ void FileVersion::require_current() const {
                           duration_of(now.st_mtim) != duration_of(status_.st_mtim) ||
                           (now.st_nlink == status_.st_nlink &&
                            duration_of(now.st_ctim) != duration_of(status_.st_ctim));
-  if (is_changed) {
+  if (is_changed || (checksum_ && checksum_ != checksum_of(file_, status_.st_size))) {
     fail_input("{} changed while it was read; write it under another name, and then rename it",
                display(file_.path()));
   }

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <optional>
+
 #include "gyre/io/descriptor.hpp"
 
 namespace gyre::io {
@@ -18,6 +20,7 @@ class FileVersion {
  private:
   const Descriptor& file_;
   struct stat status_;
+  std::optional<size_t> checksum_;  // Only of a file that is open for writing.
 };
 
 }  // namespace gyre::io

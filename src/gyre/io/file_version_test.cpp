@@ -1,6 +1,8 @@
 #include "gyre/io/file_version.hpp"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 
 #include <functional>
 #include <thread>
@@ -48,6 +50,22 @@ TEST(FileVersion, ShowsEveryWriteButNoRenameOverTheFile) {
     fs::rename("new", "t");
   };
   EXPECT_EQ(error_after(replace), "(accepted)");
+}
+
+TEST(FileVersion, ShowsAStoreThroughAMapping) {
+  const ScratchFolder folder;
+  save("t", std::string(kRows, '1'));
+  const Descriptor writer(::open("t", O_RDWR), "open", "t");
+  void* mapping = ::mmap(nullptr, kRows, PROT_READ | PROT_WRITE, MAP_SHARED, writer.number(), 0);
+  ASSERT_NE(mapping, MAP_FAILED);
+  char& first = *static_cast<char*>(mapping);
+  first = '2';  // Only the first store to a page sets the file's times.
+  const Descriptor file = Descriptor::for_reading("t");
+  const FileVersion version(file);
+  EXPECT_EQ(input_error([&] { version.require_current(); }), "(accepted)");
+  first = '3';
+  EXPECT_EQ(input_error([&] { version.require_current(); }), fmt::format("t{}", kChanged));
+  ::munmap(mapping, kRows);
 }
 
 TEST(ByteSource, ATruncatedFileIsAnErrorAndNoSignal) {
