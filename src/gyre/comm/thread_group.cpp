@@ -22,8 +22,7 @@ class Hub {
     std::vector<Group::Send> sends;
   };
 
-  explicit Hub(std::span<Ops* const> devices)
-      : may_spin_(2 * devices.size() <= usable_cores()) {
+  explicit Hub(std::span<Ops* const> devices) : may_spin_(2 * devices.size() <= usable_cores()) {
     for (Ops* device : devices) posts.push_back({device});
   }
 

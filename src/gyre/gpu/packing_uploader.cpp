@@ -36,8 +36,8 @@ std::optional<size_t> pack(std::span<const uint32_t* const> columns,
   auto* runs = reinterpret_cast<PackedRun*>(words);
   std::atomic n_words = static_cast<uint32_t>(words_for_entries(n_runs));
   bool all_fit = true;
-#pragma omp parallel for schedule(dynamic, kRunsInTask) \
-    reduction(&& : all_fit) num_threads(usable_threads_if(n_runs * n_cells > kRunsInTask << kLogLongestRun))
+#pragma omp parallel for schedule(dynamic, kRunsInTask) reduction(&& : all_fit) \
+    num_threads(usable_threads_if(n_runs* n_cells > kRunsInTask << kLogLongestRun))
   for (size_t i = 0; i < n_runs; ++i) {
     const size_t first = place.first_cell + i * n_cells;
     const std::span cells(columns[first >> place.out.log_rows] + first % place.out.n_rows(),

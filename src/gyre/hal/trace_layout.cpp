@@ -54,7 +54,7 @@ void require_canonical(const TraceView& trace, Field field) {
   const size_t n_chunks = (runs.length + kChunk - 1) / kChunk;
   size_t first_bad = std::numeric_limits<size_t>::max();
 #pragma omp parallel for collapse(2) reduction(min : first_bad) \
-    num_threads(usable_threads_if(runs.count * runs.length > kChunk))
+    num_threads(usable_threads_if(runs.count* runs.length > kChunk))
   for (size_t run = 0; run < runs.count; ++run) {
     for (size_t chunk = 0; chunk < n_chunks; ++chunk) {
       const uint32_t* values = trace.data + run * runs.stride;
