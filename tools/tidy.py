@@ -157,6 +157,9 @@ def files_to_check(units: list[Unit], since: str | None, root: Path = ROOT) -> l
     sources = [*(unit.source for unit in units), *root.glob("src/**/*.cu")]
     if since is None:
         return sources
+    if subprocess.run(["git", "cat-file", "-e", since], cwd=root, check=False).returncode != 0:
+        print(f"{since} is not in this clone, so every file is checked", file=sys.stderr)
+        return sources
     changed = changed_since(since, root)
     if any(file.name == ".clang-tidy" for file in changed):
         return sources

@@ -24,12 +24,12 @@ class ChoiceTest(unittest.TestCase):
         for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "start"]):
             subprocess.run([*git, *arguments], cwd=self.root, check=True)
 
-    def checked_after_changing(self, *names: str) -> list[str]:
+    def checked_after_changing(self, *names: str, since: str = "HEAD") -> list[str]:
         for name in names:
             (self.root / name).write_text(FILES.get(name, "") + "\n")
         sources = sorted(self.root.glob("src/*.cpp"))
         units = [tidy.Unit(source, self.root, ("g++", str(source))) for source in sources]
-        files = tidy.files_to_check(units, "HEAD", self.root)
+        files = tidy.files_to_check(units, since, self.root)
         return [unit.source.name for unit in tidy.units_for(files, units)]
 
     def test_a_new_source_is_checked_alone(self) -> None:
@@ -43,6 +43,9 @@ class ChoiceTest(unittest.TestCase):
 
     def test_a_new_configuration_checks_everything(self) -> None:
         self.assertEqual(self.checked_after_changing(".clang-tidy"), ["a.cpp", "b.cpp"])
+
+    def test_a_shallow_clone_checks_everything(self) -> None:
+        self.assertEqual(self.checked_after_changing(since="0" * 40), ["a.cpp", "b.cpp"])
 
     def test_a_header_that_nothing_includes_is_an_error(self) -> None:
         with self.assertRaisesRegex(SystemExit, "stray.hpp: no compile command"):
