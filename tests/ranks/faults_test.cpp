@@ -75,18 +75,26 @@ TEST(Ranks, CancellingInAnyStageEndsThemAllAndFreesTheirMemory) {
   }
 }
 
+TEST(Ranks, AGpuThatFailsWhileItsLinksAreTestedDoesNotOpen) {
+  const simulator::SimulatedGpus gpus(";fault=error,after=0");
+  EXPECT_EQ(error_of([] { eager_device("gpu", {.n_ranks = 2}); }).code(), ErrorCode::kDevice);
+}
+
 TEST(Ranks, AGpuThatFailsAtAnyTimeIsNamedAndTheNextProofSucceeds) {
   constexpr size_t kFaults = 12;
   for (const Protocol protocol : kProtocols) {
     const Job job = mixed_job(protocol, 8);
+    size_t n_probing = 0;
     size_t n_launches = 0;
     std::string expected;
     {
       const simulator::SimulatedGpus gpus(";");
-      expected = job.prove_on(eager_device("gpu", {.n_ranks = 2})).proof.bytes();
+      const Device device = eager_device("gpu", {.n_ranks = 2});
+      n_probing = gpus.machine().n_launches(1);
+      expected = job.prove_on(device).proof.bytes();
       n_launches = gpus.machine().n_launches(1);
     }
-    for (size_t after = 0; after < n_launches; after += n_launches / kFaults) {
+    for (size_t after = n_probing; after < n_launches; after += n_launches / kFaults) {
       const simulator::SimulatedGpus gpus(fmt::format(";fault=error,after={}", after));
       const Device device = eager_device("gpu", {.n_ranks = 2});
       const Error error = error_of([&] { job.prove_on(device); });
