@@ -1,5 +1,7 @@
 #include "gyre/cli/batch/job_runner.hpp"
 
+#include <fmt/core.h>
+
 #include "gyre/cli/batch/receipt.hpp"
 #include "gyre/cli/commands.hpp"
 #include "gyre/cli/output.hpp"
