@@ -72,13 +72,13 @@ cairo: configure
 	$(CAIRO_CARGO) build --locked --profile quick --workspace
 	install $(addprefix "$(CAIRO_TARGET_DIR)"/quick/,gyre-cairo stwo-cairo) build
 
-# Unoptimised, upstream's trace writers overflow a thread's usual stack.
+# Unoptimised, upstream's trace writers overflow a thread's usual stack, and the main one's.
 cairo-conformance: export RUST_MIN_STACK = 67108864
 cairo-conformance: configure
 	$(BUILD) --target gyre_static
 	$(CAIRO_CARGO) build $(CAIRO_TESTED) --bins --tests
 	tools/cairo_programs.sh build/cairo
-	CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
+	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
 	  python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
 	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib
 
