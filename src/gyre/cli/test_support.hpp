@@ -8,14 +8,16 @@
 
 #include <cstdlib>
 
+#include "gyre/io/descriptor.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/json.hpp"
 #include "gyre/io/test_support.hpp"
 
 namespace gyre::cli {
 
+// Unlike `read_file`, it takes a log that is still growing.
 inline std::string contents(const std::filesystem::path& path) {
-  return io::read_file(path, size_t{1} << 24);
+  return io::Descriptor::for_reading(path).read_all(size_t{1} << 24);
 }
 
 struct Outcome {
