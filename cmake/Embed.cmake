@@ -35,7 +35,7 @@ ${symbol}:
   string(APPEND entries "      {\"${name}\", {${symbol}, ${size}}},\n")
 endwhile()
 
-file(WRITE ${FUNCTION}.cpp "#include \"gyre/gpu/compiler.hpp\"
+file(WRITE ${FUNCTION}.cpp "#include \"gyre/gpu/jit/compiler.hpp\"
 ${data}
 std::span<const gyre::gpu::EmbeddedFile> gyre::gpu::${FUNCTION}() {
   static const EmbeddedFile kFiles[] = {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gyre/circle/out_of_domain.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 
 namespace gyre::circle {
 

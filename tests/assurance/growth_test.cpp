@@ -12,7 +12,7 @@
 #include "gyre/air/test_airs.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/test_support.hpp"
-#include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "tests/boundary/allocator.hpp"
 #include "tests/ranks/jobs.hpp"

@@ -10,7 +10,7 @@
 #include "gyre/api/state.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
-#include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "tests/simulator/host_compiler.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 #include "tests/support/backends.hpp"

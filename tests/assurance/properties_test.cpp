@@ -5,7 +5,7 @@
 #include <set>
 
 #include "gyre/base/rejection.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/circle/verifier/merkle_verifier.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/io/csv.hpp"
@@ -13,7 +13,7 @@
 #include "gyre/io/npy_header.hpp"
 #include "gyre/io/test_support.hpp"
 #include "gyre/math/hash.hpp"
-#include "gyre/swirl/postcard.hpp"
+#include "gyre/swirl/format/postcard.hpp"
 #include "tests/assurance/draw.hpp"
 #include "tests/support/random_tape.hpp"
 #include "tests/support/reference.hpp"

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "gyre/gpu/kernel_cache.hpp"
+#include "gyre/gpu/jit/kernel_cache.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/test_support.hpp"
 #include "gyre/math/hash.hpp"

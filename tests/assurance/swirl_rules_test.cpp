@@ -6,7 +6,7 @@
 #include "gyre/air/test_airs.hpp"
 #include "gyre/base/bytes.hpp"
 #include "gyre/io/test_support.hpp"
-#include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/prover/prover.hpp"
 #include "gyre/swirl/settings.hpp"
 #include "gyre/swirl/test_vectors.hpp"

@@ -6,7 +6,7 @@ gyre_compile_options(mock_driver)
 set_target_properties(mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 if(GYRE_NVCC)
-  set(api ${PROJECT_SOURCE_DIR}/src/gyre/gpu/cuda_api.hpp)
+  set(api ${PROJECT_SOURCE_DIR}/src/gyre/gpu/driver/cuda_api.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${api})
   file(READ ${api} text)
   string(REGEX MATCHALL "GYRE_IMPORT\\([A-Za-z0-9]+\\)" imports "${text}")

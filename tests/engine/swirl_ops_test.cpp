@@ -2,7 +2,7 @@
 
 #include "gyre/air/tape/graph.hpp"
 #include "gyre/comm/solo_group.hpp"
-#include "gyre/shard/vectors.hpp"
+#include "gyre/shard/sumcheck/vectors.hpp"
 #include "gyre/swirl/hashing.hpp"
 #include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/transcript.hpp"

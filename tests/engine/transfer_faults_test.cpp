@@ -1,6 +1,6 @@
 #include <functional>
 
-#include "gyre/gpu/relay.hpp"
+#include "gyre/gpu/transfer/relay.hpp"
 #include "tests/engine/failing_device.hpp"
 #include "tests/support/columns.hpp"
 

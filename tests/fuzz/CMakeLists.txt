@@ -24,6 +24,6 @@ target_link_options(gyre_fuzz PRIVATE -fsanitize=fuzzer)
 target_compile_options(gyre_math PRIVATE -fno-sanitize=fuzzer-no-link -DHWY_COMPILE_ONLY_STATIC)
 set_target_properties(gyre_math PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # These are nearly all nlohmann/json, whose instrumenting would be a sixth of the build.
-set_source_files_properties(${gyre}/circle/proof_json.cpp ${gyre}/swirl/statement_json.cpp
+set_source_files_properties(${gyre}/circle/format/proof_json.cpp ${gyre}/swirl/format/statement_json.cpp
   TARGET_DIRECTORY gyre_circle gyre_swirl
   PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=fuzzer-no-link" SKIP_PRECOMPILE_HEADERS ON)

@@ -37,5 +37,5 @@ gyre_tests(simulator SOURCES machine_test.cpp simulator_test.cpp USES gyre_simul
 add_library(mock_nvml MODULE mock_nvml.cpp)
 gyre_compile_options(mock_nvml)
 set_target_properties(mock_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_sources(devices_test PRIVATE ${PROJECT_SOURCE_DIR}/src/gyre/gpu/nvml_test.cpp)
+target_sources(devices_test PRIVATE ${PROJECT_SOURCE_DIR}/src/gyre/gpu/driver/nvml_test.cpp)
 add_dependencies(devices_test mock_nvml)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gyre/gpu/compiler.hpp"
+#include "gyre/gpu/jit/compiler.hpp"
 
 namespace gyre::simulator {
 

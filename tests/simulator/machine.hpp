@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "gyre/gpu/platform.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "tests/simulator/arena.hpp"
 #include "tests/simulator/device_memory.hpp"
 #include "tests/simulator/gpu_spec.hpp"

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "gyre/base/error.hpp"
-#include "gyre/gpu/queue.hpp"
+#include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/transfers.hpp"
 
 namespace gyre::simulator {

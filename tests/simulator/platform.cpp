@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "gyre/gpu/cuda.hpp"
+#include "gyre/gpu/driver/cuda.hpp"
 #include "tests/simulator/machine.hpp"
 
 namespace gyre::simulator {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "gyre/gpu/driver.hpp"
+#include "gyre/gpu/driver/driver.hpp"
 #include "tests/simulator/block.hpp"
 #include "tests/simulator/machine.hpp"
 #include "tests/simulator/streams.hpp"

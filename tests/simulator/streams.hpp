@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "gyre/gpu/driver.hpp"
+#include "gyre/gpu/driver/driver.hpp"
 
 namespace gyre::simulator {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "gyre/base/error.hpp"
-#include "gyre/gpu/cuda.hpp"
+#include "gyre/gpu/driver/cuda.hpp"
 #include "tests/simulator/host_compiler.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 

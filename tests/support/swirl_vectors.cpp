@@ -4,11 +4,11 @@
 #include <bit>
 #include <cstdlib>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/comm/solo_group.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/swirl/key_codec.hpp"
-#include "gyre/swirl/proof_codec.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/proof_codec.hpp"
 #include "gyre/swirl/prover/prover.hpp"
 
 namespace gyre::test {

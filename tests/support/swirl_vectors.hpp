@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gyre/air/trace_files.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/swirl/key.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/support/vectors.hpp"
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/circle/prover/proof_prover.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/comm/solo_group.hpp"

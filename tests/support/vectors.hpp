@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gyre/air/trace_files.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/hal/ops.hpp"
 
 namespace gyre::test {

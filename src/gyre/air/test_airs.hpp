@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 
 namespace gyre::air {
 

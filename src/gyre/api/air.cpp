@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "gyre/air/air_file.hpp"
-#include "gyre/air/trace_files.hpp"
+#include "gyre/air/parse/air_file.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"

@@ -1,4 +1,4 @@
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/air/limits.hpp"
 #include "gyre/api/air_draft.hpp"
 #include "gyre/api/expr_node.hpp"

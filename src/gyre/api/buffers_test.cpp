@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "gyre/api/state.hpp"
-#include "gyre/gpu/peer_probe.hpp"
+#include "gyre/gpu/transfer/peer_probe.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
 #include "tests/simulator/machine.hpp"

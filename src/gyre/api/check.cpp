@@ -15,7 +15,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/hal/trace_layout.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/key_constraints.hpp"
+#include "gyre/swirl/keygen/key_constraints.hpp"
 
 namespace gyre {
 namespace {

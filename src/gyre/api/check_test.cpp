@@ -6,8 +6,8 @@
 #include "gyre/api/state.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
-#include "gyre/swirl/key_codec.hpp"
-#include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "tests/support/backends.hpp"
 
 namespace gyre {

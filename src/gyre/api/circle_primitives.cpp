@@ -5,8 +5,8 @@
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/shard/blocks.hpp"
-#include "gyre/shard/imports.hpp"
-#include "gyre/shard/pointwise.hpp"
+#include "gyre/shard/fri/imports.hpp"
+#include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre {

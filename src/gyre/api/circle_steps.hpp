@@ -10,7 +10,7 @@
 #include "gyre/api/prover.hpp"
 #include "gyre/api/verifier.hpp"
 #include "gyre/circle/channel.hpp"
-#include "gyre/circle/stark_proof.hpp"
+#include "gyre/circle/format/stark_proof.hpp"
 
 namespace gyre::circle {
 

@@ -11,7 +11,7 @@
 #include "gyre/api/device.hpp"
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/expression_graph.hpp"
-#include "gyre/circle/stark_proof.hpp"
+#include "gyre/circle/format/stark_proof.hpp"
 #include "gyre/hal/trace_view.hpp"
 
 namespace gyre::detail {

@@ -2,8 +2,8 @@
 #include "gyre/api/protocols.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/swirl/agreement.hpp"
-#include "gyre/swirl/key_codec.hpp"
+#include "gyre/swirl/keygen/agreement.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
 
 namespace gyre {
 namespace {

@@ -2,7 +2,7 @@
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/swirl/proof_codec.hpp"
+#include "gyre/swirl/format/proof_codec.hpp"
 
 namespace gyre {
 namespace {

@@ -6,11 +6,11 @@
 #include <variant>
 
 #include "gyre/api/ranks.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/circle/prover/plan.hpp"
 #include "gyre/circle/security.hpp"
 #include "gyre/math/field.hpp"
-#include "gyre/swirl/files.hpp"
+#include "gyre/swirl/format/files.hpp"
 
 namespace gyre::detail {
 

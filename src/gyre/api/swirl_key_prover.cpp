@@ -11,7 +11,7 @@
 #include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/swirl/layout.hpp"
-#include "gyre/swirl/proof_codec.hpp"
+#include "gyre/swirl/format/proof_codec.hpp"
 #include "gyre/swirl/prover/prover.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 

@@ -6,7 +6,7 @@
 #include "gyre/gyre.hpp"
 #include "gyre/io/test_support.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/key_codec.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/swirl_vectors.hpp"
 

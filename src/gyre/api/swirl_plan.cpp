@@ -2,7 +2,7 @@
 
 #include "gyre/api/inputs.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/keygen.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/presets.hpp"
 
 namespace gyre::detail {

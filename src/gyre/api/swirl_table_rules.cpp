@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "gyre/air/expression_tokens.hpp"
+#include "gyre/air/parse/expression_tokens.hpp"
 #include "gyre/api/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"

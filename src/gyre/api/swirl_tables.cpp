@@ -12,7 +12,7 @@
 #include "gyre/hal/trace_layout.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/table_file.hpp"
-#include "gyre/swirl/key_codec.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
 
 namespace gyre::swirl {
 namespace {

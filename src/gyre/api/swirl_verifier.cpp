@@ -5,8 +5,8 @@
 #include "gyre/api/swirl_parts.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/keygen.hpp"
-#include "gyre/swirl/proof_codec.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
+#include "gyre/swirl/format/proof_codec.hpp"
 #include "gyre/swirl/verifier/statement.hpp"
 
 namespace gyre::detail {

@@ -1,4 +1,4 @@
-#include "gyre/air/trace_files.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/api/inputs.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"

@@ -2,7 +2,7 @@
 
 #include "gyre/api/circle_trees.hpp"
 #include "gyre/capi/handles.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 
 struct gyre_tree {
   gyre::circle::Tree value;

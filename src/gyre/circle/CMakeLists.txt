@@ -1,8 +1,8 @@
 # The verifier, and all that it shares with the prover. It needs no device.
 gyre_layer(circle
   SOURCES
-    air_rules.cpp channel.cpp fri.cpp graph_rules.cpp layout.cpp out_of_domain.cpp proof_file.cpp
-    proof_json.cpp security.cpp settings.cpp statement.cpp tree_layout.cpp
+    air_rules.cpp channel.cpp fri.cpp graph_rules.cpp layout.cpp out_of_domain.cpp format/proof_file.cpp
+    format/proof_json.cpp security.cpp settings.cpp statement.cpp tree_layout.cpp
     verifier/fri_verifier.cpp verifier/merkle_verifier.cpp verifier/proof_verifier.cpp
     verifier/stark_verifier.cpp
   USES gyre_air gyre_math)

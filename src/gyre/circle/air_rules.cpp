@@ -5,7 +5,7 @@
 #include "gyre/air/counts.hpp"
 #include "gyre/air/degree.hpp"
 #include "gyre/air/heights.hpp"
-#include "gyre/air/place.hpp"
+#include "gyre/air/parse/place.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/tree_layout.hpp"

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "gyre/circle/layout.hpp"
-#include "gyre/circle/stark_proof.hpp"
+#include "gyre/circle/format/stark_proof.hpp"
 
 namespace gyre::circle {
 

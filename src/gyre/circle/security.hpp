@@ -4,7 +4,7 @@
 // rust/gyre-stwo-verifier/src/security.rs must give the same figures.
 
 #include "gyre/circle/layout.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 
 namespace gyre::circle {
 

@@ -4,7 +4,7 @@
 
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/layout.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 
 namespace gyre::circle {
 

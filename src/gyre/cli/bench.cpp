@@ -4,7 +4,7 @@
 #include <cstring>
 #include <functional>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"

@@ -3,7 +3,7 @@
 #include <system_error>
 #include <utility>
 
-#include "gyre/air/trace_folder.hpp"
+#include "gyre/air/traces/trace_folder.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/folder.hpp"

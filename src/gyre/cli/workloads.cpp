@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/air/limits.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"

@@ -1,23 +1,23 @@
 gyre_layer(gpu
   SOURCES
-    blocks.cpp columns.cpp fft.cpp gpu_ops.cpp hashing.cpp jit.cpp kernel_cache.cpp pieces.cpp
-    pinned_pool.cpp poseidon2.cpp programs.cpp queue.cpp row_sums.cpp source_writer.cpp
-    staging.cpp stand_in.cpp transfers.cpp uploader.cpp vectors.cpp
-    host_import.cpp nvml.cpp packing_uploader.cpp peers.cpp platform.cpp relay.cpp run_packing.cpp
-    peer_probe.cpp switches.cpp
+    ops/blocks.cpp ops/columns.cpp ops/fft.cpp gpu_ops.cpp ops/hashing.cpp jit/jit.cpp jit/kernel_cache.cpp jit/pieces.cpp
+    transfer/pinned_pool.cpp ops/poseidon2.cpp ops/programs.cpp ops/queue.cpp ops/row_sums.cpp jit/source_writer.cpp
+    transfer/staging.cpp ops/stand_in.cpp transfer/transfers.cpp transfer/uploader.cpp ops/vectors.cpp
+    transfer/host_import.cpp driver/nvml.cpp transfer/packing_uploader.cpp transfer/peers.cpp driver/platform.cpp transfer/relay.cpp transfer/run_packing.cpp
+    transfer/peer_probe.cpp driver/switches.cpp
   USES gyre_hal gyre_io Threads::Threads)
 target_link_libraries(gyre_gpu PRIVATE gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 # See toolkit.hpp. A linker prefers an object to the member of an archive.
-gyre_layer(toolkit SOURCES toolkit.cpp)
+gyre_layer(toolkit SOURCES jit/toolkit.cpp)
 target_compile_definitions(gyre_toolkit PRIVATE "GYRE_NVRTC_FOLDER=\"${GYRE_NVRTC_FOLDER}\"")
 target_link_libraries(gyre_gpu PRIVATE gyre_toolkit)
-add_library(gyre_no_toolkit OBJECT toolkit.cpp)
+add_library(gyre_no_toolkit OBJECT jit/toolkit.cpp)
 gyre_compile_options(gyre_no_toolkit)
 target_compile_definitions(gyre_no_toolkit PRIVATE "GYRE_NVRTC_FOLDER=\"\"")
 
 if(NOT GYRE_NVCC)
-  target_sources(gyre_gpu PRIVATE no_cuda.cpp)
+  target_sources(gyre_gpu PRIVATE driver/no_cuda.cpp)
   return()
 endif()
 
@@ -38,9 +38,9 @@ endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})
 
 target_sources(gyre_gpu PRIVATE
-  cuda_api.cpp cuda_driver.cpp cuda_memory.cpp cuda_platform.cpp exit_hold.cpp nvrtc.cpp)
+  driver/cuda_api.cpp driver/cuda_driver.cpp driver/cuda_memory.cpp driver/cuda_platform.cpp driver/exit_hold.cpp jit/nvrtc.cpp)
 target_include_directories(gyre_gpu SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
-set_source_files_properties(cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(driver/cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
   "GYRE_CUDA_ARCHITECTURES=\"${GYRE_CUDA_ARCHITECTURES}\"")
-set_source_files_properties(nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(jit/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
   "GYRE_NVRTC_NAME=\"${GYRE_NVRTC_NAME}\"")

@@ -3,12 +3,12 @@
 #include <limits>
 #include <map>
 
-#include "gyre/gpu/jit.hpp"
-#include "gyre/gpu/packing_uploader.hpp"
-#include "gyre/gpu/pinned_pool.hpp"
-#include "gyre/gpu/queue.hpp"
-#include "gyre/gpu/relay.hpp"
-#include "gyre/gpu/uploader.hpp"
+#include "gyre/gpu/jit/jit.hpp"
+#include "gyre/gpu/transfer/packing_uploader.hpp"
+#include "gyre/gpu/transfer/pinned_pool.hpp"
+#include "gyre/gpu/ops/queue.hpp"
+#include "gyre/gpu/transfer/relay.hpp"
+#include "gyre/gpu/transfer/uploader.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/hal/twiddle_cache.hpp"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "gyre/base/error.hpp"
-#include "gyre/gpu/platform.hpp"
-#include "gyre/gpu/switches.hpp"
+#include "gyre/gpu/driver/platform.hpp"
+#include "gyre/gpu/driver/switches.hpp"
 #include "gyre/pool/topology.hpp"
 
 namespace gyre::pool {

@@ -2,7 +2,7 @@
 
 // Timings of GPUs and links. Each takes milliseconds, and a small part of the free memory.
 
-#include "gyre/gpu/gpu_info.hpp"
+#include "gyre/gpu/driver/gpu_info.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
 
 namespace gyre::pool {

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/gpu/peer_probe.hpp"
-#include "gyre/gpu/platform.hpp"
-#include "gyre/gpu/switches.hpp"
+#include "gyre/gpu/transfer/peer_probe.hpp"
+#include "gyre/gpu/driver/platform.hpp"
+#include "gyre/gpu/driver/switches.hpp"
 
 namespace gyre::pool {
 namespace {

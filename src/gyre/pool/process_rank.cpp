@@ -8,7 +8,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/comm/nccl_group.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/platform.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "gyre/pool/peers.hpp"
 
 namespace gyre::pool {

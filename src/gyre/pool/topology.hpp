@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gyre/gpu/gpu_info.hpp"
+#include "gyre/gpu/driver/gpu_info.hpp"
 
 namespace gyre {
 

@@ -1,8 +1,8 @@
 gyre_layer(shard
   SOURCES
-    blocks.cpp chunk_sums.cpp codeword.cpp fraction_tree.cpp grinding.cpp imports.cpp
-    layer_sumcheck.cpp local_sumcheck.cpp merkle_tree.cpp openings.cpp pages.cpp pointwise.cpp
-    programs.cpp rank.cpp row_sumcheck.cpp stacked_matrix.cpp step_budget.cpp table.cpp
-    top_layers.cpp trace_rows.cpp transforms.cpp vectors.cpp
+    blocks.cpp sumcheck/chunk_sums.cpp sumcheck/codeword.cpp sumcheck/fraction_tree.cpp grinding.cpp fri/imports.cpp
+    sumcheck/layer_sumcheck.cpp sumcheck/local_sumcheck.cpp fri/merkle_tree.cpp openings.cpp pages.cpp fri/pointwise.cpp
+    programs.cpp rank.cpp sumcheck/row_sumcheck.cpp sumcheck/stacked_matrix.cpp step_budget.cpp table.cpp
+    top_layers.cpp trace_rows.cpp transforms.cpp sumcheck/vectors.cpp
   USES gyre_hal)
 target_link_libraries(gyre_shard PRIVATE OpenMP::OpenMP_CXX)

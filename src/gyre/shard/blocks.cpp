@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gyre/shard/top_layers.hpp"
-#include "gyre/shard/vectors.hpp"
+#include "gyre/shard/sumcheck/vectors.hpp"
 
 namespace gyre::shard {
 namespace {

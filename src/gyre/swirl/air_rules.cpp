@@ -4,11 +4,11 @@
 
 #include "gyre/air/counts.hpp"
 #include "gyre/air/degree.hpp"
-#include "gyre/air/place.hpp"
+#include "gyre/air/parse/place.hpp"
 #include "gyre/air/usage.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/swirl/key_rules.hpp"
+#include "gyre/swirl/format/key_rules.hpp"
 #include "gyre/swirl/layout.hpp"
 
 namespace gyre::swirl {

@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/swirl/key_codec.hpp"
-#include "gyre/swirl/proof_codec.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/proof_codec.hpp"
 
 namespace gyre::swirl {
 

@@ -9,7 +9,7 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/counts.hpp"
-#include "gyre/air/place.hpp"
+#include "gyre/air/parse/place.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "gyre/air/check/check.hpp"
-#include "gyre/air/place.hpp"
+#include "gyre/air/parse/place.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
 

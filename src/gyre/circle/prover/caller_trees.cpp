@@ -6,7 +6,7 @@
 #include "gyre/circle/graph_rules.hpp"
 #include "gyre/circle/prover/diagnosis.hpp"
 #include "gyre/circle/prover/trace_values.hpp"
-#include "gyre/shard/imports.hpp"
+#include "gyre/shard/fri/imports.hpp"
 
 namespace gyre::circle {
 namespace {

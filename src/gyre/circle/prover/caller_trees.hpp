@@ -4,7 +4,7 @@
 
 #include "gyre/circle/prover/program_cache.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
-#include "gyre/shard/imports.hpp"
+#include "gyre/shard/fri/imports.hpp"
 #include "gyre/shard/step_budget.hpp"
 
 namespace gyre::circle {

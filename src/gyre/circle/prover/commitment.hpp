@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gyre/circle/tree_layout.hpp"
-#include "gyre/shard/merkle_tree.hpp"
+#include "gyre/shard/fri/merkle_tree.hpp"
 
 namespace gyre::circle {
 

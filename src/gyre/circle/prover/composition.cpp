@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "gyre/math/twiddles.hpp"
-#include "gyre/shard/pointwise.hpp"
+#include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gyre/air/heights.hpp"
-#include "gyre/shard/imports.hpp"
+#include "gyre/shard/fri/imports.hpp"
 
 namespace gyre::circle {
 namespace {

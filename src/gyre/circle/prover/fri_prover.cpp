@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gyre/math/twiddles.hpp"
-#include "gyre/shard/pointwise.hpp"
+#include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {

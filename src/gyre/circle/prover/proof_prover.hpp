@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/circle/prover/plan.hpp"
 
 namespace gyre::circle {

@@ -2,7 +2,7 @@
 
 #include "gyre/circle/prover/quotients.hpp"
 
-#include "gyre/shard/pointwise.hpp"
+#include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {

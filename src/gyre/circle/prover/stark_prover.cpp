@@ -2,7 +2,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/shard/imports.hpp"
+#include "gyre/shard/fri/imports.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {

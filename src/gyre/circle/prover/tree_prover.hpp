@@ -4,7 +4,7 @@
 
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/prover/row_program.hpp"
-#include "gyre/circle/stark_proof.hpp"
+#include "gyre/circle/format/stark_proof.hpp"
 
 namespace gyre::circle {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "gyre/circle/fri.hpp"
-#include "gyre/circle/stark_proof.hpp"
+#include "gyre/circle/format/stark_proof.hpp"
 
 namespace gyre::circle {
 

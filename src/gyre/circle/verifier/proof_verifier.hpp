@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "gyre/circle/layout.hpp"
-#include "gyre/circle/proof.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/circle/security.hpp"
 
 namespace gyre::circle {

@@ -3,7 +3,7 @@
 #include <array>
 #include <fstream>
 
-#include "gyre/air/air_file.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/air/file_frame.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/cli/output.hpp"

@@ -1,4 +1,4 @@
-#include "gyre/air/trace_folder.hpp"
+#include "gyre/air/traces/trace_folder.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/batch/claims.hpp"
 #include "gyre/cli/batch/hosts.hpp"

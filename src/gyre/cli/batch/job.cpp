@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "gyre/air/limits.hpp"
-#include "gyre/air/value.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"

@@ -4,11 +4,11 @@
 
 #include <optional>
 
-#include "gyre/shard/codeword.hpp"
+#include "gyre/shard/sumcheck/codeword.hpp"
 #include "gyre/shard/grinding.hpp"
-#include "gyre/shard/row_sumcheck.hpp"
-#include "gyre/shard/stacked_matrix.hpp"
-#include "gyre/shard/vectors.hpp"
+#include "gyre/shard/sumcheck/row_sumcheck.hpp"
+#include "gyre/shard/sumcheck/stacked_matrix.hpp"
+#include "gyre/shard/sumcheck/vectors.hpp"
 #include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/prover/proving_key.hpp"
 #include "gyre/swirl/transcript.hpp"

@@ -1,7 +1,7 @@
 #include "gyre/swirl/prover/gkr.hpp"
 
 #include "gyre/base/fail.hpp"
-#include "gyre/shard/layer_sumcheck.hpp"
+#include "gyre/shard/sumcheck/layer_sumcheck.hpp"
 #include "gyre/swirl/observe.hpp"
 
 namespace gyre::swirl {

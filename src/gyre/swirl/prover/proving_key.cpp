@@ -1,6 +1,6 @@
 #include "gyre/swirl/prover/proving_key.hpp"
 
-#include "gyre/shard/row_sumcheck.hpp"
+#include "gyre/shard/sumcheck/row_sumcheck.hpp"
 
 namespace gyre::swirl {
 

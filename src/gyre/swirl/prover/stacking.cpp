@@ -6,8 +6,8 @@
 
 #include "gyre/swirl/prover/stacking.hpp"
 
-#include "gyre/shard/chunk_sums.hpp"
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/shard/sumcheck/chunk_sums.hpp"
+#include "gyre/swirl/keygen/expressions.hpp"
 
 namespace gyre::swirl {
 namespace {

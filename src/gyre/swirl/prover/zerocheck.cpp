@@ -4,7 +4,7 @@
 #include "gyre/swirl/prover/zerocheck.hpp"
 
 #include "gyre/base/fail.hpp"
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/keygen/expressions.hpp"
 #include "gyre/swirl/observe.hpp"
 #include "gyre/swirl/prover/zerocheck_terms.hpp"
 

@@ -3,7 +3,7 @@
 // The zerocheck adds up terms: for each trace, its constraints, its counts and its messages, each a
 // weighted sum of nodes.
 
-#include "gyre/shard/row_sumcheck.hpp"
+#include "gyre/shard/sumcheck/row_sumcheck.hpp"
 #include "gyre/swirl/prover/gkr.hpp"
 
 namespace gyre::swirl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gyre/swirl/files.hpp"
+#include "gyre/swirl/format/files.hpp"
 
 namespace gyre::swirl {
 

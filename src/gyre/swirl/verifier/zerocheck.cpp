@@ -1,6 +1,6 @@
 // One sumcheck shows that every constraint is zero, and that the fractions are the tables' own.
 
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/keygen/expressions.hpp"
 #include "gyre/swirl/observe.hpp"
 #include "gyre/swirl/verifier/rounds.hpp"
 #include "gyre/swirl/verifier/stages.hpp"

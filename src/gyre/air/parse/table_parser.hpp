@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "gyre/air/definition.hpp"
+#include "gyre/air/parse/value.hpp"
+
+namespace gyre::air {
+
+// An AIR while it is read, with indices by name into the lists that its tables share.
+struct Draft {
+  using Index = std::unordered_map<std::string, uint32_t>;
+
+  Definition air;
+  Index tables;
+  Index publics;
+  Index buses;
+  Index fixed_groups;  // By id.
+};
+
+// Adds the table, and the public values, buses and fixed groups that it is the first to use.
+void read_table(const Value& object, Draft& draft);
+
+}  // namespace gyre::air

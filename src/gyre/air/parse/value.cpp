@@ -1,0 +1,128 @@
+#include "gyre/air/parse/value.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "gyre/air/parse/expression_tokens.hpp"
+#include "gyre/air/limits.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+
+using Kind = io::Json::Kind;
+
+Value Value::in_table(std::string_view table) const {
+  Value value = *this;
+  value.place_.table = table;
+  value.place_.role = {};
+  return value;
+}
+
+Value Value::in_role(std::string_view role) const {
+  Value value = *this;
+  value.place_.role = role;
+  return value;
+}
+
+Value Value::child(const io::Json& json) const {
+  Value value = *this;
+  value.json_ = &json;
+  value.list_ = is_list() ? json_ : nullptr;
+  value.place_.line = json.line;
+  return value;
+}
+
+std::vector<Value> Value::children() const {
+  std::vector<Value> values;
+  values.reserve(json_->items.size());
+  for (const io::Json& item : json_->items) values.push_back(child(item));
+  return values;
+}
+
+void Value::fail_expected(std::string_view expected) const {
+  std::string subject = "expected";
+  if (list_ != nullptr && !list_->key.empty()) {
+    subject = fmt::format("each item of {} must be", quote(list_->key));
+  } else if (!key().empty()) {
+    subject = quote(key()) + " must be";
+  }
+  fail(fmt::format("{} {}, not {}", subject, expected, json_->describe()));
+}
+
+void Value::require_kind(Kind kind, std::string_view expected) const {
+  if (json_->kind != kind) fail_expected(expected);
+}
+
+void Value::allow_keys(std::initializer_list<std::string> keys) const {
+  for (const Value& member : members()) {
+    if (std::ranges::find(keys, member.key()) != keys.end()) continue;
+    std::string advice = suggest(member.key(), {keys.begin(), keys.size()});
+    if (advice.empty()) advice = fmt::format("; the keys are {}", fmt::join(keys, ", "));
+    member.fail(fmt::format("unknown key {}{}", quote(member.key()), advice));
+  }
+}
+
+std::optional<Value> Value::find(std::string_view member_key) const {
+  require_kind(Kind::kObject, "an object");
+  const io::Json* member = json_->find(member_key);
+  return member == nullptr ? std::nullopt : std::optional(child(*member));
+}
+
+Value Value::require(std::string_view member_key) const {
+  const std::optional<Value> member = find(member_key);
+  if (!member) fail(fmt::format("the key '{}' is missing", member_key));
+  return *member;
+}
+
+std::vector<Value> Value::items() const {
+  require_kind(Kind::kList, "a list");
+  return children();
+}
+
+std::vector<Value> Value::items_of(std::string_view member_key) const {
+  const std::optional<Value> list = find(member_key);
+  return list ? list->items() : std::vector<Value>{};
+}
+
+std::vector<Value> Value::members() const {
+  require_kind(Kind::kObject, "an object");
+  return children();
+}
+
+bool Value::boolean() const {
+  require_kind(Kind::kBoolean, "true or false");
+  return json_->text == "true";
+}
+
+uint64_t Value::integer(uint64_t max) const {
+  const std::optional<uint64_t> number = json_->as_unsigned();
+  if (!number || *number > max) fail_expected(fmt::format("an integer from 0 to {}", max));
+  return *number;
+}
+
+const std::string& Value::string() const {
+  require_kind(Kind::kString, "a string");
+  return json_->text;
+}
+
+const std::string& Value::expression_text() const {
+  const bool is_integer =
+      json_->kind == Kind::kNumber && json_->text.find_first_of(".eE") == std::string::npos;
+  if (!is_integer) require_kind(Kind::kString, "an expression in quotes or an integer");
+  return json_->text;
+}
+
+const std::string& Value::label() const {
+  const std::string& text = string();
+  const auto is_allowed = [](char c) { return is_name_character(c) || c == '-'; };
+  if (text.empty() || !std::ranges::all_of(text, is_allowed)) {
+    fail_expected("a name of letters, digits, '_' and '-'");
+  }
+  if (text.size() > kMaxNameBytes) {
+    fail(fmt::format("{} is longer than the limit of {} bytes", quote(text), kMaxNameBytes));
+  }
+  return text;
+}
+
+}  // namespace gyre::air

@@ -1,0 +1,3 @@
+#include "gyre/gpu/jit/toolkit.hpp"
+
+const char* gyre::gpu::toolkit_library_folder() { return GYRE_NVRTC_FOLDER; }

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "gyre/gpu/driver/driver.hpp"
+#include "gyre/hal/memory_pool.hpp"
+#include "gyre/kernels/descriptor.hpp"
+
+namespace gyre::gpu {
+
+class DevicePool final : public MemoryPool {
+ public:
+  DevicePool(Driver& driver, size_t budget_bytes) : MemoryPool(budget_bytes), driver_(driver) {}
+
+  void trim() override { driver_.trim(); }
+
+ private:
+  void* take(size_t bytes) override { return driver_.allocate(bytes); }
+  void give_back(void* memory, size_t /*bytes*/) noexcept override { driver_.release(memory); }
+
+  Driver& driver_;
+};
+
+// The compute stream: typed launches, and the small transfers around them.
+class Queue {
+ public:
+  Queue(Driver& driver, MemoryPool& pool)
+      : driver_(driver), pool_(pool), outbox_(driver), mailbox_(driver) {}
+
+  // It may use less shared memory than the kernel reserves.
+  template <class Args>
+  void launch_blocks(const kernels::Kernel<Args>& kernel, size_t n_blocks,
+                     const std::type_identity_t<Args>& args, uint32_t shared_bytes = UINT32_MAX) {
+    launch(function(kernel.name, kernel.shared_bytes), n_blocks, kernel.n_threads,
+           std::min(shared_bytes, kernel.shared_bytes), std::as_bytes(std::span(&args, 1)));
+  }
+
+  // Rounds up to whole blocks.
+  template <class Args>
+  void launch_threads(const kernels::Kernel<Args>& kernel, size_t n_threads,
+                      const std::type_identity_t<Args>& args) {
+    launch_blocks(kernel, (n_threads + kernel.n_threads - 1) / kernel.n_threads, args);
+  }
+
+  void launch(Driver::Function function, size_t n_blocks, uint32_t n_threads, uint32_t shared_bytes,
+              std::span<const std::byte> args);
+
+  // A copy on the device, without waiting for it.
+  template <class Range>
+  auto send(const Range& items) {
+    Buffer<std::ranges::range_value_t<Range>> copy(pool_, std::size(items));
+    send_bytes(copy.data(), std::as_bytes(std::span(items)));
+    return copy;
+  }
+
+  // One copy for several ranges. Returns its buffer, and then where each range lies in it.
+  template <class... Ranges>
+  auto send_together(const Ranges&... ranges) {
+    const auto padded = [](const auto& range) {
+      return (std::span(range).size_bytes() + kAlignment - 1) / kAlignment * kAlignment;
+    };
+    Buffer<std::byte> parcel(pool_, (padded(ranges) + ...));
+    std::byte* const copy = parcel.data();
+    const std::span<std::byte> staged = stage(parcel.size());
+    size_t used = 0;
+    const auto place = [&]<class Range>(const Range& range) {
+      std::ranges::copy(std::as_bytes(std::span(range)), staged.data() + used);
+      used += padded(range);
+      return reinterpret_cast<std::ranges::range_value_t<Range>*>(copy + used - padded(range));
+    };
+    std::tuple sent{std::move(parcel), place(ranges)...};
+    if (!staged.empty()) driver_.copy(copy, staged.data(), staged.size(), Driver::Stream::kCompute);
+    return sent;
+  }
+
+  void send_bytes(void* to, std::span<const std::byte> bytes);
+
+  // A copy in pinned memory, which takes none of the device's. It is for the next launch alone.
+  template <class T>
+  const T* pin(const std::vector<T>& items) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
+    std::byte* staged = stage(bytes.size()).data();
+    std::ranges::copy(bytes, staged);
+    return reinterpret_cast<const T*>(staged);
+  }
+
+  // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call.
+  template <class T>
+  T* mailbox(size_t count) {
+    mailbox_.reserve(std::max(count * sizeof(T), kLeastPinnedBytes));
+    return reinterpret_cast<T*>(mailbox_.data());
+  }
+
+  // Waits for all work so far.
+  template <class T>
+  std::span<const T> receive(const T* on_device, size_t count) {
+    T* received = mailbox<T>(count);
+    driver_.copy(received, on_device, count * sizeof(T), Driver::Stream::kCompute);
+    wait();
+    return {received, count};
+  }
+
+  // For elements of an extension field whose coordinates were summed as integers.
+  template <class Element>
+  std::vector<Element> receive_reduced(const uint64_t* on_device, size_t count) {
+    std::vector<Element> elements(count);
+    if (count == 0) return elements;
+    const std::span<const uint64_t> sums = receive(on_device, 4 * count);
+    for (size_t i = 0; i < sums.size(); ++i) {
+      auto& coordinate = elements[i / 4][i % 4];
+      coordinate = std::remove_reference_t<decltype(coordinate)>::reduce(sums[i]);
+    }
+    return elements;
+  }
+
+  void wait();
+
+ private:
+  static constexpr size_t kAlignment = 64;
+  static constexpr size_t kLeastPinnedBytes = size_t{1} << 20;
+
+  Driver::Function function(const char* name, uint32_t shared_bytes);
+  std::span<std::byte> stage(size_t n_bytes);
+
+  Driver& driver_;
+  MemoryPool& pool_;
+  std::unordered_map<std::string_view, Driver::Function> functions_;
+  // Sent bytes wait here for their copies, so it is only reused after the stream has drained.
+  PinnedBuffer outbox_;
+  size_t outbox_used_ = 0;
+  PinnedBuffer mailbox_;
+};
+
+}  // namespace gyre::gpu

@@ -1,3 +1,0 @@
-#include "gyre/gpu/toolkit.hpp"
-
-const char* gyre::gpu::toolkit_library_folder() { return GYRE_NVRTC_FOLDER; }

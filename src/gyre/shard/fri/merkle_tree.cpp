@@ -1,0 +1,236 @@
+#include "gyre/shard/fri/merkle_tree.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "gyre/base/threads.hpp"
+#include "gyre/math/hash.hpp"
+#include "gyre/shard/blocks.hpp"
+
+namespace gyre::shard {
+namespace {
+
+// That leaves a sixteenth of a tree, for sixteen rows to hash at each query.
+constexpr uint32_t kLogMostLeavesInGroup = 4;
+
+// An exception must not leave a parallel region.
+template <class Task>
+void in_parallel(size_t n_tasks, Task task) {
+  std::exception_ptr failure;
+#pragma omp parallel for num_threads(usable_threads_if(n_tasks > 1))
+  for (size_t i = 0; i < n_tasks; ++i) {
+    try {
+      task(i);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+MerkleTree MerkleTree::of_rows(Rank& rank, Hash hash, std::vector<TableView> tables,
+                               uint32_t log_leaves) {
+  MerkleTree tree;
+  if (tables.empty()) {
+    // As SimdBackend. Under Poseidon252 CpuBackend differs, and Stwo's verifier takes either.
+    tree.root_ = hash == Hash::kPoseidon252 ? Digest{} : hash_row(hash, {});
+    return tree;
+  }
+  std::ranges::stable_sort(tables, {}, &TableView::log_rows);
+  tree.hash_ = hash;
+  tree.tables_ = std::move(tables);
+  tree.log_leaves_ = log_leaves;
+  tree.build(rank);
+  return tree;
+}
+
+MerkleTree MerkleTree::of_quads(Rank& rank, Hash hash, TableView values) {
+  MerkleTree tree;
+  tree.hash_ = hash;
+  tree.tables_ = {values};
+  tree.log_rows_in_leaf_ = 2;
+  tree.log_leaves_ = values.log_rows() - 2;
+  tree.build(rank);
+  return tree;
+}
+
+uint32_t MerkleTree::log_distinct(uint32_t level) const {
+  return level == 0 ? log_distinct_leaves_
+                    : std::min(log_distinct_leaves_ - 1, log_leaves_ - level);
+}
+
+uint32_t MerkleTree::distinct_index(Node node) const {
+  const uint32_t log_gap = log_leaves_ - node.level - log_distinct(node.level);
+  return node.level == 0 ? lifted_row(node.index, log_gap) : node.index >> log_gap;
+}
+
+template <class Tree>
+auto MerkleTree::own_nodes(Tree& tree, uint32_t level) {
+  if (level < tree.first_heap_level_) return tree.repeating_[level - tree.first_kept_level_].view();
+  return tree.heap_.view().block(tree.log_distinct(level) - tree.cut_.log_ranks, 1);
+}
+
+void MerkleTree::build(Rank& rank) {
+  cut_ = tables_.back().working_cut(rank);
+  log_distinct_leaves_ = tables_.back().log_rows() - log_rows_in_leaf_;
+  const uint32_t log_lifting = log_leaves_ - log_distinct_leaves_;
+  // A short tree costs more to make again than to keep.
+  if (cut_.log_passes != 0 && log_distinct_leaves_ > 2 * rank.strategy().log_least_block) {
+    first_kept_level_ =
+        log_lifting + std::min(kLogMostLeavesInGroup, log_distinct_leaves_ - cut_.log_blocks());
+  }
+  first_heap_level_ = std::max(first_kept_level_, log_lifting == 0 ? 0 : log_lifting + 1);
+  for (uint32_t level = first_kept_level_; level < first_heap_level_; ++level) {
+    repeating_.emplace_back(rank.ops().pool(), kDigestWords, log_distinct(level) - cut_.log_ranks);
+  }
+  heap_ =
+      Matrix(rank.ops().pool(), kDigestWords, log_distinct(first_heap_level_) - cut_.log_ranks + 1);
+  for (uint32_t turn = 0; turn < cut_.n_turns(); ++turn) hash_block(rank, turn);
+  root_ = rank.ops().hash_heap(hash_, heap_.view());
+  if (cut_.log_ranks != 0) hash_top(rank);
+}
+
+void MerkleTree::hash_block(Rank& rank, uint32_t turn) {
+  Matrix dropped[2];
+  const auto nodes_of = [&](uint32_t level) {
+    const uint32_t log_nodes = log_distinct(level) - cut_.log_blocks();
+    if (level >= first_kept_level_) return own_nodes(*this, level).block(log_nodes, turn);
+    dropped[level % 2] = {};
+    dropped[level % 2] = Matrix(rank.ops().pool(), kDigestWords, log_nodes);
+    return dropped[level % 2].view();
+  };
+  MatrixView nodes = nodes_of(0);
+  {
+    BlockReader reader(rank, cut_, turn);
+    std::vector<ConstMatrixView> matrices;
+    matrices.reserve(tables_.size());
+    for (const TableView& table : tables_) matrices.push_back(reader.read(table));
+    if (log_rows_in_leaf_ == 0) {
+      rank.ops().hash_rows(hash_, matrices, nodes);
+    } else {
+      rank.ops().hash_quads(hash_, matrices[0], nodes);
+    }
+  }
+  for (uint32_t level = 1; level <= first_heap_level_; ++level) {
+    const ConstMatrixView children = std::exchange(nodes, nodes_of(level));
+    rank.ops().hash_layer(hash_, children, nodes);
+  }
+}
+
+// Above its pages' roots a rank's heap joins rows that are not neighbours, and is never read.
+void MerkleTree::hash_top(Rank& rank) {
+  const size_t n_bands = size_t{1} << cut_.log_bands;
+  const size_t n_pages = n_bands * rank.n_ranks();
+  std::vector<WordRun> roots;
+  roots.reserve(n_bands);
+  for (size_t band = 0; band < n_bands; ++band) {
+    roots.push_back({heap_.view().data + n_bands + band, heap_.view().stride, kDigestWords});
+  }
+  const std::vector<uint32_t> words = rank.all_gather(rank.ops().gather(roots));
+  top_.resize(2 * n_pages);
+  for (size_t i = 0; i < n_pages; ++i) {
+    std::copy_n(&words[i * kDigestWords], kDigestWords,
+                top_[n_pages + i % n_bands * rank.n_ranks() + i / n_bands].begin());
+  }
+  for (size_t i = n_pages - 1; i > 0; --i) top_[i] = hash_pair(hash_, top_[2 * i], top_[2 * i + 1]);
+  root_ = top_[1];
+}
+
+Openings::Ticket MerkleTree::request_group(Openings& openings, uint32_t group) const {
+  const uint32_t log_rows = tables_.back().log_rows();
+  const uint32_t log_group = log_rows - log_distinct(first_kept_level_);
+  Openings::Ticket ticket = openings.new_ticket();
+  for (uint32_t row = group << log_group; row < (group + 1) << log_group; ++row) {
+    for (const TableView& table : tables_) {
+      openings.request(ticket, table, lifted_row(row, log_rows - table.log_rows()));
+    }
+  }
+  return ticket;
+}
+
+// By level.
+std::vector<std::vector<Digest>> MerkleTree::hash_group(std::span<const M31> rows) const {
+  const size_t leaf_size = rows.size() >> (log_distinct_leaves_ - log_distinct(first_kept_level_));
+  std::vector<std::vector<Digest>> levels(first_kept_level_);
+  for (size_t first = 0; first < rows.size(); first += leaf_size) {
+    levels[0].push_back(hash_row(hash_, rows.subspan(first, leaf_size)));
+  }
+  for (uint32_t level = 1; level < levels.size(); ++level) {
+    const std::vector<Digest>& children = levels[level - 1];
+    const size_t step = log_distinct(level) == log_distinct(level - 1) ? 1 : 2;
+    for (size_t i = 0; i < children.size(); i += step) {
+      levels[level].push_back(hash_pair(hash_, children[i], children[i + step - 1]));
+    }
+  }
+  return levels;
+}
+
+Openings::Ticket MerkleTree::request_nodes(Openings& openings, std::span<const Node> nodes) const {
+  const auto group_of = [this](Node node) {
+    return node.index >> (first_kept_level_ - node.level);
+  };
+  std::map<uint32_t, Openings::Ticket> groups;
+  for (const Node node : nodes) {
+    if (node.level < first_kept_level_ && !groups.contains(group_of(node))) {
+      groups[group_of(node)] = request_group(openings, group_of(node));
+    }
+  }
+
+  Openings::Ticket ticket = openings.new_ticket();
+  std::vector<std::pair<Node, size_t>> on_host;
+  const uint32_t log_pages = cut_.log_bands + cut_.log_ranks;
+  for (const Node node : nodes) {
+    const uint32_t log_nodes = log_distinct(node.level);
+    if (node.level < first_kept_level_ || (!top_.empty() && log_nodes < log_pages)) {
+      on_host.emplace_back(node, openings.reserve(ticket, kDigestWords));
+    } else {
+      const Paging paging = top_.empty() ? Paging{} : Paging{cut_.log_ranks, log_nodes - log_pages};
+      openings.request(ticket, ConstPages{own_nodes(*this, node.level), paging},
+                       distinct_index(node));
+    }
+  }
+  if (on_host.empty()) return ticket;
+
+  openings.then([this, group_of, groups, on_host](Openings& fetched) {
+    std::map<uint32_t, std::vector<std::vector<Digest>>> hashed;
+    std::vector<std::pair<std::vector<std::vector<Digest>>*, Openings::Ticket>> tasks;
+    tasks.reserve(groups.size());
+    for (const auto& [group, rows] : groups) tasks.emplace_back(&hashed[group], rows);
+    in_parallel(tasks.size(), [&](size_t i) {
+      *tasks[i].first = hash_group(fetched.read<M31>(tasks[i].second));
+    });
+    for (const auto& [node, place] : on_host) {
+      if (node.level >= first_kept_level_) {
+        fetched.write(place, top_[(size_t{1} << log_distinct(node.level)) + node.index]);
+      } else {
+        const std::vector<Digest>& level = hashed[group_of(node)][node.level];
+        fetched.write(place, level[distinct_index(node) % level.size()]);
+      }
+    }
+  });
+  return ticket;
+}
+
+Openings::Ticket MerkleTree::request_witness(Openings& openings,
+                                             std::vector<uint32_t> leaves) const {
+  std::vector<Node> siblings;
+  std::vector<uint32_t> known = std::move(leaves);
+  for (uint32_t level = 0; level < log_leaves_; ++level) {
+    size_t n_parents = 0;
+    for (size_t i = 0; i < known.size(); ++i) {
+      if (i + 1 < known.size() && known[i + 1] == (known[i] ^ 1)) {
+        ++i;
+      } else {
+        siblings.push_back({level, known[i] ^ 1});
+      }
+      known[n_parents++] = known[i] / 2;
+    }
+    known.resize(n_parents);
+  }
+  return request_nodes(openings, siblings);
+}
+
+}  // namespace gyre::shard

@@ -1,0 +1,118 @@
+#include "gyre/shard/fri/pointwise.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "gyre/shard/blocks.hpp"
+
+namespace gyre::shard {
+namespace {
+
+// Columns of one height whose block is had in one way.
+struct Terms {
+  std::vector<const uint32_t*> columns;
+  std::vector<QM31> weights;
+  TableView recomputed;  // One of them, if `columns` are their coefficients.
+
+  void sum_into(Rank& rank, MatrixView out) const {
+    const Combination combination{columns, words_of(weights), out};
+    rank.ops().combine(Field::kM31, {&combination, 1});
+  }
+};
+
+// An FFT is linear, so columns that are not kept take only those of their sum.
+Matrix sum_of(Rank& rank, const BlockReader& reader, const Terms& terms, uint32_t log_rows) {
+  Matrix sum(rank.ops().pool(), 4, log_rows);
+  const Storage* storage = terms.recomputed.storage;
+  if (storage == nullptr || !storage->recipe) {
+    terms.sum_into(rank, sum.view());
+    return sum;
+  }
+  const ConstPages like = pages_of(storage->recipe->coefficients);
+  Matrix coefficients(rank.ops().pool(), 4, like.local.log_rows);
+  terms.sum_into(rank, coefficients.view());
+  const Table table(ConstPages{coefficients.view(), like.paging});
+  evaluate_blocks(rank, {table.view()}, reader.blocks_of_storage(terms.recomputed), sum.view());
+  return sum;
+}
+
+// Columns are combined at their own height, and only the sums are lifted.
+Matrix combine_block(Rank& rank, BlockReader& reader, const QuotientTerm& fraction) {
+  using Kind = std::tuple<uint32_t, Block, uint32_t, uint32_t, uint32_t>;
+  std::map<Kind, Terms> by_height;
+  for (size_t i = 0; i < fraction.columns.size(); ++i) {
+    const TableView& column = fraction.columns[i];
+    const uint32_t log_rows = reader.log_rows_of(column);
+    Terms* terms = nullptr;
+    if (const std::optional<Polynomials>& recipe = column.storage->recipe) {
+      const auto [local, paging] = pages_of(recipe->coefficients.column(column.first_column));
+      terms =
+          &by_height[{log_rows, column.part, local.log_rows, paging.log_ranks, paging.log_page}];
+      terms->columns.push_back(local.data);
+      terms->recomputed = column;
+    } else {
+      terms = &by_height[{log_rows, {}, 0, 0, 0}];
+      terms->columns.push_back(reader.read(column).data);
+    }
+    terms->weights.push_back(fraction.coefficients[i]);
+  }
+  Matrix sum;
+  for (const auto& [kind, terms] : by_height) {
+    Matrix taller = sum_of(rank, reader, terms, std::get<0>(kind));
+    if (sum.view().n_columns != 0) rank.ops().add_lifted(sum.view(), taller.view());
+    sum = std::move(taller);
+  }
+  return sum;
+}
+
+void sum_block(Rank& rank, BlockReader& reader, std::span<const QuotientTerm> fractions,
+               Domain domain, MatrixView out) {
+  std::vector<Matrix> combinations;
+  std::vector<QuotientFraction> local;
+  for (const QuotientTerm& fraction : fractions) {
+    local.push_back(
+        {combinations.emplace_back(combine_block(rank, reader, fraction)).view(), fraction.lines});
+  }
+  rank.ops().sum_fractions(local, reader.block().of(domain), out);
+}
+
+}  // namespace
+
+void LiftedSum::add(Rank& rank, Table term) {
+  for (uint32_t turn = 0; view().n_columns() != 0 && turn < term.cut().n_turns(); ++turn) {
+    BlockReader reader(rank, term.cut(), turn);
+    rank.ops().add_lifted(reader.read(view()), term.own_block(turn));
+  }
+  sum_ = std::move(term);
+}
+
+Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain) {
+  // Each combination may be as tall as the result, so only a few are alive at a time.
+  constexpr size_t kAtOnce = 8;
+  Table sum(rank, 4, domain.log_size, rank.cut_for(domain.log_size));
+  for (uint32_t turn = 0; turn < sum.cut().n_turns(); ++turn) {
+    BlockReader reader(rank, sum.cut(), turn);
+    const MatrixView out = sum.own_block(turn);
+    for (size_t first = 0; first < fractions.size(); first += kAtOnce) {
+      Matrix more(rank.ops().pool(), first == 0 ? 0 : 4, out.log_rows);
+      sum_block(rank, reader, fractions.subspan(first, std::min(kAtOnce, fractions.size() - first)),
+                domain, first == 0 ? out : more.view());
+      if (first != 0) rank.ops().add_lifted(more.view(), out);
+    }
+  }
+  return sum;
+}
+
+// Once its blocks are short, the ranks read all of a layer, and so the tail is replicated.
+Table fold(Rank& rank, TableView values, bool from_circle, const QM31& alpha) {
+  Table out(rank, 4, values.log_rows() - 1, values.working_cut(rank));
+  for (uint32_t turn = 0; turn < out.cut().n_turns(); ++turn) {
+    BlockReader reader(rank, out.cut(), turn);
+    rank.ops().fold(reader.read(values), reader.block().node(), from_circle, alpha,
+                    out.own_block(turn));
+  }
+  return out;
+}
+
+}  // namespace gyre::shard

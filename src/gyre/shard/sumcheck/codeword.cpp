@@ -1,0 +1,120 @@
+#include "gyre/shard/sumcheck/codeword.hpp"
+
+#include <algorithm>
+
+#include "gyre/shard/blocks.hpp"
+#include "gyre/shard/transforms.hpp"
+
+namespace gyre::shard {
+namespace {
+
+// A block has whole chunks, and leaves enough to deal out again.
+Cut cut_of_codeword(const Rank& rank, uint32_t log_size, uint32_t log_fold, uint32_t log_chunk) {
+  return rank.cut_for(log_size, std::max(log_chunk, log_fold + rank.log_ranks() + 2));
+}
+
+Table evaluate_now(Rank& rank, const Polynomials& polynomials, uint32_t log_size, Cut cut) {
+  Table values(rank, polynomials.coefficients.n_columns(), log_size, cut);
+  evaluate_into(rank, polynomials, values, 0);
+  return values;
+}
+
+}  // namespace
+
+Table Codeword::encode(Rank& rank, ConstMatrixView columns, uint32_t log_size, uint32_t log_fold) {
+  const Table coefficients(ConstPages{columns});
+  return evaluate_now(rank, {coefficients.view(), Field::kBabyBear}, log_size,
+                      cut_of_codeword(rank, log_size, log_fold, 0));
+}
+
+Table Codeword::encode(Rank& rank, TableView columns, std::span<const BabyBear> chunk_matrix,
+                       uint32_t log_size, uint32_t log_fold) {
+  Polynomials polynomials{columns, Field::kBabyBear, {chunk_matrix.begin(), chunk_matrix.end()}};
+  const Cut cut = cut_of_codeword(rank, log_size, log_fold, floor_log2(chunk_matrix.size()) / 2);
+  if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {
+    return {std::move(polynomials), log_size, cut};
+  }
+  return evaluate_now(rank, polynomials, log_size, cut);
+}
+
+Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold)
+    : values_(std::move(encoded)), log_fold_(log_fold) {
+  const uint32_t log_leaves = values_.view().log_rows() - log_fold;
+  const uint32_t log_lowest = log_leaves - values_.cut().log_ranks;
+  heap_ = Matrix(rank.ops().pool(), kDigestWords, log_lowest + 1);
+  const MatrixView heap = heap_.view();
+  for (uint32_t log_nodes = 0; log_nodes <= log_lowest; ++log_nodes) {
+    layers_.push_back({heap.block(log_nodes, 1)});
+  }
+  if (log_lowest == log_leaves) {
+    hash_leaves(rank, heap.block(log_leaves, 1));
+  } else {
+    hash_shared_layers(rank, log_leaves);
+  }
+  for (uint32_t log_nodes = log_lowest; log_nodes-- > 0;) {
+    rank.ops().hash_halves(heap.block(log_nodes + 1, 1), heap.block(log_nodes, 1));
+  }
+  const std::vector<uint32_t> words =
+      rank.ops().gather(std::array{WordRun{heap.data + 1, heap.stride, kDigestWords}});
+  for (size_t i = 0; i < root_.size(); ++i) root_[i].value = words[i];
+}
+
+void Codeword::hash_leaves(Rank& rank, MatrixView leaves) const {
+  for (uint32_t turn = 0; turn < values_.cut().n_turns(); ++turn) {
+    BlockReader reader(rank, values_.cut(), turn);
+    const ConstMatrixView rows = reader.read(values_.view());
+    const MatrixView own = leaves.block(rows.log_rows - log_fold_, turn);
+    Matrix digests(rank.ops().pool(), log_fold_ == 0 ? 0 : kDigestWords, rows.log_rows);
+    const auto layer = [&](uint32_t log_nodes) {
+      return log_nodes == own.log_rows ? own : digests.view().block(log_nodes, 0);
+    };
+    rank.ops().hash_codeword(rows, log_fold_, layer(rows.log_rows));
+    for (uint32_t log_nodes = rows.log_rows; log_nodes > own.log_rows; --log_nodes) {
+      rank.ops().hash_halves(layer(log_nodes), layer(log_nodes - 1));
+    }
+  }
+}
+
+// A layer pairs the halves of the one below, which are different ranks' blocks. So the leaves are
+// dealt out again, and each rank climbs until a layer is as small as one rank's share of them.
+void Codeword::hash_shared_layers(Rank& rank, uint32_t log_leaves) {
+  const uint32_t log_ranks = rank.log_ranks();
+  const Paging paging{log_ranks, log_leaves - 2 * log_ranks};
+  Matrix own(rank.ops().pool(), kDigestWords, log_leaves - log_ranks);
+  hash_leaves(rank, own.view());
+  shared_heap_ = Matrix(rank.ops().pool(), kDigestWords, log_leaves - log_ranks + 1);
+  const auto layer = [&](uint32_t log_nodes) {
+    return Pages{shared_heap_.view().block(log_nodes - log_ranks, 1), paging};
+  };
+  scatter(rank, own.view(), pieces_of(blocks_in_turn(rank, {0, log_ranks}, 0), kDigestWords),
+          layer(log_leaves));
+  for (uint32_t log_nodes = log_leaves; log_nodes > paging.log_cycle(); --log_nodes) {
+    rank.ops().hash_halves(layer(log_nodes).local, layer(log_nodes - 1).local);
+  }
+  gather(rank, layer(paging.log_cycle()),
+         pieces_of(std::vector<Block>(rank.n_ranks()), kDigestWords),
+         heap_.view().block(paging.log_cycle(), 1));
+  while (layers_.size() <= log_leaves)
+    layers_.push_back(layer(static_cast<uint32_t>(layers_.size())));
+}
+
+Openings::Ticket Codeword::request_rows(Openings& openings, uint32_t leaf) const {
+  const uint32_t log_rows = values_.view().log_rows();
+  Openings::Ticket ticket = openings.new_ticket();
+  for (uint32_t i = 0; i < 1U << log_fold_; ++i) {
+    openings.request(ticket, values_.view(),
+                     reverse_bits(leaf + (i << (log_rows - log_fold_)), log_rows));
+  }
+  return ticket;
+}
+
+Openings::Ticket Codeword::request_path(Openings& openings, uint32_t leaf) const {
+  Openings::Ticket ticket = openings.new_ticket();
+  for (auto log_nodes = static_cast<uint32_t>(layers_.size() - 1); log_nodes > 0;
+       --log_nodes, leaf /= 2) {
+    openings.request(ticket, layers_[log_nodes], reverse_bits(leaf ^ 1, log_nodes));
+  }
+  return ticket;
+}
+
+}  // namespace gyre::shard

@@ -1,0 +1,63 @@
+#pragma once
+
+// LogUp's tree of fractions. A layer is kept until its sumcheck, and its padding never is. The
+// lowest layers are in the traces' pages, which halve with each layer. A layer with few nodes is
+// the host's, where it costs less than a launch.
+
+#include <span>
+#include <vector>
+
+#include "gyre/shard/programs.hpp"
+#include "gyre/shard/sumcheck/vectors.hpp"
+
+namespace gyre::shard {
+
+struct FractionLayer {
+  static constexpr uint32_t kLogMostHostNodes = 8;
+  static constexpr uint32_t kLogLeastPage = 2;  // A group of math/fractions.hpp.
+
+  uint32_t log_size = 0;  // With the padding.
+  size_t size = 0;        // Over all ranks.
+  Paging paging;
+  Planes planes;
+  FractionsView view{};
+  std::vector<Fraction> on_host;  // Instead of those three.
+
+  // The next layer up or the next round's, uninitialised: half as many nodes, on the device.
+  FractionLayer halved(Rank& rank, size_t new_size, const Quartic& padding) const;
+
+  void replicate(Rank& rank);
+  void move_to_host(Rank& rank);
+};
+
+// Tapes whose outputs are, for one interaction after another, a leaf's five planes.
+struct TableLeaves {
+  std::span<const PreparedTape> tapes;
+  std::vector<ConstPages> parts;  // Their columns, side by side, are the tapes'.
+  std::vector<BabyBear> parameters;
+};
+
+class FractionTree {
+ public:
+  // The tables fall in height, and their leaves are the first of the 2^depth.
+  FractionTree(Rank& rank, Paging paging, std::vector<TableLeaves> tables, uint32_t depth,
+               const Quartic& padding);
+
+  Fraction root() const { return parent_of(layers_.back().on_host[0], layers_.back().on_host[1]); }
+
+  // From the root's children down to the leaves, which a lean tier has dropped and makes again.
+  FractionLayer take_layer();
+
+ private:
+  FractionLayer make_leaves() const;
+  void run_tables(std::span<const TableLeaves> tables, PlanesView out) const;
+
+  Rank& rank_;
+  Paging paging_;
+  std::vector<TableLeaves> tables_;
+  uint32_t depth_;
+  Quartic padding_;
+  std::vector<FractionLayer> layers_;  // From the lowest that is kept.
+};
+
+}  // namespace gyre::shard

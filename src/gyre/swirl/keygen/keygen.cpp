@@ -1,0 +1,173 @@
+#include "gyre/swirl/keygen/keygen.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "gyre/air/limits.hpp"
+#include "gyre/air/usage.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/swirl/air_rules.hpp"
+#include "gyre/swirl/keygen/height_bounds.hpp"
+#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/key_rules.hpp"
+#include "gyre/swirl/keygen/node_builder.hpp"
+
+namespace gyre::swirl {
+namespace {
+
+// Where each of a table's `columns` lies.
+std::vector<Cell> cells_of(const air::Table& table) {
+  std::vector<Cell> cells(table.columns.size());
+  const auto place = [&](uint32_t part, std::span<const uint32_t> columns) {
+    for (uint32_t i = 0; i < columns.size(); ++i) cells[columns[i]] = {part, i};
+  };
+  place(0, common_columns(table));
+  uint32_t part = table.fixed_columns.empty() ? 1 : 2;
+  for (const std::vector<uint32_t>& group : table.cached) place(part++, group);
+  return cells;
+}
+
+class Translator {
+ public:
+  Translator(const air::Definition& air, const air::Table& table)
+      : air_(air), table_(table), cells_(cells_of(table)), ids_(table.nodes.size(), kUnseen) {
+    for (uint32_t i = 0; i < table.publics.size(); ++i) public_places_[table.publics[i]] = i;
+  }
+
+  // Depth first and from the left, so a let is numbered where it is first used. Chains of lets and
+  // long sums are too deep for recursion.
+  uint32_t translate(const air::Expression& expression) {
+    degree_ = std::max(degree_, table_.nodes[expression.root].degree);
+    for (std::vector<air::NodeId> path{expression.root}; !path.empty();) {
+      const air::NodeId id = path.back();
+      const air::Node& node = table_.nodes[id];
+      if (reads_left(node) && ids_[node.left] == kUnseen) {
+        path.push_back(node.left);
+      } else if (air::is_binary(node.op) && ids_[node.right] == kUnseen) {
+        path.push_back(node.right);
+      } else {
+        ids_[id] = build(node);
+        path.pop_back();
+      }
+    }
+    return ids_[expression.root];
+  }
+
+  uint32_t degree() const { return degree_; }
+  std::vector<Node> take_nodes() { return builder_.take(); }
+
+ private:
+  static constexpr uint32_t kUnseen = UINT32_MAX;
+
+  static bool reads_left(const air::Node& node) {
+    if (node.op == air::Op::kPow) return node.value != 0;
+    return node.op == air::Op::kLet || node.op >= air::Op::kAdd;
+  }
+
+  uint32_t cell(Cell at, const air::Node& node) {
+    at.is_next = node.offset == 1;
+    return builder_.leaf({.kind = Node::Kind::kCell, .cell = at, .degree = 1});
+  }
+
+  uint32_t build_power(const air::Node& node) {
+    if (node.value == 0) return builder_.constant(BabyBear::one());
+    n_power_products_ += node.value - 1;
+    if (n_power_products_ > air::kMaxNodes) {
+      fail_input("{}: table {}: SWIRL writes powers out as products, and the limit is {} of those",
+                 air_.origin, quote(table_.name), air::kMaxNodes);
+    }
+    const uint32_t base = ids_[node.left];
+    uint32_t product = base;
+    for (uint32_t n_factors = 2; n_factors <= node.value; ++n_factors) {
+      product = builder_.multiply(product, base, n_factors * table_.nodes[node.left].degree);
+    }
+    return product;
+  }
+
+  uint32_t build(const air::Node& node) {
+    switch (node.op) {
+      case air::Op::kColumn: return cell(cells_[node.index], node);
+      case air::Op::kFixed: return cell({1, node.index}, node);
+      case air::Op::kPublic:
+        return builder_.leaf({.kind = Node::Kind::kPublic, .left = public_places_.at(node.index)});
+      case air::Op::kLet: return ids_[node.left];
+      case air::Op::kFirst: return builder_.leaf({.kind = Node::Kind::kFirst, .degree = 1});
+      case air::Op::kLast: return builder_.leaf({.kind = Node::Kind::kLast, .degree = 1});
+      case air::Op::kAdd: return builder_.add(ids_[node.left], ids_[node.right], node.degree);
+      case air::Op::kSub: return builder_.subtract(ids_[node.left], ids_[node.right], node.degree);
+      case air::Op::kMul: return builder_.multiply(ids_[node.left], ids_[node.right], node.degree);
+      case air::Op::kNeg: return builder_.negate(ids_[node.left], node.degree);
+      case air::Op::kPow: return build_power(node);
+      case air::Op::kInteger: break;
+    }
+    return builder_.constant(
+        BabyBear::from(static_cast<uint32_t>(node.value % BabyBear::kModulus)));
+  }
+
+  const air::Definition& air_;
+  const air::Table& table_;
+  std::vector<Cell> cells_;
+  std::map<uint32_t, uint32_t> public_places_;  // From the AIR's index to the table's.
+  std::vector<uint32_t> ids_;                   // By node of the AIR.
+  NodeBuilder builder_;
+  uint32_t degree_ = 0;
+  uint64_t n_power_products_ = 0;
+};
+
+}  // namespace
+
+TableKey make_table_key(const air::Definition& air, const air::Table& table, const Params& params) {
+  require_within(params, air, table);
+  TableKey key{.widths = part_widths(table),
+               .n_public_values = static_cast<uint32_t>(table.publics.size()),
+               .is_required = !table.optional};
+  if (!table.fixed_columns.empty()) key.preprocessed.emplace();
+
+  Translator translator(air, table);
+  for (const air::Expression& constraint : table.constraints) {
+    key.constraints.push_back(translator.translate(constraint));
+  }
+  // As upstream, whose powers of the constraints' challenge follow this order.
+  std::ranges::sort(key.constraints);
+  key.constraints.erase(std::ranges::unique(key.constraints).begin(), key.constraints.end());
+  for (const air::Lookup& lookup : table.lookups) {
+    Interaction interaction{.bus = air.buses[lookup.bus].number, .weight = lookup.weight};
+    for (const air::Expression& value : lookup.values) {
+      interaction.message.push_back(translator.translate(value));
+    }
+    interaction.count = translator.translate(lookup.count);
+    key.interactions.push_back(std::move(interaction));
+  }
+  key.degree = translator.degree();
+  key.nodes = translator.take_nodes();
+  key.reads_next =
+      std::ranges::any_of(key.nodes, [](const Node& node) { return node.cell.is_next; });
+  return key;
+}
+
+Key draft_key(const air::Definition& air, const Params& params,
+              std::span<const uint32_t> fixed_log_rows) {
+  require_all_constraints(air);
+  Key key{params};
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    TableKey& table = key.tables.emplace_back(make_table_key(air, air.tables[i], params));
+    if (!table.preprocessed) continue;
+    const uint32_t log_rows = fixed_log_rows[i];
+    require_stackable(params, air.tables[i], log_rows);
+    table.preprocessed = {
+        {}, log_rows, static_cast<uint32_t>(stacked_width(params, table.widths[1], log_rows))};
+  }
+  key.height_bounds = make_height_bounds(key);
+  return key;
+}
+
+void finish_key(Key& key, std::span<const Digest> fixed_roots) {
+  for (size_t i = 0; i < key.tables.size(); ++i) {
+    if (std::optional<Preprocessed>& fixed = key.tables[i].preprocessed)
+      fixed->root = fixed_roots[i];
+  }
+  key.hash = hash_of(key);
+}
+
+}  // namespace gyre::swirl
