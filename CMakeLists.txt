@@ -27,10 +27,10 @@ include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer base io math air air/check air/tape hal shard circle swirl swirl/prover cpu gpu comm pool batch api)
+foreach(layer base io math air air/builder air/check air/tape protocol hal shard cpu gpu comm runtime
+    circle swirl api jobs capi)
   add_subdirectory(src/gyre/${layer})
 endforeach()
-add_subdirectory(src/gyre/capi)
 if(GYRE_BUILD_PROGRAM)
   add_subdirectory(src/gyre/cli)
 endif()

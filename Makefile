@@ -1,4 +1,4 @@
-# A front for the CMake presets that also installs what they need. See docs/building.md.
+# A front for the CMake presets that also installs what they need. See docs/internals/building.md.
 
 export CUDA_ARCHITECTURES NVCC
 export CCACHE_BASEDIR := $(CURDIR)

@@ -82,7 +82,7 @@ fn run(command: &mut Command) -> Result<()> {
         return Ok(());
     }
     // Cargo shows the script's output only if it fails.
-    eprintln!("{command:?} failed: Gyre's docs/installing.md lists what the build needs");
+    eprintln!("{command:?} failed: Gyre's docs/guide/installing.md lists what the build needs");
     std::process::exit(1)
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Gyre's C interface: see docs/c.md.
+// Gyre's C interface: see docs/reference/c.md.
 
 #include "gyre/capi/air.h"
 #include "gyre/capi/channel.h"

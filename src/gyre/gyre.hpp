@@ -1,6 +1,6 @@
 #pragma once
 
-// Gyre's C++ interface: see docs/api.md. What that page does not name is internal.
+// Gyre's C++ interface: see docs/reference/api.md. What that page does not name is internal.
 
 #include "gyre/api/air.hpp"
 #include "gyre/api/air_builder.hpp"
@@ -19,4 +19,4 @@
 #include "gyre/api/traces.hpp"
 #include "gyre/api/verifier.hpp"
 #include "gyre/base/error.hpp"
-#include "gyre/pool/topology.hpp"
+#include "gyre/api/topology.hpp"

@@ -1,11 +1,11 @@
 // Circle's verifier against a dishonest prover, and the checks that a changed byte does not single
 // out. A later check would reject many of these too, so only the reason shows that each is made.
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/verifier/stark_verifier.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "tests/assurance/dishonest_rank.hpp"
 #include "tests/engine/verdict.hpp"
 #include "tests/support/vectors.hpp"

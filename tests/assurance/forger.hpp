@@ -1,7 +1,7 @@
 #pragma once
 
 // Proves an AIR that no trace satisfies, by the cheapest attack known on short tables: see
-// docs/security.md. It commits to zeros, lies about two samples of the composition, and hands FRI a
+// docs/specification/security.md. It commits to zeros, lies about two samples of the composition, and hands FRI a
 // polynomial that matches their quotient on one point more than it has coefficients.
 
 #include <vector>

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "tests/engine/verdict.hpp"
 
 namespace gyre::circle {

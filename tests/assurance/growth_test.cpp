@@ -9,9 +9,9 @@
 #include <ctime>
 
 #include "gyre/air/limits.hpp"
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "tests/boundary/allocator.hpp"

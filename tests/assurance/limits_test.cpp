@@ -1,15 +1,15 @@
-// What is at a limit of docs/limits.md can be proved, what is past one is refused, and names stay
+// What is at a limit of docs/reference/limits.md can be proved, what is past one is refused, and names stay
 // text. The readers' own tests have the other refusals.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "gyre/air/limits.hpp"
-#include "gyre/air/test_airs.hpp"
-#include "gyre/api/keyless.hpp"
-#include "gyre/api/state.hpp"
+#include "tests/support/airs.hpp"
+#include "gyre/protocol/keyless.hpp"
+#include "gyre/protocol/state.hpp"
 #include "gyre/gyre.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "tests/simulator/host_compiler.hpp"
 #include "tests/simulator/simulated_driver.hpp"
@@ -216,7 +216,7 @@ TEST(Names, DoNotReachTheSourceThatASimulatedGpuCompiles) {
   auto owned = std::make_unique<RecordingCompiler>();
   RecordingCompiler& compiler = *owned;
   const Device device(
-      std::make_shared<detail::DeviceState>(pool::OpenedDevice{std::make_unique<gpu::GpuOps>(
+      std::make_shared<detail::DeviceState>(runtime::OpenedDevice{std::make_unique<gpu::GpuOps>(
           std::make_unique<simulator::SimulatedDriver>(), std::move(owned), std::nullopt,
           gpu::GpuOptions{.log_least_compiled_rows = 0,
                           .log_least_compiled_cells = 0,

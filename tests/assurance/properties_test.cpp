@@ -11,7 +11,7 @@
 #include "gyre/io/csv.hpp"
 #include "gyre/io/npy.hpp"
 #include "gyre/io/npy_header.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/swirl/format/postcard.hpp"
 #include "tests/assurance/draw.hpp"

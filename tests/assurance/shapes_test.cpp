@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "tests/assurance/device_test.hpp"
 #include "tests/ranks/jobs.hpp"
 

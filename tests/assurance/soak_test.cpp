@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "gyre/gyre.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 #include "tests/assurance/device_test.hpp"
 #include "tests/support/sanitizers.hpp"
 #include "tests/support/vectors.hpp"

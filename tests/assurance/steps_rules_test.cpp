@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "gyre/gyre.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::circle {
 namespace {

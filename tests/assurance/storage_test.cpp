@@ -9,7 +9,7 @@
 
 #include "gyre/gpu/jit/kernel_cache.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre {

@@ -3,13 +3,13 @@
 
 #include <set>
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/base/bytes.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/prover/prover.hpp"
 #include "gyre/swirl/settings.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 #include "gyre/swirl/verifier/statement.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/assurance/dishonest_rank.hpp"

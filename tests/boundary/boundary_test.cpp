@@ -3,7 +3,7 @@
 #include <functional>
 #include <thread>
 
-#include "gyre/capi/test_support.hpp"
+#include "tests/support/c_calls.hpp"
 #include "tests/boundary/allocator.hpp"
 
 namespace gyre::capi {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/circle/prover/proof_prover.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/verifier/stark_verifier.hpp"

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "gyre/comm/solo_group.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/shard/rank.hpp"
 #include "tests/engine/every_backend.hpp"
 

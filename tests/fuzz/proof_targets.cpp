@@ -10,7 +10,7 @@
 #include "gyre/swirl/keygen/agreement.hpp"
 #include "gyre/swirl/keygen/key_constraints.hpp"
 #include "gyre/swirl/format/postcard.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 #include "gyre/swirl/verifier/statement.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/fuzz/targets.hpp"

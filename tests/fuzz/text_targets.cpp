@@ -8,14 +8,14 @@
 #include <bit>
 
 #include "gyre/air/encoding.hpp"
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/circle/layout.hpp"
 #include "gyre/io/csv.hpp"
 #include "gyre/io/descriptor.hpp"
 #include "gyre/io/npy.hpp"
 #include "gyre/io/npz.hpp"
-#include "gyre/io/test_arrays.hpp"
+#include "tests/support/npy_arrays.hpp"
 #include "gyre/math/m31.hpp"
 #include "gyre/swirl/keygen/agreement.hpp"
 #include "gyre/swirl/air_rules.hpp"

@@ -1,6 +1,6 @@
 add_library(mock_nccl MODULE mock_nccl.cpp)
 add_executable(group_check group_check.cpp)
-target_link_libraries(group_check PRIVATE gyre_pool gyre_simulator)
+target_link_libraries(group_check PRIVATE gyre_runtime gyre_simulator)
 foreach(target mock_nccl group_check)
   gyre_compile_options(${target})
   set_target_properties(${target} PROPERTIES

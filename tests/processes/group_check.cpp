@@ -7,7 +7,7 @@
 
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/pool/process_rank.hpp"
+#include "gyre/runtime/devices/process_rank.hpp"
 
 namespace gyre {
 namespace {
@@ -90,8 +90,8 @@ int run(const char* device, bool is_stuck) {
   comm::Processes processes(comm::Mpi::start(), {report, [](int code) { std::_Exit(code); }});
   try {
     const StuckDevice stuck{is_stuck};
-    const pool::ProcessRank rank =
-        pool::open_process_rank(processes, device, {.compilation = Compilation::kNever});
+    const runtime::ProcessRank rank =
+        runtime::open_process_rank(processes, device, {.compilation = Compilation::kNever});
     for (int round = 0; round < 2; ++round) {
       check_exchange(*rank.device.ops, *rank.group);
       check_all_gather(*rank.group);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gyre/cli/test_support.hpp"
+#include "tests/support/program.hpp"
 
 namespace gyre::cli {
 

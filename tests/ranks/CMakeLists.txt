@@ -1,4 +1,4 @@
-gyre_layer(test_jobs SOURCES jobs.cpp shaped_jobs.cpp USES gyre_api gyre_test_support)
+gyre_layer(test_jobs SOURCES jobs.cpp shaped_jobs.cpp USES gyre_jobs gyre_test_support)
 
 gyre_tests(ranks
   SOURCES

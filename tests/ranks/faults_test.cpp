@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "tests/ranks/jobs.hpp"
 #include "tests/simulator/machine.hpp"
 

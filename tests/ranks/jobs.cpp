@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "gyre/api/ranks.hpp"
+#include "gyre/runtime/ranks.hpp"
 
 namespace gyre::test {
 namespace {

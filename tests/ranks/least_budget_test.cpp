@@ -6,7 +6,7 @@
 
 #include <future>
 
-#include "gyre/api/planner.hpp"
+#include "gyre/runtime/planner.hpp"
 #include "gyre/comm/packed_group.hpp"
 #include "gyre/comm/thread_group.hpp"
 #include "tests/ranks/shaped_jobs.hpp"
@@ -61,14 +61,14 @@ struct Hardware {
   std::vector<Device> open() const {
     std::vector<Device> devices;
     if (has_processes) {
-      std::vector<pool::OpenedDevice> opened = pool::open_devices(choice, options);
+      std::vector<runtime::OpenedDevice> opened = runtime::open_devices(choice, options);
       std::vector<Ops*> all(opened.size());
       for (size_t i = 0; i < all.size(); ++i) all[i] = opened[i].ops.get();
       for (std::unique_ptr<Group>& threads : make_thread_group(all)) {
         const uint32_t rank = threads->rank();
         auto group = std::make_unique<PackedThreadGroup>(*all[rank], std::move(threads));
         devices.emplace_back(std::make_shared<detail::DeviceState>(
-            pool::Team::Member{std::move(opened[rank]), std::move(group)}, options));
+            runtime::Team::Member{std::move(opened[rank]), std::move(group)}, options));
       }
     } else {
       devices.push_back(Device::open(choice, options));
@@ -219,7 +219,7 @@ TEST_P(LeastBudget, HoldsTheOpeningsOfWideShortTablesBesideTallOnes) {
 }
 
 TEST_P(LeastBudget, LeavesNoneForOpenings) {
-  const pool::OpenedDevice device = pool::open_device(GetParam().choice, {.memory_bytes = 12});
+  const runtime::OpenedDevice device = runtime::open_device(GetParam().choice, {.memory_bytes = 12});
   const Buffer<uint32_t> words(device.ops->pool(), 3);
   device.ops->write(std::array{5U, 6U, 7U}, words.data());
   const std::vector<WordRun> runs(100, {words.data(), 2, 2});

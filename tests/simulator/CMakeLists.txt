@@ -30,7 +30,6 @@ target_link_libraries(gyre_simulated
   PRIVATE gyre_simulator $<TARGET_PROPERTY:gyre_program,LINK_LIBRARIES>)
 set_target_properties(gyre_simulated PROPERTIES
   LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_dependencies(cli_test gyre_simulated)
 
 gyre_tests(simulator SOURCES machine_test.cpp simulator_test.cpp USES gyre_simulator)
 

@@ -1,5 +1,5 @@
 //! Proves Cairo programs, to the bytes of stwo-cairo 1.3.0. Upstream [`run`]s a program and writes
-//! its base [`Traces`]; a [`Prover`] does all the rest on Gyre's engine. `docs/cairo.md` has the
+//! its base [`Traces`]; a [`Prover`] does all the rest on Gyre's engine. `docs/integrations/cairo.md` has the
 //! manual.
 
 mod builtins;

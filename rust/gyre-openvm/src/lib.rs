@@ -1,5 +1,5 @@
 //! An OpenVM [`StarkEngine`](openvm_stark_backend::StarkEngine) that proves with Gyre: see
-//! docs/openvm.md.
+//! docs/integrations/openvm.md.
 //!
 //! [`GyreEngine`] stands in for `BabyBearPoseidon2CpuEngine`. It has the same backend type, so AIRs,
 //! keys and the code that generates traces stay as they are.

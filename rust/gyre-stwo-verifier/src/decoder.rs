@@ -1,4 +1,4 @@
-//! Reads the parts of `docs/formats.md` into Stwo's types.
+//! Reads the parts of `docs/specification/formats.md` into Stwo's types.
 
 use anyhow::{Context, Result, ensure};
 use stwo::core::fields::m31::{M31, P};

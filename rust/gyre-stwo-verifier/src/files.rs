@@ -1,4 +1,4 @@
-//! The proof and key files of `docs/formats.md`.
+//! The proof and key files of `docs/specification/formats.md`.
 
 use anyhow::{Context, Result, ensure};
 use blake2::{Blake2s256, Digest};
@@ -47,7 +47,7 @@ impl Shape {
         Ok(shape)
     }
 
-    /// Those of `docs/limits.md`.
+    /// Those of `docs/reference/limits.md`.
     fn require_limits(&self) -> Result<()> {
         let settings = &self.settings;
         let log_tallest = self.heights.iter().filter_map(|&(_, log_rows)| log_rows).max();

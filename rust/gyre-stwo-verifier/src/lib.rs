@@ -1,4 +1,4 @@
-//! The Circle statement of `docs/transcript.md`, verified by unmodified Stwo. It shares no code
+//! The Circle statement of `docs/specification/transcript.md`, verified by unmodified Stwo. It shares no code
 //! with the engine, and needs neither C++ nor Stwo's prover.
 //!
 //! Use it through `gyre_stwo::verify`. The modules serve Gyre's other crates.

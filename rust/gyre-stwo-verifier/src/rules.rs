@@ -89,7 +89,7 @@ impl Neg for Literal {
 }
 
 /// The proof chooses the heights and the settings, and must not choose how much work goes into the
-/// fixed columns' root. `docs/limits.md` states these bounds.
+/// fixed columns' root. `docs/reference/limits.md` states these bounds.
 pub fn require_affordable_without_key(statement: &Statement) -> Result<()> {
     let log_bound = |table: &Table| table.rows.or(table.max_rows).map_or(20, u32::ilog2);
     for entry in &statement.fixed_tree {

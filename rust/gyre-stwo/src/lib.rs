@@ -2,7 +2,7 @@
 //! `SimdBackend`'s columns, untouched `FrameworkComponent`s and the caller's channel, and return
 //! the proof that `SimdBackend` would. Gyre's engine does the work, on a GPU or the CPU.
 //!
-//! The `verify` feature checks the proofs of `gyre prove` with Stwo alone. `docs/stwo.md` has the
+//! The `verify` feature checks the proofs of `gyre prove` with Stwo alone. `docs/integrations/stwo.md` has the
 //! manual.
 
 #[cfg(feature = "prove")]

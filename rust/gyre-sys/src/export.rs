@@ -1,4 +1,4 @@
-//! Writes the files that the `gyre` program reads: see docs/traces.md.
+//! Writes the files that the `gyre` program reads: see docs/reference/traces.md.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};

@@ -1,4 +1,4 @@
-//! A table of an AIR file as an OpenVM AIR, node for node as `docs/air.md` specifies it.
+//! A table of an AIR file as an OpenVM AIR, node for node as `docs/reference/air.md` specifies it.
 
 use std::path::Path;
 

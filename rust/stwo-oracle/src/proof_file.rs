@@ -1,4 +1,4 @@
-//! Writes a Stwo proof as the proof file of `docs/formats.md`.
+//! Writes a Stwo proof as the proof file of `docs/specification/formats.md`.
 
 use std::iter;
 

@@ -1,13 +1,15 @@
 #pragma once
 
 // An AIR as its author wrote it, with names resolved. It belongs to no field or protocol, and
-// nothing in it is optimised: statements are bound to this form (docs/transcript.md).
+// nothing in it is optimised: statements are bound to this form (docs/specification/transcript.md).
 
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "gyre/air/protocol.hpp"
 
 namespace gyre::air {
 
@@ -102,7 +104,7 @@ struct Table {
 struct Definition {
   std::string origin;            // What messages call the AIR: its file's path.
   std::filesystem::path folder;  // Fixed columns' files are relative to it.
-  std::string protocol;          // "circle" or "swirl".
+  Protocol protocol = kDefaultProtocol;
   std::vector<Table> tables;
   std::vector<std::string> publics;  // These three are in order of first appearance.
   std::vector<Bus> buses;

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <set>
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 
 namespace gyre::air {
 namespace {
@@ -26,7 +26,7 @@ std::string name(const std::string& value, int32_t offset = 0) {
   return words({1}) + text(value) + words({static_cast<uint32_t>(offset)});
 }
 
-// The expected bytes follow the grammar of docs/transcript.md line by line.
+// The expected bytes follow the grammar of docs/specification/transcript.md line by line.
 TEST(Encoding, MatchesTheSpecification) {
   const Definition air = air_of_tables(
       R"json({"name": "t", "max_rows": 8, "optional": true, "columns": ["a", "b"],

@@ -16,11 +16,7 @@ std::string_view magic_of(FileKind kind) {
   return kind == FileKind::kProof ? kProofMagic : kKeyMagic;
 }
 
-std::string_view name_of(FileProtocol protocol) {
-  return protocol == FileProtocol::kCircle ? "circle" : "swirl";
-}
-
-FileProtocol read_protocol(ByteReader& in, FileKind kind) {
+Protocol read_protocol(ByteReader& in, FileKind kind) {
   const std::string_view magic = magic_of(kind);
   const std::string_view found = in.raw(std::min(magic.size(), in.remaining()));
   if (found != magic) {
@@ -33,11 +29,10 @@ FileProtocol read_protocol(ByteReader& in, FileKind kind) {
                kFormatVersion);
   }
   const uint32_t number = in.u32();
-  const auto protocol = static_cast<FileProtocol>(number);
-  if (protocol != FileProtocol::kCircle && protocol != FileProtocol::kSwirl) {
+  if (number == 0 || number > kProtocols.size()) {
     fail_input("its protocol, number {}, is neither circle nor swirl", number);
   }
-  return protocol;
+  return kProtocols[number - 1];
 }
 
 }  // namespace
@@ -51,20 +46,20 @@ std::optional<FileKind> kind_of_file(const std::filesystem::path& path) {
   return magic == kKeyMagic ? std::optional(FileKind::kKey) : std::nullopt;
 }
 
-void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol) {
+void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol) {
   out.raw(magic_of(kind));
   out.u32(kFormatVersion);
-  out.u32(static_cast<uint32_t>(protocol));
+  out.u32(static_cast<uint32_t>(protocol) + 1);
 }
 
-FileProtocol protocol_of_file(std::string_view bytes, FileKind kind) {
+Protocol protocol_of_file(std::string_view bytes, FileKind kind) {
   ByteReader in(bytes);
   return read_protocol(in, kind);
 }
 
-void read_file_header(ByteReader& in, FileKind kind, FileProtocol protocol) {
-  if (const FileProtocol found = read_protocol(in, kind); found != protocol) {
-    fail_input("its protocol is {}, not {}", name_of(found), name_of(protocol));
+void read_file_header(ByteReader& in, FileKind kind, Protocol protocol) {
+  if (const Protocol found = read_protocol(in, kind); found != protocol) {
+    fail_input("its protocol is {}, not {}", protocol_name(found), protocol_name(protocol));
   }
 }
 

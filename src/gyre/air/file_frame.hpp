@@ -1,28 +1,28 @@
 #pragma once
 
 // What the proof and key files of every protocol begin with, and what a key's ends with: see
-// docs/formats.md.
+// docs/specification/formats.md.
 
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "gyre/air/protocol.hpp"
 #include "gyre/base/bytes.hpp"
 
 namespace gyre::air {
 
 enum class FileKind { kProof, kKey };
-enum class FileProtocol : uint32_t { kCircle = 1, kSwirl = 2 };
 
 // By its first bytes. Nothing for any other file, and for one that cannot be read.
 std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 
-void write_file_header(ByteWriter& out, FileKind kind, FileProtocol protocol);
+void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol);
 
 // Both refuse another kind of file and another version, and the second another protocol.
-FileProtocol protocol_of_file(std::string_view bytes, FileKind kind);
-void read_file_header(ByteReader& in, FileKind kind, FileProtocol protocol);
+Protocol protocol_of_file(std::string_view bytes, FileKind kind);
+void read_file_header(ByteReader& in, FileKind kind, Protocol protocol);
 
 // Without a checksum a damaged key would look like a stream of false proofs.
 std::string finish_with_checksum(ByteWriter& out);

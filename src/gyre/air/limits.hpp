@@ -1,6 +1,6 @@
 #pragma once
 
-// The limits of docs/limits.md that hold under every protocol.
+// The limits of docs/reference/limits.md that hold under every protocol.
 
 #include <cstddef>
 #include <cstdint>

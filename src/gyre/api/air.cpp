@@ -3,11 +3,11 @@
 
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/air/traces/trace_files.hpp"
-#include "gyre/api/state.hpp"
+#include "gyre/protocol/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/swirl/air_rules.hpp"
 
 namespace gyre {

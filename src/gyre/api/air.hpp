@@ -8,15 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/air/protocol.hpp"
 #include "gyre/api/handle.hpp"
 
 namespace gyre {
-
-enum class Protocol { kCircle, kSwirl };
-
-// As the AIR file and the command line spell it.
-Protocol protocol_named(std::string_view name);
-std::string_view protocol_name(Protocol protocol);
 
 struct AirOptions {
   // Overrides the file's.
@@ -25,7 +20,7 @@ struct AirOptions {
   std::map<std::string, std::map<std::string, std::vector<uint32_t>>> fixed_files;
 };
 
-// A checked AIR: see docs/air.md. It never changes, and threads may share it. Fixed columns' files
+// A checked AIR: see docs/reference/air.md. It never changes, and threads may share it. Fixed columns' files
 // are read when first needed, which for a verifier with a key is never.
 class Air : public detail::Handle<const detail::AirState> {
  public:

@@ -72,7 +72,7 @@ class TableBuilder : public detail::Handle<detail::TableDraft> {
   std::optional<uint32_t> batch_;
 };
 
-// Writes an AIR file: see docs/api.md. Copies add to the same AIR, on one thread at a time.
+// Writes an AIR file: see docs/reference/api.md. Copies add to the same AIR, on one thread at a time.
 class AirBuilder : public detail::Handle<detail::AirDraft> {
  public:
   AirBuilder();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Many independent proofs over many devices: see docs/batch.md.
+// Many independent proofs over many devices: see docs/guide/batch.md.
 
 #include <functional>
 #include <optional>
@@ -12,8 +12,8 @@
 
 #include "gyre/api/prover.hpp"
 #include "gyre/base/error.hpp"
-#include "gyre/batch/report.hpp"
-#include "gyre/batch/schedule.hpp"
+#include "gyre/jobs/report.hpp"
+#include "gyre/jobs/schedule.hpp"
 
 namespace gyre {
 

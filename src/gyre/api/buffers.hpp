@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gyre/api/device.hpp"
-#include "gyre/hal/trace_view.hpp"
+#include "gyre/air/traces/trace_view.hpp"
 
 namespace gyre {
 namespace detail {

@@ -12,10 +12,11 @@
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/expression_graph.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
-#include "gyre/hal/trace_view.hpp"
+#include "gyre/air/traces/trace_view.hpp"
 
 namespace gyre::detail {
 struct TreeBuilderState;
+struct TreePlanState;
 struct TreeState;
 }  // namespace gyre::detail
 
@@ -33,13 +34,40 @@ class Tree : public detail::Handle<const detail::TreeState> {
   Digest root() const;
 };
 
+// A proof that is still to be made: its trees in order, and its components.
+struct ProofOutline {
+  std::span<const Tree> committed;
+  // For each further tree of loose columns, the log height of each.
+  std::vector<std::vector<uint32_t>> log_rows;
+  // Whether a last tree follows, from `add_lookups` of all the components.
+  bool adds_lookups = false;
+  std::span<const GraphComponent> components;  // Their parameters may have any values.
+  bool samples_all_of_tree_0 = false;
+};
+
+// How such a proof uses a device's memory. It serves any number of proofs of that outline.
+class TreePlan : public detail::Handle<const detail::TreePlanState> {
+ public:
+  using Handle::Handle;
+
+  MemoryTier tier() const;
+};
+
+// The fastest that fits the memory that is free now. If none does, it throws kOutOfMemory with what
+// the proof needs, before any of its work is done.
+TreePlan plan_trees(const Device& device, const Settings& settings, const ProofOutline& outline);
+
 // Extends columns as they come. After `commit`, or a failure on the device, it refuses every call.
 class TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
  public:
   TreeBuilder(const Device& device, const Settings& settings);
 
-  // Says how many cells the proof has yet to commit to, in this tree and the later ones. The
-  // builder then leaves as much memory as those need, where it would otherwise guess.
+  // Call one of these two first. Otherwise the builder leaves room for as many cells again as it has.
+
+  // `prove_trees` follows the plan of its last tree too.
+  void follow(const TreePlan& plan) const;
+  // For a caller who knows only how many cells the proof has yet to commit to, in this tree and the
+  // later ones.
   void expect(size_t n_cells) const;
 
   // The traces may differ in height, and are not needed after the call. Neighbours of one height

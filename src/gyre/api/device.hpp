@@ -1,18 +1,34 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gyre/api/handle.hpp"
-#include "gyre/hal/memory_stats.hpp"
-#include "gyre/pool/device_options.hpp"
+#include "gyre/hal/memory_use.hpp"
 
 namespace gyre {
 
+// When a GPU compiles an AIR's constraints. Proofs are the same in every case.
+enum class Compilation {
+  kInBackground,  // Interpret them until the compiled code is ready.
+  kBeforeUse,
+  kNever,
+};
+
+struct DeviceOptions {
+  // Each rank's working memory, which leaves out the caller's traces and the CUDA context.
+  std::optional<size_t> memory_bytes;
+  Compilation compilation = Compilation::kInBackground;
+  // How many ranks each proof is split over: 1, 2, 4, 8 or 16. They may share a device.
+  uint32_t n_ranks = 1;
+  // Without one, each proof takes the fastest that fits.
+  std::optional<MemoryTier> tier;
+};
+
 // The CPU or some GPUs, with a memory pool, twiddles and compiled kernels for each rank. They are
-// released with
-// the last copy of it and the last thing made from it. One thread at a time may use those; other
+// released with the last copy of it and the last thing made from it. One thread at a time may use those; other
 // threads can open the same hardware again.
 class Device : public detail::Handle<detail::DeviceState> {
  public:

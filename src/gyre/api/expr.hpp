@@ -11,7 +11,7 @@ namespace detail {
 struct ExprNode;
 }
 
-// An expression of docs/air.md, over the names of one TableBuilder. It never changes, and copies
+// An expression of docs/reference/air.md, over the names of one TableBuilder. It never changes, and copies
 // share their operands, so each operator takes constant time.
 class Expr {
  public:

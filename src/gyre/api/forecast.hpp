@@ -1,6 +1,6 @@
 #pragma once
 
-// What a proof will need, from the shapes of its traces alone: see docs/scaling.md.
+// What a proof will need, from the shapes of its traces alone: see docs/guide/scaling.md.
 
 #include <optional>
 #include <string_view>

@@ -24,17 +24,17 @@ struct TableRows {
 struct Statement {
   std::vector<TableRows> tables;
   PublicValues public_values;
-  Protocol protocol = Protocol::kCircle;
+  Protocol protocol = kDefaultProtocol;
   circle::Settings circle;  // Under Circle.
   swirl::Params swirl;      // These two under SWIRL.
   Digest key_hash{};
-  // Of the protocol's weakest round: see docs/security.md. Under Circle the first rests on a
+  // Of the protocol's weakest round: see docs/specification/security.md. Under Circle the first rests on a
   // conjecture, and a proof or key that was loaded without its AIR may have less than it says.
   uint32_t security_bits = 0;
   uint32_t proven_bits = 0;
 };
 
-// A well-formed proof file: see docs/formats.md. Only `verify` says whether it is true.
+// A well-formed proof file: see docs/specification/formats.md. Only `verify` says whether it is true.
 class Proof : public detail::Handle<const detail::ProofState> {
  public:
   using Handle::Handle;

@@ -1,6 +1,6 @@
-#include "gyre/api/planner.hpp"
+#include "gyre/runtime/planner.hpp"
 #include "gyre/api/running.hpp"
-#include "gyre/api/witness.hpp"
+#include "gyre/protocol/check.hpp"
 
 namespace gyre {
 namespace {

@@ -10,8 +10,7 @@
 
 #include "gyre/api/device.hpp"
 #include "gyre/api/proof.hpp"
-#include "gyre/base/stage_time.hpp"
-#include "gyre/base/stream_span.hpp"
+#include "gyre/base/stage.hpp"
 
 namespace gyre {
 

@@ -8,7 +8,7 @@
 
 #include "gyre/api/air.hpp"
 #include "gyre/api/device.hpp"
-#include "gyre/hal/trace_view.hpp"
+#include "gyre/air/traces/trace_view.hpp"
 
 namespace gyre {
 
@@ -27,7 +27,7 @@ struct Traces {
   PublicValues public_values;
 };
 
-// Reads a folder as docs/traces.md describes it.
+// Reads a folder as docs/reference/traces.md describes it.
 Traces load_traces(const Air& air, const std::filesystem::path& folder);
 
 // A copy on the device, in the form that the AIR's protocol reads there, for any number of proofs.

@@ -1,7 +1,7 @@
 #include "gyre/api/verifier.hpp"
 
-#include "gyre/api/inputs.hpp"
-#include "gyre/api/protocols.hpp"
+#include "gyre/protocol/inputs.hpp"
+#include "gyre/runtime/driver.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"

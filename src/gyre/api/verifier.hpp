@@ -15,7 +15,7 @@ namespace gyre {
 inline constexpr uint32_t kDefaultMinSecurityBits = 88;
 
 struct VerifyOptions {
-  // Without one, the verifier commits to the fixed columns itself: see docs/limits.md.
+  // Without one, the verifier commits to the fixed columns itself: see docs/reference/limits.md.
   std::optional<Key> key;
   uint32_t min_security_bits = kDefaultMinSecurityBits;
   // Values that the proof must have. Others may be anything, and the verdict gives them.

@@ -4,7 +4,7 @@
 
 GYRE_BEGIN_C
 
-// A checked AIR: see docs/air.md. It never changes, and threads may share it.
+// A checked AIR: see docs/reference/air.md. It never changes, and threads may share it.
 typedef struct gyre_air gyre_air;
 
 typedef uint32_t gyre_protocol;

@@ -8,6 +8,10 @@ struct gyre_tree {
   gyre::circle::Tree value;
 };
 
+struct gyre_tree_plan {
+  gyre::circle::TreePlan value;
+};
+
 struct gyre_tree_builder {
   gyre::circle::TreeBuilder value;
 };
@@ -69,6 +73,25 @@ circle::OnStage on_stage_of(const gyre_progress* progress) {
 
 using namespace gyre::capi;
 
+gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_settings* settings,
+                            const gyre_proof_outline* outline, gyre_tree_plan** plan) {
+  return guard([&] {
+    auto& result = cleared(plan, "plan");
+    const gyre_proof_outline known = read_struct(&need(outline, "outline"), "outline");
+    const std::vector committed = trees_of(known.committed, known.n_committed);
+    const std::vector components = components_of(known.components, known.n_components);
+    gyre::circle::ProofOutline whole{
+        committed, {}, known.adds_lookups, components, known.samples_all_of_tree_0};
+    for (const gyre_tree_outline& tree : span_of(known.trees, known.n_trees, "trees")) {
+      whole.log_rows.push_back(copy_of<uint32_t>(tree.log_rows, tree.n_columns, "log_rows"));
+    }
+    result = new gyre_tree_plan{
+        gyre::circle::plan_trees(need(device, "device").value, from_c(settings), whole)};
+  });
+}
+
+void gyre_tree_plan_free(gyre_tree_plan* plan) { delete plan; }
+
 gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_settings* settings,
                                   gyre_tree_builder** builder) {
   return guard([&] {
@@ -78,6 +101,10 @@ gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_s
 }
 
 void gyre_tree_builder_free(gyre_tree_builder* builder) { delete builder; }
+
+gyre_status gyre_tree_builder_follow(gyre_tree_builder* builder, const gyre_tree_plan* plan) {
+  return guard([&] { need(builder, "builder").value.follow(need(plan, "plan").value); });
+}
 
 gyre_status gyre_tree_builder_expect(gyre_tree_builder* builder, size_t n_cells) {
   return guard([&] { need(builder, "builder").value.expect(n_cells); });

@@ -63,10 +63,37 @@ typedef struct gyre_loose_column {
 typedef struct gyre_tree gyre_tree;
 typedef struct gyre_tree_builder gyre_tree_builder;
 
+typedef struct gyre_tree_outline {
+  const uint32_t* log_rows;  // Of each of its loose columns.
+  size_t n_columns;
+} gyre_tree_outline;
+
+// A proof that is still to be made: the trees that are committed, then the further ones, and then
+// one from `gyre_tree_builder_add_lookups` if `adds_lookups`.
+typedef struct gyre_proof_outline {
+  size_t struct_size;
+  const gyre_tree* const* committed;
+  size_t n_committed;
+  const gyre_tree_outline* trees;
+  size_t n_trees;
+  const gyre_component* components;
+  size_t n_components;
+  bool adds_lookups;
+  bool samples_all_of_tree_0;
+} gyre_proof_outline;
+
+// How such a proof uses a device's memory. It keeps no tree alive.
+typedef struct gyre_tree_plan gyre_tree_plan;
+
+gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_settings* settings,
+                            const gyre_proof_outline* outline, gyre_tree_plan** plan);
+void gyre_tree_plan_free(gyre_tree_plan* plan);
+
 gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_settings* settings,
                                   gyre_tree_builder** builder);
 void gyre_tree_builder_free(gyre_tree_builder* builder);
 
+gyre_status gyre_tree_builder_follow(gyre_tree_builder* builder, const gyre_tree_plan* plan);
 gyre_status gyre_tree_builder_expect(gyre_tree_builder* builder, size_t n_cells);
 gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
                                           const gyre_trace_view* const* traces, size_t n_traces,
@@ -93,7 +120,7 @@ typedef struct gyre_tree_prove_options {
   bool wants_paths;
 } gyre_tree_prove_options;
 
-// `proof` takes the bytes of "A proof of trees" in docs/formats.md. `options` may be null.
+// `proof` takes the bytes of "A proof of trees" in docs/specification/formats.md. `options` may be null.
 gyre_status gyre_prove_trees(const gyre_circle_settings* settings, const gyre_tree* const* trees,
                              size_t n_trees, const gyre_component* components, size_t n_components,
                              const gyre_qm31* coefficient, const gyre_tree_prove_options* options,

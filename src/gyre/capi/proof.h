@@ -5,7 +5,7 @@
 
 GYRE_BEGIN_C
 
-// A well-formed proof file, and a key: see docs/formats.md. Threads may share them.
+// A well-formed proof file, and a key: see docs/specification/formats.md. Threads may share them.
 typedef struct gyre_proof gyre_proof;
 typedef struct gyre_key gyre_key;
 
@@ -28,7 +28,7 @@ typedef struct gyre_statement {
   const gyre_public_value* public_values;  // Sorted by name.
   size_t n_public_values;
   gyre_protocol protocol;
-  uint32_t security_bits;              // Of the weakest round: see docs/security.md.
+  uint32_t security_bits;              // Of the weakest round: see docs/specification/security.md.
   const gyre_circle_settings* circle;  // Null under SWIRL.
   const char* swirl_params_json;       // Null under Circle.
   gyre_digest key_hash;                // Under SWIRL.

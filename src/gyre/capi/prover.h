@@ -11,7 +11,7 @@ typedef struct gyre_prover gyre_prover;
 // A table's groups of cached columns, committed to under SWIRL. They stay on the device.
 typedef struct gyre_cached gyre_cached;
 
-// OpenVM's sets of parameters: see docs/swirl.md. The last gives no security.
+// OpenVM's sets of parameters: see docs/specification/swirl.md. The last gives no security.
 typedef uint32_t gyre_preset;
 enum { GYRE_PRESET_APP = 0, GYRE_PRESET_LEAF = 1, GYRE_PRESET_INTERNAL = 2, GYRE_PRESET_TEST = 3 };
 

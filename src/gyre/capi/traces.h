@@ -39,7 +39,7 @@ typedef struct gyre_trace_view {
 typedef struct gyre_traces gyre_traces;
 
 gyre_status gyre_traces_new(gyre_traces** traces);
-// Reads a folder as docs/traces.md describes it.
+// Reads a folder as docs/reference/traces.md describes it.
 gyre_status gyre_traces_load(const gyre_air* air, const char* folder, gyre_traces** traces);
 // A copy on the device, in the form that the AIR's protocol reads there, for any number of proofs.
 gyre_status gyre_traces_upload(const gyre_device* device, const gyre_air* air,

@@ -2,11 +2,10 @@
 gyre_layer(circle
   SOURCES
     air_rules.cpp channel.cpp fri.cpp graph_rules.cpp layout.cpp out_of_domain.cpp format/proof_file.cpp
-    format/proof_json.cpp security.cpp settings.cpp statement.cpp tree_layout.cpp
+    format/proof_json.cpp proof_system.cpp security.cpp settings.cpp statement.cpp tree_layout.cpp
     verifier/fri_verifier.cpp verifier/merkle_verifier.cpp verifier/proof_verifier.cpp
     verifier/stark_verifier.cpp
-  USES gyre_air gyre_math)
-target_link_libraries(gyre_circle PRIVATE nlohmann_json::nlohmann_json)
+  USES gyre_protocol)
 gyre_tests(circle SOURCES security_test.cpp USES gyre_circle)
 
 gyre_layer(circle_prover
@@ -16,3 +15,7 @@ gyre_layer(circle_prover
     prover/program_cache.cpp prover/proof_prover.cpp prover/quotients.cpp prover/row_program.cpp
     prover/stark_prover.cpp prover/table_graph.cpp prover/trace_values.cpp prover/tree_prover.cpp
   USES gyre_circle gyre_shard)
+
+gyre_layer(circle_driver
+  SOURCES driver/driver.cpp driver/primitives.cpp driver/steps.cpp driver/trees.cpp
+  USES gyre_circle_prover gyre_runtime)

@@ -1,7 +1,7 @@
 #pragma once
 
 // Where an AIR's columns lie in Stwo's trees, and how its tables become components. This is
-// docs/transcript.md as code: stored proofs depend on every order chosen here.
+// docs/specification/transcript.md as code: stored proofs depend on every order chosen here.
 
 #include <map>
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-// How much work a forged Circle proof takes. docs/security.md derives every formula here, and
+// How much work a forged Circle proof takes. docs/specification/security.md derives every formula here, and
 // rust/gyre-stwo-verifier/src/security.rs must give the same figures.
 
 #include "gyre/circle/layout.hpp"

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "gyre/air/test_airs.hpp"
+#include "tests/support/airs.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::circle {
 namespace {

@@ -11,11 +11,11 @@ namespace gyre::circle {
 inline constexpr uint32_t kMaxQueries = 4096;
 
 // As the number of queries, this lets the prover of an AIR choose it, and lift short tables, so
-// that the proof has kTargetSecurityBits or all that the field allows: see docs/security.md.
+// that the proof has kTargetSecurityBits or all that the field allows: see docs/specification/security.md.
 inline constexpr uint32_t kEnoughQueries = UINT32_MAX;
 inline constexpr uint32_t kTargetSecurityBits = 96;
 
-// Stwo's PcsConfig, and the hash. The defaults are Stwo's standard. docs/limits.md has the ranges.
+// Stwo's PcsConfig, and the hash. The defaults are Stwo's standard. docs/reference/limits.md has the ranges.
 struct Settings {
   Hash hash = Hash::kBlake2s;
   uint32_t pow_bits = 26;

@@ -1,6 +1,6 @@
 #pragma once
 
-// How Gyre's own proofs bind their statement to the channel: see docs/transcript.md.
+// How Gyre's own proofs bind their statement to the channel: see docs/specification/transcript.md.
 
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/layout.hpp"

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "gyre/api/processes.hpp"
+#include "gyre/runtime/processes.hpp"
 #include "gyre/base/cgroup.hpp"
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"

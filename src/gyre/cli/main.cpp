@@ -4,10 +4,10 @@
 
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/free_memory.hpp"
-#include "gyre/cli/commands.hpp"
+#include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/exit_guard.hpp"
 #include "gyre/cli/launch.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 #include "gyre/cli/signals.hpp"
 
 namespace gyre::cli {

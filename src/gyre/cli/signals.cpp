@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
-#include "gyre/cli/output.hpp"
-#include "gyre/cli/status_line.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/cli/terminal/status_line.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {

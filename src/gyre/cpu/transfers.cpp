@@ -7,7 +7,7 @@
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
 #include "gyre/hal/host_copy.hpp"
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 
 namespace gyre::cpu {
 namespace {

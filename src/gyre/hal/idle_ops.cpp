@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "gyre/hal/row_hashing.hpp"
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 
 namespace gyre {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "gyre/hal/memory_stats.hpp"
+#include "gyre/hal/memory_use.hpp"
 
 namespace gyre {
 

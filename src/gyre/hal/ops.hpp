@@ -11,7 +11,7 @@
 #include "gyre/hal/circle_ops.hpp"
 #include "gyre/hal/matrix.hpp"
 #include "gyre/hal/swirl_ops.hpp"
-#include "gyre/hal/trace_view.hpp"
+#include "gyre/air/traces/trace_view.hpp"
 #include "gyre/math/region.hpp"
 
 namespace gyre {

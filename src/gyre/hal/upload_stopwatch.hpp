@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "gyre/base/stream_span.hpp"
+#include "gyre/base/stage.hpp"
 #include "gyre/hal/ops.hpp"
 
 namespace gyre {

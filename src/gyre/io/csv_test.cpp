@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

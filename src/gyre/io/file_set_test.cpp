@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

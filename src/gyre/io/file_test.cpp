@@ -9,7 +9,7 @@
 
 #include "gyre/io/descriptor.hpp"
 #include "gyre/io/table_file.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

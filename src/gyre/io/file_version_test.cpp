@@ -9,8 +9,8 @@
 
 #include "gyre/io/byte_source.hpp"
 #include "gyre/io/npy.hpp"
-#include "gyre/io/test_arrays.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/npy_arrays.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

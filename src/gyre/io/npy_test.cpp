@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "gyre/io/file.hpp"
-#include "gyre/io/test_arrays.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/npy_arrays.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

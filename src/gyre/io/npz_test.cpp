@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "gyre/io/test_arrays.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/npy_arrays.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
+#include "gyre/base/fail.hpp"
 #include "gyre/hal/upload_stopwatch.hpp"
 
 namespace gyre::shard {
 
-Rank::Rank(Ops& ops, Group& group, StageObserver observer, const Strategy& strategy)
+Rank::Rank(Ops& ops, Group& group, Watcher watcher, const Strategy& strategy)
     : ops_(ops),
       group_(group),
       index_(group.rank()),
       log_ranks_(floor_log2(group.size())),
-      observer_(std::move(observer)),
+      watcher_(std::move(watcher)),
       stopwatch_(ops.make_stopwatch()) {
   follow(strategy);
 }
@@ -76,13 +77,19 @@ std::vector<uint64_t> Rank::gather_numbers(const std::vector<uint64_t>& own) {
   return all;
 }
 
-void Rank::begin_stage(std::string_view name) {
+void Rank::begin_stage(Stage stage) {
   ops_.spill_pool().page_out();
   sent_bytes_.push_back(0);
   stopwatch_->mark();
   range_.reset();
-  range_ = std::make_unique<ProfilerRange>(stages_.emplace_back(name));
-  if (observer_) observer_(name);
+  const std::string name(stage_name(stages_.emplace_back(stage)));
+  range_ = std::make_unique<ProfilerRange>(name);
+  if (watcher_.on_stage) watcher_.on_stage(name);
+  check_stop();
+}
+
+void Rank::check_stop() const {
+  if (watcher_.stop_token.stop_requested()) fail(ErrorCode::kCancelled, "the work was cancelled");
 }
 
 std::vector<StreamSpan> Rank::finish_stages() {
@@ -93,7 +100,7 @@ std::vector<StreamSpan> Rank::finish_stages() {
   std::vector<StreamSpan> spans;
   double begin_ms = 0;
   for (size_t i = 0; i < stages_.size(); ++i) {
-    spans.push_back({"compute", stages_[i], begin_ms, intervals[i]});
+    spans.push_back({"compute", std::string(stage_name(stages_[i])), begin_ms, intervals[i]});
     begin_ms += intervals[i];
   }
   spans.insert(spans.end(), uploads.begin(), uploads.end());

@@ -2,13 +2,14 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gyre/base/error.hpp"
 #include "gyre/base/profiler_range.hpp"
-#include "gyre/base/stream_span.hpp"
+#include "gyre/base/stage.hpp"
 #include "gyre/hal/group.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/shard/cut.hpp"
@@ -16,14 +17,18 @@
 
 namespace gyre::shard {
 
+// What a caller wants to know of a rank's work, and how it stops it.
+struct Watcher {
+  std::function<void(std::string_view stage)> on_stage;
+  std::stop_token stop_token;
+};
+
 // One participant in a proof. Every rank runs the same prover, with its own copy of the transcript.
 // Protocols reach the device only through this folder's functions, which alone know how many ranks
 // there are and which rows each holds. No rank takes more memory than the first.
 class Rank {
  public:
-  using StageObserver = std::function<void(std::string_view stage)>;
-
-  Rank(Ops& ops, Group& group, StageObserver observer = {}, const Strategy& strategy = {});
+  Rank(Ops& ops, Group& group, Watcher watcher = {}, const Strategy& strategy = {});
 
   Ops& ops() const { return ops_; }
   uint32_t index() const { return index_; }
@@ -57,7 +62,9 @@ class Rank {
     }
   }
 
-  void begin_stage(std::string_view name);
+  void begin_stage(Stage stage);
+  // Throws kCancelled once a stop is requested. A long stage calls it between batches of columns.
+  void check_stop() const;
   // For each stage so far, what this rank sent to the others.
   const std::vector<uint64_t>& sent_bytes() const { return sent_bytes_; }
   // Waits for the device. Returns the stages as they came, and then the uploads.
@@ -71,7 +78,7 @@ class Rank {
       return work();
     } catch (const Error& error) {
       if (!error.device().empty()) throw;  // Another rank's.
-      throw error.at(stages_.empty() ? "" : stages_.back(), ops_.name());
+      throw error.at(stages_.empty() ? "" : std::string(stage_name(stages_.back())), ops_.name());
     }
   }
 
@@ -83,8 +90,8 @@ class Rank {
   uint32_t index_;
   uint32_t log_ranks_;
   Strategy strategy_;
-  StageObserver observer_;
-  std::vector<std::string> stages_;
+  Watcher watcher_;
+  std::vector<Stage> stages_;
   std::vector<uint64_t> sent_bytes_;
   std::unique_ptr<Stopwatch> stopwatch_;
   std::unique_ptr<ProfilerRange> range_;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "gyre/hal/memory_tier.hpp"
+#include "gyre/hal/memory_use.hpp"
 
 namespace gyre::shard {
 
@@ -15,6 +15,8 @@ struct Strategy {
   // at least two.
   uint32_t log_passes = 0;
   size_t scratch_bytes = std::numeric_limits<size_t>::max();
+  // In the second tier, a caller's own columns stay resident all the same up to this height.
+  uint32_t log_resident_rows = 0;
 
   // Tests shrink these, so that small tables reach every path.
   uint32_t log_least_block = 8;  // At least 4.

@@ -53,6 +53,12 @@ void TableList::push_back(Table table) {
   for (uint32_t i = 0; i < view.n_columns(); ++i) columns_.push_back(view.column(i));
 }
 
+TableList TableList::share() const {
+  TableList list;
+  for (const Table& table : tables_) list.push_back(table.share());
+  return list;
+}
+
 std::vector<TableView> TableList::views() const {
   std::vector<TableView> views;
   views.reserve(tables_.size());

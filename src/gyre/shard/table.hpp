@@ -82,6 +82,13 @@ class Table {
   Table& operator=(Table&&) = default;
   ~Table() = default;
 
+  // Another owner of the same rows, for a dry run that goes on from true tables.
+  Table share() const {
+    Table table;
+    table.storage_ = storage_;
+    return table;
+  }
+
   TableView view() const { return {storage_.get(), 0, storage_ ? storage_->n_columns : 0}; }
 
   const Cut& cut() const { return storage_->cut; }
@@ -100,6 +107,7 @@ class Table {
 class TableList {
  public:
   void push_back(Table table);
+  TableList share() const;
 
   const std::vector<TableView>& columns() const { return columns_; }
   std::vector<TableView> views() const;

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "gyre/hal/host_copy.hpp"
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/shard/blocks.hpp"
 
 namespace gyre::shard {

@@ -44,7 +44,7 @@ struct Params {
     return log_stacked_height + log_blowup - round;
   }
 
-  // Throws if a setting is out of its range. docs/limits.md has the ranges.
+  // Throws if a setting is out of its range. docs/reference/limits.md has the ranges.
   void validate() const;
 };
 

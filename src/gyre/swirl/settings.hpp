@@ -10,7 +10,7 @@
 
 namespace gyre::swirl {
 
-// OpenVM's sets of parameters: see docs/swirl.md. The last gives no security.
+// OpenVM's sets of parameters: see docs/specification/swirl.md. The last gives no security.
 enum class Preset { kApp, kLeaf, kInternal, kTest };
 
 struct Settings {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/swirl/presets.hpp"
 #include "gyre/swirl/security.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {

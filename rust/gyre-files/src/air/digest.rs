@@ -1,4 +1,4 @@
-//! The AIR's digest, as `docs/transcript.md` specifies it.
+//! The AIR's digest, as `docs/specification/transcript.md` specifies it.
 
 use blake2::{Blake2s256, Digest};
 

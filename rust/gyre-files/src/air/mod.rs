@@ -1,4 +1,4 @@
-//! The AIR file of `docs/air.md`. Only well-formed files are in scope: Gyre's own tests cover its
+//! The AIR file of `docs/reference/air.md`. Only well-formed files are in scope: Gyre's own tests cover its
 //! refusals.
 
 mod digest;

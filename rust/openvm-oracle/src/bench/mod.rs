@@ -1,4 +1,4 @@
-//! Gyre's SWIRL workloads of `docs/performance.md`, timed on any of OpenVM's engines.
+//! Gyre's SWIRL workloads of `docs/reference/performance.md`, timed on any of OpenVM's engines.
 
 mod files;
 mod reth;

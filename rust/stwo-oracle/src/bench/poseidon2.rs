@@ -1,4 +1,4 @@
-//! `poseidon2`: the tables `rounds` and `chains`, under the transcript of `docs/transcript.md`.
+//! `poseidon2`: the tables `rounds` and `chains`, under the transcript of `docs/specification/transcript.md`.
 
 use std::array;
 

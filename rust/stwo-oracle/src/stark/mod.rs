@@ -1,4 +1,4 @@
-//! The statement of `docs/transcript.md`, proved and verified by unmodified Stwo.
+//! The statement of `docs/specification/transcript.md`, proved and verified by unmodified Stwo.
 
 mod interaction;
 mod prover;

@@ -27,14 +27,14 @@ void require_version(const Value& root) {
   }
 }
 
-std::string read_protocol(const Value& root) {
+Protocol read_protocol(const Value& root) {
   const std::optional<Value> given = root.find("protocol");
-  if (!given) return "circle";
+  if (!given) return kDefaultProtocol;
   const std::string& name = given->string();
-  if (name != "circle" && name != "swirl") {
+  if (std::ranges::count(kProtocols, name, protocol_name) == 0) {
     given->fail("'protocol' must be 'circle' or 'swirl', not " + quote(name));
   }
-  return name;
+  return protocol_named(name);
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "gyre/air/test_airs.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::air {
 namespace {
@@ -28,7 +28,7 @@ TEST(AirFile, TablesShareWhatTheyNameAlike) {
           "lookups": [{"bus": "z", "values": ["l"], "batch": 1, "weight": 0},
                       {"bus": "x", "values": [1], "batch": 0}]})",
       R"(, "buses": {"y": 1})");
-  EXPECT_EQ(air.protocol, "circle");
+  EXPECT_EQ(air.protocol, Protocol::kCircle);
   EXPECT_THAT(air.publics, ElementsAre("q", "p"));
   EXPECT_THAT(air.buses,
               ElementsAre(FieldsAre("x", 0, 1), FieldsAre("y", 1, 2), FieldsAre("z", 2, 1)));

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "gyre/air/limits.hpp"
-#include "gyre/air/test_airs.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::air {
 namespace {

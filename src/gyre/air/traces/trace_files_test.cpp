@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "gyre/air/test_airs.hpp"
-#include "gyre/io/test_arrays.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/npy_arrays.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::air {
 namespace {

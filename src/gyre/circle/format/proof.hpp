@@ -1,6 +1,6 @@
 #pragma once
 
-// What Gyre's proof and key files hold: see docs/formats.md.
+// What Gyre's proof and key files hold: see docs/specification/formats.md.
 
 #include <string>
 #include <string_view>

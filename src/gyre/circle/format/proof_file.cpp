@@ -50,7 +50,7 @@ class Encoder {
     out.list(items, each);
   }
 
-  void header(air::FileKind kind) { air::write_file_header(out, kind, air::FileProtocol::kCircle); }
+  void header(air::FileKind kind) { air::write_file_header(out, kind, Protocol::kCircle); }
 
   void plain_digest(const Digest& digest) { put(digest); }
 
@@ -103,7 +103,7 @@ class Decoder {
       fail_input("it has too many empty lists");
   }
 
-  void header(air::FileKind kind) { air::read_file_header(in, kind, air::FileProtocol::kCircle); }
+  void header(air::FileKind kind) { air::read_file_header(in, kind, Protocol::kCircle); }
 
   void plain_digest(Digest& digest) {
     for (uint32_t& word : digest) word = in.u32();

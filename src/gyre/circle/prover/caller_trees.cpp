@@ -45,7 +45,7 @@ std::vector<const Commitment*> commitments_of(std::span<const CallerTree* const>
                                     const QM31& coefficient) {
   constexpr size_t kMostFindings = 10;
   constexpr uint32_t kMaxDegree = 3;
-  rank.begin_stage("diagnosis");
+  rank.begin_stage(Stage::kDiagnosis);
   std::string findings;
   for (size_t i = 0, n_found = 0; i < bound.size() && n_found < kMostFindings; ++i) {
     if (const auto finding =
@@ -123,7 +123,7 @@ shard::ExtendedTrace CallerTreeBuilder::extend(const shard::StepBudget& budget,
 template <class Trace>
 void CallerTreeBuilder::add_in_batches(const shard::StepBudget& budget,
                                        std::span<const Trace> traces) {
-  budget.rank().begin_stage("extension");
+  budget.rank().begin_stage(Stage::kExtension);
   while (!traces.empty()) {
     size_t count = 1;
     size_t n_bytes = bytes_of(traces[0]);
@@ -153,7 +153,7 @@ std::vector<QM31> CallerTreeBuilder::add_lookups(const shard::StepBudget& budget
                                                  std::span<const CallerTree* const> trees,
                                                  std::span<const GraphComponent> components) {
   shard::Rank& rank = budget.rank();
-  rank.begin_stage("lookup trace");
+  rank.begin_stage(Stage::kLookupTrace);
   const TreeColumns earlier = extensions_of(commitments_of(trees));
   TreeColumns kept;
   for (const CallerTree* tree : trees) kept.push_back(&tree->values);
@@ -180,7 +180,7 @@ CallerTree CallerTreeBuilder::commit(const shard::StepBudget& budget, uint32_t l
   // The leaves, the nodes above them, and the states of hashes that shorter columns began.
   const size_t tree_bytes = bytes_of(3 * kDigestWords, log_leaves);
   budget.fit({tree_bytes, tree_bytes / 8, leanest_tier_, bytes_to_come_});
-  budget.rank().begin_stage("tree");
+  budget.rank().begin_stage(Stage::kTree);
   return {Commitment(budget.rank(), settings_.hash, std::move(extensions_), log_leaves),
           leanest_tier_, std::move(values_)};
 }

@@ -56,12 +56,12 @@ shard::LiftedSum sum_quotients(shard::Rank& rank, std::span<const BoundComponent
 shard::TableList extend_composition(shard::Rank& rank, std::span<const BoundComponent> components,
                                     const TreeColumns& extensions, uint32_t log_blowup,
                                     const QM31& coefficient) {
-  rank.begin_stage("constraints");
+  rank.begin_stage(Stage::kConstraints);
   shard::LiftedSum values = sum_quotients(rank, components, extensions,
                                           constraint_weights(components, log_blowup, coefficient));
   const uint32_t log_rows = values.view().log_rows() - 1;
 
-  rank.begin_stage("composition");
+  rank.begin_stage(Stage::kComposition);
   const shard::Table coefficients =
       shard::interpolate(rank, values.view(), quotient_domain(log_rows, log_blowup));
   values = {};

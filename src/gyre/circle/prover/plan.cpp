@@ -3,7 +3,7 @@
 namespace gyre::circle {
 
 Plan make_plan(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values) {
-  rank.begin_stage("plan");
+  rank.begin_stage(Stage::kPlan);
   Plan plan{std::move(layout)};
   for (const Component& component : plan.layout.components) {
     TableGraph table(plan.layout, component);

@@ -37,7 +37,7 @@ BoundComponent StarkProver::bind(size_t index, const RowProgram& program, const 
 }
 
 Digest StarkProver::commit_main(std::span<const TraceView> traces) {
-  rank_.begin_stage("main extension");
+  rank_.begin_stage(Stage::kMainExtension);
   const StarkLayout& layout = plan_.layout;
   shard::TableList extended;
   for (size_t i = 0; i < layout.components.size(); ++i) {
@@ -58,12 +58,12 @@ Digest StarkProver::commit_main(std::span<const TraceView> traces) {
     }
   }
   if (!layout.has_lookups()) main_values_ = {};
-  rank_.begin_stage("main tree");
+  rank_.begin_stage(Stage::kMainTree);
   return commit(std::move(extended));
 }
 
 std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenges) {
-  rank_.begin_stage("lookup trace");
+  rank_.begin_stage(Stage::kLookupTrace);
   claim_.challenges = challenges;
   for (size_t i = 0; i < plan_.programs.size(); ++i) {
     if (const std::optional<RowProgram>& program = plan_.programs[i].lookup_fractions) {
@@ -79,7 +79,7 @@ std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenge
 }
 
 Digest StarkProver::commit_lookups() {
-  rank_.begin_stage("lookup tree");
+  rank_.begin_stage(Stage::kLookupTree);
   return commit(std::move(lookup_extensions_));
 }
 

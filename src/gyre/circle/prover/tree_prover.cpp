@@ -103,13 +103,13 @@ StarkProof prove_components(shard::Rank& rank, const TreeLayout& layout,
   trees.push_back(&composition);
   const TreeColumns extensions = extensions_of(trees);
 
-  rank.begin_stage("samples");
+  rank.begin_stage(Stage::kSamples);
   StarkProof proof;
   const CirclePoint<QM31> point = draw_point(channel);
   proof.samples = sample_columns(rank, layout, extensions, point);
   mix_samples(channel, proof.samples);
 
-  rank.begin_stage("quotients");
+  rank.begin_stage(Stage::kQuotients);
   shard::Table quotients = evaluate_quotients(
       rank, layout, extensions, point_quotients(layout, proof.samples, point, channel.draw_qm31()));
   // Checked here so that the host does it while the device is busy.
@@ -119,19 +119,19 @@ StarkProof prove_components(shard::Rank& rank, const TreeLayout& layout,
     fail(ErrorCode::kUnsatisfied, "the trace does not satisfy the AIR's constraints");
   }
 
-  rank.begin_stage("fri");
+  rank.begin_stage(Stage::kFri);
   FriProver fri(rank, std::move(quotients), settings, channel);
 
   proof.nonce = grind(rank, channel, settings.pow_bits);
   channel.mix_u64(proof.nonce);
 
-  rank.begin_stage("openings");
+  rank.begin_stage(Stage::kOpenings);
   open(rank, layout, trees, fri, channel, proof, paths);
   return proof;
 }
 
 uint64_t grind(shard::Rank& rank, const Channel& channel, uint32_t n_bits) {
-  rank.begin_stage("grinding");
+  rank.begin_stage(Stage::kGrinding);
   const uint32_t log_block = channel.hash() == Hash::kPoseidon252 ? 14 : 20;
   return shard::grind(rank, {channel.hash(), channel.grinding_seed(n_bits), n_bits, log_block});
 }

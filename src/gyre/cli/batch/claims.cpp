@@ -6,7 +6,7 @@
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/air/file_frame.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {

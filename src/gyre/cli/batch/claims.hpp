@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gyre/cli/arguments.hpp"
-#include "gyre/cli/file_guard.hpp"
+#include "gyre/cli/commands/file_guard.hpp"
 
 namespace gyre::cli {
 

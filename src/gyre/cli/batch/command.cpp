@@ -5,9 +5,9 @@
 #include "gyre/cli/batch/job_source.hpp"
 #include "gyre/cli/batch/results.hpp"
 #include "gyre/cli/batch/worker_process.hpp"
-#include "gyre/cli/commands.hpp"
-#include "gyre/cli/output.hpp"
-#include "gyre/cli/setup.hpp"
+#include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/cli/commands/setup.hpp"
 #include "gyre/cli/signals.hpp"
 #include "gyre/io/folder.hpp"
 
@@ -46,7 +46,7 @@ class Batch {
   }
 
   bool run(const Roster& roster) {
-    batch::Dispatcher dispatcher(
+    jobs::Dispatcher dispatcher(
         schedule_of(arguments_), roster.traits,
         [&](size_t worker) {
           log(fmt::format("{} keeps failing, and is retired", roster.traits[worker].device));
@@ -78,14 +78,14 @@ class Batch {
     Done done;
   };
 
-  void submit(batch::Dispatcher& dispatcher, const Roster& roster, const JobLine& line) {
+  void submit(jobs::Dispatcher& dispatcher, const Roster& roster, const JobLine& line) {
     const auto open = std::make_shared<OpenJob>(OpenJob{label_of({}, line.number)});
-    batch::Task task{.attempt =
+    jobs::Task task{.attempt =
                          [&roster, open, line](size_t worker) {
                            open->done = roster.workers[worker]->run(line);
                            return !open->done.is_skipped;
                          },
-                     .report = [this, open](const batch::Ending& ending) { close(*open, ending); }};
+                     .report = [this, open](const jobs::Ending& ending) { close(*open, ending); }};
     try {
       const io::Json json = parse_job_line(arguments_, line);
       open->label = label_of(json, line.number);
@@ -93,14 +93,14 @@ class Batch {
       if (source_.is_stream()) claims_.protect_inputs(job);
       claims_.claim_proof(job.output, fmt::format("the job on line {}", line.number));
       open->claim = job.output;
-      task.need_bytes = batch::estimated_need_bytes(trace_bytes_in(job.traces));
+      task.need_bytes = jobs::estimated_need_bytes(trace_bytes_in(job.traces));
     } catch (const Error& error) {
       return dispatcher.refuse(std::move(task), error);
     }
     dispatcher.submit(std::move(task));
   }
 
-  void close(const OpenJob& job, const batch::Ending& ending) {
+  void close(const OpenJob& job, const jobs::Ending& ending) {
     // A stream's sender may use a name again once it has the result.
     if (source_.is_stream() && !job.claim.empty()) claims_.release(job.claim);
     if (job.done.is_skipped) ++n_skipped_;
@@ -123,10 +123,10 @@ void require_sound_flags(const Arguments& arguments) {
   if (arguments.timeout_seconds == 0U) fail_input("--timeout must be at least 1");
 }
 
-Roster start_workers(const Arguments& arguments, batch::HostShare share) {
+Roster start_workers(const Arguments& arguments, jobs::HostShare share) {
   Roster roster = detail::open_roster<Worker>(
       {arguments.device, worker_options(arguments, Compilation::kInBackground), share},
-      [&](const batch::WorkerPlan& plan) {
+      [&](const jobs::WorkerPlan& plan) {
         auto worker = std::make_unique<WorkerProcess>(arguments, plan);
         log(fmt::format("using {} ({})", plan.traits.device, worker->description()));
         return worker;

@@ -7,7 +7,7 @@
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/batch/messages.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -106,8 +106,8 @@ class RemoteWorker final : public Worker {
   Done run(const JobLine& line) override {
     Reply reply = desk_.ask(process_, index_, line);
     if (const auto* error = std::get_if<Error>(&reply)) throw error->at(error->stage(), name_);
-    if (const auto* late = std::get_if<batch::TimedOut>(&reply)) {
-      throw batch::TimedOut(late->at(late->stage(), name_));
+    if (const auto* late = std::get_if<jobs::TimedOut>(&reply)) {
+      throw jobs::TimedOut(late->at(late->stage(), name_));
     }
     const Done done = std::get<Done>(std::move(reply));
     Json json = Json::parse(done.json);
@@ -135,7 +135,7 @@ Roster enlist(const std::vector<std::string>& introductions, bool needs_all, Des
       log(fmt::format("rank {} on {} is left out: {}", process, host, error->what()));
     }
     uint32_t index = 0;
-    for (batch::WorkerTraits traits : in.list([&] { return read_traits(in); })) {
+    for (jobs::WorkerTraits traits : in.list([&] { return read_traits(in); })) {
       traits.device = fmt::format("{}/{}", host, traits.device);
       all.workers.push_back(std::make_unique<RemoteWorker>(desk, process, index++, traits.device));
       all.traits.push_back(std::move(traits));

@@ -5,8 +5,8 @@
 
 #include <functional>
 
-#include "gyre/api/batch_roster.hpp"
-#include "gyre/api/processes.hpp"
+#include "gyre/jobs/roster.hpp"
+#include "gyre/runtime/processes.hpp"
 #include "gyre/cli/batch/worker.hpp"
 
 namespace gyre::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-// One line of a JOBS file: see docs/batch.md. Errors name the file and the line.
+// One line of a JOBS file: see docs/guide/batch.md. Errors name the file and the line.
 
 #include <string>
 

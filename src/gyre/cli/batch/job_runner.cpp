@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "gyre/cli/batch/receipt.hpp"
-#include "gyre/cli/commands.hpp"
-#include "gyre/cli/output.hpp"
-#include "gyre/cli/setup.hpp"
+#include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/cli/commands/setup.hpp"
 #include "gyre/cli/signals.hpp"
 #include "gyre/io/file.hpp"
 

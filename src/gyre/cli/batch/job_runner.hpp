@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "gyre/api/batch_worker.hpp"
+#include "gyre/jobs/worker.hpp"
 #include "gyre/cli/batch/worker.hpp"
 
 namespace gyre::cli {
@@ -27,7 +27,7 @@ class JobRunner {
   std::mutex mutex_;
   // Files may change between jobs, so each job reads its AIR. It then takes an earlier one of the
   // same path and checksum, since the worker keeps its keys by Air.
-  batch::Lru<std::pair<std::string, std::string>, Air> airs_{kKeptAirs};
+  Lru<std::pair<std::string, std::string>, Air> airs_{kKeptAirs};
 };
 
 }  // namespace gyre::cli

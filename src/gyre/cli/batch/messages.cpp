@@ -27,7 +27,7 @@ Error read_error(ByteReader& in) {
 
 }  // namespace
 
-void write(ByteWriter& out, const batch::WorkerTraits& traits) {
+void write(ByteWriter& out, const jobs::WorkerTraits& traits) {
   out.string(traits.device);
   out.u64(std::bit_cast<uint64_t>(traits.speed));
   out.u64(traits.free_bytes);
@@ -35,7 +35,7 @@ void write(ByteWriter& out, const batch::WorkerTraits& traits) {
   out.u32(traits.is_cpu ? 1 : 0);
 }
 
-batch::WorkerTraits read_traits(ByteReader& in) {
+jobs::WorkerTraits read_traits(ByteReader& in) {
   return {in.string(), std::bit_cast<double>(in.u64()), in.u64(), in.u32(), in.u32() != 0};
 }
 
@@ -69,7 +69,7 @@ void write(ByteWriter& out, const Reply& reply) {
   } else if (const auto* done = std::get_if<Done>(&reply)) {
     out.u32(done->is_skipped ? 1 : 0);
     out.string(done->json);
-  } else if (const auto* timed_out = std::get_if<batch::TimedOut>(&reply)) {
+  } else if (const auto* timed_out = std::get_if<jobs::TimedOut>(&reply)) {
     write_error(out, *timed_out);
   } else {
     write_error(out, std::get<Error>(reply));
@@ -81,7 +81,7 @@ Reply read_reply(ByteReader& in) {
     case ReplyKind::kReady: return Ready{in.string(), in.list([&] { return in.string(); })};
     case ReplyKind::kStageBegun: return StageBegun{in.string()};
     case ReplyKind::kDone: return Done{in.u32() != 0, in.string()};
-    case ReplyKind::kTimedOut: return batch::TimedOut(read_error(in));
+    case ReplyKind::kTimedOut: return jobs::TimedOut(read_error(in));
     default: return read_error(in);
   }
 }

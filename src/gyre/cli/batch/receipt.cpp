@@ -3,11 +3,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "gyre/api/state.hpp"
+#include "gyre/protocol/state.hpp"
 #include "gyre/base/bytes.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 #include "gyre/cli/signals.hpp"
-#include "gyre/cli/statement_text.hpp"
+#include "gyre/cli/terminal/statement_text.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/math/hash.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "gyre/base/current_error.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -31,7 +31,7 @@ Json label_of(const io::Json& job, uint32_t line) {
 }
 
 void print_result(const Arguments& batch, Json label, const Done& done,
-                  const batch::Ending& ending) {
+                  const jobs::Ending& ending) {
   const std::string place =
       fmt::format("{}, line {}", jobs_origin(batch), label["line"].get<uint32_t>());
   Json result = std::move(label);

@@ -2,9 +2,9 @@
 
 // What `gyre batch` prints.
 
-#include "gyre/batch/dispatcher.hpp"
+#include "gyre/jobs/dispatcher.hpp"
 #include "gyre/cli/batch/worker.hpp"
-#include "gyre/cli/statement_text.hpp"
+#include "gyre/cli/terminal/statement_text.hpp"
 
 namespace gyre::cli {
 
@@ -13,7 +13,7 @@ Json label_of(const io::Json& job, uint32_t line);
 
 // One line on standard output, and the job's faults and its error on standard error.
 void print_result(const Arguments& batch, Json label, const Done& done,
-                  const batch::Ending& ending);
+                  const jobs::Ending& ending);
 
 // On standard error.
 void print_summary(const BatchReport& report, size_t n_skipped);

@@ -4,7 +4,7 @@
 
 #include "gyre/cli/batch/job_runner.hpp"
 #include "gyre/cli/batch/worker_process.hpp"
-#include "gyre/cli/setup.hpp"
+#include "gyre/cli/commands/setup.hpp"
 #include "gyre/cli/signals.hpp"
 
 namespace gyre::cli {

@@ -1,8 +1,8 @@
 #include "gyre/cli/batch/worker_process.hpp"
 
-#include "gyre/api/batch_worker.hpp"
+#include "gyre/jobs/worker.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/cli/output.hpp"
+#include "gyre/cli/terminal/output.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -14,7 +14,7 @@ Error survivable(const Error& error) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Arguments& batch, batch::WorkerPlan plan)
+WorkerProcess::WorkerProcess(const Arguments& batch, jobs::WorkerPlan plan)
     : batch_(batch), plan_(std::move(plan)) {
   start();
 }
@@ -50,7 +50,7 @@ void WorkerProcess::start() {
     throw survivable(error->at(detail::kOpeningStage, plan_.traits.device));
   }
   // Not the fault of a job, so it is thrown as any other error.
-  if (const auto* late = std::get_if<batch::TimedOut>(&reply)) throw survivable(*late);
+  if (const auto* late = std::get_if<jobs::TimedOut>(&reply)) throw survivable(*late);
   ready_ = std::get<Ready>(std::move(reply));
   is_spoilt_ = false;
 }
@@ -89,7 +89,7 @@ Reply WorkerProcess::await_reply(const Socket& socket, std::string stage) {
       const std::string ending = child_ ? child_->kill() : "";
       const std::string& device = plan_.traits.device;
       if (!is_late) return Error::fatal("the worker process " + ending).at(stage, device);
-      return batch::TimedOut(
+      return jobs::TimedOut(
           {ErrorCode::kDevice,
            "the worker process was ended after the timeout of " + counted(seconds, "second"), stage,
            device});
@@ -110,9 +110,9 @@ Done WorkerProcess::run(const JobLine& line) {
     reply = Error::fatal(current_error().what());  // The socket may hold half a message.
   }
   const auto* error = std::get_if<Error>(&reply);
-  const auto* late = std::get_if<batch::TimedOut>(&reply);
+  const auto* late = std::get_if<jobs::TimedOut>(&reply);
   give_back(std::move(socket), late != nullptr || (error != nullptr && error->is_fatal()));
-  if (late != nullptr) throw batch::TimedOut(*late);
+  if (late != nullptr) throw jobs::TimedOut(*late);
   if (error != nullptr) throw survivable(*error);
   return std::get<Done>(std::move(reply));
 }

@@ -13,7 +13,7 @@ namespace gyre::cli {
 class WorkerProcess final : public Worker {
  public:
   // Waits until its device is open.
-  WorkerProcess(const Arguments& batch, batch::WorkerPlan plan);
+  WorkerProcess(const Arguments& batch, jobs::WorkerPlan plan);
   ~WorkerProcess() override;
 
   const std::string& description() const { return ready_.description; }
@@ -31,7 +31,7 @@ class WorkerProcess final : public Worker {
   Reply await_reply(const Socket& socket, std::string stage);
 
   const Arguments& batch_;
-  batch::WorkerPlan plan_;
+  jobs::WorkerPlan plan_;
   Ready ready_;
 
   std::mutex mutex_;

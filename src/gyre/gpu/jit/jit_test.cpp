@@ -13,7 +13,7 @@
 #include "gyre/gpu/jit/pieces.hpp"
 #include "gyre/gpu/jit/source_writer.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/kernels/tape_frame.hpp"
 #include "gyre/math/hash.hpp"
 #include "tests/simulator/simulated_driver.hpp"

@@ -56,7 +56,7 @@ std::optional<size_t> pack(std::span<const uint32_t* const> columns,
 }  // namespace
 
 bool PackingUploader::upload(std::span<const uint32_t* const> columns, MatrixView out,
-                             size_t chunk_bytes, const Ops::ColumnsReady& ready) {
+                             size_t chunk_bytes, bool reads, const Ops::ColumnsReady& ready) {
   kernels::UnpackArgs args{.log_run = std::min(out.log_rows, kLogLongestRun), .out = out};
   const size_t n_runs = columns.size() << (out.log_rows - args.log_run);
   const size_t most_run_words = kWordsInEntry + (size_t{1} << args.log_run);
@@ -75,7 +75,7 @@ bool PackingUploader::upload(std::span<const uint32_t* const> columns, MatrixVie
     const size_t count = std::min(most_runs, n_runs - first_run);
     args.first_cell = first_run << args.log_run;
     const std::optional<size_t> n_words =
-        pack(columns, args, count, reinterpret_cast<uint32_t*>(chunk.memory.data()));
+        reads ? pack(columns, args, count, reinterpret_cast<uint32_t*>(chunk.memory.data())) : 0;
     if (!n_words) return false;
     args.words = landing;
     args.runs = reinterpret_cast<const PackedRun*>(args.words);

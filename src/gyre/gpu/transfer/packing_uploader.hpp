@@ -16,9 +16,10 @@ class PackingUploader {
   PackingUploader(Driver& driver, MemoryPool& pool, Queue& queue, PinnedRing& ring)
       : driver_(driver), pool_(pool), queue_(queue), ring_(ring) {}
 
-  // As Ops::import_loose. A chunk has about `chunk_bytes` of the columns.
+  // As Ops::import_loose. A chunk has about `chunk_bytes` of the columns. Unless it `reads` them, it
+  // only takes the memory that it would.
   bool upload(std::span<const uint32_t* const> columns, MatrixView out, size_t chunk_bytes,
-              const Ops::ColumnsReady& ready);
+              bool reads, const Ops::ColumnsReady& ready);
 
  private:
   Driver& driver_;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 
 namespace gyre::gpu {
 

@@ -65,7 +65,7 @@ void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& 
 bool GpuOps::import_loose(std::span<const uint32_t* const> columns, MatrixView out,
                           const ColumnsReady& ready) {
   return packing_uploader_.upload(columns, out, within_scratch_limit(options_.upload_batch_bytes),
-                                  ready);
+                                  options_.reads_traces, ready);
 }
 
 void GpuOps::arrange(const TraceView& trace, MatrixView out, Import how) {

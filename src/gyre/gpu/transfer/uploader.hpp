@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "gyre/gpu/transfer/pinned_ring.hpp"
-#include "gyre/hal/trace_layout.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 
 namespace gyre::gpu {
 

@@ -87,7 +87,7 @@ bool ProofFile::names_everything() const {
 
 std::string encode(const ProofFile& file) {
   ByteWriter out;
-  air::write_file_header(out, air::FileKind::kProof, air::FileProtocol::kSwirl);
+  air::write_file_header(out, air::FileKind::kProof, Protocol::kSwirl);
   write_header(out, file.header);
   out.raw(encode(file.proof));
   return out.take();
@@ -95,7 +95,7 @@ std::string encode(const ProofFile& file) {
 
 ProofFile decode_proof_file(std::string_view bytes) {
   ByteReader in(bytes);
-  air::read_file_header(in, air::FileKind::kProof, air::FileProtocol::kSwirl);
+  air::read_file_header(in, air::FileKind::kProof, Protocol::kSwirl);
   ProofFile file{read_header(in)};
   try {
     file.proof = decode_proof(bytes.substr(in.position()));
@@ -111,7 +111,7 @@ ProofFile decode_proof_file(std::string_view bytes) {
 std::string encode(const KeyFile& file) {
   if (!file.pins) return encode(*file.key);
   ByteWriter out;
-  air::write_file_header(out, air::FileKind::kKey, air::FileProtocol::kSwirl);
+  air::write_file_header(out, air::FileKind::kKey, Protocol::kSwirl);
   write_words(out, file.pins->air_digest);
   out.string(encode(*file.key));
   for (size_t i = 0; i < file.pins->heights.size(); ++i) {
@@ -124,7 +124,7 @@ std::string encode(const KeyFile& file) {
 KeyFile decode_key_file(std::string_view bytes) {
   if (is_upstream_key(bytes)) return {std::make_shared<Key>(decode_key(bytes))};
   ByteReader in(bytes);
-  air::read_file_header(in, air::FileKind::kKey, air::FileProtocol::kSwirl);
+  air::read_file_header(in, air::FileKind::kKey, Protocol::kSwirl);
   Pins pins{read_words(in)};
   const auto key = std::make_shared<Key>(decode_key(in.raw(in.u32())));
   while (pins.heights.size() < key->tables.size()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What Gyre's proof and key files hold under SWIRL: see docs/formats.md.
+// What Gyre's proof and key files hold under SWIRL: see docs/specification/formats.md.
 
 #include <map>
 #include <memory>

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "gyre/io/test_support.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {

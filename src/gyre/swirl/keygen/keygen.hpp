@@ -1,6 +1,6 @@
 #pragma once
 
-// From an AIR to the key that OpenVM's keygen makes of it: docs/swirl.md has the mapping. The AIR
+// From an AIR to the key that OpenVM's keygen makes of it: docs/specification/swirl.md has the mapping. The AIR
 // has passed `require_provable`.
 
 #include <span>

@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include "gyre/air/test_airs.hpp"
-#include "gyre/io/test_support.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/agreement.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/settings.hpp"
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {

@@ -52,14 +52,14 @@ std::vector<Quartic> run_rounds(Transcript& transcript, shard::LayerSumcheck& su
 
 GkrClaim prove_gkr(Context& context, GkrProof& proof) {
   Transcript& transcript = context.transcript;
-  context.rank.begin_stage("grinding");
+  context.rank.begin_stage(Stage::kGrinding);
   proof.witness = context.grind(context.params().lookup_pow_bits);
   const Quartic alpha = transcript.sample();
   GkrClaim claim{transcript.sample()};
   proof.root_denominator = kOne;
   if (context.layout.n_leaves == 0) return claim;
 
-  context.rank.begin_stage("lookup tree");
+  context.rank.begin_stage(Stage::kLookupTree);
   shard::FractionTree tree = build_tree(context, alpha, claim.beta);
   const Fraction root = tree.root();
   if (context.rank.strategy().checks_traces && root.numerator != Quartic{}) {
@@ -68,7 +68,7 @@ GkrClaim prove_gkr(Context& context, GkrProof& proof) {
   proof.root_denominator = root.denominator;
   transcript.observe(root.denominator);
 
-  context.rank.begin_stage("lookup sumchecks");
+  context.rank.begin_stage(Stage::kLookupSumchecks);
   Fraction at_point = root;
   while (proof.layers.size() < context.layout.n_gkr_layers) {
     GkrLayer& layer = proof.layers.emplace_back();

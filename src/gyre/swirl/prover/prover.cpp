@@ -48,10 +48,10 @@ void require_shape(const TableKey& table, const TableInput& input, uint32_t log_
 CommittedPart commit(shard::Rank& rank, const Params& params, std::span<const BabyBear> message,
                      shard::StackedMatrix matrix, bool names_stages) {
   matrix.finish(rank);
-  if (names_stages) rank.begin_stage("main extension");
+  if (names_stages) rank.begin_stage(Stage::kMainExtension);
   shard::Table encoded = shard::Codeword::encode(rank, matrix.view(), message,
                                                  params.log_codeword_size(0), params.log_fold);
-  if (names_stages) rank.begin_stage("main tree");
+  if (names_stages) rank.begin_stage(Stage::kMainTree);
   return {std::move(matrix), {rank, std::move(encoded), params.log_fold}};
 }
 
@@ -114,7 +114,7 @@ std::shared_ptr<const CommittedPart> commit_part(shard::Rank& rank, const Params
 
 std::shared_ptr<const CommittedPart> commit_tables(shard::Rank& rank, const Params& params,
                                                    std::span<const TraceView> traces) {
-  rank.begin_stage("main import");
+  rank.begin_stage(Stage::kMainImport);
   size_t n_cells = 0;
   for (const TraceView& trace : traces) {
     n_cells += trace.n_columns * std::max(trace.n_rows, size_t{1} << params.log_skip);
@@ -135,7 +135,7 @@ std::shared_ptr<ProvingKey> make_proving_key(std::shared_ptr<const Key> key) {
 }
 
 Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables, const Begun* begun) {
-  rank.begin_stage(begun == nullptr ? "main import" : "plan");
+  rank.begin_stage(begun == nullptr ? Stage::kMainImport : Stage::kPlan);
   std::vector<std::optional<uint32_t>> log_rows;
   for (const std::optional<TableInput>& table : tables) {
     log_rows.push_back(table ? std::optional(table->log_rows) : std::nullopt);

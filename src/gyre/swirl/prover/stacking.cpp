@@ -253,7 +253,7 @@ class Stacking {
 }  // namespace
 
 std::vector<Quartic> prove_stacking(Context& context, Point point, StackingProof& proof) {
-  context.rank.begin_stage("stacking");
+  context.rank.begin_stage(Stage::kStacking);
   return Stacking(context, point, proof).run();
 }
 

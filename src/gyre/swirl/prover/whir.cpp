@@ -23,9 +23,9 @@ class Whir {
   }
 
   void run(Point point) {
-    rank_.begin_stage("grinding");
+    rank_.begin_stage(Stage::kGrinding);
     proof_.batching_witness = context_.grind(params_.batching_pow_bits);
-    rank_.begin_stage("whir folding");
+    rank_.begin_stage(Stage::kWhirFolding);
     batch_columns(context_.transcript.sample());
     std::vector<Quartic> bits = repeated_squares(point[0], params_.log_skip);
     bits.insert(bits.end(), point.begin() + 1, point.end());
@@ -35,7 +35,7 @@ class Whir {
     proof_.rounds.resize(params_.n_rounds());
     for (uint32_t round = 0; round < params_.n_rounds(); ++round) run_round(round);
 
-    rank_.begin_stage("openings");
+    rank_.begin_stage(Stage::kOpenings);
     openings_.fetch(rank_);
     for (const auto& [opening, rows, path] : queries_) {
       *opening = {openings_.read<BabyBear>(rows), openings_.read<Digest>(path)};
@@ -68,7 +68,7 @@ class Whir {
 
   // Returns the powers of the point outside the domain.
   Planes commit_next(uint32_t index, WhirRound& round) {
-    rank_.begin_stage("whir trees");
+    rank_.begin_stage(Stage::kWhirTrees);
     const ConstPlanesView coefficients = coefficients_.whole(rank_).view();
     const ConstMatrixView planes = coefficients.as_matrix(0, floor_log2(coefficients.size));
     shard::Table encoded = shard::Codeword::encode(
@@ -115,9 +115,9 @@ class Whir {
     } else {
       outside = commit_next(index, round);
     }
-    rank_.begin_stage("grinding");
+    rank_.begin_stage(Stage::kGrinding);
     round.query_witness = context_.grind(params_.query_pow_bits);
-    rank_.begin_stage("whir folding");
+    rank_.begin_stage(Stage::kWhirFolding);
     const std::vector<BabyBear> points = draw_queries(index, round);
     const std::vector<Quartic> gammas = powers(context_.transcript.sample(), points.size() + 2);
     if (is_last) return;

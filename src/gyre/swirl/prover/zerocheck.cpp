@@ -37,9 +37,9 @@ class Zerocheck {
 
   std::vector<Quartic> run() {
     run_univariate_round();
-    context_.rank.begin_stage("constraint rounds");
+    context_.rank.begin_stage(Stage::kConstraintRounds);
     for (uint32_t round = 0; round < high_.size(); ++round) run_round(round);
-    context_.rank.begin_stage("column openings");
+    context_.rank.begin_stage(Stage::kColumnOpenings);
     proof_.openings = arrange_openings(context_, sumcheck_.inputs_at_point());
     if (context_.rank.strategy().checks_traces) require_constraints();
     observe_openings(context_.transcript, context_.layout, proof_.openings);
@@ -234,7 +234,7 @@ class Zerocheck {
 }  // namespace
 
 std::vector<Quartic> prove_zerocheck(Context& context, GkrClaim claim, ZerocheckProof& proof) {
-  context.rank.begin_stage("constraints");
+  context.rank.begin_stage(Stage::kConstraints);
   while (claim.point.size() < context.layout.traces[0].log_lifted_rows) {
     claim.point.push_back(context.transcript.sample());
   }

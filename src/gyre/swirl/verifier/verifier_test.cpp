@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "gyre/swirl/test_vectors.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {

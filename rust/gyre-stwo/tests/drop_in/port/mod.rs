@@ -1,4 +1,4 @@
-//! One prover before and after its port, whose difference `docs/stwo.md` shows.
+//! One prover before and after its port, whose difference `docs/integrations/stwo.md` shows.
 
 mod after;
 mod before;
@@ -42,7 +42,7 @@ fn the_port_gives_the_same_bytes() {
 
 #[test]
 fn the_manual_shows_every_changed_line_and_they_are_at_most_ten() {
-    let manual = include_str!("../../../../../docs/stwo.md");
+    let manual = include_str!("../../../../../docs/integrations/stwo.md");
     let diff = manual.split("```diff\n").nth(1).unwrap().split("```").next().unwrap();
     let (before, after) = (include_str!("before.rs"), include_str!("after.rs"));
     for (sign, own, other) in [("-", before, after), ("+", after, before)] {

@@ -1,0 +1,83 @@
+#include <vector>
+
+#include "gyre/air/builder/expr_node.hpp"
+#include "gyre/base/fail.hpp"
+
+namespace gyre {
+
+using detail::ExprNode;
+using detail::Precedence;
+
+// A long sum is a chain that is deeper than the call stack, so it is taken apart in a loop.
+ExprNode::~ExprNode() {
+  if (!left && !right) return;
+  std::vector<std::shared_ptr<ExprNode>> operands;
+  const auto detach_operands = [&](ExprNode& node) {
+    operands.push_back(std::move(node.left));
+    operands.push_back(std::move(node.right));
+  };
+  detach_operands(*this);
+  while (!operands.empty()) {
+    const std::shared_ptr node = std::move(operands.back());
+    operands.pop_back();
+    if (node.use_count() == 1) detach_operands(*node);
+  }
+}
+
+Expr ExprNode::atom(std::string text, std::string table) {
+  auto node = std::make_shared<ExprNode>();
+  node->symbol = std::move(text);
+  node->table = std::move(table);
+  return Expr(std::move(node));
+}
+
+Expr ExprNode::cell(std::string column, std::string table, int64_t offset) {
+  std::string text = column;
+  if (offset == 1 || offset == -1) {
+    text = fmt::format("{}({})", offset == 1 ? "next" : "prev", column);
+  } else if (offset != 0) {
+    text = fmt::format("shift({}, {})", column, offset);
+  }
+  Expr result = atom(std::move(text), std::move(table));
+  result.node_->column = std::move(column);
+  result.node_->offset = offset;
+  return result;
+}
+
+Expr ExprNode::operation(Precedence precedence, const Expr* left, std::string symbol,
+                         const Expr* right) {
+  Expr result = atom(std::move(symbol));
+  result.node_->precedence = precedence;
+  if (left != nullptr) result.node_->left = left->node_;
+  if (right != nullptr) result.node_->right = right->node_;
+  return result;
+}
+
+Expr Expr::integer(const std::string& digits) {
+  return digits.starts_with('-') ? -ExprNode::atom(digits.substr(1)) : ExprNode::atom(digits);
+}
+
+Expr Expr::shift(int32_t n_rows) const {
+  if (node_->column.empty()) fail_input("next, prev and shift take a column or a fixed column");
+  return ExprNode::cell(node_->column, node_->table, node_->offset + n_rows);
+}
+
+Expr Expr::pow(uint32_t exponent) const {
+  return ExprNode::operation(Precedence::kPower, this, fmt::format("^{}", exponent), nullptr);
+}
+
+Expr Expr::operator-() const { return ExprNode::operation(Precedence::kSign, nullptr, "-", this); }
+
+Expr operator+(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kSum, &left, " + ", &right);
+}
+
+Expr operator-(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kSum, &left, " - ", &right);
+}
+
+Expr operator*(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kProduct, &left, " * ", &right);
+}
+
+}  // namespace gyre

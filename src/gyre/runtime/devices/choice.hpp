@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gyre/base/error.hpp"
+#include "gyre/gpu/driver/platform.hpp"
+#include "gyre/gpu/driver/switches.hpp"
+#include "gyre/api/topology.hpp"
+
+namespace gyre::runtime {
+
+// "auto", "cpu", "gpu", or "gpu:" and a list of ordinals.
+class Choice {
+ public:
+  explicit Choice(std::string_view text);
+
+  bool is_cpu() const { return text_ == "cpu"; }
+  bool is_auto() const { return text_ == "auto"; }
+  // Then each of them must work.
+  bool names_gpus() const { return !named_.empty(); }
+  bool allows_peer_access() const { return switches_.peer_access; }
+
+  // Those named, or else all. There is at least one.
+  std::vector<int> ordinals(const gpu::Platform& platform) const;
+
+  // Throws the error again, as the reason that the choice cannot be used.
+  [[noreturn]] void refuse(const Error& error) const;
+
+ private:
+  std::string text_;
+  std::vector<int> named_;
+  gpu::Switches switches_;
+};
+
+// As Survey::kList. A GPU that cannot be described has a fault.
+Topology list_gpus(const gpu::Platform& platform, const Choice& choice);
+
+// Marks a link as one without peer access, and gives it the rate of the way through the host.
+void route_through_host(const Topology& topology, GpuLink& link, std::string fault);
+
+// Notes a GPU's fault and drops its links, or throws the error again if the GPU was named.
+void leave_out(Topology& topology, int ordinal, const Error& error, const Choice& choice);
+
+}  // namespace gyre::runtime

@@ -1,0 +1,106 @@
+#include "tests/support/program.hpp"
+
+namespace gyre::cli {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kGpus =
+    "name=Alpha,island=1,memory=400000;name=Broken,fault=start;"
+    "name=Beta,island=1,memory=400000,speed=2;name=Alone,island=-1,memory=400000";
+
+TEST_F(Cli, DevicesListsEachGpuAndLink) {
+  const io::Json report = simulated_gyre(kGpus, "devices --json --measure").json();
+  const std::vector<io::Json>& gpus = report.find("gpus")->items;
+  ASSERT_EQ(gpus.size(), 4U);
+  EXPECT_EQ(gpus[0].find("name")->text, "Alpha");
+  EXPECT_EQ(gpus[0].find("free_bytes")->text, "400000");
+  EXPECT_EQ(gpus[1].find("error")->text, "the simulator would not start");
+  EXPECT_EQ(gpus[2].find("speed")->text, "2.0");
+  const std::vector<io::Json>& links = report.find("links")->items;
+  ASSERT_EQ(links.size(), 6U);
+  EXPECT_EQ(links[0].find("to")->text + links[0].find("kind")->text, "gpu:2nvlink");
+  EXPECT_EQ(links[1].find("peer_access")->text, "false");
+  EXPECT_GT(std::stod(links[1].find("measured_gb_per_s")->text), 0);
+}
+
+TEST_F(Cli, DevicesShowsTheVisibleGpusAsText) {
+  const Outcome outcome = simulated_gyre(kGpus, "devices", "CUDA_VISIBLE_DEVICES=2,0");
+  EXPECT_THAT(outcome.out, HasSubstr("gpu:0  Beta\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("to gpu:1  NVLink, peer access, 450 GB/s; best partner\n"));
+  EXPECT_EQ(simulated_gyre(kGpus, "devices --device gpu:0,1").code, 3);
+}
+
+TEST_F(Cli, DevicesSaysWhyThereIsNoGpu) {
+  // The program that users get knows nothing of the simulator.
+  const Outcome outcome = gyre("devices", "GYRE_SIMULATED_GPUS= CUDA_VISIBLE_DEVICES=");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("\nno GPU: "));
+  EXPECT_THAT(gyre("devices", "GYRE_SIMULATED_GPUS=").out, testing::Not(HasSubstr("simulator")));
+}
+
+TEST_F(Cli, DevicesShowsWhyALinkHasNoPeerAccess) {
+  const char* gpus = "memory=400000;memory=400000,corrupts=both";
+  EXPECT_THAT(simulated_gyre(gpus, "devices").out,
+              HasSubstr("no peer access: a direct copy corrupted a test pattern"));
+  const io::Json report = simulated_gyre(gpus, "devices --json").json();
+  const std::vector<io::Json>& links = report.find("links")->items;
+  EXPECT_EQ(links.at(0).find("peer_access")->text + links.at(1).find("peer_access")->text,
+            "falsetrue");
+  EXPECT_THAT(links[0].find("error")->text, HasSubstr("IOMMU"));
+}
+
+TEST_F(Cli, PeerAccessCanBeSwitchedOff) {
+  const std::string bench = "bench fibonacci --log-rows 9 --repeats 1 --pow-bits 2 --compile never";
+  // Had the GPUs tried peer access, the note would be of what that gave.
+  const Outcome outcome = simulated_gyre(
+      "corrupts=both;corrupts=both", bench + " --ranks 2 --start-in host", "GYRE_PEER_ACCESS=off");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("through host memory from gpu:0 to gpu:1 and from gpu:1 to "
+                                        "gpu:0: GYRE_PEER_ACCESS is off"));
+  expect_refusal(simulated_gyre(";", bench, "GYRE_PEER_ACCESS=0"),
+                 "GYRE_PEER_ACCESS is '0', but must be on or off");
+}
+
+TEST_F(Cli, AFailedCompilationIsShownAndTheProofIsStillMade) {
+  io::save("air.json", R"json({"gyre_air": 1, "tables": [
+    {"name": "t", "columns": ["a"], "constraints": ["a * (a - 1)"]}]})json");
+  std::string trace = "a\n";
+  for (int row = 0; row < 1 << 14; ++row) trace += "1\n";
+  io::save("t.csv", trace);
+  const auto prove_with = [](const std::string& flags) {
+    return simulated_gyre(
+        "compile_error=no such type",
+        "prove air.json . -o p --protocol circle --pow-bits 2 --queries 2 " + flags,
+        "XDG_CACHE_HOME=\"$PWD\"");
+  };
+  const Outcome outcome = prove_with("");
+  EXPECT_EQ(outcome.code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.errors, HasSubstr("failed to compile, which is slower: no such type\n"));
+  EXPECT_EQ(prove_with("--compile first").code, 3);
+}
+
+TEST_F(Cli, BenchGivesOneProofWhereverTheTracesStart) {
+  const std::string bench = "bench fibonacci --log-rows 4 --repeats 1 --pow-bits 2 --compile never";
+  ASSERT_EQ(gyre(bench + " --device cpu --export cpu").code, 0);
+  ASSERT_EQ(simulated_gyre("", bench + " --start-in pinned --export pinned").code, 0);
+  EXPECT_TRUE(contents("pinned") == contents("cpu"));
+  expect_refusal(gyre(bench + " --start-in disk"), "--start-in takes device, host or pinned");
+}
+
+TEST_F(Cli, RanksOnUnequalGpusWithAndWithoutPeersGiveTheBytesOfOneDevice) {
+  const std::string gpus = "island=1;island=1,speed=2;island=-1;island=-1,memory=900000000";
+  for (const char* workload : {"fibonacci --pow-bits 6", "vm --preset test"}) {
+    const std::string bench =
+        fmt::format("bench {} --log-rows 11 --repeats 1 --compile never", workload);
+    ASSERT_EQ(gyre(bench + " --device cpu --export one").code, 0);
+    const Outcome outcome =
+        simulated_gyre(gpus, bench + " --ranks 4 --start-in pinned --export four");
+    ASSERT_EQ(outcome.code, 0) << outcome.errors;
+    EXPECT_THAT(outcome.errors, HasSubstr("using gpu:0,1,2,3"));
+    EXPECT_TRUE(contents("four") == contents("one")) << workload;
+  }
+}
+
+}  // namespace
+}  // namespace gyre::cli
