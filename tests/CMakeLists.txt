@@ -1,7 +1,7 @@
+add_subdirectory(api)
 add_subdirectory(simulator)
 add_subdirectory(support)
 add_subdirectory(engine)
-add_subdirectory(api)
 add_subdirectory(cli)
 add_subdirectory(ranks)
 add_subdirectory(boundary)
