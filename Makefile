@@ -85,7 +85,7 @@ cairo-conformance: configure
 zkvm: configure
 	$(BUILD) --target gyre_static
 	CARGO_TARGET_DIR="$(CACHE)/target-zkvm" tools/setup/cargo.sh run --locked --profile quick \
-	  --manifest-path openvm-guest/Cargo.toml -- $(ZKVM_ARGS)
+	  --manifest-path dev/openvm-guest/Cargo.toml -- $(ZKVM_ARGS)
 
 test-crates: program
 	$(BUILD) --target gyre_static mock_driver

@@ -21,7 +21,7 @@ run_step() {
       ;;
     rustfmt)
       tools/setup/cargo.sh fmt --check && tools/setup/cargo_for_cairo.sh fmt --all --check &&
-        tools/setup/cargo.sh fmt --check --manifest-path openvm-guest/Cargo.toml
+        tools/setup/cargo.sh fmt --check --manifest-path dev/openvm-guest/Cargo.toml
       ;;
     ruff) ruff check && ruff format --check ;;
     mypy) over_files '*.py' -- mypy ;;
