@@ -27,7 +27,7 @@ add_notice() {
 install_into() {
   cmake --install build --prefix "$1" --strip >/dev/null
   local headers
-  for headers in libcli11-dev libfmt-dev libhwy-dev nlohmann-json3-dev; do
+  for headers in libasio-dev libcli11-dev libfmt-dev libhwy-dev nlohmann-json3-dev; do
     add_notice "$1" "$headers"
   done
 }

@@ -1,3 +1,9 @@
+# The standalone Asio, for its thread pool. It is slow to compile, so no header includes it.
+find_path(GYRE_ASIO_INCLUDE_DIR asio/thread_pool.hpp REQUIRED)
+add_library(gyre_asio INTERFACE)
+target_include_directories(gyre_asio SYSTEM INTERFACE ${GYRE_ASIO_INCLUDE_DIR})
+target_link_libraries(gyre_asio INTERFACE Threads::Threads)
+
 gyre_layer(gpu
   SOURCES
     ops/blocks.cpp ops/columns.cpp ops/fft.cpp gpu_ops.cpp ops/hashing.cpp jit/jit.cpp jit/kernel_cache.cpp jit/pieces.cpp
@@ -6,7 +12,7 @@ gyre_layer(gpu
     transfer/host_import.cpp driver/nvml.cpp transfer/packing_uploader.cpp transfer/peers.cpp driver/platform.cpp transfer/relay.cpp transfer/run_packing.cpp
     transfer/peer_probe.cpp driver/switches.cpp
   USES gyre_hal gyre_io Threads::Threads)
-target_link_libraries(gyre_gpu PRIVATE gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(gyre_gpu PRIVATE gyre_asio gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 # See toolkit.hpp. A linker prefers an object to the member of an archive.
 gyre_layer(toolkit SOURCES jit/toolkit.cpp)
