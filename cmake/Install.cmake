@@ -8,7 +8,7 @@ install(TARGETS gyre_shared EXPORT gyre INCLUDES DESTINATION ${CMAKE_INSTALL_INC
 
 foreach(header IN LISTS GYRE_PUBLIC_HEADERS)
   cmake_path(GET header PARENT_PATH folder)
-  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${folder})
+  install(FILES src/gyre/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gyre/${folder})
 endforeach()
 
 if(GYRE_BUILD_PROGRAM)

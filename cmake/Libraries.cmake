@@ -36,22 +36,16 @@ set_target_properties(gyre_static PROPERTIES
 
 # The C interface keeps its symbols for as long as its major version. C++'s structs may change with
 # any release, so a program that uses them loads only the release that it was linked with.
-include(${CMAKE_CURRENT_LIST_DIR}/PublicHeaders.cmake)
-list(JOIN GYRE_ENTRY_POINTS ";\n    " c_symbols)
-list(JOIN GYRE_CXX_EXPORTS ";\n      " cxx_symbols)
+# Visibility decides what is exported. The script gives the versions, and hides the instances of the
+# standard library's templates. Its C++ patterns are the namespace `gyre` and Error's typeinfo.
+set(core_header ${PROJECT_SOURCE_DIR}/src/gyre/capi/core.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${core_header})
+file(STRINGS ${core_header} abi_version REGEX "^#define GYRE_ABI_M")
+string(REGEX MATCHALL "[0-9]+" abi_version "${abi_version}")
+list(POP_FRONT abi_version abi_major abi_minor)
 file(CONFIGURE OUTPUT exports.map @ONLY CONTENT [[
-GYRE_C_@GYRE_ABI_MAJOR@ {
-  global:
-    @c_symbols@;
-  local: *;
-};
-GYRE_CXX_@PROJECT_VERSION@ {
-  global:
-    extern "C++" {
-      "typeinfo for gyre::Error";
-      @cxx_symbols@;
-    };
-};
+GYRE_C_@abi_major@ { global: gyre_*; local: *; };
+GYRE_CXX_@PROJECT_VERSION@ { global: _ZN4gyre*; _ZNK4gyre*; _ZTIN4gyre5ErrorE; };
 ]])
 
 list(FILTER objects EXCLUDE REGEX ":gyre_toolkit>")
@@ -64,5 +58,14 @@ target_link_options(gyre_shared PRIVATE
   LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map LINKER:-z,defs LINKER:-z,nodelete)
 set_target_properties(gyre_shared PROPERTIES
   OUTPUT_NAME gyre EXPORT_NAME gyre LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  SOVERSION ${GYRE_ABI_MAJOR} VERSION ${GYRE_ABI_MAJOR}.${GYRE_ABI_MINOR}
+  SOVERSION ${abi_major} VERSION ${abi_major}.${abi_minor}
   LINK_DEPENDS ${PROJECT_BINARY_DIR}/exports.map EXCLUDE_FROM_ALL ON)
+
+# All that gyre.hpp and gyre.h reach, as paths from src/gyre. The test PublicHeaders checks this.
+file(GLOB GYRE_PUBLIC_HEADERS RELATIVE ${PROJECT_SOURCE_DIR}/src/gyre CONFIGURE_DEPENDS
+  src/gyre/gyre.h* src/gyre/api/*.hpp src/gyre/capi/*.h)
+list(APPEND GYRE_PUBLIC_HEADERS
+  air/protocol.hpp air/traces/trace_view.hpp base/error.hpp base/export.hpp base/stage.hpp
+  circle/channel.hpp circle/expression_graph.hpp circle/format/stark_proof.hpp circle/settings.hpp
+  gpu/driver/gpu_info.hpp hal/memory_use.hpp math/digest.hpp math/m31.hpp math/portable.hpp
+  math/qm31.hpp swirl/params.hpp swirl/settings.hpp)

@@ -9,6 +9,9 @@ function(gyre_precompile target kind)
   # A compiler takes a precompiled header only under the flags that it was made with.
   target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
   target_compile_options(${target} PRIVATE -fPIC)
+  if(kind STREQUAL source)
+    set_target_properties(${target} PROPERTIES ${GYRE_HIDDEN})
+  endif()
   # Clang would refuse a precompiled header from ccache, which has the times of older files in it.
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")

@@ -1,6 +1,8 @@
 # Each folder of src/gyre is one static library and, where it has tests, one test program.
 
 set(GYRE_TEST_OPTIMIZATION -O1)
+# The layers export only what GYRE_API and GYRE_BEGIN_C mark. Tests and mock libraries stay visible.
+set(GYRE_HIDDEN CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
 
 function(gyre_compile_options target)
@@ -17,6 +19,7 @@ function(gyre_layer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(gyre_${name} STATIC ${ARG_SOURCES})
   gyre_compile_options(gyre_${name})
+  set_target_properties(gyre_${name} PROPERTIES ${GYRE_HIDDEN})
   gyre_precompile(gyre_${name} source)
   target_link_libraries(gyre_${name} PUBLIC ${ARG_USES})
 endfunction()

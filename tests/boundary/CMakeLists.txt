@@ -21,8 +21,16 @@ if(GYRE_NVCC)
   set_target_properties(cuda_driver_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 endif()
 
-list(TRANSFORM GYRE_ENTRY_POINTS REPLACE ".+" "GYRE_ENTRY_POINT(\\0)\n" OUTPUT_VARIABLE lines)
-string(JOIN "" lines ${lines})
+# boundary_test calls every function that the C headers declare.
+file(GLOB c_headers ${PROJECT_SOURCE_DIR}/src/gyre/capi/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${c_headers})
+set(lines)
+foreach(header IN LISTS c_headers)
+  file(READ ${header} text)
+  string(REGEX MATCHALL "\n[a-z][a-z_* ]* gyre_[a-z_0-9]+\\(" declarations "${text}")
+  list(TRANSFORM declarations REPLACE ".* (.+)\\(" "GYRE_ENTRY_POINT(\\1)\n")
+  string(JOIN "" lines "${lines}" ${declarations})
+endforeach()
 file(CONFIGURE OUTPUT entry_points.inc CONTENT "${lines}")
 
 gyre_tests(boundary SOURCES allocator.cpp boundary_test.cpp USES gyre_shared mock_driver)

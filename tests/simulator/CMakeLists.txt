@@ -9,11 +9,11 @@ gyre_layer(simulated_kernels SOURCES block.cpp ${kernels} USES gyre_base Boost::
 target_include_directories(gyre_simulated_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 # Fibers would garble TSan's call stacks, and the simulator shows a kernel's races by itself.
 target_compile_options(gyre_simulated_kernels PRIVATE -fno-sanitize=thread)
+# The simulator finds kernels by name, and compiled pieces call block.cpp.
+set_target_properties(gyre_simulated_kernels PROPERTIES CXX_VISIBILITY_PRESET default)
 
 gyre_layer(simulator
-  SOURCES
-    arena.cpp device_memory.cpp gpu_spec.cpp host_compiler.cpp machine.cpp simulated_driver.cpp
-    streams.cpp
+  SOURCES device_memory.cpp gpu_spec.cpp machine.cpp simulated_driver.cpp streams.cpp
   USES gyre_gpu ${CMAKE_DL_LIBS} "$<LINK_LIBRARY:WHOLE_ARCHIVE,gyre_simulated_kernels>")
 # An object, since a linker would not search a library for what it has weakly defined.
 add_library(gyre_simulated_platform OBJECT platform.cpp)

@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "gyre/base/export.hpp"
+
 namespace gyre {
 
 // Proof and key files store a protocol as its place in this list, counted from 1.
@@ -12,7 +14,7 @@ inline constexpr std::array kProtocols{Protocol::kCircle, Protocol::kSwirl};
 inline constexpr Protocol kDefaultProtocol = Protocol::kCircle;
 
 // As the AIR file and the command line spell it.
-Protocol protocol_named(std::string_view name);
-std::string_view protocol_name(Protocol protocol);
+GYRE_API Protocol protocol_named(std::string_view name);
+GYRE_API std::string_view protocol_name(Protocol protocol);
 
 }  // namespace gyre

@@ -20,9 +20,9 @@ struct AirOptions {
   std::map<std::string, std::map<std::string, std::vector<uint32_t>>> fixed_files;
 };
 
-// A checked AIR: see docs/reference/air.md. It never changes, and threads may share it. Fixed columns' files
-// are read when first needed, which for a verifier with a key is never.
-class Air : public detail::Handle<const detail::AirState> {
+// A checked AIR: see docs/reference/air.md. It never changes, and threads may share it. Fixed
+// columns' files are read when first needed, which for a verifier with a key is never.
+class GYRE_API Air : public detail::Handle<const detail::AirState> {
  public:
   using Handle::Handle;
 

@@ -25,7 +25,7 @@ struct TableOptions {
 };
 
 // Adds to one table of an AirBuilder. Copies add to the same table.
-class TableBuilder : public detail::Handle<detail::TableDraft> {
+class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
  public:
   using Handle::Handle;
 
@@ -72,8 +72,9 @@ class TableBuilder : public detail::Handle<detail::TableDraft> {
   std::optional<uint32_t> batch_;
 };
 
-// Writes an AIR file: see docs/reference/api.md. Copies add to the same AIR, on one thread at a time.
-class AirBuilder : public detail::Handle<detail::AirDraft> {
+// Writes an AIR file: see docs/reference/api.md. Copies add to the same AIR, on one thread at a
+// time.
+class GYRE_API AirBuilder : public detail::Handle<detail::AirDraft> {
  public:
   AirBuilder();
 

@@ -32,7 +32,7 @@ struct WorkerOptions {
 
 // Devices that are open for batches. Their twiddles, compiled kernels and latest keys stay loaded
 // from one batch to the next. Threads may share them.
-class Workers : public detail::Handle<detail::WorkersState> {
+class GYRE_API Workers : public detail::Handle<detail::WorkersState> {
  public:
   using Handle::Handle;
 
@@ -82,7 +82,7 @@ struct BatchResult {
 };
 
 // A job's failure is its result, and is not thrown.
-BatchResult prove_batch(const Workers& workers, std::span<const BatchJob> jobs,
-                        const BatchOptions& options = {});
+GYRE_API BatchResult prove_batch(const Workers& workers, std::span<const BatchJob> jobs,
+                                 const BatchOptions& options = {});
 
 }  // namespace gyre

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "gyre/api/device.hpp"
 #include "gyre/air/traces/trace_view.hpp"
+#include "gyre/api/device.hpp"
 
 namespace gyre {
 namespace detail {
@@ -18,10 +18,10 @@ struct CopyState;
 
 // Uninitialised host memory that every GPU reads at the full speed of its link. It is outside the
 // budget, and for the CPU it is ordinary memory. Any thread may allocate or release it.
-std::shared_ptr<uint32_t[]> allocate_pinned(const Device& device, size_t n_words);
+GYRE_API std::shared_ptr<uint32_t[]> allocate_pinned(const Device& device, size_t n_words);
 
 // Words in a device's pool, or in that of its first rank. They count towards its budget.
-class DeviceBuffer : public detail::Handle<detail::BufferState> {
+class GYRE_API DeviceBuffer : public detail::Handle<detail::BufferState> {
  public:
   // Uninitialised. Both wait for the device, so the caller's own streams may use the memory.
   DeviceBuffer(const Device& device, size_t n_words);
@@ -35,7 +35,7 @@ class DeviceBuffer : public detail::Handle<detail::BufferState> {
 };
 
 // A copy that may still be running. It keeps both buffers alive.
-class PendingCopy : public detail::Handle<detail::CopyState> {
+class GYRE_API PendingCopy : public detail::Handle<detail::CopyState> {
  public:
   using Handle::Handle;
 
@@ -45,7 +45,7 @@ class PendingCopy : public detail::Handle<detail::CopyState> {
 
 // Between buffers of one size on any two devices, which both count as used by the calling thread.
 // Gyre's later work on either waits for the copy. One to or from the CPU is done on return.
-PendingCopy copy_async(const DeviceBuffer& from, const DeviceBuffer& to);
-void copy(const DeviceBuffer& from, const DeviceBuffer& to);
+GYRE_API PendingCopy copy_async(const DeviceBuffer& from, const DeviceBuffer& to);
+GYRE_API void copy(const DeviceBuffer& from, const DeviceBuffer& to);
 
 }  // namespace gyre

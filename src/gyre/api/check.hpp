@@ -17,6 +17,7 @@ struct CheckReport {
 // Evaluates every constraint and lookup on traces in host memory, without proving. Under SWIRL, a
 // table that only names its columns takes them from the key. A key that `prove` would refuse, for
 // its heights or its fixed columns, is refused here too.
-CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key = {});
+GYRE_API CheckReport check(const Air& air, const Traces& traces,
+                           const std::optional<Key>& key = {});
 
 }  // namespace gyre

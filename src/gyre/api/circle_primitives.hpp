@@ -7,14 +7,14 @@
 #include <span>
 #include <vector>
 
-#include "gyre/api/device.hpp"
 #include "gyre/air/traces/trace_view.hpp"
+#include "gyre/api/device.hpp"
 #include "gyre/math/digest.hpp"
 #include "gyre/math/qm31.hpp"
 
 namespace gyre::circle {
 
-class Columns : public detail::Handle<const detail::ColumnsState> {
+class GYRE_API Columns : public detail::Handle<const detail::ColumnsState> {
  public:
   using Handle::Handle;
 
@@ -23,7 +23,7 @@ class Columns : public detail::Handle<const detail::ColumnsState> {
 };
 
 // Values on a canonical circle domain, in stored order.
-class Evaluations : public Columns {
+class GYRE_API Evaluations : public Columns {
  public:
   using Columns::Columns;
 
@@ -43,20 +43,20 @@ class LineEvaluations : public Columns {
   using Columns::Columns;
 };
 
-Evaluations upload(const Device& device, const TraceView& trace);
+GYRE_API Evaluations upload(const Device& device, const TraceView& trace);
 
-Coefficients interpolate(const Evaluations& values);
+GYRE_API Coefficients interpolate(const Evaluations& values);
 // On a domain at least as large as the coefficients are many.
-Evaluations evaluate(const Coefficients& coefficients, uint32_t log_rows);
+GYRE_API Evaluations evaluate(const Coefficients& coefficients, uint32_t log_rows);
 
 // One FRI fold of four columns, as in Stwo.
-LineEvaluations fold(const Evaluations& values, const QM31& alpha);
-LineEvaluations fold(const LineEvaluations& values, const QM31& alpha);
+GYRE_API LineEvaluations fold(const Evaluations& values, const QM31& alpha);
+GYRE_API LineEvaluations fold(const LineEvaluations& values, const QM31& alpha);
 
 // The root of Stwo's lifted Merkle tree over the rows. The tables are on one device.
-Digest commit(Hash hash, std::span<const Columns> tables);
+GYRE_API Digest commit(Hash hash, std::span<const Columns> tables);
 
 // Column after column, without gaps.
-std::vector<uint32_t> download(const Columns& columns);
+GYRE_API std::vector<uint32_t> download(const Columns& columns);
 
 }  // namespace gyre::circle

@@ -16,7 +16,7 @@ namespace gyre::circle {
 
 // One proof. Its steps go in the order below, with the two for lookups only if `has_lookups`.
 // The traces' memory must last until `compute_lookups` returns, or without lookups `commit_main`.
-class StepProver : public detail::Handle<detail::StepProverState> {
+class GYRE_API StepProver : public detail::Handle<detail::StepProverState> {
  public:
   StepProver(const Prover& prover, const Traces& traces, const Settings& settings = {});
 
@@ -52,8 +52,9 @@ struct StepStatement {
 };
 
 // Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it
-// establishes nothing: "Owning the transcript" in docs/reference/api.md lists what the caller must do too.
-[[nodiscard]] Verdict verify_steps(const Air& air, const StepStatement& statement,
-                                   const StarkProof& proof, Channel& channel);
+// establishes nothing: "Owning the transcript" in docs/reference/api.md lists what the caller must
+// do too.
+[[nodiscard]] GYRE_API Verdict verify_steps(const Air& air, const StepStatement& statement,
+                                            const StarkProof& proof, Channel& channel);
 
 }  // namespace gyre::circle

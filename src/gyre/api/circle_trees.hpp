@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/air/traces/trace_view.hpp"
 #include "gyre/api/device.hpp"
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/expression_graph.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
-#include "gyre/air/traces/trace_view.hpp"
 
 namespace gyre::detail {
 struct TreeBuilderState;
@@ -27,7 +27,7 @@ using OnStage = std::function<void(std::string_view stage)>;
 
 // Extended columns and their Merkle tree. It stays on its device, and serves any number of proofs
 // of the same hash, blowup and lifting size.
-class Tree : public detail::Handle<const detail::TreeState> {
+class GYRE_API Tree : public detail::Handle<const detail::TreeState> {
  public:
   using Handle::Handle;
 
@@ -46,7 +46,7 @@ struct ProofOutline {
 };
 
 // How such a proof uses a device's memory. It serves any number of proofs of that outline.
-class TreePlan : public detail::Handle<const detail::TreePlanState> {
+class GYRE_API TreePlan : public detail::Handle<const detail::TreePlanState> {
  public:
   using Handle::Handle;
 
@@ -55,14 +55,16 @@ class TreePlan : public detail::Handle<const detail::TreePlanState> {
 
 // The fastest that fits the memory that is free now. If none does, it throws kOutOfMemory with what
 // the proof needs, before any of its work is done.
-TreePlan plan_trees(const Device& device, const Settings& settings, const ProofOutline& outline);
+GYRE_API TreePlan plan_trees(const Device& device, const Settings& settings,
+                             const ProofOutline& outline);
 
 // Extends columns as they come. After `commit`, or a failure on the device, it refuses every call.
-class TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
+class GYRE_API TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
  public:
   TreeBuilder(const Device& device, const Settings& settings);
 
-  // Call one of these two first. Otherwise the builder leaves room for as many cells again as it has.
+  // Call one of these two first. Otherwise the builder leaves room for as many cells again as it
+  // has.
 
   // `prove_trees` follows the plan of its last tree too.
   void follow(const TreePlan& plan) const;
@@ -99,17 +101,17 @@ struct TreeProof {
 
 // Stwo's `prove_ex` after its first step, which is `coefficient = channel.draw_qm31()`. If a
 // constraint is broken it throws kUnsatisfied, with the component, the constraint and the row.
-TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
-                      std::span<const GraphComponent> components, const QM31& coefficient,
-                      Channel& channel, const TreeProveOptions& options = {});
+GYRE_API TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
+                               std::span<const GraphComponent> components, const QM31& coefficient,
+                               Channel& channel, const TreeProveOptions& options = {});
 
 // The nonce that Stwo's SimdBackend would find.
-uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits);
+GYRE_API uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits);
 
 // Compiles the components' kernels side by side, and waits for them. They serve other heights too.
-void compile(const Device& device, std::span<const GraphComponent> components);
+GYRE_API void compile(const Device& device, std::span<const GraphComponent> components);
 
 // A device makes programs from a graph when it first needs them, and keeps them. This counts them.
-size_t n_graph_programs(const Device& device);
+GYRE_API size_t n_graph_programs(const Device& device);
 
 }  // namespace gyre::circle

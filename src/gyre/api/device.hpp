@@ -28,9 +28,9 @@ struct DeviceOptions {
 };
 
 // The CPU or some GPUs, with a memory pool, twiddles and compiled kernels for each rank. They are
-// released with the last copy of it and the last thing made from it. One thread at a time may use those; other
-// threads can open the same hardware again.
-class Device : public detail::Handle<detail::DeviceState> {
+// released with the last copy of it and the last thing made from it. One thread at a time may use
+// those; other threads can open the same hardware again.
+class GYRE_API Device : public detail::Handle<detail::DeviceState> {
  public:
   using Handle::Handle;
 

@@ -20,7 +20,7 @@ struct DevicePoolState;
 // Work has its device to itself while it runs, and on a GPU that GPU's primary CUDA context is
 // current. What it makes from the device may be used and destroyed only by other work on that
 // device, or while no thread is calling the pool. Work may not call its own pool.
-class DevicePool : public detail::Handle<detail::DevicePoolState> {
+class GYRE_API DevicePool : public detail::Handle<detail::DevicePoolState> {
  public:
   using Handle::Handle;
 

@@ -6,14 +6,16 @@
 #include <string>
 #include <utility>
 
+#include "gyre/base/export.hpp"
+
 namespace gyre {
 namespace detail {
 struct ExprNode;
 }
 
-// An expression of docs/reference/air.md, over the names of one TableBuilder. It never changes, and copies
-// share their operands, so each operator takes constant time.
-class Expr {
+// An expression of docs/reference/air.md, over the names of one TableBuilder. It never changes, and
+// copies share their operands, so each operator takes constant time.
+class GYRE_API Expr {
  public:
   Expr() : Expr(0) {}
   template <std::integral Integer>
@@ -26,9 +28,9 @@ class Expr {
 
   Expr pow(uint32_t exponent) const;
   Expr operator-() const;
-  friend Expr operator+(const Expr& left, const Expr& right);
-  friend Expr operator-(const Expr& left, const Expr& right);
-  friend Expr operator*(const Expr& left, const Expr& right);
+  friend GYRE_API Expr operator+(const Expr& left, const Expr& right);
+  friend GYRE_API Expr operator-(const Expr& left, const Expr& right);
+  friend GYRE_API Expr operator*(const Expr& left, const Expr& right);
   Expr& operator+=(const Expr& right) { return *this = *this + right; }
   Expr& operator-=(const Expr& right) { return *this = *this - right; }
   Expr& operator*=(const Expr& right) { return *this = *this * right; }

@@ -36,12 +36,14 @@ struct Forecast {
 };
 
 // The links' rate is by default that of this machine's GPUs, and without two of those NVLink's.
-Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions& options = {},
-                  std::optional<double> link_gb_per_s = std::nullopt);
+GYRE_API Forecast forecast(const Prover& prover, const Traces& traces,
+                           const ProveOptions& options = {},
+                           std::optional<double> link_gb_per_s = std::nullopt);
 
 // How many of the chosen GPUs to split the proof over: as few as hold it, or more if it is long and
 // their links, which it then measures, make that faster.
-uint32_t best_n_ranks(std::string_view choice, const DeviceOptions& device_options, const Air& air,
-                      const Traces& traces, const ProveOptions& options = {});
+GYRE_API uint32_t best_n_ranks(std::string_view choice, const DeviceOptions& device_options,
+                               const Air& air, const Traces& traces,
+                               const ProveOptions& options = {});
 
 }  // namespace gyre

@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "gyre/base/export.hpp"
+
 namespace gyre::detail {
 
 // The base of the public classes whose insides are hidden. Copies share them.

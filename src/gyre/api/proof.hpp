@@ -28,14 +28,16 @@ struct Statement {
   circle::Settings circle;  // Under Circle.
   swirl::Params swirl;      // These two under SWIRL.
   Digest key_hash{};
-  // Of the protocol's weakest round: see docs/specification/security.md. Under Circle the first rests on a
-  // conjecture, and a proof or key that was loaded without its AIR may have less than it says.
+  // Of the protocol's weakest round: see docs/specification/security.md. Under Circle the first
+  // rests on a conjecture, and a proof or key that was loaded without its AIR may have less than it
+  // says.
   uint32_t security_bits = 0;
   uint32_t proven_bits = 0;
 };
 
-// A well-formed proof file: see docs/specification/formats.md. Only `verify` says whether it is true.
-class Proof : public detail::Handle<const detail::ProofState> {
+// A well-formed proof file: see docs/specification/formats.md. Only `verify` says whether it is
+// true.
+class GYRE_API Proof : public detail::Handle<const detail::ProofState> {
  public:
   using Handle::Handle;
 
@@ -55,7 +57,7 @@ class Proof : public detail::Handle<const detail::ProofState> {
 
 // Pins an AIR, its settings, its heights and its fixed columns. Under SWIRL it may also be the
 // postcard bytes of OpenVM's verifying key, which names no tables and leaves their heights open.
-class Key : public detail::Handle<const detail::KeyState> {
+class GYRE_API Key : public detail::Handle<const detail::KeyState> {
  public:
   using Handle::Handle;
 

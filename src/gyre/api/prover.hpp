@@ -15,7 +15,7 @@
 namespace gyre {
 
 // A table's groups of cached columns, committed to under SWIRL. They stay on the device.
-class CachedColumns : public detail::Handle<const detail::CachedState> {
+class GYRE_API CachedColumns : public detail::Handle<const detail::CachedState> {
  public:
   using Handle::Handle;
 
@@ -65,7 +65,7 @@ struct ProveResult {
 
 // Proves one AIR on one device. Its fixed columns' commitment and its compiled constraints stay on
 // the device for as long as the settings stay the same, and under Circle the heights.
-class Prover : public detail::Handle<detail::ProverState> {
+class GYRE_API Prover : public detail::Handle<detail::ProverState> {
  public:
   Prover(Device device, Air air);
 

@@ -11,7 +11,7 @@ struct KeyProverState;
 namespace gyre::swirl {
 
 // OpenVM's transcript, as plain data. A fresh one is all zeros.
-struct Sponge {
+struct GYRE_API Sponge {
   std::array<uint32_t, 16> state{};
   uint32_t n_absorbed = 0;   // Upstream's `absorb_idx`.
   uint32_t n_unsampled = 0;  // Upstream's `sample_idx`.
@@ -25,8 +25,9 @@ struct Sponge {
 // Of ProveOptions, all here read only `on_stage`, `stop_token` and `self_check`.
 
 // Commits to one preprocessed or cached trace, or to all common traces by falling height.
-Commitment commit_traces(const Device& device, const Params& params,
-                         std::span<const TraceView> traces, const ProveOptions& options = {});
+GYRE_API Commitment commit_traces(const Device& device, const Params& params,
+                                  std::span<const TraceView> traces,
+                                  const ProveOptions& options = {});
 
 struct KeyProof {
   std::string bytes;  // In OpenVM's codec.
@@ -35,7 +36,7 @@ struct KeyProof {
 
 // Proves from a SWIRL key on one device, where its compiled constraints stay. `tables` has an entry
 // for each of the key's. If they break it, the error is kUnsatisfied and says where.
-class KeyProver : public detail::Handle<detail::KeyProverState> {
+class GYRE_API KeyProver : public detail::Handle<detail::KeyProverState> {
  public:
   KeyProver(Device device, const gyre::Key& key);
 

@@ -18,7 +18,7 @@ struct CommitmentState;
 namespace gyre::swirl {
 
 // Stacked traces with their codeword and tree, which stay on the device.
-class Commitment : public detail::Handle<const detail::CommitmentState> {
+class GYRE_API Commitment : public detail::Handle<const detail::CommitmentState> {
  public:
   using Handle::Handle;
 
@@ -44,9 +44,9 @@ struct TableParts {
 };
 
 // Both take one entry for each of the key's tables, with traces in host memory.
-CheckReport check_tables(const gyre::Key& key, std::span<const TableParts> tables);
+GYRE_API CheckReport check_tables(const gyre::Key& key, std::span<const TableParts> tables);
 // Makes a new folder for `gyre prove FOLDER/air.json FOLDER/traces --key FOLDER/key.bin`.
-void save_tables(const gyre::Key& key, std::span<const TableParts> tables,
-                 const std::filesystem::path& folder);
+GYRE_API void save_tables(const gyre::Key& key, std::span<const TableParts> tables,
+                          const std::filesystem::path& folder);
 
 }  // namespace gyre::swirl

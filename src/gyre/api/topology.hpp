@@ -7,13 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/base/export.hpp"
 #include "gyre/gpu/driver/gpu_info.hpp"
 
 namespace gyre {
 
 // Some GPUs and the links between them. GPUs go by their ordinals, and those with a fault are never
 // chosen.
-struct Topology {
+struct GYRE_API Topology {
   std::vector<GpuInfo> gpus;
   std::vector<GpuLink> links;  // For each ordered pair without a fault.
   std::string why_empty;
@@ -42,6 +43,6 @@ enum class Survey {
 };
 
 // `choice` is as for Device::open. Only "auto" and "cpu" may give no GPUs.
-Topology survey_gpus(std::string_view choice = "auto", Survey depth = Survey::kList);
+GYRE_API Topology survey_gpus(std::string_view choice = "auto", Survey depth = Survey::kList);
 
 }  // namespace gyre

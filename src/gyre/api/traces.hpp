@@ -6,9 +6,9 @@
 #include <memory>
 #include <string>
 
+#include "gyre/air/traces/trace_view.hpp"
 #include "gyre/api/air.hpp"
 #include "gyre/api/device.hpp"
-#include "gyre/air/traces/trace_view.hpp"
 
 namespace gyre {
 
@@ -28,12 +28,12 @@ struct Traces {
 };
 
 // Reads a folder as docs/reference/traces.md describes it.
-Traces load_traces(const Air& air, const std::filesystem::path& folder);
+GYRE_API Traces load_traces(const Air& air, const std::filesystem::path& folder);
 
 // A copy on the device, in the form that the AIR's protocol reads there, for any number of proofs.
-Traces upload_traces(const Device& device, const Air& air, const Traces& traces);
+GYRE_API Traces upload_traces(const Device& device, const Air& air, const Traces& traces);
 
 // Reads a file like public.json. It may leave some of the AIR's public values out, but not all.
-PublicValues load_public_values(const Air& air, const std::filesystem::path& path);
+GYRE_API PublicValues load_public_values(const Air& air, const std::filesystem::path& path);
 
 }  // namespace gyre

@@ -35,9 +35,9 @@ struct Verdict {
 // A false or damaged proof gets a verdict. Only a fault of the caller's own inputs is thrown: a key
 // of another AIR, unreadable fixed columns, or the want of a key. With a key, a SWIRL proof may
 // also be the bare bytes of OpenVM's codec.
-[[nodiscard]] Verdict verify(const Air& air, std::string_view proof_bytes,
-                             const VerifyOptions& options = {});
-[[nodiscard]] Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,
-                                  const VerifyOptions& options = {});
+[[nodiscard]] GYRE_API Verdict verify(const Air& air, std::string_view proof_bytes,
+                                      const VerifyOptions& options = {});
+[[nodiscard]] GYRE_API Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,
+                                           const VerifyOptions& options = {});
 
 }  // namespace gyre

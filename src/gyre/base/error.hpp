@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "gyre/base/export.hpp"
+
 namespace gyre {
 
 enum class ErrorCode {
@@ -16,7 +18,7 @@ enum class ErrorCode {
 };
 
 // The one exception type that Gyre throws.
-class Error : public std::runtime_error {
+class GYRE_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message, std::string stage = {}, std::string device = {})
       : std::runtime_error(message),

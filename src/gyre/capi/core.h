@@ -15,9 +15,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The shared library exports every function that is declared between these two.
 #ifdef __cplusplus
-#define GYRE_BEGIN_C extern "C" {
-#define GYRE_END_C }
+#define GYRE_BEGIN_C _Pragma("GCC visibility push(default)") extern "C" {
+#define GYRE_END_C \
+  }                \
+  _Pragma("GCC visibility pop")
 #else
 #define GYRE_BEGIN_C
 #define GYRE_END_C

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "gyre/base/export.hpp"
 #include "gyre/circle/settings.hpp"
 #include "gyre/math/digest.hpp"
 #include "gyre/math/qm31.hpp"
@@ -11,7 +12,7 @@
 namespace gyre::circle {
 
 // The Fiat-Shamir transcript: bit for bit Stwo's channel of the same hash.
-class Channel {
+class GYRE_API Channel {
  public:
   // A digest resumes a channel that has just mixed something.
   explicit Channel(Hash hash, const Digest& digest = {}) : hash_(hash), digest_(digest) {}

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "gyre/base/export.hpp"
 #include "gyre/math/digest.hpp"
 
 namespace gyre::circle {
@@ -11,12 +12,14 @@ namespace gyre::circle {
 inline constexpr uint32_t kMaxQueries = 4096;
 
 // As the number of queries, this lets the prover of an AIR choose it, and lift short tables, so
-// that the proof has kTargetSecurityBits or all that the field allows: see docs/specification/security.md.
+// that the proof has kTargetSecurityBits or all that the field allows: see
+// docs/specification/security.md.
 inline constexpr uint32_t kEnoughQueries = UINT32_MAX;
 inline constexpr uint32_t kTargetSecurityBits = 96;
 
-// Stwo's PcsConfig, and the hash. The defaults are Stwo's standard. docs/reference/limits.md has the ranges.
-struct Settings {
+// Stwo's PcsConfig, and the hash. The defaults are Stwo's standard. docs/reference/limits.md has
+// the ranges.
+struct GYRE_API Settings {
   Hash hash = Hash::kBlake2s;
   uint32_t pow_bits = 26;
   uint32_t n_queries = 70;
@@ -39,7 +42,7 @@ struct Settings {
 };
 
 // "blake2s", "blake2s-m31" or "poseidon252".
-std::string_view hash_name(Hash hash);
-Hash hash_named(std::string_view name);
+GYRE_API std::string_view hash_name(Hash hash);
+GYRE_API Hash hash_named(std::string_view name);
 
 }  // namespace gyre::circle

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "gyre/base/export.hpp"
+
 namespace gyre::swirl {
 
 // Which decoding regime justifies the numbers of queries. It bears on security alone.
@@ -17,7 +19,7 @@ struct Proximity {
 };
 
 // OpenVM's SystemParams.
-struct Params {
+struct GYRE_API Params {
   uint32_t log_skip = 0;            // The low row bits that one univariate round binds: `l_skip`.
   uint32_t log_stacked_height = 0;  // `l_skip` + `n_stack`.
   uint32_t max_stacked_width = 0;   // Of all commitments together.

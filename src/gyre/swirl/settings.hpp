@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "gyre/base/export.hpp"
 #include "gyre/swirl/params.hpp"
 
 namespace gyre::swirl {
@@ -22,16 +23,16 @@ struct Settings {
 };
 
 // "app", "leaf", "internal" or "test".
-std::string_view preset_name(Preset preset);
-Preset preset_named(std::string_view name);
+GYRE_API std::string_view preset_name(Preset preset);
+GYRE_API Preset preset_named(std::string_view name);
 
 // Throws for a height that the preset cannot have.
-Params preset_params(Preset preset, uint32_t log_stacked_height);
+GYRE_API Params preset_params(Preset preset, uint32_t log_stacked_height);
 // The preset that gives these at their height, if there is one.
-std::optional<Preset> preset_of(const Params& params);
+GYRE_API std::optional<Preset> preset_of(const Params& params);
 
 // OpenVM's serde JSON of SystemParams.
-Params load_params(const std::filesystem::path& path);
-std::string params_json(const Params& params);
+GYRE_API Params load_params(const std::filesystem::path& path);
+GYRE_API std::string params_json(const Params& params);
 
 }  // namespace gyre::swirl

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "gyre/base/export.hpp"
 #include "gyre/circle/settings.hpp"
 #include "gyre/math/digest.hpp"
 #include "gyre/math/qm31.hpp"
@@ -55,6 +56,6 @@ struct LookupChallenges {
 };
 
 // Stwo's serde JSON of the proof, without white space.
-std::string to_stwo_json(const StarkProof& proof, const Settings& settings);
+GYRE_API std::string to_stwo_json(const StarkProof& proof, const Settings& settings);
 
 }  // namespace gyre::circle

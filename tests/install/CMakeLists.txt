@@ -1,0 +1,3 @@
+add_test(NAME PublicHeaders.AreThoseThatGyreHppAndGyreHReach
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/public_headers.sh ${CMAKE_CXX_COMPILER} ${GYRE_PUBLIC_HEADERS}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
