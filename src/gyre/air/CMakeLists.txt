@@ -1,12 +1,12 @@
 gyre_layer(air
   SOURCES
-    parse/air_file.cpp counts.cpp degree.cpp encoding.cpp parse/expression_parser.cpp parse/expression_tokens.cpp
-    file_frame.cpp heights.cpp parse/lets.cpp parse/lookup_parser.cpp parse/near_names.cpp parse/place.cpp protocol.cpp parse/scope.cpp
+    parse/air_file.cpp expressions.cpp definition.cpp parse/expression_parser.cpp parse/expression_tokens.cpp
+    file_frame.cpp heights.cpp parse/lets.cpp parse/lookup_parser.cpp parse/near_names.cpp parse/place.cpp parse/scope.cpp
     parse/table_parser.cpp traces/trace_files.cpp traces/trace_folder.cpp traces/trace_layout.cpp parse/value.cpp
   USES gyre_io gyre_math)
 
 gyre_tests(air
   SOURCES
-    parse/air_file_test.cpp degree_test.cpp encoding_test.cpp parse/expression_parser_test.cpp
+    parse/air_file_test.cpp expressions_test.cpp definition_test.cpp parse/expression_parser_test.cpp
     traces/trace_files_test.cpp
   USES gyre_air)

@@ -1,8 +1,16 @@
 #pragma once
 
-// An AIR as its author wrote it, with names resolved. It belongs to no field or protocol, and
-// nothing in it is optimised: statements are bound to this form (docs/specification/transcript.md).
+// air/ holds the AIR, Gyre's description of what is proved, and needs no device. An AIR has tables.
+// A table has columns, whose values are its trace; fixed columns, which the verifier knows too;
+// constraints; and lookups, which send tuples to a named bus or receive them from it. A let is a
+// named expression. parse/ reads an AIR file, builder/ writes one, traces/ reads the values,
+// check/ evaluates an AIR on the host, and tape/ lowers its expressions for the devices.
+//
+// `Definition` is an AIR as its author wrote it, with names resolved. It belongs to no field, and
+// nothing in it is optimised, since proofs are bound to this form: see
+// docs/specification/transcript.md.
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -10,8 +18,23 @@
 #include <vector>
 
 #include "gyre/air/protocol.hpp"
+#include "gyre/math/digest.hpp"
 
 namespace gyre::air {
+
+// The limits of docs/reference/limits.md that hold under every protocol.
+inline constexpr size_t kMaxAirFileBytes = size_t{64} << 20;
+inline constexpr size_t kMaxPublicFileBytes = size_t{64} << 20;
+inline constexpr size_t kMaxTables = 4096;
+inline constexpr size_t kMaxColumns = 65536;  // Also of fixed columns, and of public values.
+inline constexpr size_t kMaxNodes = size_t{1} << 22;
+inline constexpr size_t kMaxNesting = 256;
+inline constexpr size_t kMaxTupleLength = 4096;
+inline constexpr size_t kMaxNameBytes = 255;
+inline constexpr uint64_t kMaxExponent = UINT32_MAX;
+inline constexpr uint64_t kMaxRowOffset = uint64_t{1} << 20;
+inline constexpr uint64_t kMaxRows = uint64_t{1} << 30;
+inline constexpr uint64_t kMaxBusNumber = (uint64_t{1} << 30) - 1;
 
 using NodeId = uint32_t;
 
@@ -111,5 +134,11 @@ struct Definition {
   std::vector<FixedGroup> fixed_groups;
   std::string file_name;  // Within `folder`. Empty if the AIR came from no file.
 };
+
+// The bytes that stand for the AIR in a statement. Stored proofs depend on every one of them:
+// see docs/specification/transcript.md.
+std::string canonical_encoding(const Definition& air);
+// Their hash, which the proofs and keys of both protocols carry.
+Digest air_digest(const Definition& air);
 
 }  // namespace gyre::air

@@ -1,7 +1,16 @@
 #pragma once
 
+// base/ holds what every layer uses and what knows nothing of proofs: errors, the text of messages,
+// binary encoding, and the host's limits on memory and threads. This header throws and classifies
+// `Error`, which the public error.hpp defines.
+
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "gyre/base/error.hpp"
@@ -16,6 +25,41 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void fail_input(fmt::format_string<Args...> format, Args&&... args) {
   fail(ErrorCode::kInvalidInput, format, std::forward<Args>(args)...);
+}
+
+inline void require_range(std::string_view name, uint64_t value, uint64_t least, uint64_t most) {
+  if (value < least || value > most) {
+    fail_input("{} is {}, but must be from {} to {}", name, value, least, most);
+  }
+}
+
+// The exception that is being handled, as an Error.
+inline Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::kOutOfMemory, "out of host memory"};
+  } catch (const std::system_error& error) {
+    // As std::thread and std::async report a limit on threads or on their stacks.
+    const bool is_refusal = error.code() == std::errc::resource_unavailable_try_again;
+    if (is_refusal) return {ErrorCode::kOutOfMemory, "the system refused to start a thread"};
+    return {ErrorCode::kInternal, error.what()};
+  } catch (const std::exception& error) {
+    return {ErrorCode::kInternal, error.what()};
+  } catch (...) {
+    return {ErrorCode::kInternal, "an exception of unknown type"};
+  }
+}
+
+// Whether the caller is at fault, so that another attempt would fail in the same way.
+inline bool is_bad_input(const Error& error) {
+  return error.code() == ErrorCode::kInvalidInput || error.code() == ErrorCode::kUnsatisfied;
+}
+
+inline bool is_device_fault(const Error& error) {
+  return error.code() == ErrorCode::kDevice || error.code() == ErrorCode::kInternal;
 }
 
 }  // namespace gyre

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 
 namespace gyre {
 
@@ -20,20 +21,20 @@ inline void expect(bool holds, const char* reason) {
 inline void expect_security(uint32_t n_bits, uint32_t n_required) {
   if (n_bits < n_required) {
     throw Rejection(
-        fmt::format("it has {0} bits of security, and {1} are required; a lower minimum "
-                    "(--min-security {0}) would allow it",
-                    n_bits, n_required));
+        fmt::format("it has {} of security, and {} {} required; a lower minimum "
+                    "(--min-security {}) would allow it",
+                    counted(n_bits, "bit"), n_required, n_required == 1 ? "is" : "are", n_bits));
   }
 }
 
-// For checks that a prover runs on its input and a verifier on a proof, whose fault it then is.
+// Runs a check that the prover and the verifier share. What is bad input to the prover is, to the
+// verifier, a reason to reject the proof.
 template <class Check>
 auto rejecting(Check check) {
   try {
     return check();
   } catch (const Error& error) {
-    const ErrorCode code = error.code();
-    if (code != ErrorCode::kInvalidInput && code != ErrorCode::kUnsatisfied) throw;
+    if (!is_bad_input(error)) throw;
     throw Rejection(error.what());
   }
 }

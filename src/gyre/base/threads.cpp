@@ -8,13 +8,20 @@
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "gyre/base/free_memory.hpp"
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/host_limits.hpp"
 
 namespace gyre {
 namespace {
+
+thread_local const ResourceShare* innermost_share = nullptr;
+
+uint32_t cpu_quota() {
+  static const uint32_t kQuota = cgroup_cpu_quota().value_or(UINT32_MAX);
+  return kQuota;
+}
 
 // The addresses that glibc reserves for a thread's own heap, when it first calls malloc.
 constexpr size_t kThreadHeapBytes = size_t{64} << 20;
@@ -89,6 +96,33 @@ void grow_pool(size_t n_wanted) {
 }
 
 }  // namespace
+
+ResourceShare ResourceShare::split(size_t n_parts) const {
+  const auto count = static_cast<uint32_t>(n_parts);
+  return {std::max(n_threads / count, 1U), most_bytes / count, n_in_process * count, n_processes,
+          reserved_bytes / count};
+}
+
+ResourceShare current_share() {
+  if (innermost_share != nullptr) return *innermost_share;
+  // OpenMP counts the cores that the process may run on, and knows nothing of quotas.
+  static const uint32_t kMostThreads = user_chose_threads() ? UINT32_MAX : cpu_quota();
+  return {std::min(static_cast<uint32_t>(omp_get_max_threads()), kMostThreads)};
+}
+
+ScopedShare::ScopedShare(const ResourceShare& share) noexcept
+    : share_(share), outer_(std::exchange(innermost_share, &share_)) {}
+
+ScopedShare::~ScopedShare() { innermost_share = outer_; }
+
+uint32_t usable_cores() {
+  return std::min(static_cast<uint32_t>(omp_get_num_procs()), cpu_quota());
+}
+
+bool user_chose_threads() {
+  const char* count = std::getenv("OMP_NUM_THREADS");
+  return count != nullptr && *count != 0;
+}
 
 int usable_threads() {
   // The caller's own region has the cores, and OpenMP would start new threads for every inner one.

@@ -5,8 +5,6 @@
 
 #include <cstdlib>
 
-#include "gyre/base/resource_share.hpp"
-
 namespace gyre {
 namespace {
 

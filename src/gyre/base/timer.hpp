@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <string>
 
 namespace gyre {
 
-// The host's time since it was made.
+// Measures the host's time since the timer was made.
 class Timer {
  public:
   double ms() const {
@@ -14,6 +16,19 @@ class Timer {
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// An NVTX range, which NVIDIA's profilers show for as long as this lives. It may end on another
+// thread than it began on. Without a profiler, or in a build without NVTX, it does nothing.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const std::string& name);
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange();
+
+ private:
+  uint64_t id_ = 0;
 };
 
 }  // namespace gyre

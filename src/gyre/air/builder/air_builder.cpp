@@ -1,11 +1,11 @@
-#include "gyre/air/parse/air_file.hpp"
-#include "gyre/air/limits.hpp"
 #include "gyre/air/builder/air_draft.hpp"
 #include "gyre/air/builder/expr_node.hpp"
-#include "gyre/protocol/state.hpp"
+#include "gyre/air/definition.hpp"
+#include "gyre/air/parse/air_file.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"
+#include "gyre/protocol/state.hpp"
 
 namespace gyre {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 

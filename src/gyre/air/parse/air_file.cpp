@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/lookup_parser.hpp"
 #include "gyre/air/parse/table_parser.hpp"
 #include "gyre/air/parse/value.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/expression_tokens.hpp"
-#include "gyre/air/limits.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

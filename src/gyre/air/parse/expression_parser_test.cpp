@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
 #include "tests/support/airs.hpp"
 #include "tests/support/files.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/expression_parser.hpp"
-#include "gyre/air/limits.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <utility>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/expression_parser.hpp"
 #include "gyre/air/parse/lets.hpp"
-#include "gyre/air/limits.hpp"
 #include "gyre/air/parse/lookup_parser.hpp"
 #include "gyre/air/parse/scope.hpp"
 #include "gyre/base/text.hpp"

@@ -3,7 +3,7 @@
 #include <system_error>
 #include <unordered_set>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/air/traces/trace_folder.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"

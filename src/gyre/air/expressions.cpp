@@ -1,4 +1,4 @@
-#include "gyre/air/degree.hpp"
+#include "gyre/air/expressions.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,30 @@
-#include "gyre/air/encoding.hpp"
+#include "gyre/air/definition.hpp"
 
 #include "gyre/base/bytes.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/math/hash.hpp"
+
+namespace gyre {
+
+Protocol protocol_named(std::string_view name) {
+  for (const Protocol protocol : kProtocols) {
+    if (protocol_name(protocol) == name) return protocol;
+  }
+  fail_input("there is no protocol {}; choose circle or swirl", quote(name));
+}
+
+std::string_view protocol_name(Protocol protocol) {
+  constexpr std::array<std::string_view, kProtocols.size()> kNames{"circle", "swirl"};
+  return kNames.at(static_cast<size_t>(protocol));
+}
+
+}  // namespace gyre
 
 namespace gyre::air {
 namespace {
 
-// Apart from Op, which is free to change.
+// Stored proofs depend on these numbers. They are kept apart from Op, which is free to change.
 enum class Tag : uint32_t {
   kInteger = 0,
   kName = 1,
@@ -112,5 +131,7 @@ std::string canonical_encoding(const Definition& air) {
   out.list(air.tables, [&](const Table& table) { TableEncoder(air, table, out).write(); });
   return out.take();
 }
+
+Digest air_digest(const Definition& air) { return blake2s(canonical_encoding(air)); }
 
 }  // namespace gyre::air

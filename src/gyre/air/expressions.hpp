@@ -1,6 +1,10 @@
 #pragma once
 
+// Questions about a table's expressions: which nodes are used, and whether a degree is allowed.
+
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -33,5 +37,10 @@ inline std::vector<bool> used_nodes(const Table& table) {
   }
   return with_operands(table, std::move(is_used));
 }
+
+// Refuses an expression of a degree above `limit`, pointing at the term that causes it. `role`
+// says what the expression is, such as "constraint 3".
+void require_degree(const Definition& air, const Table& table, const Expression& expression,
+                    std::string_view role, uint32_t limit);
 
 }  // namespace gyre::air

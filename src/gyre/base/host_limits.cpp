@@ -1,13 +1,26 @@
-#include "gyre/base/cgroup.hpp"
+#include "gyre/base/host_limits.hpp"
+
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "gyre/base/kernel_files.hpp"
-
 namespace gyre {
 namespace {
+
+// Removes the first word from the text, and returns it.
+std::string_view take_word(std::string_view& text) {
+  constexpr std::string_view kSpaces = " \t\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  const std::string_view word = text.substr(0, text.find_first_of(kSpaces));
+  text.remove_prefix(word.size());
+  return word;
+}
 
 namespace fs = std::filesystem;
 
@@ -92,7 +105,34 @@ std::string quota_text(const fs::path& folder, bool is_version_1) {
          read_kernel_file(folder / "cpu.cfs_period_us");
 }
 
+// `usage_key` names the figure of /proc/self/status that the kernel holds against this limit.
+size_t free_under(int resource, std::string_view usage_key) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return SIZE_MAX;
+  const size_t used = number_in(read_kernel_file("/proc/self/status"), usage_key).value_or(0) << 10;
+  return limit.rlim_cur - std::min<size_t>(limit.rlim_cur, used);
+}
+
 }  // namespace
+
+// Not through a stream, which would swallow std::bad_alloc and so lose a limit.
+std::string read_kernel_file(const std::filesystem::path& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  }
+  return text;
+}
+
+std::optional<uint64_t> number_in(std::string_view text, std::string_view key) {
+  for (std::string_view word; word != key && !text.empty();) word = take_word(text);
+  const std::string_view digits = take_word(text);
+  uint64_t number = 0;
+  const std::errc error = std::from_chars(digits.data(), digits.data() + digits.size(), number).ec;
+  return error == std::errc() ? std::optional(number) : std::nullopt;
+}
 
 std::optional<size_t> cgroup_free_bytes(const CgroupFiles& files) {
   const auto [is_version_1, folders] = lineage_for("memory", files);
@@ -114,6 +154,18 @@ std::optional<uint32_t> cgroup_cpu_quota(const CgroupFiles& files) {
     if (quota && period != 0) least = std::min(least, std::max<uint64_t>(*quota / period, 1));
   }
   return least == UINT32_MAX ? std::nullopt : std::optional(static_cast<uint32_t>(least));
+}
+
+size_t free_machine_bytes() {
+  const std::optional<uint64_t> kibibytes =
+      number_in(read_kernel_file("/proc/meminfo"), "MemAvailable:");
+  return std::min(kibibytes ? *kibibytes << 10 : SIZE_MAX, cgroup_free_bytes().value_or(SIZE_MAX));
+}
+
+size_t free_address_bytes() { return free_under(RLIMIT_AS, "VmSize:"); }
+
+size_t free_process_bytes() {
+  return std::min(free_address_bytes(), free_under(RLIMIT_DATA, "VmData:"));
 }
 
 }  // namespace gyre

@@ -1,4 +1,4 @@
-#include "gyre/base/profiler_range.hpp"
+#include "gyre/base/timer.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "gyre/air/encoding.hpp"
+#include "gyre/air/definition.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "gyre/base/cgroup.hpp"
+#include "gyre/base/host_limits.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "gyre/base/profiler_range.hpp"
+#include "gyre/base/timer.hpp"
 
 #ifdef GYRE_HAS_NVTX
 #include <nvtx3/nvToolsExt.h>
