@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 import unittest
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from support import (
     DEPTH,
     DEVICE,
     IS_LEAN,
+    SMALL,
     Params,
+    Result,
     call,
     gyre,
     needs_full_build,
@@ -20,12 +23,12 @@ from support import (
     require_upstream_to_accept,
     saved,
     scratch,
+    try_to_prove,
     upstream,
     upstream_proofs,
     verdict_of,
 )
 
-SMALL = Params()
 CASES = [
     ("few_steps", SMALL),
     ("opcodes", Params(hash="blake2s_m31", salt=7, fold_step=3, log_lifting=22, samples_all=True)),
@@ -96,14 +99,38 @@ class EqualityTest(unittest.TestCase):
         ours = proof_of(program("few_steps"), SMALL, "--format", "extended-binary")
         output_of(upstream(SMALL, "compare", ours, upstream_proofs(*CASES[0]) / "extended-binary"))
 
+    def bytes_needed(self, result: Result) -> int:
+        """The planner's refusal names no stage, since none has begun."""
+        found = re.search(r"out of memory: .* needs at least (\d+) bytes", result.stderr)
+        assert found and "in stage" not in result.stderr, result.stderr
+        self.assertEqual(result.returncode, 3)
+        return int(found[1])
+
     def test_bytes_ignore_ranks_and_memory(self) -> None:
         name, params = CASES[2]
-        for flags in (["--ranks", 4], ["--memory", "500MiB"], ["--ranks", 2, "--memory", "200MiB"]):
-            with self.subTest(flags):
-                if "200MiB" in flags and DEVICE != "cpu":
-                    self.skipTest("a GPU runs out of memory in so small a budget")
-                proof = proof_of(program(name), params, *flags)
-                self.assert_upstreams(proof, name, params)
+        for ranks, budget in ((4, 0), (1, 500 << 20), (2, 200 << 20)):
+            with self.subTest(ranks=ranks, budget=budget):
+                flags = ["--ranks", ranks, *(["--memory", budget] if budget else [])]
+                result, proof = try_to_prove(program(name), params, *flags)
+                # A GPU needs more working memory than the CPU.
+                if result.returncode != 0 and ranks == 2 and DEVICE != "cpu":
+                    self.assertGreater(self.bytes_needed(result), budget)
+                else:
+                    output_of(result)
+                    self.assert_upstreams(proof, name, params)
+
+    def test_too_small_a_budget_is_refused_with_one_that_suffices(self) -> None:
+        path, folder = program("few_steps"), scratch("proofs")
+        result, proof = try_to_prove(path, SMALL, "--memory", "1MiB")
+        least = self.bytes_needed(result)
+        self.assertFalse(proof.exists())
+        # The second proof follows the first one's plan, beside the tree that the first has left.
+        inputs = [path, saved("again.json", path.read_bytes())]
+        flags = ["-o", folder, "--params", SMALL.file(), "--memory", least, "--json"]
+        first, second = map(json.loads, output_of(gyre("prove", *inputs, *flags)).splitlines())
+        for line in (first, second):
+            self.assertIn(line["peak_bytes"], range(least // 2, least + 1))
+            self.assert_upstreams(Path(line["out"]), *CASES[0])
 
     @needs_full_build
     def test_a_prover_input_gives_its_programs_proof(self) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from support import (
+    SMALL,
     Params,
     Result,
     call,
@@ -25,7 +26,6 @@ from support import (
 )
 
 P = 2**31 - 1
-SMALL = Params()
 
 
 def changed(proof: Path, place: str, change: Callable[[Any], Any]) -> Path:
@@ -160,6 +160,9 @@ class ProverTest(RefusalTest):
         few_steps = program("few_steps")
         for contents in (b"", b"func main() {}", b"{}", b"[1]", few_steps.read_bytes()[:-9]):
             self.assert_refused(saved("bad.json", contents), SMALL, "bad.json: it is ")
+        for encoding in ("utf-16-le", "utf-16-be"):
+            unmarked = saved("wide.json", few_steps.read_text().encode(encoding))
+            self.assert_refused(unmarked, SMALL, "nor UTF-16 with a byte-order mark")
         self.assert_refused(few_steps, Params(fold_step=0), "params.json: fold_step is 0")
         self.assert_refused(few_steps, Params(hash="sha\x1b"), "unknown variant `sha\\u{1b}`")
         executable = Path(__file__).with_name("programs") / "executable.json"

@@ -90,6 +90,9 @@ class Params:
         return 2 if self.hash == "poseidon252" else int(self.preprocessed != "canonical_small")
 
 
+SMALL = Params()
+
+
 def try_to_prove(path: Path, params: Params, *flags: object) -> tuple[Result, Path]:
     out = scratch("proof")
     return gyre("prove", path, "-o", out, "--params", params.file(), *flags), out

@@ -1,5 +1,5 @@
-//! Lets the program link on a machine without NVIDIA's driver, and find the CUDA runtime that it was
-//! built with.
+//! Lets the program link on a machine without NVIDIA's driver, and find the CUDA runtime that it
+//! was built with.
 
 fn main() {
     println!("cargo::rerun-if-env-changed=CUDA_LIB_DIR");

@@ -1,3 +1,5 @@
+//! Cairo's builtins: which of them a program declares, and which cannot be proved.
+
 use cairo_air::air::{PublicSegmentRanges, SegmentRange};
 use cairo_vm::types::builtin_name::BuiltinName;
 
@@ -8,7 +10,7 @@ pub fn why_unsupported(builtin: BuiltinName) -> String {
     format!("the program uses the {} builtin, which stwo-cairo cannot prove", builtin.to_str())
 }
 
-/// Those that the program declares.
+/// The builtins that the program declares, each with its segment of memory.
 pub fn segments(ranges: &PublicSegmentRanges) -> impl Iterator<Item = (BuiltinName, SegmentRange)> {
     let all = [
         (BuiltinName::output, Some(ranges.output)),

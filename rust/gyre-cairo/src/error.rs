@@ -1,3 +1,5 @@
+//! Makes errors, also from upstream's panics.
+
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -12,8 +14,8 @@ pub fn about_file(path: &Path, cause: impl Display) -> Error {
     Error::invalid_input(format!("{}: {cause}", path.display()))
 }
 
-/// Starts rayon's threads, unless they run. Left to upstream's first use of them, a failure would be
-/// a panic like those on a false proof.
+/// Starts rayon's threads, unless they run. Left to upstream's first use of them, a failure would
+/// be a panic like those on a false proof.
 pub fn start_threads() -> Result<()> {
     let failure =
         |cause: &str| Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {cause}"));

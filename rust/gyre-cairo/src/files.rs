@@ -47,14 +47,17 @@ fn version_of(file: &File) -> io::Result<Option<(u64, SystemTime)>> {
 /// UTF-8, or whatever a byte order mark says, as Windows tools write them.
 pub fn decode(bytes: Vec<u8>) -> Option<String> {
     let Some((encoding, n_skipped)) = Encoding::for_bom(&bytes) else {
-        return String::from_utf8(bytes).ok();
+        // UTF-16 without a mark may pass for UTF-8, but its first character has a zero byte.
+        let is_wide = bytes.iter().take(2).any(|&byte| byte == 0);
+        return String::from_utf8(bytes).ok().filter(|_| !is_wide);
     };
     let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[n_skipped..]);
     text.map(Into::into)
 }
 
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
-    decode(read(path, most_bytes)?).ok_or_else(|| about_file(path, "it is not UTF-8 text"))
+    let cause = "it is not UTF-8 text, nor UTF-16 with a byte-order mark";
+    decode(read(path, most_bytes)?).ok_or_else(|| about_file(path, cause))
 }
 
 #[cfg(test)]

@@ -1,3 +1,5 @@
+//! The prover's parameters: upstream's defaults, and its file of them.
+
 use std::path::Path;
 
 use stwo::core::fri::FriConfig;
@@ -7,7 +9,7 @@ use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTra
 use crate::error::about_file;
 use crate::{ChannelHash, ProverParameters, Result, files};
 
-/// Upstream's, so that the proofs are its own.
+/// The defaults are upstream's, so that default proofs are equal too.
 pub const DEFAULT_PARAMS: ProverParameters = ProverParameters {
     channel_hash: ChannelHash::Blake2s,
     channel_salt: 0,

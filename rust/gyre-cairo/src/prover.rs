@@ -1,32 +1,46 @@
-//! stwo-cairo's transcript, over Gyre's trees.
+//! Proves a run: stwo-cairo's transcript, over trees that Gyre's engine commits to.
 
 use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, lookup_sum};
 use cairo_air::relations::CommonLookupElements;
+use cairo_air::verifier::CairoVerificationError::ProofOfWork;
 use cairo_air::verifier::INTERACTION_POW_BITS;
-use gyre_stwo::{CommitmentSchemeProver, CommitmentTreeProver, Evaluation, grind, prove_ex};
+use gyre_stwo::{
+    CommitmentSchemeProver, CommitmentTreeProver, Evaluation, ProofOutline, ProofPlan, grind,
+    prove_ex,
+};
 use num_traits::Zero;
-use stwo::core::channel::{Blake2sChannel, Channel};
+use stwo::core::channel::Channel;
 use stwo::core::fields::qm31::QM31;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
+use stwo_constraint_framework::ORIGINAL_TRACE_IDX;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
-use crate::error::{catching, start_threads};
+use crate::error::{catching, rejection, start_threads};
+use crate::tables::any_elements;
 use crate::traces::explain_panic;
 use crate::{
-    CairoChannel, CairoProof, Device, Error, ErrorKind, ProverParameters, Result, Traces,
-    preprocessed, self_check, tables,
+    CairoChannel, CairoProof, Device, Error, ErrorKind, ProverParameters, Result, Traces, Verdict,
+    preprocessed, tables,
 };
+
+type Tree<MC> = CommitmentTreeProver<SimdBackend, MC>;
+
+/// Which tables a run has, and their log heights. A proof's memory depends on nothing else of it.
+type Shape = (Vec<bool>, Vec<u32>);
 
 /// Proves any number of runs with one set of parameters, and one preprocessed commitment.
 pub struct Prover<MC: CairoChannel> {
     device: Device,
     params: ProverParameters,
     column_ids: Vec<PreProcessedColumnId>,
-    /// They wait for the first traces, which say how much memory their tree may take.
+    /// The preprocessed columns wait here for the first run, whose plan says how to store their
+    /// tree.
     columns: Vec<Evaluation>,
-    tree: Option<CommitmentTreeProver<SimdBackend, MC>>,
+    tree: Option<Tree<MC>>,
+    /// The latest run's, which serves later runs of its shape.
+    plan: Option<(Shape, ProofPlan)>,
     peak_bytes: usize,
     self_check: bool,
 }
@@ -47,13 +61,14 @@ impl<MC: CairoChannel> Prover<MC> {
             column_ids: params.preprocessed_trace.to_preprocessed_trace().ids(),
             columns: preprocessed::columns(params.preprocessed_trace),
             tree: None,
+            plan: None,
             peak_bytes: 0,
             self_check: true,
         })
     }
 
     /// By default `prove` verifies each proof, which catches a fault of the hardware. Turn that off
-    /// where [`self_check`](crate::self_check) follows, as on another thread.
+    /// where [`self_check`] follows, as on another thread.
     #[must_use]
     pub fn without_self_check(self) -> Self {
         Self { self_check: false, ..self }
@@ -64,21 +79,74 @@ impl<MC: CairoChannel> Prover<MC> {
         self.peak_bytes
     }
 
+    /// The device counts its peak afresh in every step.
     fn note_peak(&mut self) -> Result<()> {
         self.peak_bytes = self.peak_bytes.max(self.device.memory_stats()?.peak_bytes);
         Ok(())
     }
 
-    /// Commits to the preprocessed columns unless that is done, leaving room for a proof of
-    /// `n_cells`. [`prove`](Self::prove) calls it.
-    pub fn preprocess(&mut self, n_cells: usize) -> Result<CommitmentTreeProver<SimdBackend, MC>> {
-        if let Some(tree) = &self.tree {
-            return Ok(tree.clone());
+    /// Plans the proof's memory, and commits to the preprocessed columns unless that is done. A run
+    /// that cannot fit is refused here, before any upload. [`prove`](Self::prove) does the same, so
+    /// call this only to time the two apart.
+    pub fn preprocess(&mut self, traces: &Traces) -> Result<()> {
+        self.set_up(traces).map(drop)
+    }
+
+    fn set_up(&mut self, traces: &Traces) -> Result<(ProofPlan, Tree<MC>)> {
+        if traces.variant != self.params.preprocessed_trace {
+            return Err(Error::invalid_input("the traces are for another preprocessed trace"));
+        }
+        let plan = self.plan_for(&traces.claim)?;
+        let tree = self.tree.clone().map_or_else(|| self.commit_preprocessed(&plan), Ok)?;
+        Ok((plan, tree))
+    }
+
+    fn plan_for(&mut self, claim: &CairoClaim) -> Result<ProofPlan> {
+        let flat = claim.flatten_claim();
+        let shape = (flat.component_enable_bits, flat.component_log_sizes);
+        if let Some((_, plan)) = self.plan.as_ref().filter(|(planned, _)| *planned == shape) {
+            return Ok(plan.clone());
+        }
+        let plan = match self.make_plan(claim) {
+            // The tree was stored to suit a smaller run, and a new one may take less memory.
+            Err(error) if error.kind == ErrorKind::OutOfMemory && self.tree.is_some() => {
+                (self.tree, self.plan) = (None, None);
+                self.make_plan(claim)
+            }
+            outcome => outcome,
+        }?;
+        self.plan = Some((shape, plan.clone()));
+        Ok(plan)
+    }
+
+    fn make_plan(&self, claim: &CairoClaim) -> Result<ProofPlan> {
+        let mut scheme = CommitmentSchemeProver::new(self.params.pcs_config, &self.device);
+        let mut log_sizes = Vec::new();
+        match &self.tree {
+            Some(tree) => scheme.commit_tree(tree, &mut MC::C::default()),
+            None => {
+                log_sizes.push(self.params.preprocessed_trace.to_preprocessed_trace().log_sizes())
+            }
+        }
+        log_sizes.push(claim.log_sizes().swap_remove(ORIGINAL_TRACE_IDX));
+        let components = components_without_sums(claim, &any_elements(), &self.column_ids)?;
+        scheme.plan(&ProofOutline {
+            log_sizes: &log_sizes,
+            extends_logup: true,
+            components: &tables::provers(&components),
+            include_all_preprocessed_columns: self.params.include_all_preprocessed_columns,
+        })
+    }
+
+    fn commit_preprocessed(&mut self, plan: &ProofPlan) -> Result<Tree<MC>> {
+        // The columns take gigabytes, so after a tree's release they are generated again.
+        if self.columns.is_empty() {
+            self.columns = preprocessed::columns(self.params.preprocessed_trace);
         }
         let device = self.device.clone();
         let mut scheme = CommitmentSchemeProver::new(self.params.pcs_config, &device);
+        scheme.follow(plan);
         let mut builder = scheme.tree_builder();
-        builder.expect_cells(n_cells + self.params.preprocessed_trace.n_trace_cells() as usize);
         builder.extend_evals_ref(&self.columns);
         self.note_peak()?;
         builder.commit(&mut MC::C::default())?;
@@ -89,7 +157,9 @@ impl<MC: CairoChannel> Prover<MC> {
 
     /// The proof has been verified, unless the prover is `without_self_check`.
     pub fn prove(&mut self, traces: &Traces) -> Result<CairoProof<MC::H>> {
-        let (proof, imbalance) = self.prove_with_imbalance(traces)?;
+        // A failure may mean that less memory is free than when the plan was made.
+        let (proof, imbalance) =
+            self.prove_with_imbalance(traces).inspect_err(|_| self.plan = None)?;
         if !imbalance.is_zero() {
             let message = "the run is not valid: its steps and its memory do not agree";
             return Err(Error::new(ErrorKind::Unsatisfied, message));
@@ -106,22 +176,18 @@ impl<MC: CairoChannel> Prover<MC> {
         traces: &Traces,
     ) -> Result<(CairoProof<MC::H>, QM31)> {
         let ProverParameters { channel_salt, pcs_config, preprocessed_trace, .. } = self.params;
-        if traces.variant != preprocessed_trace {
-            return Err(Error::invalid_input("the traces are for another preprocessed trace"));
-        }
-        let n_cells = traces.n_cells();
-        let n_base_cells: usize = traces.columns.iter().map(|column| column.domain.size()).sum();
+        let (plan, preprocessed_tree) = self.set_up(traces)?;
         let (device, claim) = (self.device.clone(), traces.claim.clone());
         let channel = &mut MC::C::default();
         // Cairo's verifier checks all that the scheme's would, and the claim too.
         let mut scheme = CommitmentSchemeProver::new(pcs_config, &device).without_self_check();
+        scheme.follow(&plan);
         channel.mix_felts(&[channel_salt.into()]);
         pcs_config.mix_into(channel);
-        scheme.commit_tree(&self.preprocess(n_cells)?, channel);
+        scheme.commit_tree(&preprocessed_tree, channel);
 
         claim.mix_into::<MC>(channel);
         let mut builder = scheme.tree_builder();
-        builder.expect_cells(n_cells);
         builder.extend_evals_ref(&traces.columns);
         self.note_peak()?;
         builder.commit(channel)?;
@@ -131,7 +197,6 @@ impl<MC: CairoChannel> Prover<MC> {
         channel.mix_u64(interaction_pow);
         let elements = CommonLookupElements::draw(channel);
         let mut builder = scheme.tree_builder();
-        builder.expect_cells(n_cells - n_base_cells);
         let components = components_without_sums(&claim, &elements, &self.column_ids)?;
         let mut sums = builder.extend_logup(&tables::provers(&components))?.into_iter();
         self.note_peak()?;
@@ -159,6 +224,24 @@ impl<MC: CairoChannel> Prover<MC> {
     }
 }
 
+/// Verifies a new proof, and tells a false run from a fault of the machine. It is like
+/// [`Verdict::of_own_proof`], but a rejection becomes its cause: [`ErrorKind::Unsatisfied`] if
+/// the run makes a claim that no verifier accepts, and otherwise [`ErrorKind::Internal`].
+pub fn self_check<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Verdict> {
+    let reason = match Verdict::of_own_proof::<MC>(proof) {
+        Err(error) if error.kind == ErrorKind::Rejected => error,
+        outcome => return outcome,
+    };
+    // The verifier judges the claim first, and then this nonce. So with a wrong nonce it gets as
+    // far as that only if the claim is sound.
+    let wrong_nonce = CairoProof { interaction_pow: !proof.interaction_pow, ..proof.clone() };
+    Err(if Verdict::of_own_proof::<MC>(&wrong_nonce) == Err(rejection(ProofOfWork)) {
+        Error::failed_self_check(reason)
+    } else {
+        Error::new(ErrorKind::Unsatisfied, format!("the run is not valid, so {reason}"))
+    })
+}
+
 fn components_without_sums(
     claim: &CairoClaim,
     elements: &CommonLookupElements,
@@ -178,8 +261,7 @@ pub fn compile_kernels(device: &Device) -> Result<()> {
             column_ids.push(id);
         }
     }
-    let elements = CommonLookupElements::draw(&mut Blake2sChannel::default());
     let claim = tables::claim_of_every_table(LOG_ROWS);
-    let components = components_without_sums(&claim, &elements, &column_ids)?;
+    let components = components_without_sums(&claim, &any_elements(), &column_ids)?;
     gyre_stwo::compile(device, &tables::provers(&components))
 }

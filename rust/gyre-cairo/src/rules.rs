@@ -4,10 +4,8 @@ use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::air::PublicData;
 use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, CairoInteractionClaim};
-use cairo_air::relations::CommonLookupElements;
 use starknet_ff::FieldElement;
 use stwo::core::air::Components;
-use stwo::core::channel::Blake2sChannel;
 use stwo::core::circle::SECURE_FIELD_CIRCLE_GEN;
 use stwo::core::fields::m31::P;
 use stwo::core::fields::qm31::QM31;
@@ -38,7 +36,7 @@ fn are_reduced<'a>(values: impl IntoIterator<Item = &'a QM31>) -> bool {
     values.into_iter().flat_map(|value| value.to_m31_array()).all(|word| word.0 < P)
 }
 
-/// Upstream shifts by them, and a shift by 32 or more wraps around.
+/// Upstream shifts by the log heights, and a shift by 32 or more wraps around.
 fn check_heights(claim: &CairoClaim) -> Finding {
     let heights = claim.flatten_claim().component_log_sizes;
     let fit = heights.iter().all(|log_rows| (1..=LOG_MEMORY_ADDRESS_BOUND).contains(log_rows));
@@ -76,8 +74,9 @@ fn is_felt(limbs: &[u32; 8]) -> bool {
     FieldElement::from_bytes_be(&bytes).is_ok()
 }
 
-/// A builtin's table has a start that the transcript leaves out, and that upstream compares with the
-/// segment's only if that is in use. Otherwise a prover could choose it after the last challenge.
+/// A builtin's table has a start that the transcript leaves out, and that upstream compares with
+/// the segment's only if that is in use. Otherwise a prover could choose it after the last
+/// challenge.
 fn check_builtin_tables(claim: &CairoClaim) -> Finding {
     let ranges = &claim.public_data.public_memory.public_segments;
     let tables = [
@@ -114,7 +113,7 @@ fn check_sums(claim: &CairoClaim, given: &CairoInteractionClaim) -> Finding {
 fn check_sample_counts<H: MerkleHasherLifted>(proof: &PlainProof<H>) -> Finding {
     const N_COMPOSITION_COLUMNS: usize = 8;
     let ids = proof.preprocessed_trace_variant.to_preprocessed_trace().ids();
-    let elements = CommonLookupElements::draw(&mut Blake2sChannel::default());
+    let elements = tables::any_elements();
     let tables = CairoComponents::new(&proof.claim, &elements, &proof.interaction_claim, &ids);
     let all = Components { components: tables.components(), n_preprocessed_columns: ids.len() };
     let mut points =

@@ -2,27 +2,22 @@
 
 use cairo_air::CairoProofForRustVerifier as PlainProof;
 use gyre_stwo_verifier::security::{DEFAULT_MIN_SECURITY_BITS, ProofSize, Security};
-use gyre_stwo_verifier::settings::Hash;
 
-use crate::{CairoChannel, ChannelHash};
+use crate::CairoChannel;
 
 /// The field allows no more than this to a run of every table at 2^25 rows, whatever its settings.
 const LARGEST_RUNS_BITS: u32 = 84;
 
-/// The proof has passed `rules::check`, so its samples are those of its tables. The constraints, and
-/// the lookups after their 24 bits of grinding, have far fewer bad challenges than FRI's batching.
+/// The proof has passed `rules::check`, so its samples are those of its tables. The constraints,
+/// and the lookups after their 24 bits of grinding, have far fewer bad challenges than FRI's
+/// batching.
 pub fn security_of<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Security {
     let config = proof.stark_proof.config;
     let tallest = proof.claim.log_sizes().0.into_iter().flatten().max().unwrap_or(0);
     let lifted = config.lifting_log_size.unwrap_or(0);
     let log_rows = tallest.max(lifted.saturating_sub(config.fri_config.log_blowup_factor));
     let sample_counts = proof.stark_proof.sampled_values.iter().flatten().map(Vec::len);
-    let hash = match MC::CHANNEL_HASH {
-        ChannelHash::Blake2s => Hash::Blake2s,
-        ChannelHash::Blake2sM31 => Hash::Blake2sM31,
-        ChannelHash::Poseidon252 => Hash::Poseidon252,
-    };
-    Security::of(hash, &config, &ProofSize::new(log_rows, sample_counts))
+    Security::of(MC::HASH, &config, &ProofSize::new(log_rows, sample_counts))
 }
 
 /// Without a minimum, the settings must give the usual one, and the run's size may cost a few bits.

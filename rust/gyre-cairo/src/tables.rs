@@ -4,13 +4,15 @@
 use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, CairoInteractionClaim};
 use cairo_air::components::{self, memory_id_to_big};
+use cairo_air::relations::CommonLookupElements;
 use gyre_stwo::ComponentProver;
 use serde_json::{Value, json};
+use stwo::core::channel::Blake2sChannel;
 use stwo::core::fields::qm31::QM31;
 
 macro_rules! tables {
     ($($early:ident)* [memory_id_to_big] $($late:ident)*) => {
-        /// In the order of their columns.
+        /// The tables that are present, in the order of their columns.
         pub fn provers(all: &CairoComponents) -> Vec<&dyn ComponentProver> {
             let mut provers: Vec<&dyn ComponentProver> = Vec::new();
             $(provers.extend(all.$early.iter().map(as_prover));)*
@@ -39,7 +41,7 @@ macro_rules! tables {
             }
         }
 
-        /// Those whose height varies have 2^log_rows rows.
+        /// A claim of all the tables, in which those whose height varies have 2^log_rows rows.
         pub fn claim_of_every_table(log_rows: u32) -> CairoClaim {
             let mut fields = json!({"log_size": log_rows, "big_log_sizes": [log_rows]});
             $(fields[concat!(stringify!($early), "_segment_start")] = 0.into();)*
@@ -71,6 +73,11 @@ tables! {
     range_check_20 range_check_4_3 range_check_4_4 range_check_9_9 range_check_7_2_5
     range_check_3_6_6_3 range_check_4_4_4_4 range_check_3_3_3_3_3 verify_bitwise_xor_4
     verify_bitwise_xor_7 verify_bitwise_xor_8 verify_bitwise_xor_9
+}
+
+/// Lookup challenges for components of which only the shape matters.
+pub fn any_elements() -> CommonLookupElements {
+    CommonLookupElements::draw(&mut Blake2sChannel::default())
 }
 
 fn as_prover(component: &impl ComponentProver) -> &dyn ComponentProver {

@@ -1,3 +1,5 @@
+//! Has upstream write the base traces of a run.
+
 use std::sync::Arc;
 
 use cairo_air::claims::CairoClaim;
@@ -44,7 +46,7 @@ impl Traces {
         self.n_steps
     }
 
-    /// Those of the interaction trace included.
+    /// The cells of the base and the interaction traces.
     pub fn n_cells(&self) -> usize {
         self.claim.log_sizes().iter().flatten().map(|log_rows| 1 << log_rows).sum()
     }

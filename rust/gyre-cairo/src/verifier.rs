@@ -1,25 +1,26 @@
+//! Verifies a proof's file: finds its hash, judges what upstream takes on trust, and then runs
+//! upstream's verifier.
+
 use std::path::Path;
 
 use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::utils::get_verification_output;
 use cairo_air::verifier::verify_cairo_ex;
+use gyre_stwo::CommitmentTreeProver;
+use gyre_stwo_verifier::hashes::Digest;
 use serde::Serialize;
 use starknet_ff::FieldElement;
-use stwo::core::channel::MerkleChannel;
-use stwo::core::vcs_lifted::MerkleHasherLifted;
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
-use crate::error::{catching, rejection};
+use crate::error::{catching, rejection, start_threads};
 use crate::params::check_config;
-use crate::preprocessed::known_root;
-use crate::proof_file::Encoded;
+use crate::preprocessed::{self, known_root};
+use crate::proof_file::{Encoded, as_blake2s_m31};
 use crate::{
-    CairoChannel, CairoProof, ChannelHash, Device, Error, Prover, ProverParameters, Result,
-    builtins, rules, security,
+    CairoChannel, CairoProof, ChannelHash, Device, Error, ProverParameters, Result, builtins,
+    rules, security,
 };
-
-type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
 
 /// What an accepted proof establishes. Compare `program_hash` and `builtins` with your program's,
 /// or let [`Verifier::with_program`] do it.
@@ -29,9 +30,9 @@ pub struct Verdict {
     /// This and the output are in hexadecimal, after `0x`.
     pub program_hash: String,
     pub output: Vec<String>,
-    /// Those that the program declares, which its hash does not cover.
+    /// The builtins that the program declares, which its hash does not cover.
     pub builtins: Vec<&'static str>,
-    /// Of the protocol's weakest round, if no attack is cheaper than the known ones.
+    /// The security of the protocol's weakest round, if no attack is cheaper than the known ones.
     pub security_bits: u32,
     /// The same by theorems alone.
     pub proven_bits: u32,
@@ -42,8 +43,8 @@ pub struct Verdict {
 }
 
 /// Upstream's verifier takes the settings and the preprocessed root from the proof. This one judges
-/// both first, and whatever else upstream leaves free. It catches upstream's panics, so do not build
-/// it with `panic = "abort"`.
+/// both first, and whatever else upstream leaves free. It catches upstream's panics, so do not
+/// build it with `panic = "abort"`.
 #[derive(Clone, Debug, Default)]
 pub struct Verifier {
     min_security_bits: Option<u32>,
@@ -84,35 +85,39 @@ impl Verifier {
     }
 
     fn verify_any_program(&self, encoded: &Encoded) -> Result<Verdict> {
-        let verify_as = |hash| match hash {
-            ChannelHash::Blake2s => self.verify_as::<Blake2sMerkleChannel>(encoded),
-            ChannelHash::Blake2sM31 => self.verify_as::<Blake2sM31MerkleChannel>(encoded),
-            ChannelHash::Poseidon252 => self.verify_as::<Poseidon252MerkleChannel>(encoded),
-        };
-        if let Some((params, _)) = &self.fixed {
-            return verify_as(params.channel_hash).unwrap_or_else(|Mismatch(error)| Err(error));
+        type Blake2s = Blake2sMerkleChannel;
+        type Blake2sM31 = Blake2sM31MerkleChannel;
+        type Poseidon252 = Poseidon252MerkleChannel;
+        let hash = self.fixed.as_ref().map(|(params, _)| params.channel_hash);
+        if matches!(hash, Some(ChannelHash::Poseidon252)) {
+            return self.verify_as::<Poseidon252>(encoded.decode::<Poseidon252>()?);
         }
-        // A proof does not name its hash, but only one gives its root.
-        let mut mismatches = Vec::new();
-        for hash in [ChannelHash::Blake2s, ChannelHash::Blake2sM31, ChannelHash::Poseidon252] {
-            match verify_as(hash) {
-                Ok(outcome) => return outcome,
-                Err(Mismatch(error)) => mismatches.push(error),
+        // A proof does not name its hash. Poseidon252's digests are encoded in a way of their own,
+        // so decoding one of its proofs as Blake2s fails at the first root.
+        let proof = match encoded.decode::<Blake2s>() {
+            Ok(proof) => proof,
+            Err(error) if hash.is_some() => return Err(error),
+            Err(error) => {
+                let proof = encoded.decode::<Poseidon252>().map_err(|_| error)?;
+                return self.verify_as::<Poseidon252>(proof);
             }
+        };
+        // Only the preprocessed root tells the two kinds of Blake2s apart.
+        let (config, variant) = (proof.stark_proof.config, proof.preprocessed_trace_variant);
+        let m31_root = known_root(variant, ChannelHash::Blake2sM31, &config);
+        let has_m31_root = m31_root == first_root::<Blake2s>(&proof).as_deref();
+        if hash.map_or(has_m31_root, |hash| matches!(hash, ChannelHash::Blake2sM31)) {
+            self.verify_as::<Blake2sM31>(as_blake2s_m31(proof))
+        } else {
+            self.verify_as::<Blake2s>(proof)
         }
-        let wrong_root = mismatches.iter().position(|error| *error == rejection(WRONG_ROOT));
-        Err(mismatches.swap_remove(wrong_root.unwrap_or(0)))
     }
 
-    fn verify_as<MC: CairoChannel>(&self, encoded: &Encoded) -> Result<Result<Verdict>, Mismatch> {
-        let proof = encoded.decode::<MC>().map_err(Mismatch)?;
-        match self.trusted_root::<MC>(&proof) {
-            Err(error) => Ok(Err(error)),
-            Ok(root) if Some(&root) == first_root::<MC>(&proof).as_ref() => {
-                Ok(judge::<MC>(proof, self.min_security_bits))
-            }
-            Ok(_) => Err(Mismatch(rejection(WRONG_ROOT))),
+    fn verify_as<MC: CairoChannel>(&self, proof: PlainProof<MC::H>) -> Result<Verdict> {
+        if Some(self.trusted_root::<MC>(&proof)?) != first_root::<MC>(&proof) {
+            return Err(rejection("its preprocessed root is not that of Cairo's tables"));
         }
+        judge::<MC>(proof, self.min_security_bits)
     }
 
     fn trusted_root<MC: CairoChannel>(&self, proof: &PlainProof<MC::H>) -> Result<String> {
@@ -125,8 +130,12 @@ impl Verifier {
         }
         match (known_root(variant, MC::CHANNEL_HASH, &config), &self.fixed) {
             (Some(root), _) => Ok(root.into()),
-            (None, Some((params, device))) => {
-                Ok(hex_of::<MC>(&Prover::<MC>::new(device, params)?.preprocess(0)?.root()))
+            (None, Some((_, device))) => {
+                start_threads()?;
+                let columns = preprocessed::columns(variant);
+                Ok(hex_of::<MC>(
+                    &CommitmentTreeProver::<_, MC>::new(columns, config, device)?.root(),
+                ))
             }
             (None, None) => Err(Error::invalid_input(
                 "the proof has a lifting size, or a log blowup other than 1: give its parameters \
@@ -137,7 +146,8 @@ impl Verifier {
 }
 
 impl Verdict {
-    /// Verifies a proof that a [`Prover`] has just made, and so trusts its settings and its root.
+    /// Verifies a proof that a [`Prover`](crate::Prover) has just made, and so trusts its settings
+    /// and its root.
     pub fn of_own_proof<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Self> {
         judge::<MC>(proof.clone().into(), Some(0))
     }
@@ -151,11 +161,6 @@ impl Verdict {
         has_builtins && self.program_hash == format!("{program_hash:#x}")
     }
 }
-
-const WRONG_ROOT: &str = "its preprocessed root is not that of Cairo's tables";
-
-/// The proof is not one of this hash.
-struct Mismatch(Error);
 
 fn first_root<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Option<String> {
     proof.stark_proof.commitments.first().map(hex_of::<MC>)

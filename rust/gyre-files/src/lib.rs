@@ -1,5 +1,5 @@
-//! AIR and trace files, written from `docs/` and independent of any prover. It serves Gyre's other
-//! crates, and is no part of their interface.
+//! Reads and writes Gyre's AIR and trace files. It is written from `docs/`, and shares no code with
+//! the engine or with any prover. It serves Gyre's other crates, and is no part of their interface.
 
 pub mod air;
 pub mod io;

@@ -1,11 +1,20 @@
+//! The engine, and the device that it takes from the environment if it is given none.
+
+use std::env;
+use std::str::FromStr;
+use std::sync::{Arc, Weak};
+
 use openvm_stark_backend::keygen::types::MultiStarkVerifyingKey;
 use openvm_stark_backend::proof::Proof;
 use openvm_stark_backend::prover::Coordinator;
 use openvm_stark_backend::verifier::{VerifierError, verify};
 use openvm_stark_backend::{StarkEngine, SystemParams};
 use openvm_stark_sdk::config::baby_bear_poseidon2::{EF, default_duplex_sponge};
+use parking_lot::Mutex;
 
-use crate::{Backend, Config, Device, GyreDevice, GyreTranscript, Key, Result, Traces};
+use crate::{
+    Backend, Config, Device, DeviceOptions, Error, GyreDevice, GyreTranscript, Key, Result, Traces,
+};
 
 /// Keep it: compiled constraints and the commitments to preprocessed and cached traces stay on the
 /// device for later proofs. Clones share them, and threads take turns.
@@ -71,5 +80,32 @@ impl StarkEngine for GyreEngine {
         proof: &Proof<Config>,
     ) -> Result<(), VerifierError<EF>> {
         verify(self.config(), key, proof, &mut default_duplex_sponge())
+    }
+}
+
+/// The engines that are made from parameters alone, as OpenVM's SDK makes them, share one device
+/// and so one pool of memory. It is released with the last of them.
+pub fn shared_device() -> Result<Arc<Device>> {
+    static SHARED: Mutex<Weak<Device>> = Mutex::new(Weak::new());
+    let mut shared = SHARED.lock();
+    if let Some(device) = shared.upgrade() {
+        return Ok(device);
+    }
+    let defaults = DeviceOptions::default();
+    let device = Arc::new(Device::open(&DeviceOptions {
+        choice: variable("GYRE_DEVICE", "a device")?.unwrap_or(defaults.choice),
+        ranks: variable("GYRE_RANKS", "a number of ranks")?,
+        memory_bytes: variable("GYRE_MEMORY", "a number of bytes")?,
+        ..defaults
+    })?);
+    *shared = Arc::downgrade(&device);
+    Ok(device)
+}
+
+fn variable<T: FromStr>(name: &str, meaning: &str) -> Result<Option<T>> {
+    let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
+    match text.to_str().map(str::parse) {
+        Some(Ok(value)) => Ok(Some(value)),
+        _ => Err(Error::invalid_input(format!("{name} is {text:?}, which is not {meaning}"))),
     }
 }

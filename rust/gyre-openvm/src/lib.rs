@@ -1,12 +1,11 @@
-//! An OpenVM [`StarkEngine`](openvm_stark_backend::StarkEngine) that proves with Gyre: see
-//! docs/integrations/openvm.md.
+//! An OpenVM [`StarkEngine`](openvm_stark_backend::StarkEngine) that proves with Gyre, on a GPU or
+//! the CPU. The manual is `docs/integrations/openvm.md`.
 //!
-//! [`GyreEngine`] stands in for `BabyBearPoseidon2CpuEngine`. It has the same backend type, so AIRs,
-//! keys and the code that generates traces stay as they are.
+//! [`GyreEngine`] replaces `BabyBearPoseidon2CpuEngine`. It has the same backend type, so AIRs,
+//! keys and the code that generates traces stay as they are. *Upstream* means OpenVM's own crates.
 
 mod device;
 mod engine;
-mod environment;
 mod self_check;
 mod session;
 mod tables;

@@ -13,7 +13,7 @@ use openvm_stark_backend::codec::Decode;
 use openvm_stark_backend::p3_field::PrimeCharacteristicRing;
 use openvm_stark_backend::proof::Proof;
 
-use crate::environment::shared_device;
+use crate::engine::shared_device;
 use crate::tables::{Table, read_key, view_of};
 use crate::{
     Config, Device, Digest, Error, ErrorKind, F, GyreTranscript, Key, Matrix, PcsData, Result,

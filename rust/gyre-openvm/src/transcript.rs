@@ -1,3 +1,5 @@
+//! The Fiat-Shamir transcript, which Rust and the engine pass back and forth.
+
 use gyre_sys::{check, ffi};
 use openvm_stark_backend::FiatShamirTranscript;
 use openvm_stark_backend::p3_field::{PrimeCharacteristicRing, PrimeField32};

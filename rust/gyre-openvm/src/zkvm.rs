@@ -1,3 +1,5 @@
+//! The `zkvm` feature: Gyre under OpenVM's `VirtualMachine`.
+
 use openvm_circuit::arch::{AirInventory, ChipInventoryError, VmBuilder, VmChipComplex};
 use openvm_stark_sdk::config::baby_bear_poseidon2::BabyBearPoseidon2CpuEngine;
 

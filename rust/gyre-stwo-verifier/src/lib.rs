@@ -1,11 +1,11 @@
-//! The Circle statement of `docs/specification/transcript.md`, verified by unmodified Stwo. It shares no code
-//! with the engine, and needs neither C++ nor Stwo's prover.
+//! Verifies the Circle proofs of `gyre prove` with unmodified Stwo. A *statement* is an AIR with
+//! its heights, public values and settings, as `docs/specification/transcript.md` defines it. The
+//! crate shares no code with the engine, and needs neither C++ nor Stwo's prover.
 //!
 //! Use it through `gyre_stwo::verify`. The modules serve Gyre's other crates.
 
 pub mod component;
 pub mod decoder;
-mod error;
 mod files;
 mod fixed_root;
 pub mod hashes;
@@ -18,5 +18,4 @@ pub mod statement;
 pub mod transcript;
 mod verifier;
 
-pub use error::Error;
-pub use verifier::{Verdict, Verifier};
+pub use verifier::{Error, Verdict, Verifier};

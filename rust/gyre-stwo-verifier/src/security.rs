@@ -1,5 +1,5 @@
-//! How much work a forged proof takes, by the formulas of `docs/specification/security.md`. "Bits" are the log of
-//! that work, and so minus the log of a forger's chance for each hash.
+//! How much work a forged proof takes, by the formulas of `docs/specification/security.md`. "Bits"
+//! are the log of that work, and so minus the log of a forger's chance for each hash.
 
 use std::f64::consts::TAU;
 

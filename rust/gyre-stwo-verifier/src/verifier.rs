@@ -1,6 +1,7 @@
 //! Checks a proof file against an AIR file.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
@@ -17,7 +18,7 @@ use crate::security::DEFAULT_MIN_SECURITY_BITS;
 use crate::settings::Hash;
 use crate::stark::{Proof, verify_stark};
 use crate::statement::Statement;
-use crate::{Error, fixed_root, rules};
+use crate::{fixed_root, rules};
 
 /// Checks the proofs that `gyre prove` makes of one AIR.
 #[derive(Debug)]
@@ -163,3 +164,34 @@ impl Verifier {
         Ok(MC::digest_bytes(&root))
     }
 }
+
+/// Why a proof was not accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The proof is false or damaged.
+    Rejected(String),
+    /// The AIR, the key or a file of fixed columns cannot be used, or a key is needed.
+    InvalidInput(String),
+}
+
+impl Error {
+    pub(crate) fn rejected(cause: anyhow::Error) -> Self {
+        Self::Rejected(format!("{cause:#}"))
+    }
+
+    pub(crate) fn invalid_input(cause: anyhow::Error) -> Self {
+        Self::InvalidInput(format!("{cause:#}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rejected(reason) => write!(f, "the proof is rejected: {reason}"),
+            Self::InvalidInput(cause) => f.write_str(cause),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,9 +1,12 @@
-//! Stands in for Stwo's prover. [`CommitmentSchemeProver`], [`prove`] and [`prove_ex`] take
-//! `SimdBackend`'s columns, untouched `FrameworkComponent`s and the caller's channel, and return
-//! the proof that `SimdBackend` would. Gyre's engine does the work, on a GPU or the CPU.
+//! A drop-in replacement for Stwo's prover. [`CommitmentSchemeProver`], [`prove`] and [`prove_ex`]
+//! take `SimdBackend`'s columns, untouched `FrameworkComponent`s and the caller's channel, and
+//! return the proof that `SimdBackend` would. Gyre's engine does the work, on a GPU or the CPU.
 //!
-//! The `verify` feature checks the proofs of `gyre prove` with Stwo alone. `docs/integrations/stwo.md` has the
-//! manual.
+//! The crate *captures* a component by running its `evaluate` on symbols, which gives the engine
+//! its constraints and lookups as a graph. A [`ProofPlan`] says how a proof uses memory.
+//!
+//! The `verify` feature checks the proofs of `gyre prove` with Stwo alone. The manual is
+//! `docs/integrations/stwo.md`.
 
 #[cfg(feature = "prove")]
 mod prover;

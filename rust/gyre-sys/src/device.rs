@@ -1,3 +1,5 @@
+//! An open device, and the lock under which everything on it is used.
+
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::{fmt, ptr};
@@ -137,6 +139,13 @@ impl Device {
     /// For a handle that was made from this device.
     pub fn own<T>(&self, handle: Handle<T>) -> OnDevice<T> {
         OnDevice { handle: ManuallyDrop::new(handle), device: self.clone() }
+    }
+}
+
+/// Only clones are equal: a device that is opened twice has two pools of memory.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

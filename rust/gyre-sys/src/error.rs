@@ -1,3 +1,5 @@
+//! The library's errors, which Gyre's other crates return too.
+
 use std::ffi::{CStr, CString, c_char};
 use std::fmt;
 

@@ -1,4 +1,7 @@
-//! Gyre's C interface, and the safe parts that `gyre-stwo` and `gyre-openvm` share.
+//! Gyre's C interface for Rust. [`ffi`] is the raw interface. The rest is the safe part that
+//! `gyre-stwo` and `gyre-openvm` share: devices and their locks, errors, owned handles and
+//! progress. Programs should depend on one of those crates, which export what their users need of
+//! this one.
 
 mod device;
 mod error;

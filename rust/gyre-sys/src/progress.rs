@@ -1,3 +1,5 @@
+//! Passes the stages of a proof from the library to `tracing`.
+
 use std::ffi::{c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

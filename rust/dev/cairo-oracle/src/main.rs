@@ -1,4 +1,5 @@
-//! stwo-cairo, untouched, behind a command line. It shares no code with gyre-cairo.
+//! The program `stwo-cairo`: upstream's Cairo prover and verifier, untouched, behind a command
+//! line. Tests compare `gyre-cairo` with it, and benchmarks time it. The two share no code.
 
 mod prover;
 

@@ -1,3 +1,5 @@
+//! Times OpenVM's published CUDA backend on Gyre's SWIRL workloads, for `make bench`.
+
 mod memory;
 
 use anyhow::Result;

@@ -1,4 +1,5 @@
-//! The backend's peak of device memory. Its allocator tells that only as a metric, after each stage.
+//! The backend's peak of device memory. Its allocator tells that only as a metric, after each
+//! stage.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

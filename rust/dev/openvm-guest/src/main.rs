@@ -1,3 +1,6 @@
+//! Runs a small RISC-V program in OpenVM's zkVM, and proves its segments with `gyre-openvm`. It
+//! shows that the engine serves the whole zkVM; `make zkvm` runs it.
+
 mod assembly;
 mod guest;
 

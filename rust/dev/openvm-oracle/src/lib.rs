@@ -1,5 +1,6 @@
-//! Gyre's SWIRL statements on top of the published OpenVM crates, with the checks and the timings
-//! that compare the two.
+//! A second prover of Gyre's SWIRL statements, written from `docs/` on the published OpenVM crates.
+//! It shares no code with the engine. `swirl-conformance` compares its keys and proofs with those
+//! of the `gyre` program, and `openvm-cpu-bench` times OpenVM on Gyre's workloads.
 
 pub mod bench;
 pub mod conformance;

@@ -1,5 +1,6 @@
-//! A second implementation of Gyre's Circle statement, written from `docs/` on top of the published
-//! Stwo crates, with the checks and the timings that compare the two.
+//! A second prover of Gyre's Circle statements, written from `docs/` on the published Stwo crates.
+//! It shares no code with the engine. `circle-conformance` compares its proofs with those of the
+//! `gyre` program, and `stwo-bench` times Stwo on Gyre's workloads.
 
 pub mod bench;
 pub mod conformance;

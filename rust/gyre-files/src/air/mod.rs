@@ -1,11 +1,136 @@
-//! The AIR file of `docs/reference/air.md`. Only well-formed files are in scope: Gyre's own tests cover its
-//! refusals.
+//! An AIR as its file spells it: see `docs/reference/air.md`. Only well-formed files are in scope,
+//! since the engine's own tests cover its refusals.
 
 mod digest;
 mod expression;
-mod file;
 mod program;
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer};
+
 pub use expression::{Expression, Token};
-pub use file::{Air, FixedGroup, Lookup, Table};
 pub use program::{CompiledLookup, Leaf, Program, Read, Source};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Air {
+    gyre_air: u32,
+    #[serde(rename = "protocol")]
+    _protocol: Option<String>,
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    /// The numbers that the file gives. Each lookup holds its bus's final number.
+    #[serde(default)]
+    pub buses: BTreeMap<String, u32>,
+    pub tables: Vec<Table>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub rows: Option<u32>,
+    pub max_rows: Option<u32>,
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub fixed: Vec<FixedGroup>,
+    #[serde(default)]
+    pub public: Vec<String>,
+    #[serde(default, rename = "let")]
+    pub lets: BTreeMap<String, Expression>,
+    #[serde(default)]
+    pub constraints: Vec<Expression>,
+    #[serde(default)]
+    pub lookups: Vec<Lookup>,
+    #[serde(default)]
+    pub cached: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FixedGroup {
+    pub id: Option<String>,
+    pub file: PathBuf,
+    pub columns: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lookup {
+    pub bus: String,
+    #[serde(skip)]
+    pub bus_number: u32,
+    pub values: Vec<Expression>,
+    #[serde(default = "default_count")]
+    pub count: Expression,
+    #[serde(default = "default_weight")]
+    pub weight: u32,
+    pub batch: Option<u32>,
+}
+
+impl Air {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
+        let mut air: Air =
+            serde_json::from_str(&text).with_context(|| path.display().to_string())?;
+        ensure!(air.gyre_air == 1, "{}: unknown version", path.display());
+        air.number_buses();
+        Ok(air)
+    }
+
+    /// In order of first appearance, whether or not the table is present.
+    pub fn public_names(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for name in self.tables.iter().flat_map(|table| &table.public) {
+            if !names.contains(&name.as_str()) {
+                names.push(name.as_str());
+            }
+        }
+        names
+    }
+
+    fn number_buses(&mut self) {
+        let mut numbers = self.buses.clone();
+        let mut next_free = 0;
+        for lookup in self.tables.iter_mut().flat_map(|table| &mut table.lookups) {
+            while numbers.values().any(|&taken| taken == next_free) {
+                next_free += 1;
+            }
+            lookup.bus_number = *numbers.entry(lookup.bus.clone()).or_insert(next_free);
+        }
+    }
+}
+
+impl Table {
+    /// Every fixed column's group and name, in file order.
+    pub fn fixed_columns(&self) -> impl Iterator<Item = (&FixedGroup, &String)> {
+        self.fixed.iter().flat_map(|group| group.columns.iter().map(move |name| (group, name)))
+    }
+}
+
+fn default_count() -> Expression {
+    Expression(vec![Token::Integer(1)])
+}
+
+fn default_weight() -> u32 {
+    1
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<FixedGroup>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Groups {
+        Many(Vec<FixedGroup>),
+        One(FixedGroup),
+    }
+    Ok(match Groups::deserialize(input)? {
+        Groups::Many(groups) => groups,
+        Groups::One(group) => vec![group],
+    })
+}

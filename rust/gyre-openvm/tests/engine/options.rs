@@ -72,8 +72,8 @@ impl<S: Subscriber> Layer<S> for Stages {
 }
 
 fn stages_of(statement: &Statement) -> Vec<String> {
-    // While there is only one subscriber, another test's thread that first reaches an event turns it
-    // off for all threads.
+    // While there is only one subscriber, another test's thread that first reaches an event turns
+    // it off for all threads.
     let _second = Dispatch::new(NoSubscriber::new());
     let stages = Stages::default();
     let subscriber = tracing_subscriber::registry().with(stages.clone());

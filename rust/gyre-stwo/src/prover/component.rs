@@ -11,7 +11,7 @@ use super::capture::{Captured, Node, capture};
 
 const MAX_LOG_ROWS: u32 = 29;
 
-/// Stands in for Stwo's trait of this name. Every `FrameworkComponent` implements it.
+/// Replaces Stwo's trait of this name. Every `FrameworkComponent` implements it.
 pub trait ComponentProver<B = SimdBackend>: Component {
     #[doc(hidden)]
     fn capture(&self) -> Result<Captured>;

@@ -1,4 +1,4 @@
-//! The stand-ins for Stwo's `prove` and `prove_ex`.
+//! The replacements for Stwo's `prove` and `prove_ex`.
 
 use anyhow::Context;
 use gyre_stwo_verifier::decoder::Decoder;
@@ -60,9 +60,7 @@ fn run<B, MC: SupportedChannel>(
 ) -> Result<(Bytes, Queries)> {
     let Statement { components, scheme, .. } = statement;
     let _span = tracing::info_span!("prove").entered();
-    if let Some(error) = &scheme.failure {
-        return Err(error.clone());
-    }
+    scheme.require_no_failure()?;
     let marshalled = Marshalled::all(components)?;
     let components: Vec<_> = marshalled.iter().map(Marshalled::as_ffi).collect();
     let coordinates = channel.draw_secure_felt().to_m31_array().map(|value| value.0);

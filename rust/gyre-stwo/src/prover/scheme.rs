@@ -1,4 +1,4 @@
-//! The stand-ins for Stwo's commitment scheme and its tree builder. They keep its type parameters,
+//! The replacements for Stwo's commitment scheme and tree builder. They keep its type parameters,
 //! with `SimdBackend` naming the columns' type, so that a port's signatures stay as they are.
 
 use std::ops::Deref;
@@ -13,6 +13,7 @@ use stwo::prover::poly::circle::CircleCoefficients;
 
 use super::columns::{Evaluation, evaluate};
 use super::component::ComponentProver;
+use super::plan::{ProofOutline, ProofPlan};
 use super::tree::{Builder, CommitmentTreeProver};
 
 /// The trees of one proof.
@@ -21,14 +22,21 @@ pub struct CommitmentSchemeProver<'a, B, MC: MerkleChannel> {
     pub(super) device: &'a Device,
     pub(super) trees: Vec<CommitmentTreeProver<B, MC>>,
     /// Stwo's `commit` returns nothing, so a port may overlook its error. Later steps repeat it.
-    pub(super) failure: Option<Error>,
+    failure: Option<Error>,
     pub(super) self_check: bool,
+    plan: Option<ProofPlan>,
+}
+
+impl<B, MC: MerkleChannel> CommitmentSchemeProver<'_, B, MC> {
+    pub(super) fn require_no_failure(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
 }
 
 impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
     /// Takes a device where Stwo's takes twiddles.
     pub fn new(config: PcsConfig, device: &'a Device) -> Self {
-        Self { config, device, trees: Vec::new(), failure: None, self_check: true }
+        Self { config, device, trees: Vec::new(), failure: None, self_check: true, plan: None }
     }
 
     /// By default `prove` verifies each proof, which catches a fault of the hardware.
@@ -40,11 +48,35 @@ impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
     /// Does nothing: Gyre never needs the coefficients, and the proof is the same.
     pub fn set_store_polynomials_coefficients(&mut self) {}
 
+    /// Chooses the fastest use of memory that fits the rest of the proof, beside the trees that the
+    /// scheme has, and [`follow`](Self::follow)s it. If none fits, the error has the kind
+    /// `OutOfMemory` and says what the proof needs; nothing has been uploaded, and the scheme is as
+    /// it was.
+    ///
+    /// Planning captures the components and may make dry runs, so keep the plan for later proofs.
+    pub fn plan(&mut self, outline: &ProofOutline) -> Result<ProofPlan> {
+        self.require_no_failure()?;
+        let plan = ProofPlan::new(self, outline)?;
+        self.follow(&plan);
+        Ok(plan)
+    }
+
+    /// Has later tree builders and `prove` use memory as planned. The proof should have the plan's
+    /// config, trees and components: any other is still correct, but may run out of memory.
+    pub fn follow(&mut self, plan: &ProofPlan) {
+        if plan.0.device() != self.device {
+            let message = "the plan is for another device than the scheme";
+            self.failure.get_or_insert(Error::invalid_input(message));
+        }
+        self.plan = Some(plan.clone());
+    }
+
     pub fn tree_builder(&mut self) -> TreeBuilder<'_, 'a, SimdBackend, MC> {
-        let builder = match &self.failure {
-            Some(error) => Err(error.clone()),
-            None => Builder::new::<MC>(self.device, &self.config),
-        };
+        let builder = self.require_no_failure().and_then(|()| {
+            let mut builder = Builder::new::<MC>(self.device, &self.config)?;
+            self.plan.as_ref().map(|plan| builder.follow(plan)).transpose()?;
+            Ok(builder)
+        });
         TreeBuilder { scheme: self, builder, n_columns: 0 }
     }
 
@@ -55,7 +87,7 @@ impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
         tree: impl Deref<Target = CommitmentTreeProver<SimdBackend, MC>>,
         channel: &mut MC::C,
     ) {
-        if !tree.lies_on(self.device) {
+        if tree.device() != self.device {
             let message =
                 format!("tree {} lies on another device than the scheme", self.trees.len());
             self.failure.get_or_insert(Error::invalid_input(message));
@@ -83,7 +115,8 @@ pub struct TreeBuilder<'a, 'b, B, MC: MerkleChannel> {
 
 impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
     /// Says how many cells the proof has yet to commit to, in this tree and the later ones. The
-    /// builder then leaves as much memory as those need, where it would otherwise guess.
+    /// builder then leaves memory for those, where it would otherwise guess. It is for callers who
+    /// know too little for [`plan`](CommitmentSchemeProver::plan), which is exact.
     pub fn expect_cells(&mut self, n_cells: usize) {
         self.try_step(|builder| builder.expect(n_cells));
     }
@@ -98,11 +131,6 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
 
     pub fn extend_evals(&mut self, columns: Vec<Evaluation>) -> TreeSubspan {
         self.extend_evals_ref(&columns)
-    }
-
-    #[doc(hidden)]
-    pub fn extend_evals_mut(&mut self, columns: &mut [Evaluation]) -> TreeSubspan {
-        self.extend_evals_ref(columns)
     }
 
     /// Leaves the columns with the caller.

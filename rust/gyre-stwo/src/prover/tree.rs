@@ -14,6 +14,7 @@ use stwo_constraint_framework::INTERACTION_TRACE_IDX;
 use super::channel::{ffi_settings, read_digest};
 use super::columns::{Evaluation, views_of};
 use super::component::{ComponentProver, Marshalled};
+use super::plan::ProofPlan;
 
 /// A committed tree. It stays on the device while any clone lives, and serves any number of proofs.
 pub struct CommitmentTreeProver<B, MC: MerkleChannel> {
@@ -44,14 +45,12 @@ impl<MC: SupportedChannel> CommitmentTreeProver<SimdBackend, MC> {
         self.root
     }
 
-    pub(super) fn lies_on(&self, device: &Device) -> bool {
-        // One lock at a time, or two threads could wait for each other.
-        let own = self.handle.device().lock().as_ptr();
-        own == device.lock().as_ptr()
+    pub(super) fn device(&self) -> &Device {
+        self.handle.device()
     }
 }
 
-/// They last as long as the trees, and are for use while the device is locked.
+/// The pointers last as long as the trees, and are for use while the device is locked.
 pub(super) fn pointers_to<B, MC: MerkleChannel>(
     trees: &[CommitmentTreeProver<B, MC>],
 ) -> Vec<*const ffi::gyre_tree> {
@@ -80,6 +79,13 @@ impl Builder {
         self.log_sizes.len()
     }
 
+    /// The plan must be for the builder's device.
+    pub fn follow(&mut self, plan: &ProofPlan) -> Result<()> {
+        let (builder, plan) = (self.handle.lock(), plan.0.lock());
+        // SAFETY: the device is locked.
+        check(unsafe { ffi::gyre_tree_builder_follow(builder.as_ptr(), plan.as_ptr()) })
+    }
+
     pub fn expect(&mut self, n_cells: usize) -> Result<()> {
         // SAFETY: the device is locked.
         check(unsafe { ffi::gyre_tree_builder_expect(self.handle.lock().as_ptr(), n_cells) })
@@ -100,7 +106,7 @@ impl Builder {
         })
     }
 
-    /// The tree comes after `trees`.
+    /// `trees` are the proof's earlier ones, which the lookups read.
     pub fn add_lookups<MC: MerkleChannel>(
         &mut self,
         trees: &[CommitmentTreeProver<SimdBackend, MC>],

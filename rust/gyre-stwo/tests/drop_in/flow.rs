@@ -1,6 +1,6 @@
 //! One prover's steps, on Stwo and on Gyre.
 
-use gyre_stwo::{Device, Evaluation, Result, SupportedChannel};
+use gyre_stwo::{Device, Evaluation, ProofPlan, Result, SupportedChannel};
 use num_traits::Zero;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -25,6 +25,7 @@ pub struct Case {
     pub includes_all_fixed: bool,
     pub trace: Vec<Evaluation>,
     pub self_check: bool,
+    pub plan: Option<ProofPlan>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,15 @@ impl Case {
             lifting_log_size: None,
         };
         let trace = tables.iter().flat_map(Table::trace).collect();
-        Self { config, tables, fixed, includes_all_fixed: false, trace, self_check: true }
+        Self {
+            config,
+            tables,
+            fixed,
+            includes_all_fixed: false,
+            trace,
+            self_check: true,
+            plan: None,
+        }
     }
 
     pub fn fixed_columns(&self) -> Vec<Evaluation> {
@@ -136,6 +145,9 @@ impl Case {
         let mut scheme = gyre_stwo::CommitmentSchemeProver::new(self.config, device);
         if !self.self_check {
             scheme = scheme.without_self_check();
+        }
+        if let Some(plan) = &self.plan {
+            scheme.follow(plan);
         }
         let channel = &mut MC::C::default();
         scheme.commit_tree(fixed, channel);

@@ -9,6 +9,7 @@ mod errors;
 #[allow(dead_code, reason = "its `main` is not called")]
 mod example;
 mod flow;
+mod planning;
 mod port;
 mod reuse;
 mod self_check;

@@ -27,7 +27,8 @@ pub struct Shape {
     pub links: &'static [usize],
     /// Gives the tallest table two lookups of this length.
     pub long_tuple: Option<usize>,
-    /// Lets a bus balance only modulo the prime, which the protocols prove and `gyre prove` refuses.
+    /// Lets a bus balance only modulo the prime, which the protocols prove and `gyre prove`
+    /// refuses.
     pub counts_may_wrap: bool,
 }
 

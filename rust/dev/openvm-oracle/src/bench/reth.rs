@@ -81,7 +81,8 @@ fn random_trace(width: usize, log_rows: u32) -> ColMajorMatrix<F> {
     ColMajorMatrix::new((0..width << log_rows).into_par_iter().map(cell).collect(), width)
 }
 
-/// As `src/gyre/cli/bench/reth_workload.cpp` has it. The benchmark compares the traces' commitments.
+/// As `src/gyre/cli/bench/reth_workload.cpp` has it. The benchmark compares the traces'
+/// commitments.
 fn scramble(column: usize, row: usize) -> u64 {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let spread = ((column as u64) << 32 | row as u64).wrapping_mul(GOLDEN_RATIO);

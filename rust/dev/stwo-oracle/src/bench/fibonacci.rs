@@ -12,9 +12,7 @@ use stwo_constraint_framework::{
     EvalAtRow, FrameworkComponent, FrameworkEval, TraceLocationAllocator,
 };
 
-use super::runner::{
-    Evaluation, Prover, Stark, Verifier, Workload, commit, evaluation, log_heights,
-};
+use super::{Evaluation, Prover, Stark, Verifier, Workload, commit, evaluation, log_heights};
 
 const N_COLUMNS: usize = 100;
 

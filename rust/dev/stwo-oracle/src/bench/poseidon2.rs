@@ -1,4 +1,5 @@
-//! `poseidon2`: the tables `rounds` and `chains`, under the transcript of `docs/specification/transcript.md`.
+//! `poseidon2`: the tables `rounds` and `chains`, under the transcript of
+//! `docs/specification/transcript.md`.
 
 use std::array;
 
@@ -17,7 +18,7 @@ use stwo_constraint_framework::{
 
 use super::permutation::{WIDTH, permute};
 use super::poseidon2_trace::{BUS, LOG_CHAIN_LENGTH, interaction_trace, main_trace};
-use super::runner::{Evaluation, Prover, Stark, Verifier, Workload, commit, log_heights};
+use super::{Evaluation, Prover, Stark, Verifier, Workload, commit, log_heights};
 use crate::stark::transcript::{LookupChallenges, lookup_pow_bits, mix_statement};
 
 /// Keeps `chains` tall enough for Stwo's vectorised constraint evaluation.

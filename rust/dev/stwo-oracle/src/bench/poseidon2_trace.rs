@@ -13,7 +13,7 @@ use stwo::prover::backend::simd::qm31::PackedQM31;
 use stwo_constraint_framework::LogupTraceGenerator;
 
 use super::permutation::{N_SBOXES, WIDTH, external_layer, permute};
-use super::runner::{Evaluation, evaluation};
+use super::{Evaluation, evaluation};
 use crate::stark::transcript::LookupChallenges;
 
 pub const LOG_CHAIN_LENGTH: u32 = 4;

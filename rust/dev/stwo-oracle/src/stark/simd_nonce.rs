@@ -1,8 +1,8 @@
 //! Gives `CpuBackend` the nonces of `SimdBackend`.
 //!
-//! `CpuBackend` grinds by asking the channel about 0, 1, 2, …, and so would never reach a nonce with
-//! a high half. This channel accepts the first guess, but records and later mixes the nonce that
-//! `SimdBackend` finds. The prover then puts the recorded nonces in the proof.
+//! `CpuBackend` grinds by asking the channel about 0, 1, 2, …, and so would never reach a nonce
+//! with a high half. This channel accepts the first guess, but records and later mixes the nonce
+//! that `SimdBackend` finds. The prover then puts the recorded nonces in the proof.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;

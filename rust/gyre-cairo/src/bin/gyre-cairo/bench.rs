@@ -1,3 +1,5 @@
+//! `bench` times the proofs of one run, from finished base traces.
+
 use std::slice;
 use std::time::Instant;
 

@@ -8,14 +8,14 @@ use std::{fs, iter};
 
 use gyre_cairo::{
     CairoChannel, CairoProof, Error, ErrorKind, ProofFile, ProofFormat, Prover, ProverParameters,
-    Result, Traces, Verdict, self_check,
+    Result, Traces, Verdict, about_file, self_check,
 };
 use serde::Serialize;
 use serde_json::json;
 
 use super::arguments::Prove;
 use super::log::{self, Stage, timed, with_stages};
-use super::{about, exit_code, outputs, print};
+use super::{exit_code, outputs, print};
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -39,7 +39,7 @@ type Job<T> = Result<(T, Report)>;
 pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> Result<()> {
     // The preprocessed columns take seconds, which a mistyped name should not wait for.
     if let [program] = &arguments.programs[..] {
-        fs::metadata(program).map_err(|error| about(program, error))?;
+        fs::metadata(program).map_err(|error| about_file(program, error))?;
     }
     let paths = outputs::proof_paths(arguments)?;
     let files = outputs::reserve(&paths, &arguments.programs, &arguments.run)?;
@@ -51,7 +51,7 @@ pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> 
             && input.public_segment_context.contains(&false)
         {
             let cause = "the felt array needs a program that declares all eleven builtins";
-            return Err(about(program, cause));
+            return Err(about_file(program, cause));
         }
         Ok((input, Report { device: device.name().into(), running_ms, ..Default::default() }))
     };
@@ -93,7 +93,7 @@ fn prove_one<MC: CairoChannel>(
     job: Job<Traces>,
 ) -> Job<(CairoProof<MC::H>, Traces)> {
     let (traces, report) = job?;
-    let (_, preprocessing_ms) = timed(|| prover.preprocess(report.cells))?;
+    let ((), preprocessing_ms) = timed(|| prover.preprocess(&traces))?;
     let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
     let peak_bytes = prover.peak_bytes();
     Ok(((proof, traces), Report { preprocessing_ms, proving_ms, stages, peak_bytes, ..report }))

@@ -1,3 +1,5 @@
+//! The command line. Doc comments here are the text of `--help`.
+
 use std::path::PathBuf;
 
 use bytesize::ByteSize;

@@ -1,4 +1,4 @@
-//! False statements that need a prover of their own. `tests/cairo/` has the rest of the tests.
+//! Tests that change a claim or a proof from within. `tests/cairo/` has the rest of the tests.
 
 use std::path::Path;
 
@@ -9,17 +9,46 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
 use crate::{
-    DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, Traces, Verdict, run, self_check,
+    DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, ProverParameters, Traces, Verdict,
+    run, self_check,
 };
 
-fn prover_and_traces() -> (Prover<MC>, Traces) {
+const PARAMS: ProverParameters = {
     let mut params = DEFAULT_PARAMS;
     params.preprocessed_trace = PreProcessedTraceVariant::CanonicalSmall;
     params.pcs_config.pow_bits = 8;
+    params
+};
+
+fn prover_and_device(memory_bytes: Option<usize>) -> (Prover<MC>, Device) {
+    let device = Device::open(&DeviceOptions { memory_bytes, ..Default::default() }).unwrap();
+    (Prover::new(&device, &PARAMS).unwrap(), device)
+}
+
+fn prover_and_traces() -> (Prover<MC>, Traces) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let input = run(&root.join("build/cairo/few_steps.json"), None);
-    let device = Device::open(&DeviceOptions::default()).unwrap();
-    (Prover::new(&device, &params).unwrap(), Traces::write(input.unwrap(), &params).unwrap())
+    (prover_and_device(None).0, Traces::write(input.unwrap(), &PARAMS).unwrap())
+}
+
+#[test]
+fn a_tree_that_was_stored_for_a_smaller_run_makes_way_for_a_larger() {
+    let (_, mut traces) = prover_and_traces();
+    // Planning reads only the claim, so a taller table needs no columns.
+    let mut preprocess = |prover: &mut Prover<MC>, log_size| {
+        traces.claim.ret_opcode.as_mut().unwrap().log_size = log_size;
+        prover.preprocess(&traces)
+    };
+    let error = preprocess(&mut prover_and_device(Some(1 << 20)).0, 23).unwrap_err();
+    let (_, rest) = error.message.split_once("needs at least ").expect(&error.message);
+    let least = rest.split(' ').next().unwrap().parse().unwrap();
+
+    let (mut prover, device) = prover_and_device(Some(least));
+    let live_bytes = [4, 23].map(|log_size| {
+        preprocess(&mut prover, log_size).unwrap();
+        device.memory_stats().unwrap().live_bytes
+    });
+    assert!(live_bytes[1] < live_bytes[0], "{live_bytes:?}");
 }
 
 #[test]

@@ -5,9 +5,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use gyre_cairo::{ProofFile, Result};
+use gyre_cairo::{ProofFile, Result, about_file};
 
-use super::about;
 use super::arguments::{Prove, Run};
 
 /// One for each program.
@@ -22,10 +21,10 @@ pub fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     let target = |path: &PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
     if let Some(path) = paths.iter().find(|path| !seen.insert(target(path))) {
-        return Err(about(path, "two programs have one name, and would both be proved to it"));
+        return Err(about_file(path, "two programs have one name, and would both be proved to it"));
     }
     fs::create_dir_all(out)
-        .map_err(|error| about(out, format!("several programs need a folder: {error}")))?;
+        .map_err(|error| about_file(out, format!("several programs need a folder: {error}")))?;
     Ok(paths)
 }
 
@@ -35,7 +34,7 @@ pub fn reserve(paths: &[PathBuf], programs: &[PathBuf], run: &Run) -> Result<Vec
     let inputs: HashSet<_> = inputs.filter_map(|path| identity(path)).collect();
     let reserve_one = |path: &PathBuf| match identity(path) {
         Some(file) if inputs.contains(&file) => {
-            Err(about(path, "it is an input, and the proof would replace it"))
+            Err(about_file(path, "it is an input, and the proof would replace it"))
         }
         _ => ProofFile::reserve(path),
     };

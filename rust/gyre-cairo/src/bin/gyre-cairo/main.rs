@@ -1,22 +1,23 @@
+//! The program `gyre-cairo`: its commands, and its exit codes, which are those of `gyre`.
+
 mod arguments;
 mod bench;
 mod log;
 mod outputs;
 mod prove;
-mod verify;
 
 use std::fmt::Display;
 use std::io::Write;
 use std::panic;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use gyre_cairo::{ChannelHash, Error, ErrorKind, Result, compile_kernels};
+use gyre_cairo::{ChannelHash, Error, ErrorKind, Result, Verifier, compile_kernels, read_params};
+use serde_json::json;
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
-use arguments::Command;
+use arguments::{Command, Verify};
 
 /// Calls a function that is generic over the channel.
 macro_rules! with_hash {
@@ -30,7 +31,7 @@ macro_rules! with_hash {
     };
 }
 
-pub fn main() -> ExitCode {
+fn main() -> ExitCode {
     let command = Command::parse();
     // Upstream's panics on bad input are caught, and become errors.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
@@ -62,9 +63,31 @@ fn run(command: Command) -> Result<()> {
             let params = arguments.run.params()?;
             with_hash!(params, bench::bench(arguments))
         }
-        Command::Verify(arguments) => verify::verify(&arguments),
+        Command::Verify(arguments) => verify(&arguments),
         Command::Compile(device) => compile_kernels(&device.open()?),
     }
+}
+
+fn verify(arguments: &Verify) -> Result<()> {
+    let mut verifier = Verifier::default();
+    if let Some(bits) = arguments.min_security {
+        verifier = verifier.with_min_security(bits);
+    }
+    if let Some(path) = &arguments.params {
+        verifier = verifier.with_params(&read_params(path)?, &arguments.engine.open()?);
+    }
+    if let Some(hash) = arguments.program_hash {
+        verifier = verifier.with_program(hash, &arguments.builtins);
+    }
+    let verdict = verifier.verify(&arguments.proof)?;
+    if arguments.json {
+        return print(json!(verdict));
+    }
+    let (bits, proven_bits) = (verdict.security_bits, verdict.proven_bits);
+    print(format!("accepted, at {bits} bits of security ({proven_bits} proven)"))?;
+    print(format!("program hash: {}", verdict.program_hash))?;
+    print(format!("builtins: {}", verdict.builtins.join(",")))?;
+    print(format!("output: [{}]", verdict.output.join(", ")))
 }
 
 /// Writes invisible characters as JSON's escapes, since serde_json leaves most of them raw. Unlike
@@ -76,8 +99,4 @@ fn print(line: impl Display) -> Result<()> {
     };
     writeln!(std::io::stdout(), "{}", String::from_iter(line.to_string().chars().map(escaped)))
         .map_err(|error| Error::invalid_input(format!("standard output: {error}")))
-}
-
-fn about(path: &Path, cause: impl Display) -> Error {
-    Error::invalid_input(format!("{}: {cause}", path.display()))
 }
