@@ -1,11 +1,13 @@
 #pragma once
 
-// The insides of the builders. This header is not public.
+// builder/ is behind the public AirBuilder, TableBuilder and Expr. A draft is an AIR file that is
+// still being written. The builder only writes JSON: the parser then checks that text as it would
+// any file, so a built AIR and its saved file are the same AIR.
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "gyre/api/air_builder.hpp"
-#include "gyre/io/json.hpp"
 
 namespace gyre::detail {
 
@@ -21,7 +23,7 @@ struct LookupDraft {
 // whole table shares.
 struct TableDraft {
   std::string name;
-  io::Json json;
+  nlohmann::ordered_json json;
   std::map<std::string, Expr> names;
   std::vector<std::pair<std::string, Expr>> lets;
   std::vector<Expr> constraints;
@@ -29,24 +31,9 @@ struct TableDraft {
 };
 
 struct AirDraft {
-  io::Json json;  // Its list of tables is empty.
+  nlohmann::ordered_json json;  // Its tables are kept apart, in `tables`.
   std::vector<std::shared_ptr<TableDraft>> tables;
   std::filesystem::path folder;  // Fixed columns' files are relative to it.
 };
-
-inline io::Json json_string(std::string text, std::string key = {}) {
-  return {.kind = io::Json::Kind::kString, .key = std::move(key), .text = std::move(text)};
-}
-
-inline io::Json json_number(uint64_t value, std::string key) {
-  return {.kind = io::Json::Kind::kNumber, .key = std::move(key), .text = std::to_string(value)};
-}
-
-// An object's member, which is added empty if it is missing.
-io::Json& member(io::Json& object, const std::string& key,
-                 io::Json::Kind kind = io::Json::Kind::kList);
-
-// The text of the AIR file.
-std::string write_air(const AirDraft& air);
 
 }  // namespace gyre::detail

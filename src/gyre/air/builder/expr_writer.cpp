@@ -1,4 +1,4 @@
-#include "gyre/air/builder/expr_writer.hpp"
+#include "gyre/air/builder/expr_node.hpp"
 
 #include <algorithm>
 

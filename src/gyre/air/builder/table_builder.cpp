@@ -9,10 +9,8 @@ namespace gyre {
 namespace {
 
 using detail::ExprNode;
-using detail::json_string;
-using detail::member;
 using detail::TableDraft;
-using io::Json;
+using Json = nlohmann::ordered_json;
 
 Expr declare(TableDraft& table, const std::string& name, Expr value) {
   if (!table.names.emplace(name, value).second) {
@@ -22,21 +20,14 @@ Expr declare(TableDraft& table, const std::string& name, Expr value) {
 }
 
 Json& fixed_group(Json& table, const std::string& file, const std::string& id) {
-  Json& groups = member(table, "fixed");
-  if (groups.kind == Json::Kind::kObject) {  // A file may give one group without a list.
-    Json only{.kind = Json::Kind::kObject, .items = std::exchange(groups.items, {})};
-    groups.kind = Json::Kind::kList;
-    groups.items.push_back(std::move(only));
+  Json& groups = table["fixed"];
+  if (groups.is_object()) groups = Json::array({groups});  // A file may give one without a list.
+  for (Json& group : groups) {
+    if (group["file"] == file && group.value("id", "") == id) return group;
   }
-  for (Json& group : groups.items) {
-    const Json* given_id = group.find("id");
-    if (group.find("file")->text == file && (given_id == nullptr ? "" : given_id->text) == id) {
-      return group;
-    }
-  }
-  Json& group = groups.items.emplace_back(Json{.kind = Json::Kind::kObject});
-  group.items.push_back(json_string(file, "file"));
-  if (!id.empty()) group.items.push_back(json_string(id, "id"));
+  Json& group = groups.emplace_back();
+  group["file"] = file;
+  if (!id.empty()) group["id"] = id;
   return group;
 }
 
@@ -45,7 +36,7 @@ Json& fixed_group(Json& table, const std::string& file, const std::string& id) {
 Expr TableBuilder::column(const std::string& name) const {
   TableDraft& table = state_of(*this);
   Expr result = declare(table, name, ExprNode::cell(name, table.name));
-  member(table.json, "columns").items.push_back(json_string(name));
+  table.json["columns"].push_back(name);
   return result;
 }
 
@@ -53,14 +44,14 @@ Expr TableBuilder::fixed_column(const std::string& name, const std::string& file
                                 const std::string& id) const {
   TableDraft& table = state_of(*this);
   Expr result = declare(table, name, ExprNode::cell(name, table.name));
-  member(fixed_group(table.json, file, id), "columns").items.push_back(json_string(name));
+  fixed_group(table.json, file, id)["columns"].push_back(name);
   return result;
 }
 
 Expr TableBuilder::public_value(const std::string& name) const {
   TableDraft& table = state_of(*this);
   Expr result = declare(table, name, ExprNode::atom(name, table.name));
-  member(table.json, "public").items.push_back(json_string(name));
+  table.json["public"].push_back(name);
   return result;
 }
 
@@ -73,16 +64,16 @@ Expr TableBuilder::let(const std::string& name, const Expr& value) const {
 
 void TableBuilder::add_cached_group(const std::vector<Expr>& columns) const {
   TableDraft& table = state_of(*this);
-  Json group{.kind = Json::Kind::kList};
+  Json group = Json::array();
   for (const Expr& column : columns) {
     const ExprNode& node = *ExprNode::of(column);
     if (node.column.empty() || node.offset != 0 || node.table != table.name) {
-      fail_input("item {} of a cached group is not a column of table {}", group.items.size() + 1,
+      fail_input("item {} of a cached group is not a column of table {}", group.size() + 1,
                  quote(table.name));
     }
-    group.items.push_back(json_string(node.column));
+    group.push_back(node.column);
   }
-  member(table.json, "cached").items.push_back(std::move(group));
+  table.json["cached"].push_back(std::move(group));
 }
 
 Expr TableBuilder::operator[](const std::string& name) const {
