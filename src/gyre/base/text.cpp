@@ -1,11 +1,17 @@
 #include "gyre/base/text.hpp"
 
-#include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <vector>
+
+#include "gyre/base/fail.hpp"
 
 namespace gyre {
 namespace {
@@ -18,23 +24,16 @@ struct Character {
   size_t size_bytes = 0;
 };
 
-bool is_continuation(char byte) { return (static_cast<uint8_t>(byte) & 0xc0) == 0x80; }
-
 // Nothing if the text does not start with valid UTF-8.
 std::optional<Character> first_character(std::string_view text) {
   const auto lead = static_cast<uint8_t>(text.front());
   if (lead < 0x80) return Character{lead, 1};
-  if (lead < 0xc0 || lead >= 0xf8) return std::nullopt;
-  const size_t size = size_t{2} + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < size) return std::nullopt;
-  uint32_t code = lead & (0x7fu >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!is_continuation(byte)) return std::nullopt;
-    code = code << 6 | (static_cast<uint8_t>(byte) & 0x3f);
-  }
-  constexpr uint32_t kLeastCodeOfSize[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  if (code < kLeastCodeOfSize[size] || code > 0x10ffff || is_surrogate) return std::nullopt;
+  const size_t size = std::countl_one(lead);
+  // glibc has WCHAR_T built in, so a message never depends on a module that must be loaded.
+  const Transcoded wide = transcode(text.substr(0, size), "UTF-8", "WCHAR_T");
+  uint32_t code = 0;
+  wide.text.copy(reinterpret_cast<char*>(&code), sizeof code);
+  if (!wide.is_complete || code > 0x10ffff) return std::nullopt;
   return Character{code, size};
 }
 
@@ -54,8 +53,8 @@ std::string escape(uint32_t code) {
   }
 }
 
-// Insertions, deletions, substitutions and swaps of neighbours. Any result above `limit` stands
-// for all of them.
+// Counts insertions, deletions, substitutions and swaps of neighbours. It stops early with
+// `limit + 1` once the distance must be above the limit.
 size_t edit_distance(std::string_view a, std::string_view b, size_t limit) {
   if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > limit) return limit + 1;
   std::vector<size_t> two_above(b.size() + 1);
@@ -79,6 +78,26 @@ size_t edit_distance(std::string_view a, std::string_view b, size_t limit) {
 }
 
 }  // namespace
+
+Transcoded transcode(std::string_view bytes, const char* from, const char* to) {
+  iconv_t opened = iconv_open(to, from);
+  if (reinterpret_cast<intptr_t>(opened) == -1) {
+    if (errno == ENOMEM) throw std::bad_alloc();
+    fail_input("this system's iconv cannot convert {} to {}", from, to);
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  char* in = const_cast<char*>(bytes.data());  // iconv does not write to its input.
+  size_t n_left = bytes.size();
+  std::string text;
+  std::array<char, size_t{1} << 14> block;
+  for (bool is_full = true; is_full;) {
+    char* out = block.data();
+    size_t n_free = block.size();
+    is_full = iconv(converter.get(), &in, &n_left, &out, &n_free) == SIZE_MAX && errno == E2BIG;
+    text.append(block.data(), out);
+  }
+  return {std::move(text), n_left == 0};
+}
 
 std::string printable(std::string_view text) {
   std::string result;

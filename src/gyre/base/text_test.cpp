@@ -20,6 +20,7 @@ TEST(Quote, EscapesWhatCouldLeaveTheLineOrHide) {
 
 TEST(Quote, EscapesInvalidUtf8) {
   EXPECT_EQ(quote("caf\xe9 x"), R"('caf\xe9 x')");
+  EXPECT_EQ(quote("\x80\xffé"), R"('\x80\xffé')");
   EXPECT_EQ(quote("\xe2\x82"), R"('\xe2\x82')");                  // Cut short.
   EXPECT_EQ(quote("\xc0\xaf"), R"('\xc0\xaf')");                  // Overlong.
   EXPECT_EQ(quote("\xed\xa0\x80"), R"('\xed\xa0\x80')");          // A surrogate.

@@ -1,8 +1,13 @@
 #pragma once
 
+// Reading a large file that another process may be changing.
+
+#include <sys/stat.h>
+
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "gyre/io/descriptor.hpp"
@@ -22,7 +27,7 @@ class ByteSource {
   // does not throw, so that it can run in parallel loops: what cannot be read is zero.
   const char* fetch(size_t offset, size_t n_bytes, char* buffer) const;
 
-  // The same for bytes that may be many, on all cores.
+  // As above, but it allocates the buffer, and reads on all cores.
   struct Block {
     std::string_view bytes;
     std::unique_ptr<char[]> owner;
@@ -37,6 +42,21 @@ class ByteSource {
   const Descriptor* file_ = nullptr;
   size_t size_;
   mutable std::atomic<int> error_number_ = 0;
+};
+
+// Tells whether all that was read from an open file comes from one version of it. Make it before
+// the first read. Renaming another file over this one is no change, since the open one stays whole.
+class FileVersion {
+ public:
+  explicit FileVersion(const Descriptor& file);
+
+  // Throws if the file has been written to since. A pipe or a device never has.
+  void require_current() const;
+
+ private:
+  const Descriptor& file_;
+  struct stat status_;
+  std::optional<size_t> checksum_;  // Only of a file that is open for writing.
 };
 
 }  // namespace gyre::io

@@ -1,5 +1,3 @@
-#include "gyre/io/csv.hpp"
-
 #include <omp.h>
 
 #include <algorithm>
@@ -11,10 +9,9 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
-#include "gyre/io/csv_cells.hpp"
-#include "gyre/io/csv_header.hpp"
+#include "gyre/io/csv_layout.hpp"
 #include "gyre/io/element.hpp"
-#include "gyre/io/table_building.hpp"
+#include "gyre/io/table_formats.hpp"
 #include "gyre/io/text_file.hpp"
 
 namespace gyre::io {
@@ -168,8 +165,7 @@ std::string note_on_blank_rows(std::string_view text, std::span<const size_t> ro
 HostTable parse_text(std::string_view bytes, std::string_view origin, const TableSchema& schema,
                      char usual_separator) {
   const DecodedText decoded(bytes, origin);
-  std::string_view text = decoded.text();
-  if (text.ends_with('\x1a')) text.remove_suffix(1);  // Windows's `copy` ends a file with it.
+  const std::string_view text = decoded.text();
   const CsvHeader header = read_csv_header(text, origin, schema, usual_separator);
   const std::vector<size_t> rows = find_rows(text, header.rows_offset, header.separator);
   if (rows.empty() && schema.allow_no_rows) return {};

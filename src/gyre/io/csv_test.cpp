@@ -1,8 +1,7 @@
-#include "gyre/io/csv.hpp"
-
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "gyre/io/table_formats.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::io {
@@ -25,10 +24,10 @@ TEST(Csv, EveryFormGivesTheCleanFilesValues) {
       {"no last line end", "pc,is_load\n10,1\n-1,0"},
       {"byte-order mark", "\ufeffpc,is_load\n10,1\n-1,0\n"},
       {"UTF-16", utf16(u"\ufeffpc\tis_load\r\n10\t1\r\n-1\t0\r\n", false)},
-      {"big-endian UTF-16 without a mark", utf16(u"pc,is_load\n10,1\n-1,0\n", true)},
+      {"big-endian UTF-16", utf16(u"\ufeffpc,is_load\n10,1\n-1,0\n", true)},
       {"CRLF", "pc,is_load\r\n10,1\r\n-1,0\r\n"},
       {"CR", "pc,is_load\r10,1\r-1,0\r"},
-      {"mixed line ends", "pc,is_load\r\r\n10,1\r-1,0\n\x1a"},
+      {"mixed line ends", "pc,is_load\r\r\n10,1\r-1,0\n"},
       {"semicolons and decimal commas", "pc;is_load\n10,0;1,00\n-1;0\n"},
       {"tabs", "pc\tis_load\n10\t1\n-1\t0\n"},
       {"bars", "pc|is_load\n10|1\n-1|0\n"},
@@ -94,6 +93,7 @@ TEST(Csv, ErrorsInARowNameTheirPlace) {
       {"1,2147483647",
        "2 ('is_load'): '2147483647' is out of range: its size must be below the modulus, "
        "2147483647"},
+      {"\x1a", R"(1 ('pc'): '\x1a' is not an integer)"},
       {"1", "2: the row has 1 cell, but the header has 2"},
       {"1,234,1", "3: '1' is in a column that the header does not name"},
   };

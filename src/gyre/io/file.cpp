@@ -1,19 +1,22 @@
 #include "gyre/io/file.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 #include <optional>
 #include <random>
+#include <string_view>
 #include <system_error>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/io/descriptor.hpp"
-#include "gyre/io/file_version.hpp"
 
 namespace gyre::io {
 namespace {
@@ -152,6 +155,21 @@ void write_file_parts(const fs::path& path, std::span<const std::string_view> pa
   Replacement replacement(target, path);
   for (const std::string_view part : parts) replacement.file().write_all(part);
   replacement.commit();
+}
+
+std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,
+                                               std::error_code& error) {
+  std::vector<std::filesystem::path> paths;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  while (stream != nullptr) {
+    errno = 0;  // Only this tells a failure from the end.
+    const dirent* entry = readdir(stream.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") paths.push_back(folder / name);
+  }
+  error.assign(errno, std::generic_category());
+  return paths;
 }
 
 }  // namespace gyre::io

@@ -32,8 +32,8 @@ struct Json {
   std::string describe() const;
 };
 
-// Takes UTF-8 or UTF-16, with or without a byte-order mark, and refuses a repeated key. Errors
-// start with `origin`, the line and the column.
+// Takes the encodings of DecodedText, and refuses a repeated key. Errors start with `origin`, the
+// line and the column.
 Json parse_json(std::string_view bytes, std::string_view origin, uint32_t first_line = 1);
 Json read_json(const std::filesystem::path& path, size_t max_bytes);
 

@@ -39,7 +39,10 @@ TEST(Json, ReadsEveryEncoding) {
   EXPECT_EQ(parse_json("\ufeff\"é表🙂\"", "").text, "é表🙂");
   for (const bool is_big_endian : {false, true}) {
     EXPECT_EQ(parse_json(utf16(u"\ufeff\"é表🙂\"", is_big_endian), "").text, "é表🙂");
-    EXPECT_EQ(parse_json(utf16(u"\"é表🙂\"", is_big_endian), "").text, "é表🙂");
+    const std::u16string long_text = u"\ufeff\"" + std::u16string(20000, u'表') + u'"';
+    EXPECT_EQ(parse_json(utf16(long_text, is_big_endian), "").text.size(), 3 * 20000);
+    EXPECT_EQ(error_of(utf16(u"{}", is_big_endian)),
+              "x.json looks like UTF-16 without a byte-order mark; save it as UTF-8");
   }
 }
 

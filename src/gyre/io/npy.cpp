@@ -1,5 +1,3 @@
-#include "gyre/io/npy.hpp"
-
 #include <fmt/format.h>
 #include <omp.h>
 
@@ -10,11 +8,9 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
-#include "gyre/io/column_names.hpp"
 #include "gyre/io/element.hpp"
-#include "gyre/io/npy_header.hpp"
-#include "gyre/io/npy_items.hpp"
-#include "gyre/io/table_building.hpp"
+#include "gyre/io/npy_format.hpp"
+#include "gyre/io/table_formats.hpp"
 
 namespace gyre::io {
 namespace {

@@ -1,13 +1,12 @@
-#include "gyre/io/npy.hpp"
-
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <numeric>
 
 #include "gyre/io/file.hpp"
-#include "tests/support/npy_arrays.hpp"
+#include "gyre/io/table_formats.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/npy_arrays.hpp"
 
 namespace gyre::io {
 namespace {
@@ -112,6 +111,8 @@ TEST(Npy, ExplainsAWrongArray) {
        "is cut short: its header promises 1152921504606846976 rows of 16 bytes, but 0 bytes "
        "follow it"},
       {{"<i8", "(1, 2)", {}, false, 4}, "has .npy format version 4; versions 1 to 3 are supported"},
+      {{"<i8", "(1L, 2L)"},
+       "has 'L' after a number of its shape; save it again with a current NumPy"},
       {{"<i8", "(x)"},
        R"(has a damaged header: '{'descr': '<i8', 'fortran_order': False, 'shape': (x), }\n')"},
   };

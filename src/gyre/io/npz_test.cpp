@@ -1,9 +1,8 @@
-#include "gyre/io/npz.hpp"
-
 #include <gmock/gmock.h>
 
-#include "tests/support/npy_arrays.hpp"
+#include "gyre/io/table_formats.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/npy_arrays.hpp"
 
 namespace gyre::io {
 namespace {

@@ -5,39 +5,38 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/byte_source.hpp"
-#include "gyre/io/csv.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/file_version.hpp"
-#include "gyre/io/npy.hpp"
-#include "gyre/io/npy_header.hpp"
-#include "gyre/io/npz.hpp"
+#include "gyre/io/npy_format.hpp"
+#include "gyre/io/table_formats.hpp"
 
 namespace gyre::io {
 namespace {
 
-std::string extension_of(const std::filesystem::path& path) {
-  return lower_case(path.extension().native());
+using Reader = HostTable (*)(const ByteSource&, std::string_view origin, const TableSchema&);
+
+// The reader of a format that needs all of its file in memory.
+template <auto kParse>
+HostTable read_whole(const ByteSource& source, std::string_view origin, const TableSchema& schema) {
+  return kParse(source.fetch(0, source.size()).bytes, origin, schema);
 }
 
-HostTable parse(const ByteSource& source, const std::filesystem::path& path,
-                const TableSchema& schema) {
-  const std::string origin = display(path);
-  const std::string extension = extension_of(path);
-  if (extension == ".npy") return read_npy(source, origin, schema);
-  const ByteSource::Block whole = source.fetch(0, source.size());
-  if (extension == ".npz") return parse_npz(whole.bytes, origin, schema);
-  return (extension == ".tsv" ? parse_tsv : parse_csv)(whole.bytes, origin, schema);
+// Null for an unknown extension. kTableExtensions lists the known ones for messages.
+Reader reader_for(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().native());
+  if (extension == ".csv") return read_whole<parse_csv>;
+  if (extension == ".tsv") return read_whole<parse_tsv>;
+  if (extension == ".npy") return read_npy;
+  if (extension == ".npz") return read_whole<parse_npz>;
+  return nullptr;
 }
 
 }  // namespace
 
-bool has_table_extension(const std::filesystem::path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".csv" || extension == ".tsv" || extension == ".npy" || extension == ".npz";
-}
+bool has_table_extension(const std::filesystem::path& path) { return reader_for(path) != nullptr; }
 
 HostTable read_table(const std::filesystem::path& path, const TableSchema& schema) {
-  if (!has_table_extension(path)) {
+  const Reader read = reader_for(path);
+  if (read == nullptr) {
     fail_input("{}: a table's file must end in {}", display(path), kTableExtensions);
   }
   if (schema.columns.empty()) fail_input("{}: a table without columns has no file", display(path));
@@ -53,7 +52,7 @@ HostTable read_table(const std::filesystem::path& path, const TableSchema& schem
   };
   HostTable table;
   try {
-    table = parse(source, path, schema);
+    table = read(source, display(path), schema);
   } catch (const Error&) {
     require_sound_read();  // A failure of the read explains any fault in what was read.
     throw;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Files that hold one table: a trace, or a group of fixed columns.
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -33,6 +35,7 @@ class HostTable {
   std::unique_ptr<uint32_t[]> values_;
 };
 
+// What the caller expects of a file.
 struct TableSchema {
   std::span<const std::string> columns;
   uint32_t modulus = 0;
@@ -41,10 +44,10 @@ struct TableSchema {
   bool allow_no_rows = false;
 };
 
-// For messages.
+// The formats' extensions, as messages list them.
 inline constexpr const char* kTableExtensions = ".csv, .tsv, .npy or .npz";
 
-// Whether it ends in one of those, in any case.
+// Whether the path has one of those extensions, in upper or lower case.
 bool has_table_extension(const std::filesystem::path& path);
 
 // Reads a file, in the format of its extension, into the schema's column order. The height is a

@@ -3,13 +3,14 @@
 // What JSON and CSV files have in common: their encodings, their white space and their lines.
 
 #include <cstddef>
-#include <string>
 #include <string_view>
+
+#include "gyre/base/text.hpp"
 
 namespace gyre::io {
 
-// A file's text as UTF-8 without a byte-order mark. It borrows `bytes` unless they are UTF-16.
-// What is plainly no text, such as a workbook, is refused by its name.
+// A file's text as UTF-8 without a byte-order mark. A file is UTF-16 only if its mark says so, and
+// otherwise this borrows `bytes`. A workbook, an archive or the like gets an error that names it.
 class DecodedText {
  public:
   DecodedText(std::string_view bytes, std::string_view origin);
@@ -19,7 +20,7 @@ class DecodedText {
   std::string_view text() const { return text_; }
 
  private:
-  std::string converted_;
+  Transcoded converted_;
   std::string_view text_;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gyre/air/definition.hpp"
+#include "gyre/air/expressions.hpp"
 #include "gyre/air/parse/expression_tokens.hpp"
 #include "gyre/base/text.hpp"
 
@@ -229,9 +229,8 @@ ParsedExpression parse_expression(const Value& value, const Scope& scope, size_t
 Expression append_expression(ParsedExpression parsed, Table& table) {
   const auto begin = static_cast<NodeId>(table.nodes.size());
   for (Node node : parsed.nodes) {
-    const bool is_binary = node.op == Op::kAdd || node.op == Op::kSub || node.op == Op::kMul;
-    if (is_binary || node.op == Op::kNeg || node.op == Op::kPow) node.left += begin;
-    if (is_binary) node.right += begin;
+    if (has_operand(node.op)) node.left += begin;
+    if (is_binary(node.op)) node.right += begin;
     if (node.op == Op::kLet) node.left = table.lets[node.index].expression.root;
     node.degree =
         static_cast<uint32_t>(std::min<uint64_t>(degree_of(node, table.nodes), UINT32_MAX));

@@ -20,13 +20,13 @@ struct ParsedExpression {
   std::vector<Node> nodes;
 };
 
-// `n_other_nodes` of the table count towards its limit.
+// The table has `n_other_nodes` already, which count towards its limit on nodes.
 ParsedExpression parse_expression(const Value& value, const Scope& scope, size_t n_other_nodes);
 
-// The lets that it uses must have been appended.
+// The lets that the expression uses must have been appended.
 Expression append_expression(ParsedExpression parsed, Table& table);
 
-// Both steps.
+// Parses and appends.
 Expression read_expression(const Value& value, const Scope& scope, Table& table);
 
 }  // namespace gyre::air

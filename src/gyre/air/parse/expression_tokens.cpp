@@ -66,7 +66,7 @@ Token TokenReader::scan(size_t offset) const {
     return make_token(Token::Kind::kName, size_while(is_name_character));
   }
   const bool is_double_star = rest.starts_with("**");
-  const size_t character_bytes = size_while([](char c) { return (c & 0xc0) == 0x80; });
+  const size_t character_bytes = size_while(is_continuation);
   const Token token = make_token(Token::Kind::kPunctuation, is_double_star ? 2 : character_bytes);
   if (is_double_star || kPunctuation.find(rest.front()) == std::string_view::npos) {
     fail(token.span, fmt::format("unexpected {}{}", quote(token.text), advice_for(token.text)));

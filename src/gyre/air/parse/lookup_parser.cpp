@@ -1,4 +1,4 @@
-#include "gyre/air/parse/lookup_parser.hpp"
+#include "gyre/air/parse/table_parser.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 namespace gyre::air {
 namespace {
 
-// Where a bus is first used, which is in `current` if no finished table uses it.
+// Names the lookup that first uses a bus. It is in `current` if no finished table uses the bus.
 std::string first_use(uint32_t bus, const Definition& air, const Table& current) {
   const auto uses_bus = [&](const Table& table) {
     return std::ranges::count(table.lookups, bus, &Lookup::bus) > 0;

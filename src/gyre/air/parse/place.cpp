@@ -19,7 +19,7 @@ std::string on_one_line(std::string_view text) {
 }
 
 size_t width(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
+  return text.size() - std::ranges::count_if(text, is_continuation);
 }
 
 std::string excerpt_with_carets(std::string_view text, size_t begin, size_t end) {

@@ -8,6 +8,7 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 
 namespace gyre::air {
 
@@ -36,5 +37,9 @@ class Scope {
 
 // What a name is, for messages: "a column", "a let".
 std::string_view describe(const Scope::Symbol& symbol);
+
+// Declares the lets of a table's `let` object and appends their nodes, each let's before those of
+// its users. Refuses a cycle.
+void read_lets(const Value& object, Scope& scope, Table& table);
 
 }  // namespace gyre::air

@@ -7,8 +7,6 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/air/parse/expression_parser.hpp"
-#include "gyre/air/parse/lets.hpp"
-#include "gyre/air/parse/lookup_parser.hpp"
 #include "gyre/air/parse/scope.hpp"
 #include "gyre/base/text.hpp"
 

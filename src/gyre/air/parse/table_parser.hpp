@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 
 #include "gyre/air/definition.hpp"
+#include "gyre/air/parse/scope.hpp"
 #include "gyre/air/parse/value.hpp"
 
 namespace gyre::air {
@@ -22,5 +25,12 @@ struct Draft {
 
 // Adds the table, and the public values, buses and fixed groups that it is the first to use.
 void read_table(const Value& object, Draft& draft);
+
+// Adds a table's lookups, and to the draft the buses that they are the first to use.
+void read_lookups(std::span<const Value> objects, const Scope& scope, Table& table, Draft& draft);
+
+// Call it once all tables are read. A bus gets the number that the file's `buses` object gives it,
+// or else the lowest free one.
+void number_buses(const std::optional<Value>& given, Draft& draft);
 
 }  // namespace gyre::air

@@ -33,7 +33,7 @@ class Value {
   Value require(std::string_view member_key) const;
 
   std::vector<Value> items() const;
-  // Of the list under a key that may be absent.
+  // The items of the list under a key, or none if the key is absent.
   std::vector<Value> items_of(std::string_view member_key) const;
   std::vector<Value> members() const;
   bool boolean() const;
@@ -51,7 +51,7 @@ class Value {
   [[noreturn]] void fail_expected(std::string_view expected) const;
 
   const io::Json* json_;
-  const io::Json* list_ = nullptr;  // That holds this value, if one does.
+  const io::Json* list_ = nullptr;  // The list that holds this value, if one does.
   Place place_;
 };
 

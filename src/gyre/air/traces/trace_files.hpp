@@ -1,5 +1,9 @@
 #pragma once
 
+// traces/ is about the values that a caller supplies for an AIR. This header reads them from files,
+// and trace_folder.hpp decides which file is whose. trace_view.hpp describes a trace in the
+// caller's memory, and trace_layout.hpp validates such a view.
+
 #include <cstdint>
 #include <filesystem>
 #include <map>

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "tests/support/airs.hpp"
-#include "tests/support/npy_arrays.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/npy_arrays.hpp"
 
 namespace gyre::air {
 namespace {

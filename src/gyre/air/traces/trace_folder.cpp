@@ -7,12 +7,11 @@
 #include <vector>
 
 #include "gyre/air/file_frame.hpp"
-#include "gyre/air/parse/near_names.hpp"
+#include "gyre/air/traces/near_names.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/file_set.hpp"
-#include "gyre/io/folder.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::air {
@@ -24,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kDataExtensions[] = {
     "arrow", "bin",     "csv", "dat", "feather", "h5",  "hdf5", "jsonl", "mat",  "npy", "npz",
     "ods",   "parquet", "pkl", "pq",  "pt",      "tsv", "txt",  "xls",   "xlsx", "zarr"};
-// One that ends in one of these never does.
+// A file that ends in one of these never holds a table.
 constexpr std::string_view kOtherExtensions[] = {
     "c",  "cairo", "cc",  "cpp", "cu",    "go", "h",  "hpp", "ipynb", "js",   "key",  "log",
     "md", "o",     "pdf", "png", "proof", "py", "rs", "sh",  "svg",   "toml", "yaml", "yml"};
@@ -70,14 +69,15 @@ struct Lookalike {
   std::string table;
 };
 
-// The first of `strays` that nothing accounts for, and that looks meant for one of `tables`.
+// The first of `strays` that looks meant for one of `tables`. The AIR's own files, proofs and keys
+// never do.
 std::optional<Lookalike> find_lookalike(const Definition& air, const std::vector<fs::path>& strays,
                                         const std::vector<std::string>& tables) {
   if (strays.empty() || tables.empty()) return std::nullopt;
   const NearNames near(tables);
-  io::FileSet airs_files;
-  if (!air.file_name.empty()) airs_files.insert(air.folder / air.file_name);
-  for (const FixedGroup& group : air.fixed_groups) airs_files.insert(air.folder / group.file);
+  io::FileSet air_files;
+  if (!air.file_name.empty()) air_files.insert(air.folder / air.file_name);
+  for (const FixedGroup& group : air.fixed_groups) air_files.insert(air.folder / group.file);
   std::unordered_set<std::string_view> others;
   for (const Table& table : air.tables) others.insert(table.name);
   for (const std::string& name : tables) others.erase(name);
@@ -92,7 +92,7 @@ std::optional<Lookalike> find_lookalike(const Definition& air, const std::vector
     if (!table) table = near.find_equal(name.first_word());
     if (!table && name.is_data()) table = near.find_misspelt(name.first_word());
     if (!table && name.is_data()) table = near.find_within(path.stem().native());
-    if (table && !airs_files.contains(path) && !kind_of_file(path)) {
+    if (table && !air_files.contains(path) && !kind_of_file(path)) {
       return Lookalike{file, tables[*table]};
     }
   }

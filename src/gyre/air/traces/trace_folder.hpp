@@ -19,7 +19,7 @@ bool is_trace_name(const std::filesystem::path& path);
 struct TraceFolder {
   std::filesystem::path path;
   std::map<std::string, std::filesystem::path> traces;  // By table. An optional one may have none.
-  std::vector<std::filesystem::path> strays;
+  std::vector<std::filesystem::path> strays;            // Files that are no table's trace.
 };
 
 // Also calls `require_none_left_out`, for the tables that have no file.

@@ -1,4 +1,4 @@
-#include "gyre/air/parse/near_names.hpp"
+#include "gyre/air/traces/near_names.hpp"
 
 #include <algorithm>
 #include <functional>

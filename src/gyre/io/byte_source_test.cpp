@@ -1,4 +1,4 @@
-#include "gyre/io/file_version.hpp"
+#include "gyre/io/byte_source.hpp"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -7,10 +7,9 @@
 #include <functional>
 #include <thread>
 
-#include "gyre/io/byte_source.hpp"
-#include "gyre/io/npy.hpp"
-#include "tests/support/npy_arrays.hpp"
+#include "gyre/io/table_formats.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/npy_arrays.hpp"
 
 namespace gyre::io {
 namespace {
