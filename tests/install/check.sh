@@ -38,7 +38,7 @@ use_exports() {
   functions_in --dynamic "$prefix/lib/libgyre.so" >exported
   functions_in "$root"/build/src/gyre/{api,capi}/libgyre_*.a >defined
   if comm -23 defined exported | grep -Ev '^gyre::(detail|capi)::'; then
-    die "the shared library hides the functions above, which are in no internal namespace"
+    die "the shared library hides the functions above: mark them with GYRE_API"
   fi
   if grep -Ev '^gyre(_|::)' exported ||
     grep -E '^gyre::(air|capi|cpu|gpu|io|shard|tape)::' exported; then

@@ -5,6 +5,7 @@ gyre_layer(air
     parse/lookup_parser.cpp parse/place.cpp parse/scope.cpp parse/table_parser.cpp parse/value.cpp
     traces/near_names.cpp traces/trace_files.cpp traces/trace_folder.cpp traces/trace_layout.cpp
   USES gyre_io gyre_math)
+target_link_libraries(gyre_air PRIVATE OpenMP::OpenMP_CXX)
 
 gyre_tests(air
   SOURCES

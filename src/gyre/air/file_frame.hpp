@@ -15,18 +15,20 @@ namespace gyre::air {
 
 enum class FileKind { kProof, kKey };
 
-// By its first bytes. Nothing for any other file, and for one that cannot be read.
+// Tells a proof from a key by the file's first bytes. Nothing for any other file, and for one that
+// cannot be read.
 std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 
 void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol);
 
-// Both refuse another kind of file and another version, and the second another protocol.
+// Both refuse another kind of file and another version. `read_file_header` also refuses another
+// protocol.
 Protocol protocol_of_file(std::string_view bytes, FileKind kind);
 void read_file_header(ByteReader& in, FileKind kind, Protocol protocol);
 
 // Without a checksum a damaged key would look like a stream of false proofs.
 std::string finish_with_checksum(ByteWriter& out);
-// `in` has read all that comes before it in `bytes`.
+// `in` reads `bytes`, and has come as far as the checksum.
 void require_checksum_at_end(ByteReader& in, std::string_view bytes);
 
 }  // namespace gyre::air

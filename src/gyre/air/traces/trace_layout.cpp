@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/math/circle.hpp"
 
@@ -17,13 +18,14 @@ TraceRuns runs_of(const TraceView& trace) {
           trace.stride == 0 ? length : trace.stride};
 }
 
-void require_well_formed(const TraceView& trace, Field field) {
+void require_well_formed(const TraceView& trace, Field field, bool is_table) {
   const size_t least_rows = field == Field::kM31 ? 2 : 1;
+  const uint32_t log_most_rows = kMaxLogDomainSize - (field == Field::kM31 && is_table ? 1 : 0);
   if (trace.data == nullptr || trace.n_columns == 0) fail_input("the trace has no data");
   if (trace.n_rows < least_rows || !std::has_single_bit(trace.n_rows) ||
-      trace.n_rows > size_t{1} << kMaxLogDomainSize) {
-    fail_input("the trace has {} rows, but a height is a power of two from {} to 2^{}",
-               trace.n_rows, least_rows, kMaxLogDomainSize);
+      trace.n_rows > size_t{1} << log_most_rows) {
+    fail_input("the trace has {}, but a height is a power of two from {} to 2^{}",
+               counted(trace.n_rows, "row"), least_rows, log_most_rows);
   }
   if (trace.is_montgomery && field == Field::kM31) fail_input("M31 has no Montgomery form");
   const TraceRuns runs = runs_of(trace);

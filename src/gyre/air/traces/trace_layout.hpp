@@ -1,6 +1,6 @@
 #pragma once
 
-// What both backends need to read a caller's trace.
+// What every backend needs to validate and read a caller's trace.
 
 #include <span>
 
@@ -18,8 +18,9 @@ struct TraceRuns {
 
 TraceRuns runs_of(const TraceView& trace);
 
-// Refuses a null pointer, overlapping runs, and a height that is not a power of two.
-void require_well_formed(const TraceView& trace, Field field = Field::kM31);
+// Refuses a null pointer, overlapping runs, and a height that is not a power of two in range. Over
+// M31 a table's extension at least doubles it, so only other values may fill the largest domain.
+void require_well_formed(const TraceView& trace, Field field = Field::kM31, bool is_table = true);
 
 // Refuses the value at `position` in run `run`, by its row and column.
 [[noreturn]] void fail_unreduced(const TraceView& trace, Field field, size_t run, size_t position);
