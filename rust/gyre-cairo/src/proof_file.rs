@@ -12,15 +12,11 @@ use gyre_stwo::SupportedChannel;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stwo::core::channel::MerkleChannel;
-use stwo::core::fri::{FriLayerProof, FriProof};
-use stwo::core::pcs::quotients::CommitmentSchemeProof;
-use stwo::core::proof::StarkProof;
 use stwo::core::vcs_lifted::MerkleHasherLifted;
 use stwo::core::vcs_lifted::blake2_merkle::{
     Blake2sM31MerkleHasher, Blake2sMerkleChannelGeneric, Blake2sMerkleHasher,
 };
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
-use stwo::core::vcs_lifted::verifier::MerkleDecommitmentLifted;
 use stwo_cairo_serialize::CairoSerialize;
 use tempfile::NamedTempFile;
 
@@ -130,39 +126,13 @@ impl Encoded {
     }
 }
 
-/// The two kinds of Blake2s have one type of digest, and so one encoding.
+/// The two kinds of Blake2s differ only in the proof's type, so a copy through bincode converts it.
+/// That is far faster than parsing its JSON again.
 pub fn as_blake2s_m31(
-    proof: PlainProof<Blake2sMerkleHasher>,
+    proof: &PlainProof<Blake2sMerkleHasher>,
 ) -> PlainProof<Blake2sM31MerkleHasher> {
-    let opening =
-        |MerkleDecommitmentLifted { hash_witness }| MerkleDecommitmentLifted { hash_witness };
-    let layer = |FriLayerProof { fri_witness, decommitment, commitment }| FriLayerProof {
-        fri_witness,
-        decommitment: opening(decommitment),
-        commitment,
-    };
-    let stark = proof.stark_proof.0;
-    let fri_proof = FriProof {
-        first_layer: layer(stark.fri_proof.first_layer),
-        inner_layers: stark.fri_proof.inner_layers.into_iter().map(layer).collect(),
-        last_layer_poly: stark.fri_proof.last_layer_poly,
-    };
-    PlainProof {
-        claim: proof.claim,
-        interaction_pow: proof.interaction_pow,
-        interaction_claim: proof.interaction_claim,
-        stark_proof: StarkProof(CommitmentSchemeProof {
-            config: stark.config,
-            commitments: stark.commitments,
-            sampled_values: stark.sampled_values,
-            decommitments: stark.decommitments.map(opening),
-            queried_values: stark.queried_values,
-            proof_of_work: stark.proof_of_work,
-            fri_proof,
-        }),
-        channel_salt: proof.channel_salt,
-        preprocessed_trace_variant: proof.preprocessed_trace_variant,
-    }
+    let copy = bincode::serialize(proof).and_then(|bytes| bincode::deserialize(&bytes));
+    copy.expect("both have one encoding")
 }
 
 fn unpack(mut packed: &[u8]) -> Result<Vec<u8>> {

@@ -107,7 +107,7 @@ impl Verifier {
         let m31_root = known_root(variant, ChannelHash::Blake2sM31, &config);
         let has_m31_root = m31_root == first_root::<Blake2s>(&proof).as_deref();
         if hash.map_or(has_m31_root, |hash| matches!(hash, ChannelHash::Blake2sM31)) {
-            self.verify_as::<Blake2sM31>(as_blake2s_m31(proof))
+            self.verify_as::<Blake2sM31>(as_blake2s_m31(&proof))
         } else {
             self.verify_as::<Blake2s>(proof)
         }

@@ -16,8 +16,8 @@ use crate::{
     Backend, Config, Device, DeviceOptions, Error, GyreDevice, GyreTranscript, Key, Result, Traces,
 };
 
-/// Keep it: compiled constraints and the commitments to preprocessed and cached traces stay on the
-/// device for later proofs. Clones share them, and threads take turns.
+/// Keep the engine: compiled constraints and the commitments to preprocessed and cached traces stay
+/// on the device for later proofs. Clones share them, and threads take turns.
 #[derive(Clone)]
 pub struct GyreEngine {
     device: GyreDevice,
@@ -67,13 +67,13 @@ impl StarkEngine for GyreEngine {
         Coordinator::new(Backend::new(), self.device.clone(), transcript)
     }
 
-    /// In one call, so that Gyre sees the whole proof before it spends any memory.
+    /// Proves in one call, so that Gyre sees the whole proof before it spends any memory.
     #[tracing::instrument(target = "gyre", name = "stark_prove_excluding_trace", skip_all)]
     fn prove(&self, key: &Key, traces: Traces) -> Result<Proof<Config>> {
         self.device.session().prove(key, &traces, self.device.self_check)
     }
 
-    /// On upstream's sponge, so that Gyre has no part in it.
+    /// Verifies on upstream's sponge, so that Gyre has no part in it.
     fn verify(
         &self,
         key: &MultiStarkVerifyingKey<Config>,

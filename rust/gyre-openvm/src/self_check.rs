@@ -32,8 +32,9 @@ impl FiatShamirTranscript<Config> for Resumed {
     }
 }
 
-/// In field elements: the key's hash and the common root, and then for each AIR whether it is
-/// present, its height or preprocessed root, its cached roots and its public values.
+/// Counts the field elements of the statement: the key's hash and the common root, and then for
+/// each AIR whether it is present, its height or preprocessed root, its cached roots and its public
+/// values.
 fn statement_length(key: &Key, proof: &Proof<Config>) -> usize {
     let of_airs = key.per_air.iter().zip(&proof.trace_vdata).map(|(air, trace)| {
         let shape = if air.preprocessed_data.is_some() { DIGEST_SIZE } else { 1 };

@@ -45,7 +45,7 @@ pub fn root_of<MC: SupportedChannel>(
     layer[0]
 }
 
-/// From execution order to the extension in Stwo's order.
+/// Takes values in execution order, and returns their low-degree extension in Stwo's order.
 fn extend(mut values: Column, log_blowup: u32) -> Column {
     let n_rows = values.len();
     bit_reverse_coset_to_circle_domain_order(&mut values);
@@ -70,7 +70,7 @@ fn apply_layer(values: &mut [M31], twiddles: &[M31], step: impl Fn(&mut M31, &mu
     }
 }
 
-/// By layer, from blocks of two rows upward.
+/// The twiddles of each layer, from blocks of two rows upward.
 fn twiddles(log_size: u32) -> Vec<Vec<M31>> {
     let mut points: Vec<_> = CanonicCoset::new(log_size).half_coset().iter().collect();
     bit_reverse(&mut points);

@@ -3,13 +3,28 @@
 use stwo::core::channel::MerkleChannel;
 use stwo::core::fields::m31::P;
 use stwo::core::vcs::blake2_hash::Blake2sHash;
-use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannelGeneric;
+pub use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannelGeneric;
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
-use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+pub use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
 use crate::settings::Hash;
 
 pub type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
+
+/// `with_channel!(hash, f(a, b))` calls `f::<MC>(a, b)`, with the Merkle channel of a [`Hash`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_channel {
+    ($hash:expr, $($path:ident)::+ ($($arguments:tt)*)) => {{
+        use $crate::hashes::{Blake2sMerkleChannelGeneric as Blake2s, Poseidon252MerkleChannel};
+        use $crate::settings::Hash;
+        match $hash {
+            Hash::Blake2s => $($path)::+::<Blake2s<false>>($($arguments)*),
+            Hash::Blake2sM31 => $($path)::+::<Blake2s<true>>($($arguments)*),
+            Hash::Poseidon252 => $($path)::+::<Poseidon252MerkleChannel>($($arguments)*),
+        }
+    }};
+}
 
 /// `Blake2sMerkleChannel`, `Blake2sM31MerkleChannel` or `Poseidon252MerkleChannel`.
 pub trait SupportedChannel: MerkleChannel {

@@ -28,7 +28,8 @@ pub fn mix_statement(
     config.mix_into(channel);
 }
 
-/// With one more for each bus number, given each lookup's log height and tuple length.
+/// Counts the values in all tuples on all rows, with each bus number as one more. It takes each
+/// lookup's log height and tuple length.
 pub fn n_lookup_values(lookups: impl IntoIterator<Item = (u32, usize)>) -> u64 {
     lookups.into_iter().map(|(log_rows, length)| (length as u64 + 1) << log_rows).sum()
 }
@@ -41,7 +42,7 @@ pub fn lookup_pow_bits(lookups: impl IntoIterator<Item = (u32, usize)>) -> u32 {
 #[derive(Clone, Default)]
 pub struct LookupChallenges {
     z: QM31,
-    /// From α¹.
+    /// The powers start at α¹.
     alpha_powers: Vec<QM31>,
 }
 

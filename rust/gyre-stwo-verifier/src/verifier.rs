@@ -8,17 +8,14 @@ use anyhow::{Context, anyhow, ensure};
 use gyre_files::Protocol;
 use gyre_files::air::Air;
 use gyre_files::io::TableValues;
-use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
-use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
 use crate::decoder::Decoder;
 use crate::files::{Key, Shape};
 use crate::hashes::SupportedChannel;
 use crate::security::DEFAULT_MIN_SECURITY_BITS;
-use crate::settings::Hash;
 use crate::stark::{Proof, verify_stark};
 use crate::statement::Statement;
-use crate::{fixed_root, rules};
+use crate::{fixed_root, rules, with_channel};
 
 /// Checks the proofs that `gyre prove` makes of one AIR.
 #[derive(Debug)]
@@ -36,7 +33,7 @@ pub struct Verifier {
 pub struct Verdict {
     pub public_values: BTreeMap<String, u32>,
     pub rows: BTreeMap<String, u32>,
-    /// Of the protocol's weakest round, if no attack is cheaper than the known ones.
+    /// The security of the protocol's weakest round, if no attack is cheaper than the known ones.
     pub security_bits: u32,
     /// The same by theorems alone.
     pub proven_bits: u32,
@@ -71,11 +68,7 @@ impl Verifier {
     pub fn verify(&self, proof: &[u8]) -> Result<Verdict, Error> {
         let mut input = Decoder::new(proof);
         let statement = self.read_statement(&mut input).map_err(Error::rejected)?;
-        match statement.hash {
-            Hash::Blake2s => self.verify_rest::<Blake2sMerkleChannel>(&statement, input),
-            Hash::Blake2sM31 => self.verify_rest::<Blake2sM31MerkleChannel>(&statement, input),
-            Hash::Poseidon252 => self.verify_rest::<Poseidon252MerkleChannel>(&statement, input),
-        }?;
+        with_channel!(statement.hash, Self::verify_rest(self, &statement, input))?;
         let tables = statement.tables.iter();
         let names = tables.clone().flat_map(|layout| &layout.table.public);
         let security = statement.security();

@@ -4,14 +4,12 @@ use std::iter;
 
 use anyhow::Result;
 use gyre_stwo_verifier::hashes::{Digest, SupportedChannel};
+use gyre_stwo_verifier::with_channel;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use stwo::core::fields::qm31::QM31;
 use stwo::core::proof::StarkProof;
-use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
-use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
-use crate::settings::Hash;
 use crate::stark::{Proof, Statement};
 use harness::io::Encoder;
 
@@ -27,11 +25,7 @@ pub fn encode(statement: &Statement, proof: &Proof) -> Result<Encoder> {
     });
     out.field("lookup nonce").u64(proof.lookup_nonce);
     out.field("lookup sums").list(&proof.lookup_sums, write_qm31);
-    match statement.hash {
-        Hash::Blake2s => write_stark::<Blake2sMerkleChannel>(&mut out, proof),
-        Hash::Blake2sM31 => write_stark::<Blake2sM31MerkleChannel>(&mut out, proof),
-        Hash::Poseidon252 => write_stark::<Poseidon252MerkleChannel>(&mut out, proof),
-    }?;
+    with_channel!(statement.hash, write_stark(&mut out, proof))?;
     Ok(out)
 }
 

@@ -7,12 +7,11 @@ use std::{env, fs};
 use gyre_stwo::verify::{Error, Verifier};
 use gyre_stwo::{ErrorKind, export};
 use num_traits::Zero;
-use stwo::core::channel::Blake2sChannel;
 use stwo::core::fields::m31::M31;
 use stwo::core::fields::qm31::QM31;
 use tempfile::{TempDir, tempdir};
 
-use crate::air::{Batching, Challenges, Table, table};
+use crate::air::{Batching, Table, table};
 use crate::example::{self, Byte};
 use crate::flow::{Case, provers};
 
@@ -43,8 +42,7 @@ fn exported_example() -> (TempDir, Verifier) {
 }
 
 fn export_case(case: &Case, folder: &Path) -> gyre_stwo::Result<()> {
-    let challenges = Challenges::draw(&mut Blake2sChannel::default());
-    let components = case.components(&challenges, &vec![QM31::zero(); case.tables.len()]);
+    let components = case.any_components();
     export(folder, &provers(&components), &case.fixed_columns(), &case.trace)
 }
 

@@ -6,11 +6,9 @@ use std::sync::{Arc, Mutex};
 use gyre_stwo::{
     CommitmentSchemeProver, CommitmentTreeProver, Device, DeviceOptions, Error, ErrorKind, prove,
 };
-use num_traits::Zero;
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::circle::Coset;
 use stwo::core::fields::m31::M31;
-use stwo::core::fields::qm31::QM31;
 use stwo::core::poly::circle::CircleDomain;
 use stwo::core::utils::{bit_reverse_index, coset_index_to_circle_domain_index};
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
@@ -19,7 +17,7 @@ use tracing::{Event, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
 
-use crate::air::{Batching, Challenges, Table, table};
+use crate::air::{Batching, Table, table};
 use crate::flow::{Case, Logup, provers};
 use crate::{device, device_options, example};
 
@@ -122,7 +120,7 @@ fn components_out_of_order_are_refused() {
         tree.extend_evals(columns);
         tree.commit(channel).unwrap();
     }
-    let mut components = case.components(&Challenges::draw(channel), &[QM31::zero(); 2]);
+    let mut components = case.any_components();
     components.reverse();
     let error = scheme.tree_builder().extend_logup(&provers(&components)).unwrap_err();
     assert_error(&error, ErrorKind::InvalidInput, "begin at column 8 of tree 2");

@@ -4,7 +4,7 @@ use gyre_stwo::{Device, Evaluation, ProofPlan, Result, SupportedChannel};
 use num_traits::Zero;
 use serde::Serialize;
 use serde_json::{Value, json};
-use stwo::core::channel::{Channel, MerkleChannel};
+use stwo::core::channel::{Blake2sChannel, Channel, MerkleChannel};
 use stwo::core::fields::qm31::QM31;
 use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
@@ -73,6 +73,12 @@ impl Case {
             FrameworkComponent::new_ex(allocator, eval, sum, table.is_disabled)
         };
         self.tables.iter().zip(sums).map(component).collect()
+    }
+
+    /// For uses in which the challenges and the claimed sums do not matter.
+    pub fn any_components(&self) -> Vec<FrameworkComponent<TableEval>> {
+        let challenges = Challenges::draw(&mut Blake2sChannel::default());
+        self.components(&challenges, &vec![QM31::zero(); self.tables.len()])
     }
 
     fn has_lookups(&self) -> bool {
@@ -152,6 +158,11 @@ impl Case {
         let channel = &mut MC::C::default();
         scheme.commit_tree(fixed, channel);
         let mut tree = scheme.tree_builder();
+        if matches!(logup, Logup::FromUser) {
+            tree.expect_cells(
+                3 * self.trace.iter().map(|column| column.domain.size()).sum::<usize>(),
+            );
+        }
         // Cuts through a table, as a user's calls may.
         for part in self.trace.chunks(self.trace.len() / 2 + 1) {
             tree.extend_evals(part.to_vec());

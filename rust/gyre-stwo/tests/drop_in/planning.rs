@@ -3,13 +3,11 @@
 use gyre_stwo::{
     CommitmentSchemeProver, Device, DeviceOptions, ErrorKind, ProofOutline, ProofPlan, Result,
 };
-use num_traits::Zero;
 use stwo::core::channel::Blake2sChannel;
-use stwo::core::fields::qm31::QM31;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
 use stwo::prover::backend::simd::SimdBackend;
 
-use crate::air::{Challenges, table};
+use crate::air::table;
 use crate::flow::{Case, Logup, assert_same, provers};
 use crate::{device, device_options};
 
@@ -25,8 +23,7 @@ fn device_with(ranks: u32, memory_bytes: Option<usize>) -> Device {
 
 /// Plans the trees that the scheme lacks.
 fn plan(case: &Case, scheme: &mut Scheme) -> Result<ProofPlan> {
-    let challenges = Challenges::draw(&mut Blake2sChannel::default());
-    let components = case.components(&challenges, &vec![QM31::zero(); case.tables.len()]);
+    let components = case.any_components();
     let log_sizes = [case.fixed.clone(), case.trace.iter().map(|c| c.domain.log_size()).collect()];
     scheme.plan(&ProofOutline {
         log_sizes: &log_sizes[scheme.trees().len()..],

@@ -8,16 +8,14 @@ use std::ops::Deref;
 
 use anyhow::{Result, ensure};
 use gyre_stwo_verifier::statement::Column;
-use gyre_stwo_verifier::{component, stark, statement};
+use gyre_stwo_verifier::{component, stark, statement, with_channel};
 use harness::io::{Instance, TableValues};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::fields::qm31::QM31;
-use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
-use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
-use crate::settings::{Hash, Settings};
+use crate::settings::Settings;
 pub use gyre_stwo_verifier::layout::TableLayout;
 pub use gyre_stwo_verifier::transcript;
 pub use prover::prove;
@@ -73,11 +71,7 @@ impl Proof {
 /// Stwo's verifier trusts the root of tree 0, so the caller supplies the true one.
 pub fn verify(statement: &Statement, fixed_root: &Value, proof: &Proof) -> Result<()> {
     ensure!(proof.fixed_root()? == *fixed_root, "the root of tree 0 is wrong");
-    match statement.hash {
-        Hash::Blake2s => verify_with_hash::<Blake2sMerkleChannel>(statement, proof),
-        Hash::Blake2sM31 => verify_with_hash::<Blake2sM31MerkleChannel>(statement, proof),
-        Hash::Poseidon252 => verify_with_hash::<Poseidon252MerkleChannel>(statement, proof),
-    }
+    with_channel!(statement.hash, verify_with_hash(statement, proof))
 }
 
 fn verify_with_hash<MC: MerkleChannel<H: DeserializeOwned>>(

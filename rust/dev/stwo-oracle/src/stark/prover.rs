@@ -1,13 +1,12 @@
 //! Proves a statement with Stwo.
 
 use anyhow::Result;
+use gyre_stwo_verifier::with_channel;
 use serde::Serialize;
 use stwo::core::channel::{Channel, MerkleChannel};
 use stwo::core::poly::circle::CanonicCoset;
 use stwo::core::utils::{MaybeOwned, bit_reverse_coset_to_circle_domain_order};
-use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
-use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::backend::simd::m31::LOG_N_LANES;
 use stwo::prover::backend::{BackendForChannel, CpuBackend};
@@ -23,7 +22,6 @@ use super::stark::Proof as TypedProof;
 use super::statement::column_of;
 use super::transcript::LookupChallenges;
 use super::{Proof, Statement};
-use crate::settings::Hash;
 
 impl Statement<'_> {
     /// `SimdBackend` is wrong where heights below one vector meet.
@@ -33,11 +31,7 @@ impl Statement<'_> {
 }
 
 pub fn prove(statement: &Statement) -> Result<Proof> {
-    match statement.hash {
-        Hash::Blake2s => prove_with_hash::<Blake2sMerkleChannel>(statement),
-        Hash::Blake2sM31 => prove_with_hash::<Blake2sM31MerkleChannel>(statement),
-        Hash::Poseidon252 => prove_with_hash::<Poseidon252MerkleChannel>(statement),
-    }
+    with_channel!(statement.hash, prove_with_hash(statement))
 }
 
 fn prove_with_hash<MC: MerkleChannel<H: Serialize>>(statement: &Statement) -> Result<Proof>
