@@ -1,4 +1,4 @@
-// Each lane takes one chunk.
+// Ops::map_chunks, with one chunk in each lane.
 
 #include <algorithm>
 

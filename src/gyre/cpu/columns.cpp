@@ -1,10 +1,9 @@
-// Scaling columns and adding them up, in either field.
+// Linear combinations of columns and of blocks of rows, in either field.
 
-#include "gyre/cpu/columns.hpp"
+#include "gyre/cpu/cpu_ops.hpp"
 
 #include <algorithm>
 
-#include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 #include <hwy/targets.h>
-
+#include <algorithm>
 #include <array>
 #include <chrono>
-
+#include "gyre/base/text.hpp"
 #include "gyre/cpu/threads.hpp"
+#include "gyre/hal/stand_in.hpp"
 
 namespace gyre::cpu {
 namespace {
@@ -69,6 +70,36 @@ std::string vector_instructions() {
   return best <= HWY_AVX3 ? "AVX-512" : hwy::TargetName(best);
 }
 
+// Does no work, but takes the scratch memory that the real operations would.
+class StandIn final : public StandInOps {
+ public:
+  explicit StandIn(const CpuOptions& options)
+      : StandInOps(Memory::kHost, options.batch_bytes), log_fft_block_(options.log_fft_block) {}
+
+  void transform(const Transform& transform) override {
+    StandInOps::transform(transform);
+    take_scratch(transform_scratch_words(transform, log_fft_block_));
+  }
+
+  void run(std::span<const ProgramRun> runs) override {
+    StandInOps::run(runs);
+    for (const ProgramRun& run : runs) take_scratch(tape_scratch_words(run.program->tape()));
+  }
+
+  std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
+                                size_t n_totals) override {
+    for (const ProgramSum& sum : sums) take_scratch(sum_scratch_words(form, sum.program->tape()));
+    return StandInOps::sum_rows(form, sums, n_totals);
+  }
+
+ private:
+  void take_scratch(size_t n_words) {
+    const Buffer<uint32_t> scratch(pool(), n_workers() * n_words);
+  }
+
+  uint32_t log_fft_block_;
+};
+
 }  // namespace
 
 CpuOps::CpuOps(const CpuOptions& options)
@@ -78,8 +109,7 @@ CpuOps::CpuOps(const CpuOptions& options)
       subgroup_twiddles_(pool_, Field::kBabyBear, fill_subgroup_twiddles) {}
 
 std::string CpuOps::description() const {
-  return fmt::format("{} thread{}, {}", n_workers(), n_workers() == 1 ? "" : "s",
-                     vector_instructions());
+  return fmt::format("{}, {}", counted(n_workers(), "thread"), vector_instructions());
 }
 
 void CpuOps::trim() {
@@ -89,5 +119,7 @@ void CpuOps::trim() {
 }
 
 std::unique_ptr<Stopwatch> CpuOps::make_stopwatch() { return std::make_unique<HostStopwatch>(); }
+
+std::unique_ptr<Ops> CpuOps::make_stand_in() const { return std::make_unique<StandIn>(options_); }
 
 }  // namespace gyre::cpu

@@ -1,8 +1,17 @@
 #pragma once
 
-#include <limits>
+// cpu/ implements Ops on the host's cores. OpenMP runs the loops, and Highway compiles each
+// operation once for every vector instruction set and picks the best at run time.
+//
+// - A *worker* is one of the threads of a parallel loop, and a *task* is one turn of that loop.
+// - *Lanes* are what an operation is a template over: a vector of words, or one word where a column
+//   is too short for a vector. See lanes_inl.hpp.
+// - A *tile* is as many rows as keep an operation's data in cache.
+// - *Scratch* is memory that each worker takes from the pool for the length of one operation.
 
-#include "gyre/cpu/file_pool.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <limits>
 #include "gyre/cpu/host_pool.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/hal/twiddle_cache.hpp"
@@ -16,8 +25,8 @@ struct CpuOptions {
   size_t batch_bytes = size_t{16} << 20;
 };
 
-// The host's cores, with the best vector instructions that they have. Every call has finished when
-// it returns. Each group of operations is implemented in a file of its own.
+// Every call has finished when it returns. Each group of operations is implemented in a file of its
+// own.
 class CpuOps final : public Ops {
  public:
   explicit CpuOps(const CpuOptions& options = {});
@@ -99,5 +108,14 @@ class CpuOps final : public Ops {
   TwiddleCache twiddles_;
   TwiddleCache subgroup_twiddles_;
 };
+
+// The scratch that each worker takes during an operation. The stand-in takes as much, so that a dry
+// run counts it.
+size_t transform_scratch_words(const Transform& transform, uint32_t log_block);
+size_t tape_scratch_words(const tape::Tape& tape);
+size_t sum_scratch_words(RowForm form, const tape::Tape& tape);
+
+// Converts integers to BabyBear's Montgomery form. It may work in place.
+void integers_to_words(const uint32_t* integers, size_t count, uint32_t* words);
 
 }  // namespace gyre::cpu

@@ -103,7 +103,7 @@ class Dot {
 
   Sum shared_start_;
   std::span<Sum> sums_;
-  bool varies_;  // Then `sums_` has each row's sum so far.
+  bool varies_;  // Whether the sum so far differs by row, and so is in `sums_`.
   Group<Single> scaled_;
   Group<const uint32_t*> paired_;
 };

@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "gyre/cpu/cpu_ops.hpp"
-#include "gyre/cpu/scratch.hpp"
 #include "gyre/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,7 +21,8 @@ namespace {
 constexpr uint32_t kLogCachedWords = 12;
 constexpr size_t kLineWords = 16;
 
-// Into the second-level cache. It may reach past the end of a buffer, where it does nothing.
+// Prefetches into the second-level cache. It may reach past the end of a buffer, where it does
+// nothing.
 void prefetch(const uint32_t* words, size_t count) {
   for (size_t i = 0; i < count; i += kLineWords) __builtin_prefetch(words + i, 0, 2);
 }
@@ -232,7 +232,7 @@ class Transformer {
   }
 
  private:
-  // Each but the last prefetches the next.
+  // Each block but the last prefetches the next.
   void finish_blocks(size_t column, size_t first, size_t count, uint32_t log_block) const {
     uint32_t* out = job_.out.column(column);
     const Block whole{out, out, job_.out.log_rows, job_.out_twiddle_node()};
@@ -294,7 +294,7 @@ class Transformer {
   uint32_t log_rows_;
   // Padding coefficients with zeros makes the top layers mere copies, each a block of the result.
   size_t n_copies_;
-  size_t first_copy_;  // Its node.
+  size_t first_copy_;  // The node of the first of those blocks.
   Fft<L, false> forward_;
   const uint32_t* inverse_twiddles_;
 };
@@ -326,7 +326,7 @@ namespace gyre::cpu {
 
 HWY_EXPORT(transform_columns);
 
-// Two strips.
+// A worker holds two strips.
 size_t transform_scratch_words(const Transform& transform, uint32_t log_block) {
   constexpr uint32_t kLogStripWords = 15;
   constexpr uint32_t kLogLeastWidth = 5;

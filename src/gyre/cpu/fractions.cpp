@@ -1,4 +1,5 @@
-// Each lane takes a parent or a group. The last few, which may reach the padding, go one at a time.
+// LogUp's tree of fractions. Each lane takes one parent, or one group of four children. The last
+// few may reach the padding, and so go one at a time.
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-// Blake2s hashes a row in each lane. Poseidon252 is scalar.
+// Circle's Merkle trees and grinding. Each lane hashes one row, if the hash has a vector form.
 
 #include <algorithm>
 #include <atomic>
@@ -6,8 +6,7 @@
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
 #include "gyre/hal/row_hashing.hpp"
-#include "gyre/math/blake2s.hpp"
-#include "gyre/math/poseidon252.hpp"
+#include "gyre/math/hashers.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gyre/cpu/hashing.cpp"
@@ -19,9 +18,10 @@ HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
 namespace {
 
-template <class L, class Hasher>
+template <class Hasher>
 struct Kernels {
-  using Word = typename L::Word;
+  using Word = std::remove_extent_t<decltype(Hasher::state)>;
+  using L = std::conditional_t<std::is_same_v<Word, uint32_t>, Scalar, Vector>;
   static constexpr size_t kTileRows = 1024;
 
   template <size_t N>
@@ -127,7 +127,7 @@ struct Kernels {
                                                       uint32_t begin, uint32_t end) {
     uint32_t seed[8];
     std::ranges::copy(job.seed, seed);
-    const bool reduces = job.hash == Hash::kBlake2sM31;
+    const bool reduces = traits_of(job.hash).reduces();
     for (uint32_t low = begin; low < end; low += L::kCount) {
       const Word word = Hasher(reduces).try_nonce(seed, L::ascending_from(low), high);
       if (L::any_zero(word, job.mask())) return low;
@@ -136,26 +136,31 @@ struct Kernels {
   }
 };
 
-using VectorBlake = Kernels<Vector, Blake2s<Vector::Word>>;
-using ScalarBlake = Kernels<Scalar, Blake2s<uint32_t>>;
-using ScalarPoseidon = Kernels<Scalar, Poseidon252>;
+// Calls `use` with the hash's kernels, on the widest lanes that `n_rows` rows can fill.
+template <class Use>
+auto with_kernels(Hash hash, size_t n_rows, Use use) {
+  const auto on = [&](auto type) { return use(Kernels<typename decltype(type)::type>()); };
+  return n_rows < Vector::kCount ? with_hasher(hash, on) : with_hasher<Vector::Word>(hash, on);
+}
 
 void hash_row_range(Hash hash, const RowPass& pass, size_t begin, size_t end) {
-  if (hash == Hash::kPoseidon252) return ScalarPoseidon::hash_rows(pass, begin, end);
-  if (end - begin < Vector::kCount) return ScalarBlake::hash_rows(pass, begin, end);
-  VectorBlake::hash_rows(pass, begin, end);
+  with_kernels(hash, end - begin, [&]<class K>(K /*kernels*/) { K::hash_rows(pass, begin, end); });
 }
 
 void hash_parents(Hash hash, ConstMatrixView children, MatrixView out) {
-  const bool reduces = hash == Hash::kBlake2sM31;
-  if (hash == Hash::kPoseidon252) return ScalarPoseidon::hash_layer(reduces, children, out);
-  if (out.n_rows() < Vector::kCount) return ScalarBlake::hash_layer(reduces, children, out);
-  VectorBlake::hash_layer(reduces, children, out);
+  with_kernels(hash, out.n_rows(), [&]<class K>(K /*kernels*/) {
+    K::hash_layer(traits_of(hash).reduces(), children, out);
+  });
 }
 
+// Vectors find the group of lanes that has a hit, and scalars find its place in the group.
 uint32_t find_nonce(const GrindJob& job, uint32_t high, uint32_t begin, uint32_t end) {
-  if (job.hash == Hash::kPoseidon252) return ScalarPoseidon::find_nonce(job, high, begin, end);
-  return ScalarBlake::find_nonce(job, high, VectorBlake::find_nonce(job, high, begin, end), end);
+  for (const size_t n_lanes : {Vector::kCount, Scalar::kCount}) {
+    begin = with_kernels(job.hash, n_lanes, [&]<class K>(K /*kernels*/) {
+      return K::find_nonce(job, high, begin, end);
+    });
+  }
+  return begin;
 }
 
 }  // namespace
@@ -171,7 +176,7 @@ HWY_EXPORT(hash_parents);
 HWY_EXPORT(find_nonce);
 
 // Some tens of microseconds of work.
-uint32_t log_hashes_in_task(Hash hash) { return hash == Hash::kPoseidon252 ? 5 : 12; }
+uint32_t log_hashes_in_task(Hash hash) { return traits_of(hash).is_slow ? 5 : 12; }
 
 void run_pass(Hash hash, const RowPass& pass) {
   parallel_ranges(pass.out.n_rows(), size_t{1} << log_hashes_in_task(hash),
@@ -206,7 +211,7 @@ void CpuOps::hash_layer(Hash hash, ConstMatrixView children, MatrixView out) {
 Digest CpuOps::hash_heap(Hash hash, MatrixView heap) {
   // A task climbs a subtree while it is in cache, and stops while its levels still fill vectors.
   const uint32_t log_subtree = log_hashes_in_task(hash);
-  const uint32_t log_stop = hash == Hash::kPoseidon252 ? 0 : 4;
+  const uint32_t log_stop = traits_of(hash).is_slow ? 0 : 4;
   for (uint32_t log_nodes = heap.log_rows - 1; log_nodes > 0;) {
     const uint32_t log_tasks = log_nodes - std::min(log_nodes, log_subtree);
     const uint32_t log_left = log_tasks == 0 ? 0 : log_stop;

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <map>
+// The CPU's two pools: memory, and files for what is spilled from it.
 
-#include "gyre/hal/memory_pool.hpp"
+#include <map>
+#include <unordered_map>
+#include "gyre/hal/memory.hpp"
 
 namespace gyre::cpu {
 
@@ -37,6 +39,22 @@ class HostPool final : public MemoryPool {
   size_t mapped_bytes_ = 0;
   size_t in_use_bytes_ = 0;
   size_t most_in_use_bytes_ = 0;
+};
+
+// Memory that is mapped from nameless files in $TMPDIR, or else /var/tmp, so that the system can
+// write it out and take its pages.
+class FilePool final : public MemoryPool {
+ public:
+  FilePool();
+
+  void trim() override {}
+  void page_out() override;
+
+ private:
+  void* take(size_t bytes) override;
+  void give_back(void* memory, size_t bytes) noexcept override;
+
+  std::unordered_map<void*, size_t> mappings_;
 };
 
 }  // namespace gyre::cpu

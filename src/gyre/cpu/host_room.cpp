@@ -7,8 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "gyre/base/free_memory.hpp"
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/threads.hpp"
 
 namespace gyre::cpu {

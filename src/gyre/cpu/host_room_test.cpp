@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
-#include "gyre/base/kernel_files.hpp"
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/host_limits.hpp"
+#include "gyre/base/threads.hpp"
 
 namespace gyre::cpu {
 namespace {

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "gyre/cpu/cpu_ops.hpp"
-#include "gyre/cpu/scratch.hpp"
 #include "gyre/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE

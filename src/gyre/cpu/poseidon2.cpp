@@ -1,4 +1,4 @@
-// Each lane computes one permutation.
+// SWIRL's Merkle trees and grinding. Each lane computes one permutation of Poseidon2.
 
 #include "gyre/math/poseidon2.hpp"
 
@@ -86,7 +86,7 @@ void hash_layer_halves(ConstMatrixView children, MatrixView out) {
   });
 }
 
-// The modulus if there is none.
+// Returns the modulus if no witness passes.
 uint32_t find_witness_in(const std::array<BabyBear, 16>& start, uint32_t position, uint32_t mask,
                          uint32_t begin, uint32_t end) {
   for (uint32_t first = begin; first < end; first += kLanes) {

@@ -1,10 +1,9 @@
-// Runs tapes whose outputs are weighted and summed. A tile has some rows at one point, or where
-// rows are few, all of them at several points.
+// Runs tapes whose outputs are weighted and summed. A tile has some rows at one evaluation point.
+// Where rows are few, it has all of them at several points.
 
 #include <algorithm>
 
 #include "gyre/cpu/cpu_ops.hpp"
-#include "gyre/cpu/scratch.hpp"
 #include "gyre/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE

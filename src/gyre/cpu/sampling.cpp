@@ -86,17 +86,12 @@ void sample_tile(const SampleBatch& batch, const BasisFactors& basis,
 
 std::vector<QM31> sample_batch(const SampleBatch& batch, const uint32_t* inverse_twiddles) {
   const BasisFactors basis = BasisFactors::at(batch.point);
-  const size_t n_columns = batch.columns.size();
-  const size_t spacing = n_columns + 8;  // Keeps the workers on cache lines of their own.
-  std::vector<QM31> sums(n_workers() * spacing);
-  parallel_for(std::max<size_t>(1, batch.domain.size() >> kLogTileRows),
-               [&](size_t tile, size_t worker) {
-                 sample_tile(batch, basis, inverse_twiddles,
-                             static_cast<uint32_t>(tile << kLogTileRows), &sums[worker * spacing]);
-               });
-  for (size_t i = spacing; i < sums.size(); ++i) sums[i % spacing] = sums[i % spacing] + sums[i];
-  sums.resize(n_columns);
-  return sums;
+  const size_t n_tiles = std::max<size_t>(1, batch.domain.size() >> kLogTileRows);
+  return parallel_sums<QM31>(n_tiles, batch.columns.size(),
+                             [&](size_t tile, size_t /*worker*/, QM31* sums) {
+                               sample_tile(batch, basis, inverse_twiddles,
+                                           static_cast<uint32_t>(tile << kLogTileRows), sums);
+                             });
 }
 
 }  // namespace

@@ -26,20 +26,4 @@ void parallel_ranges(size_t size, size_t grain,
   });
 }
 
-std::vector<Quartic> parallel_sums(
-    size_t n_tasks, size_t n_sums,
-    const std::function<void(size_t task, size_t worker, Quartic* sums)>& body) {
-  const size_t stride = n_sums + 8;  // Keeps the workers out of each other's cache lines.
-  const size_t n_copies = n_tasks <= 1 ? 1 : n_workers();
-  std::vector<Quartic> sums(n_copies * stride);
-  parallel_for(n_tasks, [&](size_t task, size_t worker) {
-    body(task, worker, sums.data() + worker * stride);
-  });
-  for (size_t copy = 1; copy < n_copies; ++copy) {
-    for (size_t i = 0; i < n_sums; ++i) sums[i] += sums[copy * stride + i];
-  }
-  sums.resize(n_sums);
-  return sums;
-}
-
 }  // namespace gyre::cpu

@@ -2,12 +2,11 @@
 #include <atomic>
 #include <bit>
 
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/cpu/columns.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
-#include "gyre/hal/host_copy.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
+#include "gyre/hal/memory.hpp"
 
 namespace gyre::cpu {
 namespace {

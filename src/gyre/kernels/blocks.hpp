@@ -2,9 +2,8 @@
 
 // The operations of the same names in Ops, which move and mix blocks of rows.
 
-#include "gyre/kernels/descriptor.hpp"
-#include "gyre/kernels/jobs.hpp"
-#include "gyre/math/region.hpp"
+#include "gyre/kernels/launch.hpp"
+#include "gyre/math/matrix_view.hpp"
 
 namespace gyre::kernels {
 

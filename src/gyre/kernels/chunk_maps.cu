@@ -1,5 +1,5 @@
-#include "gyre/kernels/chunk_maps.hpp"
 #include "gyre/kernels/kernel.hpp"
+#include "gyre/kernels/vectors.hpp"
 #include "gyre/math/baby_bear.hpp"
 
 namespace gyre::kernels {

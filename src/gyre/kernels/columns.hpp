@@ -1,11 +1,13 @@
 #pragma once
 
-// Sums across columns and along them, with weights in the extension. Each has a kernel for either
-// field, and a task for each block.
+// Sums across columns and along them: the kernels of columns.cu, sampling.cu and running_sum.cu.
+// Those of columns.cu have weights in the extension field, exist for either base field, and give
+// each block one task.
 
-#include "gyre/kernels/descriptor.hpp"
-#include "gyre/kernels/jobs.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/matrix_view.hpp"
+#include "gyre/math/running_sum.hpp"
+#include "gyre/math/sampling.hpp"
 
 namespace gyre::kernels {
 
@@ -53,5 +55,32 @@ constexpr Kernel<WeightedSumArgs> weighted_sum_kernel(const char* name) {
 
 inline constexpr auto kWeightedSumsM31 = weighted_sum_kernel("gyre_columns_sums_m31");
 inline constexpr auto kWeightedSumsBabyBear = weighted_sum_kernel("gyre_columns_sums_baby_bear");
+
+// The weights of math/sampling.hpp, with a thread for each 2^kLogRowsPerWeightThread rows. A domain
+// of fewer rows is padded with zero weights.
+struct WeightArgs {
+  Domain domain;
+  BasisFactors basis;
+  const uint32_t* inverse_twiddles;
+  MatrixView out;
+};
+
+inline constexpr uint32_t kLogRowsPerWeightThread = 3;
+inline constexpr Kernel<WeightArgs> kSampleWeights{"gyre_sampling_weights", 128};
+
+// Ops::running_sum takes three launches: add up each run, scan those sums, and go down each run
+// again.
+struct RunningSumArgs {
+  MatrixView values;
+  RunningSumShape shape;
+  MatrixView run_sums;  // By run: its sum, and after the scan the sum before it.
+  uint32_t* total;      // Four words, written by the scan.
+};
+
+// A thread for each run of each coordinate.
+inline constexpr Kernel<RunningSumArgs> kSumRuns{"gyre_running_sum_totals"};
+inline constexpr Kernel<RunningSumArgs> kFinishRuns{"gyre_running_sum_finish"};
+// A block for each coordinate.
+inline constexpr Kernel<RunningSumArgs> kScanRuns{"gyre_running_sum_scan", 1024, 1024 * 4};
 
 }  // namespace gyre::kernels

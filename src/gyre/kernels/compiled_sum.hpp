@@ -1,11 +1,20 @@
 #pragma once
 
-// All of a compiled sum but the tape itself.
+// The kernel that sums a compiled tape over rows, but for the tape's own arithmetic, which gpu/jit
+// generates.
 
-#include "gyre/kernels/sum_frame.hpp"
 #include "gyre/kernels/totals.hpp"
+#include "gyre/math/sumcheck.hpp"
 
 namespace gyre::kernels {
+
+// The arguments of a compiled sum, whose rows have the form kAtPoints. A warp takes 32 · n_turns
+// rows at one point.
+struct SumFrame {
+  RowSum rows;
+  uint32_t n_turns;
+  uint64_t* totals;
+};
 
 GYRE_DEVICE Quartic output_weight(const Multiplier* weights, uint32_t output) {
   Quartic weight;

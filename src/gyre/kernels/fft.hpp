@@ -5,7 +5,7 @@
 // runs from many of those; at the top of an extension it does the inverse's last layers and the
 // forward's first together, so that the coefficients never reach memory.
 
-#include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/matrix_view.hpp"
 
 namespace gyre::kernels {

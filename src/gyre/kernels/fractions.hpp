@@ -2,7 +2,7 @@
 
 // The operations on LogUp's tree in SwirlOps. Each has a kernel for leaves and one for other nodes.
 
-#include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/fractions.hpp"
 
 namespace gyre::kernels {

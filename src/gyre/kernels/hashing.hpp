@@ -1,6 +1,9 @@
 #pragma once
 
-#include "gyre/kernels/descriptor.hpp"
+// The kernels of Circle's Merkle trees and grinding. hashing.cuh has their bodies, and each hash
+// has a .cu file that instantiates them.
+
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/row_pass.hpp"
 
 namespace gyre::kernels {
@@ -52,5 +55,8 @@ inline constexpr HashKernels kPoseidon252{
     {"gyre_poseidon252_layer", 128},
     {"gyre_poseidon252_subtrees", 1U << (kMostSubtreeLevels - 1)},
     {"gyre_poseidon252_grind", 128}};
+
+// In the order of Hash.
+inline constexpr const HashKernels* kHashKernels[] = {&kBlake2s, &kBlake2s, &kPoseidon252};
 
 }  // namespace gyre::kernels

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "gyre/kernels/descriptor.hpp"
-#include "gyre/kernels/jobs.hpp"
+// The interpreter of tapes that store their outputs. A thread runs the instructions on one row.
+
+#include "gyre/kernels/launch.hpp"
 #include "gyre/kernels/tape_frame.hpp"
 #include "gyre/math/instruction.hpp"
 

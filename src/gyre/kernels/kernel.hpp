@@ -1,7 +1,15 @@
 #pragma once
 
-// All that a kernel may use of CUDA. Under the host compiler the same source runs in the tests'
-// simulator, which supplies the few functions declared here.
+// kernels/ has the GPU's device code. A .cu file defines kernels, and a header beside it gives the
+// host their arguments and launch sizes: see launch.hpp. The same source is compiled by nvcc, by
+// NVRTC as part of a generated kernel, and by the host compiler for the tests' simulator.
+//
+// This header is all that a kernel may use of CUDA. Under the host compiler the simulator supplies
+// the few functions that are declared here.
+//
+// - A *tile* is the cells that one block of threads holds in registers or shared memory.
+// - A *job* is one of several small pieces of work that share a launch, and a *task* is a block or
+//   warp that works on it.
 
 #include "gyre/math/portable.hpp"
 

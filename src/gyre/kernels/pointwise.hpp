@@ -2,7 +2,7 @@
 
 // The operations of the same names in Ops, on columns of QM31.
 
-#include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/circle.hpp"
 #include "gyre/math/matrix_view.hpp"
 #include "gyre/math/quotient.hpp"

@@ -2,7 +2,7 @@
 
 // The operations of the same names in SwirlOps. Each thread computes one hash.
 
-#include "gyre/kernels/descriptor.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/baby_bear.hpp"
 #include "gyre/math/matrix_view.hpp"
 

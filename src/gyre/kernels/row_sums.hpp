@@ -3,10 +3,9 @@
 // The interpreter of summed tapes. A value is four words: four rows of the base field, or one row
 // of Quartic. A warp takes some rows of one job at one point, so all jobs share a launch.
 
-#include "gyre/kernels/descriptor.hpp"
-#include "gyre/kernels/jobs.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/instruction.hpp"
-#include "gyre/math/row_sum.hpp"
+#include "gyre/math/sumcheck.hpp"
 
 namespace gyre::kernels {
 

@@ -1,5 +1,5 @@
+#include "gyre/kernels/columns.hpp"
 #include "gyre/kernels/kernel.hpp"
-#include "gyre/kernels/sampling.hpp"
 
 namespace gyre::kernels {
 

@@ -5,8 +5,9 @@
 
 namespace gyre::kernels {
 
-// What every piece of a tape is given, compiled or interpreted. A thread takes one row. Pieces pass
-// values on through the slots, so the two kinds can be mixed.
+// The arguments that every piece of a tape takes, whether it is compiled or interpreted: see
+// gpu/jit. A thread takes one row. Both kinds of piece pass values on through the slots, so they
+// can be mixed.
 struct TapeFrame {
   uint32_t first_row;
   uint32_t n_rows;
@@ -14,6 +15,7 @@ struct TapeFrame {
   MatrixView slots;  // A column for each slot, and a row for each thread.
   MatrixView out;
 
+  // The stored row that lies `offset` rows of the trace after that of thread `index`.
   GYRE_HD uint32_t row_at(Field field, uint32_t index, int32_t offset) const {
     const uint32_t row = first_row + index;
     return offset == 0 ? row : shift_row(field, row, out.log_rows, offset * (1 << log_step));

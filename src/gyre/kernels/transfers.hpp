@@ -1,6 +1,8 @@
 #pragma once
 
-#include "gyre/kernels/descriptor.hpp"
+// Kernels that bring a trace into the engine's form, and that gather a proof's openings.
+
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/matrix_view.hpp"
 
 namespace gyre::kernels {
@@ -67,6 +69,8 @@ struct FindUnreducedArgs {
   uint64_t* first;  // The least run·length + position whose word is not below the modulus.
 };
 
+// What `first` holds before the launch, and still holds if every word is below the modulus.
+inline constexpr uint64_t kAllReduced = ~uint64_t{0};
 inline constexpr Kernel<FindUnreducedArgs> kFindUnreduced{"gyre_transfers_find_unreduced"};
 
 // A thread for each word.

@@ -1,10 +1,11 @@
 #pragma once
 
-// The operations of the same names in SwirlOps, on vectors of Quartic.
+// SWIRL's linear algebra: the kernels of vectors.cu and chunk_maps.cu, for the operations of the
+// same names in Ops.
 
-#include "gyre/kernels/descriptor.hpp"
-#include "gyre/kernels/jobs.hpp"
+#include "gyre/kernels/launch.hpp"
 #include "gyre/math/planes.hpp"
+#include "gyre/math/sumcheck.hpp"
 
 namespace gyre::kernels {
 
@@ -62,5 +63,17 @@ struct AddPowersArgs {
 
 inline constexpr uint32_t kLogMostPowerTurns = 3;
 inline constexpr Kernel<AddPowersArgs> kAddPowers{"gyre_vectors_powers", 128};
+
+// A thread for each chunk, and a task for each block.
+struct ChunkMapArgs {
+  JobList<ChunkMap> maps;
+  const uint32_t* matrix;
+  uint32_t log_chunk;
+};
+
+// The first two hold a chunk of their size in registers.
+inline constexpr Kernel<ChunkMapArgs> kMapChunks4{"gyre_chunk_maps_4"};
+inline constexpr Kernel<ChunkMapArgs> kMapChunks16{"gyre_chunk_maps_16", 256, 0, 4};
+inline constexpr Kernel<ChunkMapArgs> kMapAnyChunks{"gyre_chunk_maps_any"};
 
 }  // namespace gyre::kernels

@@ -17,13 +17,13 @@ struct BabyBear {
 
   uint32_t value;
 
-  // For x below 2p. Below p the subtraction wraps to something larger, and loses.
+  // Reduces an x below 2p. If x is below p already the subtraction wraps, and the minimum is x.
   GYRE_HD static constexpr BabyBear reduce_once(uint32_t x) {
     const uint32_t less = x - kModulus;
     return BabyBear{less < x ? less : x};
   }
 
-  // For a signed x above -p and below p.
+  // Reduces a signed x above -p and below p, by adding p if it is negative.
   GYRE_HD static constexpr BabyBear raise(uint32_t x) {
     const uint32_t raised = x + kModulus;
     return BabyBear{raised < x ? raised : x};
@@ -38,12 +38,12 @@ struct BabyBear {
   GYRE_HD static constexpr BabyBear from(uint32_t integer) {
     return divide_by_radix(uint64_t{integer} * kRadixSquared);
   }
-  // For a sum of words that is below p·2^32.
+  // Reduces an integer sum of words, which must be below p·2^32.
   GYRE_HD static constexpr BabyBear reduce(uint64_t sum) {
     return from(divide_by_radix(sum).value);
   }
   GYRE_HD static constexpr BabyBear one() { return BabyBear{kRadix}; }
-  // Vectors have this too, and give every lane the value.
+  // Lets a template treat a scalar as it does a vector, whose `splat` gives every lane the value.
   GYRE_HD static constexpr BabyBear splat(BabyBear x) { return x; }
 
   GYRE_HD constexpr uint32_t integer() const { return divide_by_radix(value).value; }
@@ -102,7 +102,7 @@ GYRE_HD constexpr T power(T base, uint64_t exponent) {
   return result;
 }
 
-// Zero for zero.
+// The inverse of zero is taken to be zero.
 GYRE_HD constexpr BabyBear inverse(BabyBear x) { return power(x, BabyBear::kModulus - 2); }
 
 // Plonky3's generator of the subgroup of 2^log_order elements.

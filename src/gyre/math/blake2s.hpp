@@ -30,8 +30,8 @@ GYRE_HD Word add_three(const Word& a, const Word& b, const Word& c) {
 #endif
 }
 
-// A row hasher: it absorbs a row in blocks of 16 words, of which the last goes to `finish`.
-// Between blocks `state` may be stored, and resumed by every row that shares the prefix.
+// A row hasher (see hashers.hpp). It absorbs a row in blocks of 16 words, of which the last goes to
+// `finish`. Between blocks `state` may be stored, and resumed by every row that shares the prefix.
 template <class Word>
 class Blake2s {
  public:
@@ -65,7 +65,7 @@ class Blake2s {
     }
   }
 
-  // These two need a fresh hasher.
+  // `hash_pair` and `try_nonce` need a hasher that has absorbed nothing.
   GYRE_HD void hash_pair(const Word (&children)[16], Word (&digest)[8]) {
     finish(children, 16, digest);
   }

@@ -70,7 +70,8 @@ GYRE_HD constexpr uint32_t floor_log2(uint64_t x) {
   return log;
 }
 
-// The point of a single row's node. Row i in execution order is 2i + 1 half steps round.
+// The point of a single row's node. Row i in execution order lies 2i + 1 half steps round the
+// circle.
 GYRE_HD CirclePoint<M31> point_of_node(uint32_t node) {
   const uint32_t log_size = floor_log2(node);
   return subgroup_point(log_size + 1, 2 * reorder_row(node - (1U << log_size), log_size) + 1);

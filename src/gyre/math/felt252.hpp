@@ -44,7 +44,7 @@ struct Felt252 {
   }
 };
 
-// Both wrap modulo 2^256.
+// Addition and subtraction wrap modulo 2^256.
 GYRE_HD Felt252 operator+(const Felt252& a, const Felt252& b) {
   const Felt252::Wide low = a.half(0) + b.half(0);
   return Felt252::from_halves(low, a.half(1) + b.half(1) + (low < a.half(0) ? 1 : 0));
@@ -60,7 +60,7 @@ GYRE_HD bool is_canonical(const Felt252& x) {
          (x.limbs[3] == Felt252::kModulusTop && (x.limbs[0] | x.limbs[1] | x.limbs[2]) == 0);
 }
 
-// Any value to below 2p. The top five bits overestimate x / p by at most one.
+// Reduces any value to below 2p. The top five bits overestimate x / p by at most one.
 GYRE_HD Felt252 reduce_weakly(const Felt252& x) {
   return x + Felt252::modulus_times(1) - Felt252::modulus_times(x.limbs[3] >> 59);
 }
@@ -94,14 +94,14 @@ GYRE_HD Felt252 montgomery_product(const Felt252& a, const Felt252& b) {
   return Felt252{{t[4], t[5], t[6], t[7]}} + Felt252::modulus_times(1) - upper;
 }
 
-// Any value to below 2p.
+// Takes any value, and gives its Montgomery form, below 2p.
 GYRE_HD Felt252 to_montgomery(const Felt252& x) {
   constexpr Felt252 kRSquared{
       {0xfffffd737e000401, 0x00000001330fffff, 0xffffffffff6f8000, 0x07ffd4ab5e008810}};
   return montgomery_product(x, kRSquared);
 }
 
-// To the canonical value.
+// Takes a Montgomery form, and gives the canonical value.
 GYRE_HD Felt252 from_montgomery(const Felt252& x) {
   const Felt252 value = montgomery_product(x, Felt252{{1, 0, 0, 0}});
   return is_canonical(value) ? value : value - Felt252::modulus_times(1);

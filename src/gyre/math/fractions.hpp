@@ -16,7 +16,8 @@ struct FractionOf {
 
 using Fraction = FractionOf<BabyBear>;
 
-// Four planes of denominators, and then the numerators'. Past its size every node is 0 / padding.
+// A layer of the tree: four planes of denominators, and then the numerators' planes. Every node
+// beyond its size is the fraction 0 / padding.
 struct FractionsView {
   PlanesView planes;
   bool are_leaves;
@@ -120,7 +121,8 @@ GYRE_HD void bind_groups(const FractionOf<T, N> (&nodes)[8], const Multiplier& c
   }
 }
 
-// Of a quadratic in the lowest variable. The sumcheck's claim supplies the third coefficient.
+// The constant and leading coefficients of a round's quadratic in the lowest variable. The
+// sumcheck's claim supplies the third.
 template <class T>
 struct QuadraticEndsOf {
   QuarticOf<T> constant;

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "gyre/math/blake2s.hpp"
-#include "gyre/math/poseidon252.hpp"
+#include "gyre/math/hashers.hpp"
 
 namespace gyre {
 namespace {
@@ -38,31 +37,35 @@ Digest blake2s(std::string_view bytes, bool reduces) {
 
 Digest hash_row(Hash hash, std::span<const M31> values) {
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-  if (hash != Hash::kPoseidon252) return blake2s(bytes, hash == Hash::kBlake2sM31);
-  Poseidon252 hasher(false);
-  uint32_t block[16];
-  uint32_t digest[8];
-  absorb_up_to_last(hasher, bytes, block);
-  hasher.finish(block, values.size(), digest);
-  return std::to_array(digest);
+  return with_hasher(hash, [&]<class Hasher>(std::type_identity<Hasher> /*type*/) {
+    Hasher hasher(traits_of(hash).reduces());
+    uint32_t block[16];
+    uint32_t digest[8];
+    absorb_up_to_last(hasher, bytes, block);
+    hasher.finish(block, values.size(), digest);
+    return std::to_array(digest);
+  });
 }
 
 Digest hash_pair(Hash hash, const Digest& left, const Digest& right) {
   uint32_t children[16];
   std::ranges::copy(left, children);
   std::ranges::copy(right, children + kDigestWords);
-  if (hash != Hash::kPoseidon252) {
-    return blake2s({reinterpret_cast<const char*>(children), sizeof children},
-                   hash == Hash::kBlake2sM31);
-  }
   uint32_t digest[8];
-  Poseidon252::hash_pair(children, digest);
+  with_hasher(hash, [&]<class Hasher>(std::type_identity<Hasher> /*type*/) {
+    Hasher(traits_of(hash).reduces()).hash_pair(children, digest);
+  });
   return std::to_array(digest);
 }
 
+size_t n_state_words(Hash hash) {
+  return with_hasher(hash, [](auto type) { return decltype(type)::type::kStateWords; });
+}
+
 bool is_canonical(Hash hash, const Digest& digest) {
-  if (hash == Hash::kPoseidon252) return is_canonical(Felt252::from_words(digest.data()));
-  return hash == Hash::kBlake2s || std::ranges::max(digest) < M31::kModulus;
+  const DigestForm form = traits_of(hash).form;
+  if (form == DigestForm::kFelt252) return is_canonical(Felt252::from_words(digest.data()));
+  return form == DigestForm::kBytes || std::ranges::max(digest) < M31::kModulus;
 }
 
 std::string to_hex(const Digest& digest) {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "gyre/math/digest.hpp"
-#include "gyre/math/m31.hpp"
+#include "gyre/math/field.hpp"
 
 namespace gyre {
 
@@ -18,10 +18,20 @@ Digest blake2s(std::string_view bytes, bool reduces = false);
 Digest hash_row(Hash hash, std::span<const M31> values);
 Digest hash_pair(Hash hash, const Digest& left, const Digest& right);
 
+// The words that its row hasher keeps between blocks.
+size_t n_state_words(Hash hash);
+
 // Whether the hash could have given this digest.
 bool is_canonical(Hash hash, const Digest& digest);
 
 // Of the digest's bytes, in order.
 std::string to_hex(const Digest& digest);
 
+namespace packed {
+
+// One permutation for SWIRL's transcript, with its words across the lanes of a vector. A transcript
+// has nothing to do beside it, so this is written for latency.
+void permute_poseidon2(std::array<BabyBear, 16>& state);
+
+}  // namespace packed
 }  // namespace gyre

@@ -14,7 +14,7 @@ struct M31 {
 
   uint32_t value;
 
-  // For x below 2p. Below p the subtraction wraps to something larger, and loses.
+  // Reduces an x below 2p. If x is below p already the subtraction wraps, and the minimum is x.
   GYRE_HD static constexpr M31 reduce_once(uint32_t x) {
     const uint32_t less = x - kModulus;
     return M31{less < x ? less : x};

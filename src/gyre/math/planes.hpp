@@ -24,7 +24,7 @@ struct PlanesViewOf {
     return {data + first, stride, count};
   }
 
-  // Four planes, from element `first`.
+  // 2^log_rows elements of Quartic from number `first`, as four columns.
   GYRE_HD MatrixViewOf<Word> as_matrix(size_t first, uint32_t log_rows) const {
     return {data + first, stride, 4, log_rows};
   }
@@ -41,7 +41,8 @@ struct PlanesViewOf {
 using PlanesView = PlanesViewOf<uint32_t>;
 using ConstPlanesView = PlanesViewOf<const uint32_t>;
 
-// What one bit of an index multiplies by.
+// In a tensor product, the factor that one bit of an index contributes when it is 0, and when it is
+// 1.
 struct BitWeights {
   Quartic if_zero;
   Quartic if_one;

@@ -119,7 +119,7 @@ GYRE_HD constexpr Qm31Of<T> conjugate(const Qm31Of<T>& a) {
   return {{a[0], a[1], -a[2], -a[3]}};
 }
 
-// Zero for zero.
+// The inverse of zero is taken to be zero.
 template <class T>
 GYRE_HD constexpr Qm31Of<T> inverse(const Qm31Of<T>& a) {
   const Cm31Of<T> times_conjugate = a.low() * a.low() - times_u_squared(a.high() * a.high());

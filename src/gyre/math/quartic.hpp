@@ -91,7 +91,7 @@ class QuarticSumOf {
     }
   }
 
-  // This one takes a quarter of the room.
+  // This adds one product to each coordinate, where the other `add` adds four.
   template <class U>
   GYRE_HD constexpr void add(const T& a, const QuarticOf<U>& b) {
     GYRE_UNROLL
@@ -128,7 +128,8 @@ GYRE_HD constexpr QuarticOf<T> operator*(const QuarticOf<T>& a, const QuarticOf<
 GYRE_HD constexpr Quartic& operator+=(Quartic& a, const Quartic& b) { return a = a + b; }
 GYRE_HD constexpr Quartic& operator*=(Quartic& a, const Quartic& b) { return a = a * b; }
 
-// Zero for zero. Two conjugations bring the denominator down to the base field.
+// The inverse of zero is taken to be zero. Two conjugations bring the denominator down to the base
+// field.
 GYRE_HD constexpr Quartic inverse(const Quartic& a) {
   const Quartic conjugate{{a[0], -a[1], a[2], -a[3]}};
   const Quartic even = a * conjugate;

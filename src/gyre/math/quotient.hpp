@@ -4,10 +4,10 @@
 
 namespace gyre {
 
-// All samples at one point give one fraction of the FRI quotient. At the domain's point (x, y) it
-// is
-//   (combination of columns - slope·y - intercept) / (per_x·x + per_y·y + constant),
-// whose denominator is the line through the sample point and its conjugate.
+// All samples at one point give one fraction of the FRI quotient. At the domain's point (x, y) that
+// fraction is
+// (combination of columns - slope·y - intercept) / (per_x·x + per_y·y + constant).
+// Its denominator is the line through the sample point and its conjugate.
 template <class T>
 struct QuotientLinesOf {
   Qm31Of<T> slope;

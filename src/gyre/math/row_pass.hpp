@@ -4,8 +4,10 @@
 
 namespace gyre {
 
-// One pass of a row hasher over `n_columns` columns, for each row of `out`. Only the first block of
-// 16 columns can hold shorter ones: those left over from earlier passes.
+// One pass of a row hasher (see hashers.hpp) over `n_columns` columns, for each row of `out`. A
+// Merkle leaf over columns of several heights takes a pass for each height, and a pass absorbs
+// whole blocks of 16 columns. So only its first block can hold shorter columns: those that earlier
+// passes left over.
 struct RowPass {
   const uint32_t* first_block[16];
   uint32_t log_gaps[16];        // How many levels each of those is lifted.
@@ -16,8 +18,9 @@ struct RowPass {
   ConstMatrixView resumed;  // The states after the earlier passes, if there were any.
   uint32_t n_earlier_columns;
 
-  bool is_last;  // Then `out` takes digests. Otherwise it takes states, and the blocks are full.
-  bool reduces;
+  // The last pass writes digests to `out`. The others write states, and have only full blocks.
+  bool is_last;
+  bool reduces;  // As HashTraits::reduces.
   MatrixView out;
 };
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// A polynomial's value at a point is a weighted sum of its values on a domain, so the prover keeps
-// no coefficients. Folding every layer with the point's basis factors z gives the value; a fold
-// weighs a block's halves by 1 ± z/twiddle; so a row's weight is a product down the heap.
+// A polynomial's value at a point is a weighted sum of its values on a domain, so the prover need
+// keep no coefficients. To find the weights, note that folding every FFT layer with the point's
+// basis factor z gives the value, and that one fold weighs a block's two halves by 1 ± z/twiddle. A
+// row's weight is therefore the product of those factors over all the blocks that contain it.
 
 #include "gyre/math/twiddles.hpp"
 

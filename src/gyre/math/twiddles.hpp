@@ -13,7 +13,7 @@ namespace gyre {
 // Entry 0 is no node. Holding entry 1 there lets `pair_twiddle` serve the domain of four points.
 GYRE_HD M31 block_twiddle(uint32_t node) { return point_of_node(4 * (node == 0 ? 1 : node)).x; }
 
-// The entries that a domain's FFT reads, with room for vector loads.
+// How many entries a domain's FFT reads, with room for vector loads.
 GYRE_HD constexpr size_t twiddle_count(Domain domain) {
   return size_t{1} << floor_log2(domain.node_of_row(0) / 2 | 64);
 }

@@ -1,4 +1,4 @@
-#include "gyre/math/packed/poseidon2.hpp"
+#include "gyre/math/hash.hpp"
 
 #include <algorithm>
 

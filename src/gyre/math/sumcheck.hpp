@@ -1,8 +1,27 @@
 #pragma once
 
+// The arguments of the operations in SWIRL's sumchecks, in a form that a kernel can take.
+
+#include "gyre/math/matrix_view.hpp"
 #include "gyre/math/planes.hpp"
 
 namespace gyre {
+
+// Multiplies a matrix by each *chunk* of some columns. A chunk is an aligned run of rows, and holds
+// the values of a polynomial on a small subgroup. Depending on the matrix, this interpolates the
+// chunks, extends them to cosets or evaluates them at a point.
+struct ChunkMap {
+  ConstMatrixView in;
+  bool is_next;  // Reads each column one row on, wrapping around.
+  size_t first_chunk;
+  uint32_t log_chunks;
+  uint32_t n_outputs;  // How many of the matrix's rows are used, from the first.
+
+  uint32_t* out;
+  size_t column_stride;
+  size_t output_stride;
+  size_t chunk_stride;  // 1, or the chunk's size with an output stride of 1.
+};
 
 // Where the inputs of a sumcheck's round come from.
 enum class RowForm {
