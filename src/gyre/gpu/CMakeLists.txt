@@ -6,15 +6,15 @@ target_link_libraries(gyre_asio INTERFACE Threads::Threads)
 
 gyre_layer(gpu
   SOURCES
-    ops/blocks.cpp ops/columns.cpp ops/fft.cpp gpu_ops.cpp ops/hashing.cpp jit/jit.cpp jit/kernel_cache.cpp jit/pieces.cpp
-    transfer/pinned_pool.cpp ops/poseidon2.cpp ops/programs.cpp ops/queue.cpp ops/row_sums.cpp jit/source_writer.cpp
-    transfer/staging.cpp ops/stand_in.cpp transfer/transfers.cpp transfer/uploader.cpp ops/vectors.cpp
-    transfer/host_import.cpp driver/nvml.cpp transfer/packing_uploader.cpp transfer/peers.cpp driver/platform.cpp transfer/relay.cpp transfer/run_packing.cpp
-    transfer/peer_probe.cpp driver/switches.cpp
+    gpu_ops.cpp driver/nvml.cpp driver/platform.cpp jit/jit.cpp jit/kernel_cache.cpp jit/pieces.cpp
+    ops/blocks.cpp ops/columns.cpp ops/fft.cpp ops/hashing.cpp ops/programs.cpp ops/queue.cpp
+    ops/row_sums.cpp ops/stand_in.cpp ops/vectors.cpp
+    transfer/peers.cpp transfer/pinned_memory.cpp transfer/staging.cpp transfer/transfers.cpp
+    transfer/uploader.cpp
   USES gyre_hal gyre_io Threads::Threads)
 target_link_libraries(gyre_gpu PRIVATE gyre_asio gyre_highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-# See toolkit.hpp. A linker prefers an object to the member of an archive.
+# See jit/compiler.hpp. A linker prefers an object to the member of an archive.
 gyre_layer(toolkit SOURCES jit/toolkit.cpp)
 target_compile_definitions(gyre_toolkit PRIVATE "GYRE_NVRTC_FOLDER=\"${GYRE_NVRTC_FOLDER}\"")
 target_link_libraries(gyre_gpu PRIVATE gyre_toolkit)
@@ -34,17 +34,18 @@ foreach(name IN LISTS GYRE_KERNEL_FILES)
 endforeach()
 gyre_embed(gyre_gpu embedded_kernel_images ${images})
 
-# All that a piece of a tape includes.
+# Every header that a generated kernel includes. NVRTC is given them from memory.
 set(headers)
-foreach(name kernels/compiled_sum kernels/kernel kernels/sum_frame kernels/tape_frame
-    kernels/totals math/baby_bear math/field math/instruction math/m31 math/matrix_view math/planes
-    math/portable math/qm31 math/quartic math/row_order math/row_sum)
+foreach(name kernels/compiled_sum kernels/kernel kernels/tape_frame kernels/totals
+    math/baby_bear math/field math/instruction math/m31 math/matrix_view math/planes math/portable
+    math/qm31 math/quartic math/row_order math/sumcheck)
   list(APPEND headers gyre/${name}.hpp ${PROJECT_SOURCE_DIR}/src/gyre/${name}.hpp)
 endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})
 
 target_sources(gyre_gpu PRIVATE
-  driver/cuda_api.cpp driver/cuda_driver.cpp driver/cuda_memory.cpp driver/cuda_platform.cpp driver/exit_hold.cpp jit/nvrtc.cpp)
+  driver/cuda_api.cpp driver/cuda_driver.cpp driver/cuda_memory.cpp driver/cuda_platform.cpp
+  jit/nvrtc.cpp)
 target_include_directories(gyre_gpu SYSTEM PRIVATE ${GYRE_CUDA_INCLUDE_DIR})
 set_source_files_properties(driver/cuda_driver.cpp PROPERTIES COMPILE_DEFINITIONS
   "GYRE_CUDA_ARCHITECTURES=\"${GYRE_CUDA_ARCHITECTURES}\"")

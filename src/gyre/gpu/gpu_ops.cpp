@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "gyre/hal/upload_stopwatch.hpp"
+#include "gyre/hal/ops.hpp"
 #include "gyre/kernels/fft.hpp"
 
 namespace gyre::gpu {
 namespace {
 
-class EventStopwatch final : public UploadStopwatch {
+class EventStopwatch final : public Stopwatch {
  public:
   EventStopwatch(Driver& driver, Uploader& uploader) : driver_(driver), uploader_(uploader) {}
 
@@ -22,10 +22,10 @@ class EventStopwatch final : public UploadStopwatch {
     if (marks_.empty()) return uploads;
     Driver::Event origin = marks_.front().get();
     driver_.wait_on_host(origin);
-    for (const auto& [begun, ended] : std::exchange(*copies_, {})) {
+    for (const auto& [started, ended] : std::exchange(*copies_, {})) {
       driver_.wait_on_host(ended.get());
       // Both from the origin, so that rounding cannot make neighbours overlap.
-      const double begin_ms = driver_.milliseconds_between(origin, begun.get());
+      const double begin_ms = driver_.milliseconds_between(origin, started.get());
       const double end_ms = driver_.milliseconds_between(origin, ended.get());
       uploads.push_back({"copy", "upload", begin_ms, end_ms - begin_ms});
     }
@@ -61,9 +61,8 @@ GpuOps::GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compile
       pool_(*driver_, options.budget_bytes),
       spill_pool_(*driver_),
       queue_(*driver_, pool_),
-      uploader_(*driver_, upload_ring_, options.upload_chunk_bytes),
+      uploader_(*driver_, pool_, queue_, options.upload_chunk_bytes, options.reads_traces),
       relay_(*driver_, options.upload_chunk_bytes),
-      first_unreduced_(*driver_),
       twiddles_(pool_, Field::kM31,
                 [this](uint32_t* forward, uint32_t* inverse, size_t count) {
                   queue_.launch_threads(kernels::kFillTwiddles, count, {forward, inverse, count});

@@ -1,13 +1,22 @@
 #pragma once
 
+// gpu/ implements Ops on one NVIDIA GPU. It is all host code: the device code is in kernels/.
+//
+// - driver/ is the thin layer over CUDA, behind which the tests put a simulator: see driver.hpp.
+// - ops/ turns each operation into launches: see queue.hpp.
+// - jit/ compiles tapes to kernels at run time: see jit.hpp.
+// - transfer/ moves data to the GPU, from it and between GPUs: see uploader.hpp.
+//
+// Kernels run in order on the *compute stream*, and a call returns before they finish unless it has
+// a result. Traces arrive on the *copy stream* meanwhile.
+
 #include <limits>
 #include <map>
 
 #include "gyre/gpu/jit/jit.hpp"
-#include "gyre/gpu/transfer/packing_uploader.hpp"
-#include "gyre/gpu/transfer/pinned_pool.hpp"
 #include "gyre/gpu/ops/queue.hpp"
-#include "gyre/gpu/transfer/relay.hpp"
+#include "gyre/gpu/transfer/peers.hpp"
+#include "gyre/gpu/transfer/pinned_memory.hpp"
 #include "gyre/gpu/transfer/uploader.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/hal/twiddle_cache.hpp"
@@ -39,7 +48,7 @@ struct GpuOptions {
   // Warps keep this many of a summed tape's slots in shared memory, and the rest in global memory.
   uint32_t n_shared_slots = 12;
 
-  bool reads_traces = true;  // A stand-in takes the memory for an import, and no more.
+  bool reads_traces = true;  // False in a stand-in, whose imports only take their memory.
 };
 
 // How data comes from another GPU: by peer access, or else through host memory.
@@ -130,20 +139,17 @@ class GpuOps final : public Ops {
   // Readies copies from `owner`. The first call for each GPU tests its peer access, and waits for
   // both devices. The copies call it themselves.
   const PeerRoute& connect(GpuOps& owner);
-  // In the order of both GPUs' work, without waiting. The calling thread has both to itself.
+  // Copies from `owner` in the order of both GPUs' work, without waiting. No other thread may use
+  // either GPU meanwhile.
   void copy_in_order(GpuOps& owner, const uint32_t* from, uint32_t* to, size_t n_words);
 
  private:
   void require_usable_on_device(const TraceView& trace, Field field);
-  void import_from_host(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
-                        Import how);
-  // `trace` is in device memory, whatever it says.
-  void arrange(const TraceView& trace, MatrixView out, Import how);
-  void reorder_in_place(MatrixView matrix, size_t batch_words, const ColumnsReady& ready);
+  size_t upload_batch_bytes() const { return within_scratch_limit(options_.upload_batch_bytes); }
   size_t most_slot_bytes() const { return within_scratch_limit(options_.max_slot_bytes); }
   void run_in_steps(const ProgramRun& run);
   std::vector<Driver::Function> compiled_sums(std::span<const ProgramSum> sums);
-  // For a kernel whose blocks loop over their work: no more than run at once.
+  // The grid of a kernel whose blocks loop over their work: no more blocks than run at once.
   size_t resident_blocks(size_t n_threads, uint32_t block_size) const;
 
   GpuOptions options_;
@@ -151,12 +157,9 @@ class GpuOps final : public Ops {
   DevicePool pool_;
   PinnedPool spill_pool_;
   Queue queue_;
-  PinnedRing upload_ring_{*driver_};
   Uploader uploader_;
-  PackingUploader packing_uploader_{*driver_, pool_, queue_, upload_ring_};
   Relay relay_;
   std::map<int, PeerRoute> routes_;  // By the owner's ordinal.
-  PinnedBuffer first_unreduced_;
   TwiddleCache twiddles_;
   TwiddleCache subgroup_twiddles_;
   std::optional<Jit> jit_;

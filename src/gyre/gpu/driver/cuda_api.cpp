@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "gyre/gpu/driver/switches.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 
 namespace gyre::gpu {
 namespace {
@@ -28,8 +28,8 @@ SharedLibrary load_driver_library() {
   return library;
 }
 
-// Those after which, by CUDA's manual, the process must be restarted. The numbers stand for names
-// that older toolkits lack: an error that the GPU contained, and a leak of tensor memory.
+// The errors after which, by CUDA's manual, the process must be restarted. The numbers stand for
+// names that older toolkits lack: an error that the GPU contained, and a leak of tensor memory.
 bool is_sticky(CUresult result) {
   switch (result) {
     case CUDA_ERROR_ECC_UNCORRECTABLE:

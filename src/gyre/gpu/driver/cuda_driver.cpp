@@ -4,9 +4,9 @@
 #include <set>
 #include <vector>
 
-#include "gyre/gpu/driver/cuda.hpp"
 #include "gyre/gpu/driver/cuda_api.hpp"
 #include "gyre/gpu/driver/cuda_memory.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 
 namespace gyre::gpu {
 namespace {

@@ -3,9 +3,9 @@
 #include <array>
 #include <mutex>
 
-#include "gyre/gpu/driver/cuda.hpp"
 #include "gyre/gpu/driver/cuda_api.hpp"
 #include "gyre/gpu/driver/nvml.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 
 namespace gyre::gpu {
 namespace {

@@ -1,5 +1,13 @@
 #pragma once
 
+// gpu/driver is all that Gyre asks of CUDA. Its libraries are loaded at run time, so that one
+// program runs with or without a GPU.
+//
+// - A *platform* (platform.hpp) lists the GPUs that the process sees, and opens them.
+// - A *driver* is one opened GPU: its memory, two streams, events and loaded kernels.
+// - *Pinned* memory is host memory that is locked in place, so that a GPU can use it directly.
+// - *Peer access* lets one GPU use another's memory without going through the host.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -62,7 +70,7 @@ class Driver {
 
   virtual const DeviceProperties& properties() const = 0;
 
-  // In the order of the compute stream.
+  // Allocation and release take effect in the order of the compute stream.
   virtual void* allocate(size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   virtual void trim() = 0;
@@ -71,14 +79,14 @@ class Driver {
   virtual bool is_device_memory(const void* address) = 0;
   // Lets this driver's kernels and copies use the memory of `owner`, which is of the same platform.
   // Returns false if the two GPUs have no peer access. The access may be faulty: see
-  // peer_probe.hpp.
+  // probe_peer_access in transfer/peers.hpp.
   virtual bool reach(Driver& owner) = 0;
 
   // Host memory that every GPU's copies and kernels reach at the same address. Releasing waits for
   // this device.
   virtual void* allocate_pinned(size_t bytes) = 0;
   virtual void release_pinned(void* memory) noexcept = 0;
-  // Also for memory that the caller has pinned through CUDA.
+  // This also recognises memory that the caller has pinned through CUDA.
   virtual bool is_pinned_memory(const void* first, size_t bytes) = 0;
 
   // Between device and pinned memory, in any direction.

@@ -1,7 +1,7 @@
-// Stands in for cuda_*.cpp and nvrtc.cpp in a build without a CUDA toolkit.
+// Replaces cuda_*.cpp and jit/nvrtc.cpp in a build without a CUDA toolkit.
 
 #include "gyre/base/fail.hpp"
-#include "gyre/gpu/driver/cuda.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 
 namespace gyre::gpu {
 namespace {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <memory>
+// Finding and opening GPUs.
 
-#include "gyre/gpu/jit/compiler.hpp"
+#include <memory>
 #include "gyre/gpu/driver/driver.hpp"
 #include "gyre/gpu/driver/gpu_info.hpp"
+#include "gyre/gpu/jit/compiler.hpp"
 
 namespace gyre::gpu {
 
@@ -18,7 +19,7 @@ class Platform {
 
   virtual int n_gpus() const = 0;
 
-  // These start no GPU, unless there is no other way to learn its free memory.
+  // These two start no GPU, unless there is no other way to learn its free memory.
   virtual GpuInfo describe(int ordinal) const = 0;
   virtual GpuLink link(int from, int to) const = 0;
 
@@ -28,14 +29,35 @@ class Platform {
   // hides a GPU, but a cgroup or a container closes it.
   virtual bool may_access(const std::string& uuid) const = 0;
 
-  // It starts the GPU. Nothing if the driver cannot tell.
+  // This starts the GPU. It returns nothing if the driver cannot tell.
   virtual std::optional<bool> has_tensor_cores(int ordinal) const = 0;
   // A GPU may have several drivers. They may outlive the platform.
   virtual std::unique_ptr<Driver> open_driver(int ordinal) = 0;
   virtual std::unique_ptr<Compiler> open_compiler(int architecture) const = 0;
 };
 
-// CUDA's. Test programs link another definition, which can also give simulated GPUs.
+// Opens CUDA's platform. Test programs link another definition, which can also give simulated GPUs.
 std::shared_ptr<Platform> open_platform();
+
+// Throws kDevice if there is no driver, or no GPU.
+std::shared_ptr<Platform> open_cuda_platform();
+
+// Throws kDevice, with the reason, if that GPU cannot be used.
+std::unique_ptr<Driver> open_cuda_driver(int ordinal);
+
+// Throws kDevice if no NVRTC that knows the architecture is installed. It needs no GPU.
+std::unique_ptr<Compiler> open_nvrtc(int architecture);
+
+// What the environment lets Gyre use of CUDA. Each variable is "on", which is the default, or
+// "off".
+struct Switches {
+  bool peer_access = true;   // GYRE_PEER_ACCESS.
+  bool memory_pools = true;  // GYRE_MEMORY_POOLS.
+
+  // Throws kInvalidInput for any other value.
+  static Switches from_environment();
+};
+
+inline constexpr const char* kPeerAccessIsOff = "GYRE_PEER_ACCESS is off";
 
 }  // namespace gyre::gpu

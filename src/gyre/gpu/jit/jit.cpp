@@ -1,13 +1,38 @@
 #include "gyre/gpu/jit/jit.hpp"
 
+#include <asio/post.hpp>
+#include <asio/thread_pool.hpp>
 #include <cstdio>
+#include <thread>
+#include <vector>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/base/resource_share.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::gpu {
+
+// The pool starts empty, and each request attaches one more thread until every core has one. Asio's
+// constructor would start them all at once, and hangs if the system refuses any but the first.
+class Jit::Threads {
+ public:
+  ~Threads() { pool_.stop(); }
+
+  // Tasks start in the order of these calls. If no thread can start, the caller runs the task.
+  void run(std::packaged_task<std::string()> task) {
+    try {
+      if (threads_.size() < usable_cores()) threads_.emplace_back([this] { pool_.attach(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) return task();
+    }
+    asio::post(pool_, [task = std::move(task)]() mutable { task(); });
+  }
+
+ private:
+  asio::thread_pool pool_{0};
+  std::vector<std::jthread> threads_;
+};
 
 Jit::Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache,
          bool reports_failures)
@@ -15,11 +40,10 @@ Jit::Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<Kerne
       compiler_(std::move(compiler)),
       compiler_digest_(blake2s(compiler_->identity())),
       cache_(std::move(cache)),
-      reports_failures_(reports_failures) {}
+      reports_failures_(reports_failures),
+      threads_(std::make_unique<Threads>()) {}
 
-Jit::~Jit() {
-  for (std::jthread& worker : workers_) worker.request_stop();
-}
+Jit::~Jit() = default;
 
 Jit::Kernel& Jit::request(const std::string& source) {
   const Digest key = hash_pair(Hash::kBlake2s, compiler_digest_, blake2s(source));
@@ -34,15 +58,7 @@ Jit::Kernel& Jit::request(const std::string& source) {
   }
   std::packaged_task<std::string()> task([this, key, source] { return compile(key, source); });
   kernel.image_ = task.get_future();
-  if (!find_worker()) {
-    task();
-    return kernel;
-  }
-  {
-    const std::scoped_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
-  }
-  has_work_.notify_one();
+  threads_->run(std::move(task));
   return kernel;
 }
 
@@ -60,17 +76,6 @@ Driver::Function Jit::function(Kernel& kernel, const char* entry, bool waits) {
     report(error);
   }
   return kernel.function_;
-}
-
-// Where no thread can start, the caller has to compile.
-bool Jit::find_worker() {
-  if (workers_.size() >= usable_cores()) return true;
-  try {
-    workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-  } catch (const std::system_error&) {
-    return !workers_.empty();
-  }
-  return true;
 }
 
 std::string Jit::compile(const Digest& key, const std::string& source) {
@@ -94,17 +99,6 @@ void Jit::report(const Error& error) {
       driver_.properties().ordinal,
       printable(std::string_view(error.what()).substr(0, kMostMessageBytes)));
   std::fputs(line.c_str(), stderr);
-}
-
-void Jit::work(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (has_work_.wait(lock, stop, [this] { return !tasks_.empty(); }) && !stop.stop_requested()) {
-    std::packaged_task<std::string()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    task();
-    lock.lock();
-  }
 }
 
 }  // namespace gyre::gpu

@@ -1,17 +1,19 @@
 #pragma once
 
+// gpu/jit compiles tapes to kernels at run time, while the interpreter runs them meanwhile.
+//
+// - A *piece* (pieces.hpp) is a stretch of a tape's instructions that becomes one kernel.
+// - A *compiler* (compiler.hpp) turns a piece's CUDA source into an *image* of machine code. The
+//   real one is NVRTC.
+// - The *kernel cache* (kernel_cache.hpp) keeps images on disk for later processes.
+
 #include <atomic>
-#include <condition_variable>
-#include <deque>
 #include <future>
 #include <map>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 #include "gyre/base/error.hpp"
-#include "gyre/gpu/jit/compiler.hpp"
 #include "gyre/gpu/driver/driver.hpp"
+#include "gyre/gpu/jit/compiler.hpp"
 #include "gyre/gpu/jit/kernel_cache.hpp"
 
 namespace gyre::gpu {
@@ -30,7 +32,8 @@ class Jit {
     bool has_failed_ = false;
   };
 
-  // An owner that waits for every kernel has the failures thrown to it, and needs no report.
+  // An owner that waits for every kernel has the failures thrown to it, and so turns
+  // `reports_failures` off.
   Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<KernelCache> cache,
       bool reports_failures);
 
@@ -39,13 +42,13 @@ class Jit {
   // The result lasts as long as the Jit.
   Kernel& request(const std::string& source);
 
-  // Null if it is not compiled yet, or could not be. If `waits`, it waits, and throws a failure.
-  // One that is fatal to the device is thrown in any case.
+  // Returns null if the kernel is not compiled yet, or could not be. With `waits` it waits instead,
+  // and throws if compiling failed. An error that is fatal to the device is thrown in any case.
   Driver::Function function(Kernel& kernel, const char* entry, bool waits);
 
  private:
-  bool find_worker();
-  void work(const std::stop_token& stop);
+  class Threads;
+
   std::string compile(const Digest& key, const std::string& source);
   void report(const Error& error);
 
@@ -56,11 +59,7 @@ class Jit {
   std::map<Digest, Kernel> kernels_;
   bool reports_failures_;
   std::atomic<bool> has_reported_ = false;
-
-  std::mutex mutex_;
-  std::condition_variable_any has_work_;
-  std::deque<std::packaged_task<std::string()>> tasks_;
-  std::vector<std::jthread> workers_;  // Last, so that they end first.
+  std::unique_ptr<Threads> threads_;  // Last, so that they end before the members that they use.
 };
 
 }  // namespace gyre::gpu

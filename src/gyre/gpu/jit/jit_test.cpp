@@ -4,20 +4,22 @@
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "gyre/air/tape/graph.hpp"
-#include "gyre/gpu/driver/cuda.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "gyre/gpu/jit/pieces.hpp"
-#include "gyre/gpu/jit/source_writer.hpp"
 #include "gyre/io/file.hpp"
-#include "tests/support/files.hpp"
 #include "gyre/kernels/tape_frame.hpp"
 #include "gyre/math/hash.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/random_tape.hpp"
 
 namespace gyre::gpu {
@@ -235,6 +237,64 @@ TEST(Jit, ReportsTheFirstFailureInTheBackgroundOnce) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "gyre: gpu:0 interprets constraints that failed to compile, which is slower: "
             "line 1: no such type\n");
+}
+
+// While it lives the system refuses new threads, since it cannot map their stacks.
+class NoNewThreads {
+ public:
+  NoNewThreads() {
+    pthread_getattr_default_np(&usual_);
+    pthread_attr_t vast;
+    pthread_attr_init(&vast);
+    pthread_attr_setstacksize(&vast, size_t{1} << 60);
+    pthread_setattr_default_np(&vast);
+  }
+  ~NoNewThreads() { pthread_setattr_default_np(&usual_); }
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+// Notes each source, takes a while, and fails.
+class SlowCompiler final : public Compiler {
+ public:
+  explicit SlowCompiler(std::string& log) : log_(log) {}
+
+  std::string identity() const override { return "slow"; }
+  std::string compile(const std::string& source) const override {
+    std::this_thread::sleep_for(20ms);
+    log_ += source;
+    throw Error(ErrorCode::kDevice, source);
+  }
+
+ private:
+  std::string& log_;
+};
+
+TEST(Jit, CompilesOnTheCallersThreadIfNoOtherCanStart) {
+  simulator::SimulatedDriver driver;
+  std::string log;
+  const NoNewThreads refusal;
+  Jit jit(driver, std::make_unique<SlowCompiler>(log), std::nullopt, false);
+  jit.request("a");
+  EXPECT_EQ(log, "a");
+}
+
+TEST(Jit, CompilesInOrderOnTheOneThreadThatStartedAndDropsTheRestWhenDestroyed) {
+  simulator::SimulatedDriver driver;
+  std::string log;
+  {
+    Jit jit(driver, std::make_unique<SlowCompiler>(log), std::nullopt, false);
+    jit.request("a");
+    const NoNewThreads refusal;
+    jit.request("b");
+    Jit::Kernel& awaited = jit.request("c");
+    for (int i = 0; i < 500; ++i) jit.request(std::to_string(i));
+    jit.request("last");
+    EXPECT_THROW(jit.function(awaited, kPieceEntry, true), Error);
+  }
+  EXPECT_TRUE(log.starts_with("abc")) << log;
+  EXPECT_FALSE(log.ends_with("last"));
 }
 
 }  // namespace

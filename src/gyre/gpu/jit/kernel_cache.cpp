@@ -10,7 +10,6 @@
 #include "gyre/base/text.hpp"
 #include "gyre/io/descriptor.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/folder.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::gpu {

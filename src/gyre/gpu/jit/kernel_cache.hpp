@@ -15,7 +15,8 @@ class KernelCache {
   // Throws if the folder cannot be made, or if anyone else could write to it.
   explicit KernelCache(std::filesystem::path folder);
 
-  // $GYRE_CACHE_DIR, or gyre under the user's cache folder; then kernels/. Empty if there is none.
+  // The folder kernels/ in $GYRE_CACHE_DIR, or else in gyre/ under the user's cache folder. It is
+  // empty if the environment names neither.
   static std::filesystem::path default_folder();
 
   std::optional<std::string> load(const Digest& key) const;

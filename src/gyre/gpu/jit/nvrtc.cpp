@@ -1,17 +1,60 @@
 #include <nvrtc.h>
-
+#include <unistd.h>
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
-
+#include "gyre/base/fail.hpp"
 #include "gyre/base/shared_library.hpp"
-#include "gyre/gpu/driver/cuda.hpp"
-#include "gyre/gpu/driver/exit_hold.hpp"
-#include "gyre/gpu/jit/toolkit.hpp"
+#include "gyre/gpu/driver/platform.hpp"
+#include "gyre/gpu/jit/compiler.hpp"
 
 namespace gyre::gpu {
 namespace {
+
+// The state of ExitHold. None of it has a destructor, so threads may use it to the very end.
+std::atomic<int> n_holds = 0;
+std::atomic<bool> is_exiting = false;
+std::atomic<pid_t> holding_process = 0;
+
+void let_go() {
+  --n_holds;
+  n_holds.notify_all();
+}
+
+struct ExitWaiter {
+  ~ExitWaiter() {
+    // Another thread's end is not the process's.
+    if (gettid() != getpid()) return;
+    is_exiting = true;
+    // A forked child has the count, but not the threads that would lower it.
+    if (holding_process != getpid()) return;
+    for (int count = n_holds; count != 0; count = n_holds) n_holds.wait(count);
+  }
+};
+
+// A handler for `atexit` would run after the destructors of what NVRTC makes during a compilation.
+// The exiting thread's own objects go before them all.
+[[gnu::constructor]] void wait_when_this_thread_exits() {
+  [[maybe_unused]] thread_local const ExitWaiter kWaiter;
+}
+
+// While one lives on any thread, the main thread's `exit` waits before it destroys static objects.
+// NVRTC has such objects, and a compilation that outlives them crashes the process.
+class ExitHold {
+ public:
+  ExitHold() {
+    holding_process = getpid();
+    ++n_holds;
+    if (!is_exiting) return;
+    let_go();
+    fail(ErrorCode::kCancelled, "the process is exiting");
+  }
+  ExitHold(const ExitHold&) = delete;
+  ExitHold& operator=(const ExitHold&) = delete;
+  ~ExitHold() { let_go(); }
+};
 
 struct NvrtcApi {
   SharedLibrary library;

@@ -1,8 +1,9 @@
 #include "gyre/gpu/jit/pieces.hpp"
 
-#include <set>
+#include <fmt/format.h>
 
-#include "gyre/gpu/jit/source_writer.hpp"
+#include <map>
+#include <set>
 
 namespace gyre::gpu {
 namespace {
@@ -56,6 +57,181 @@ size_t find_end(const tape::Tape& tape, size_t begin, size_t max_cost,
   return best;
 }
 
+// Writes the arithmetic, in a type F. Each kind of kernel says where the values come from.
+class BodyWriter {
+ public:
+  explicit BodyWriter(const tape::Tape& tape) : tape_(tape) {}
+  BodyWriter(const BodyWriter&) = delete;
+  BodyWriter& operator=(const BodyWriter&) = delete;
+  virtual ~BodyWriter() = default;
+
+ protected:
+  const tape::Tape& tape() const { return tape_; }
+  const std::string& body() const { return body_; }
+
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    body_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
+  }
+
+  // Returns the name of its result, or of what it stores.
+  std::string write(const Instruction& instruction) {
+    std::vector<std::string> in;
+    for (const Operand& operand : tape_.operands_of(instruction)) in.push_back(read(operand));
+    if (instruction.opcode == Opcode::kStore) return in[0];
+    return slots_[instruction.destination] = define(expression(instruction.opcode, in));
+  }
+
+ private:
+  // Each of these gives an expression for a word.
+  virtual std::string input(const tape::Input& input) = 0;
+  virtual std::string uniform(uint32_t index) = 0;
+
+  std::string define(const std::string& expression) {
+    line("const F v{} = {};", n_values_, expression);
+    return fmt::format("v{}", n_values_++);
+  }
+
+  std::string read(const Operand& operand) {
+    if (operand.place == Place::kUniform) {
+      const bool is_constant = operand.index < tape_.constants.size();
+      return fmt::format("F{{{}}}", is_constant ? std::to_string(tape_.constants[operand.index])
+                                                : uniform(operand.index));
+    }
+    std::string& name = (operand.place == Place::kSlot ? slots_ : inputs_)[operand.index];
+    if (!name.empty()) return name;
+    if (operand.place == Place::kSlot) {  // An earlier piece wrote it.
+      return name = define(fmt::format("{{frame.slots.column({})[index]}}", operand.index));
+    }
+    return name = define("{" + input(tape_.inputs[operand.index]) + "}");
+  }
+
+  std::string expression(Opcode opcode, const std::vector<std::string>& in) {
+    if (opcode == Opcode::kAdd) return in[0] + " + " + in[1];
+    if (opcode == Opcode::kSub) return in[0] + " - " + in[1];
+    // M31 doubles the second factor, and constants come first.
+    if (opcode == Opcode::kMul) return in[1] + " * " + in[0];
+    if (opcode == Opcode::kInverse) return "inverse(" + in[0] + ")";
+    const std::string sum = fmt::format("s{}", n_values_);
+    line("F::Sum {}({});", sum, in[0]);
+    for (size_t i = 1; i < in.size(); i += 2) {
+      if (i % 8 == 1 && i > 1) line("{}.make_room();", sum);
+      line("{}.add({}, {});", sum, in[i], in[i + 1]);
+    }
+    return sum + ".total()";
+  }
+
+  const tape::Tape& tape_;
+  std::string body_;
+  size_t n_values_ = 0;
+  std::map<uint32_t, std::string> slots_;
+  std::map<uint32_t, std::string> inputs_;
+};
+
+class PieceWriter final : public BodyWriter {
+ public:
+  PieceWriter(const tape::Tape& tape, Piece& piece) : BodyWriter(tape), piece_(piece) {}
+
+  std::string source(const std::vector<size_t>& last_reader) {
+    for (size_t i = piece_.begin; i < piece_.end; ++i) {
+      const Instruction& instruction = tape().instructions[i];
+      const std::string value = write(instruction);
+      if (instruction.opcode == Opcode::kStore) {
+        line("tape::output_column(frame.out, {}U, {})[row] = {}.value;", tape().outputs_per_block,
+             instruction.destination, value);
+      } else if (last_reader[i] >= piece_.end) {
+        // Whatever the slot held before has been read by now.
+        line("frame.slots.column({})[index] = {}.value;", instruction.destination, value);
+      }
+    }
+    return fmt::format(kTemplate, tape().field == Field::kM31 ? "M31" : "BabyBear",
+                       std::max<size_t>(piece_.columns.size(), 1),
+                       std::max<size_t>(piece_.uniforms.size(), 1), kPieceEntry, kPieceThreads,
+                       body());
+  }
+
+ private:
+  static constexpr const char* kTemplate = R"(#include "gyre/kernels/kernel.hpp"
+#include "gyre/kernels/tape_frame.hpp"
+#include "gyre/math/instruction.hpp"
+namespace gyre::kernels {{
+using F = {};
+struct Args {{ TapeFrame frame; const uint32_t* columns[{}]; uint32_t uniforms[{}]; }};
+GYRE_ENTRY({}, Args, {}, 4) {{
+const TapeFrame& frame = args.frame;
+const auto index = static_cast<uint32_t>(global_index());
+if (index >= frame.n_rows) return;
+const uint32_t row = frame.first_row + index;
+{}}}
+}}
+)";
+
+  static size_t argument(std::map<uint32_t, size_t>& positions, std::vector<uint32_t>& list,
+                         uint32_t item) {
+    const auto [entry, is_new] = positions.try_emplace(item, list.size());
+    if (is_new) list.push_back(item);
+    return entry->second;
+  }
+
+  std::string input(const tape::Input& input) override {
+    return fmt::format("load_read_only(args.columns[{}] + {})",
+                       argument(columns_, piece_.columns, input.column), row_at(input.offset));
+  }
+
+  std::string uniform(uint32_t index) override {
+    return fmt::format("args.uniforms[{}]", argument(uniforms_, piece_.uniforms, index));
+  }
+
+  std::string row_at(int32_t offset) {
+    if (offset == 0) return "row";
+    const auto [entry, is_new] = shifted_rows_.try_emplace(offset, shifted_rows_.size());
+    if (is_new) {
+      line("const uint32_t row{} = frame.row_at(kFieldOf<F>, index, {});", entry->second, offset);
+    }
+    return fmt::format("row{}", entry->second);
+  }
+
+  Piece& piece_;
+  std::map<int32_t, size_t> shifted_rows_;
+  std::map<uint32_t, size_t> columns_;
+  std::map<uint32_t, size_t> uniforms_;
+};
+
+class SumWriter final : public BodyWriter {
+ public:
+  using BodyWriter::BodyWriter;
+
+  std::string source() {
+    for (const Instruction& instruction : tape().instructions) {
+      const std::string value = write(instruction);
+      if (instruction.opcode != Opcode::kStore) continue;
+      line("sum.add({}, output_weight(weights, {}));", value, instruction.destination);
+      if (instruction.destination % 4 == 3) line("sum.make_room();");
+    }
+    return fmt::format(kTemplate, body(), kPieceEntry, kPieceThreads);
+  }
+
+ private:
+  // Inlined into the loop over rows, the body would have all its weights hoisted into registers.
+  static constexpr const char* kTemplate = R"(#include "gyre/kernels/compiled_sum.hpp"
+namespace gyre::kernels {{
+using F = BabyBear;
+GYRE_CALLED Quartic evaluate(const uint32_t* cells, size_t stride, const uint32_t* uniforms,
+const Multiplier* weights) {{
+QuarticSum sum;
+{}return sum.total();
+}}
+GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<evaluate>(args); }}
+}}
+)";
+
+  std::string input(const tape::Input& input) override {
+    return fmt::format("load_read_only(cells + {} * stride)", input.column);
+  }
+
+  std::string uniform(uint32_t index) override { return fmt::format("uniforms[{}]", index); }
+};
+
 }  // namespace
 
 std::vector<Piece> cut_into_pieces(const tape::Tape& tape, size_t max_cost) {
@@ -64,9 +240,11 @@ std::vector<Piece> cut_into_pieces(const tape::Tape& tape, size_t max_cost) {
   std::vector<Piece> pieces;
   for (size_t begin = 0; begin < tape.instructions.size(); begin = pieces.back().end) {
     pieces.push_back({begin, find_end(tape, begin, max_cost, live)});
-    write_piece(tape, last_reader, pieces.back());
+    pieces.back().source = PieceWriter(tape, pieces.back()).source(last_reader);
   }
   return pieces;
 }
+
+std::string sum_source(const tape::Tape& tape) { return SumWriter(tape).source(); }
 
 }  // namespace gyre::gpu

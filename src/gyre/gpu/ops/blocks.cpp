@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/ops/job_builder.hpp"
+#include "gyre/gpu/ops/queue.hpp"
 
 namespace gyre::gpu {
 namespace {

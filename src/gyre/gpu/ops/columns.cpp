@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/ops/job_builder.hpp"
+#include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/columns.hpp"
 #include "gyre/kernels/pointwise.hpp"
-#include "gyre/kernels/running_sum.hpp"
-#include "gyre/kernels/sampling.hpp"
 
 namespace gyre::gpu {
 namespace {

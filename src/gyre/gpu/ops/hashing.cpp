@@ -1,16 +1,18 @@
-#include "gyre/kernels/hashing.hpp"
+// Merkle trees and grinding: Circle's under any Hash, and then SWIRL's under Poseidon2.
 
+#include "gyre/kernels/hashing.hpp"
 #include <algorithm>
 #include <array>
-
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/hal/row_hashing.hpp"
+#include "gyre/kernels/poseidon2.hpp"
 
 namespace gyre::gpu {
 namespace {
 
 const kernels::HashKernels& kernels_for(Hash hash) {
-  return hash == Hash::kPoseidon252 ? kernels::kPoseidon252 : kernels::kBlake2s;
+  static_assert(std::size(kernels::kHashKernels) == kHashes.size());
+  return *kernels::kHashKernels[static_cast<size_t>(hash)];
 }
 
 }  // namespace
@@ -30,7 +32,7 @@ void GpuOps::hash_quads(Hash hash, ConstMatrixView values, MatrixView out) {
 
 void GpuOps::hash_layer(Hash hash, ConstMatrixView children, MatrixView out) {
   queue_.launch_threads(kernels_for(hash).layer, out.n_rows(),
-                        {children, out, hash == Hash::kBlake2sM31});
+                        {children, out, traits_of(hash).reduces()});
 }
 
 Digest GpuOps::hash_heap(Hash hash, MatrixView heap) {
@@ -42,7 +44,7 @@ Digest GpuOps::hash_heap(Hash hash, MatrixView heap) {
   do {
     const uint32_t n_levels = std::min(log_nodes, kernels::kMostSubtreeLevels);
     queue_.launch_blocks(kernels_for(hash).subtrees, size_t{1} << (log_nodes - n_levels),
-                         {heap, log_nodes, n_levels, hash == Hash::kBlake2sM31, root->data()});
+                         {heap, log_nodes, n_levels, traits_of(hash).reduces(), root->data()});
     log_nodes -= n_levels;
   } while (log_nodes > 0);
   queue_.wait();
@@ -54,13 +56,13 @@ Digest GpuOps::hash_heap(Hash hash, MatrixView heap) {
 uint64_t GpuOps::grind(const GrindJob& job) {
   constexpr uint64_t kNone = GrindJob::kNoNonce;
   const kernels::Kernel<kernels::GrindArgs>& kernel = kernels_for(job.hash).grind;
-  const bool is_slow = job.hash == Hash::kPoseidon252;
+  const bool is_slow = traits_of(job.hash).is_slow;
   const uint64_t n_in_launch = uint64_t{1} << std::clamp(job.n_bits + 1, 8U, is_slow ? 22U : 27U);
   const Buffer<uint64_t> best = queue_.send(std::array{kNone});
   kernels::GrindArgs args{.mask = job.mask(),
                           .log_block = job.log_block,
                           .n_turns = is_slow || job.n_bits < 20 ? 1U : 16U,
-                          .reduces = job.hash == Hash::kBlake2sM31,
+                          .reduces = traits_of(job.hash).reduces(),
                           .best = best.data()};
   std::ranges::copy(job.seed, args.seed);
   for (args.first = job.first_index; args.first < job.end_index; args.first += n_in_launch) {
@@ -71,6 +73,29 @@ uint64_t GpuOps::grind(const GrindJob& job) {
     }
   }
   return kNone;
+}
+
+void GpuOps::hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) {
+  queue_.launch_threads(kernels::kHashCodeword, out.n_rows(), {codeword, log_fold, out});
+}
+
+void GpuOps::hash_halves(ConstMatrixView children, MatrixView out) {
+  queue_.launch_threads(kernels::kHashHalves, out.n_rows(), {children, out});
+}
+
+// Its launches are sized as those of `grind` are.
+uint32_t GpuOps::find_witness(const WitnessJob& job) {
+  const uint64_t n_in_launch = uint64_t{1} << std::clamp(job.n_bits + 2, 7U, 24U);
+  const Buffer<uint64_t> best = queue_.send(std::array{uint64_t{job.end}});
+  kernels::WitnessArgs args{
+      .position = job.position, .mask = (1U << job.n_bits) - 1, .best = best.data()};
+  std::ranges::copy(job.state, args.state);
+  for (args.first = job.first; args.first < job.end; args.first += n_in_launch) {
+    queue_.launch_threads(kernels::kFindWitness, std::min(n_in_launch, job.end - args.first), args);
+    const uint64_t witness = queue_.receive(best.data(), 1)[0];
+    if (witness != job.end) return static_cast<uint32_t>(witness);
+  }
+  return BabyBear::kModulus;
 }
 
 }  // namespace gyre::gpu

@@ -1,10 +1,13 @@
+// Runs tapes that store their outputs. Each piece of a tall table's tape runs compiled if its code
+// is ready, and is interpreted otherwise. Short tables are always interpreted, several to a launch.
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/ops/job_builder.hpp"
 #include "gyre/gpu/jit/pieces.hpp"
+#include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/interpreter.hpp"
 
 namespace gyre::gpu {

@@ -1,16 +1,45 @@
 #pragma once
 
+// gpu/ops has GpuOps's operations, each of which sizes its launches and hands them to the Queue.
+//
+// - The *outbox* is pinned memory in which arguments wait for their copy to the device.
+// - The *mailbox* is pinned memory to which kernels and copies write results for the host.
+// - A *parcel* is one device buffer that holds several arrays of arguments.
+
 #include <algorithm>
 #include <span>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
-
 #include "gyre/gpu/driver/driver.hpp"
-#include "gyre/hal/memory_pool.hpp"
-#include "gyre/kernels/descriptor.hpp"
+#include "gyre/hal/memory.hpp"
+#include "gyre/kernels/launch.hpp"
 
 namespace gyre::gpu {
+
+inline size_t divide_up(size_t count, size_t divisor) { return (count + divisor - 1) / divisor; }
+
+// Numbers the tasks of one launch's jobs.
+template <class Job>
+class JobBuilder {
+ public:
+  void add(const Job& job, size_t n_tasks) {
+    if (n_tasks != 0) jobs_.push_back({job, n_tasks_});
+    n_tasks_ += n_tasks;
+  }
+
+  const std::vector<kernels::Listed<Job>>& jobs() const { return jobs_; }
+  size_t n_tasks() const { return n_tasks_; }
+
+  // The kernel's view of the jobs, given the address of their copy on the device.
+  kernels::JobList<Job> list(const kernels::Listed<Job>* copy) const {
+    return {copy, jobs_.size()};
+  }
+
+ private:
+  std::vector<kernels::Listed<Job>> jobs_;
+  size_t n_tasks_ = 0;
+};
 
 class DevicePool final : public MemoryPool {
  public:
@@ -31,7 +60,7 @@ class Queue {
   Queue(Driver& driver, MemoryPool& pool)
       : driver_(driver), pool_(pool), outbox_(driver), mailbox_(driver) {}
 
-  // It may use less shared memory than the kernel reserves.
+  // `shared_bytes` may ask for less shared memory than the kernel reserves.
   template <class Args>
   void launch_blocks(const kernels::Kernel<Args>& kernel, size_t n_blocks,
                      const std::type_identity_t<Args>& args, uint32_t shared_bytes = UINT32_MAX) {
@@ -49,7 +78,7 @@ class Queue {
   void launch(Driver::Function function, size_t n_blocks, uint32_t n_threads, uint32_t shared_bytes,
               std::span<const std::byte> args);
 
-  // A copy on the device, without waiting for it.
+  // Copies the items to the device, and returns their buffer without waiting.
   template <class Range>
   auto send(const Range& items) {
     Buffer<std::ranges::range_value_t<Range>> copy(pool_, std::size(items));
@@ -79,7 +108,8 @@ class Queue {
 
   void send_bytes(void* to, std::span<const std::byte> bytes);
 
-  // A copy in pinned memory, which takes none of the device's. It is for the next launch alone.
+  // Copies the items to pinned memory, which takes none of the device's. Only the next launch may
+  // read the copy.
   template <class T>
   const T* pin(const std::vector<T>& items) {
     const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
@@ -104,7 +134,7 @@ class Queue {
     return {received, count};
   }
 
-  // For elements of an extension field whose coordinates were summed as integers.
+  // Receives elements of an extension field whose coordinates the device summed as plain integers.
   template <class Element>
   std::vector<Element> receive_reduced(const uint64_t* on_device, size_t count) {
     std::vector<Element> elements(count);

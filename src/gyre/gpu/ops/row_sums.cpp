@@ -1,14 +1,14 @@
-// Summed tapes: one launch of the interpreter for all of them, but for those over so many
-// base-field rows that compiling pays.
+// Runs tapes whose outputs are summed over the rows. They share one launch of the interpreter,
+// except those that have so many base-field rows that compiling pays.
 
 #include "gyre/kernels/row_sums.hpp"
 
 #include <algorithm>
 
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/ops/job_builder.hpp"
-#include "gyre/gpu/jit/source_writer.hpp"
-#include "gyre/kernels/sum_frame.hpp"
+#include "gyre/gpu/jit/pieces.hpp"
+#include "gyre/gpu/ops/queue.hpp"
+#include "gyre/kernels/compiled_sum.hpp"
 
 namespace gyre::gpu {
 namespace {

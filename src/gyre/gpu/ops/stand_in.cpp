@@ -7,7 +7,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/hal/idle_ops.hpp"
+#include "gyre/hal/stand_in.hpp"
 
 namespace gyre::gpu {
 namespace {
@@ -18,7 +18,7 @@ class IdleDriver final : public Driver {
 
   const DeviceProperties& properties() const override { return properties_; }
 
-  void* allocate(size_t /*bytes*/) override { return IdlePool::address(); }
+  void* allocate(size_t /*bytes*/) override { return StandInPool::address(); }
   void release(void* /*memory*/) noexcept override {}
   void trim() override {}
   size_t available_bytes() override { return 0; }

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/gpu/ops/job_builder.hpp"
-#include "gyre/kernels/chunk_maps.hpp"
+#include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/fractions.hpp"
 
 namespace gyre::gpu {

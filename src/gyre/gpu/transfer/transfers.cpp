@@ -8,15 +8,6 @@
 #include "gyre/gpu/gpu_ops.hpp"
 
 namespace gyre::gpu {
-namespace {
-
-using Stream = Driver::Stream;
-
-bool is_aligned(const uint32_t* data, size_t stride) {
-  return reinterpret_cast<uintptr_t>(data) % 16 == 0 && stride % 4 == 0;
-}
-
-}  // namespace
 
 void GpuOps::require_readable(const TraceView& trace, Field field) {
   if (!options_.reads_traces) return;
@@ -34,12 +25,11 @@ void GpuOps::require_usable_on_device(const TraceView& trace, Field field) {
     fail_input("the trace is said to be in GPU memory, but does not lie in that of {}", name());
   }
   if (trace.known_canonical) return;
-  constexpr uint64_t kNone = std::numeric_limits<uint64_t>::max();
-  const Buffer<uint64_t> first = queue_.send(std::array{kNone});
+  const Buffer<uint64_t> first = queue_.send(std::array{kernels::kAllReduced});
   queue_.launch_threads(
       kernels::kFindUnreduced, runs.count * runs.length,
       {trace.data, runs.count, runs.length, runs.stride, modulus_of(field), first.data()});
-  if (const uint64_t index = queue_.receive(first.data(), 1)[0]; index != kNone) {
+  if (const uint64_t index = queue_.receive(first.data(), 1)[0]; index != kernels::kAllReduced) {
     fail_unreduced(trace, field, index / runs.length, index % runs.length);
   }
 }
@@ -56,36 +46,20 @@ std::optional<ConstMatrixView> GpuOps::borrow(const TraceView& trace) {
 }
 
 void GpuOps::import(const TraceView& trace, MatrixView out, const ColumnsReady& ready, Import how) {
-  if (trace.memory == Memory::kHost) return import_from_host(trace, out, ready, how);
+  if (trace.memory == Memory::kHost) {
+    TraceView unchecked = trace;  // The uploader checks the values as it copies them.
+    unchecked.known_canonical = true;
+    require_readable(unchecked, how.field);
+    return uploader_.import(trace, out, ready, how, upload_batch_bytes());
+  }
   require_readable(trace, how.field);
-  arrange(trace, out, how);
+  uploader_.arrange(trace, out, how);
   ready(0, out.n_columns);
 }
 
 bool GpuOps::import_loose(std::span<const uint32_t* const> columns, MatrixView out,
                           const ColumnsReady& ready) {
-  return packing_uploader_.upload(columns, out, within_scratch_limit(options_.upload_batch_bytes),
-                                  options_.reads_traces, ready);
-}
-
-void GpuOps::arrange(const TraceView& trace, MatrixView out, Import how) {
-  const uint32_t* in = trace.data;
-  const size_t stride = runs_of(trace).stride;
-  const bool by_column = trace.layout == Layout::kColumnMajor;
-  const kernels::ArrangeArgs args{
-      in, by_column ? 1 : stride, by_column ? stride : 1, how.reorders(trace), how.converts(trace),
-      out};
-  const size_t n_cells = out.n_columns * out.n_rows();
-  if (by_column && args.reorders && out.log_rows >= kernels::kLogArrangedTile) {
-    queue_.launch_blocks(kernels::kReorderColumns, n_cells >> kernels::kLogArrangedTile, args);
-  } else if (by_column && !args.reorders && out.log_rows >= 2 && is_aligned(in, stride)) {
-    queue_.launch_threads(kernels::kCopyColumns, n_cells / 4, args);
-  } else if (!by_column && out.n_rows() >= 32) {
-    queue_.launch_blocks(kernels::kTransposeRows, out.n_rows() / 32 * ((out.n_columns + 31) / 32),
-                         args);
-  } else {
-    queue_.launch_threads(kernels::kArrangeCells, n_cells, args);
-  }
+  return uploader_.import_packed(columns, out, ready, upload_batch_bytes());
 }
 
 void GpuOps::write(std::span<const uint32_t> words, uint32_t* to) {
@@ -109,7 +83,7 @@ std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {
       const size_t first = words.size() + done;
       driver_->copy(staged + done,
                     matrix.column(first >> matrix.log_rows) + first % matrix.n_rows(), 4 * part,
-                    Stream::kCompute);
+                    Driver::Stream::kCompute);
     }
     queue_.wait();
     words.insert(words.end(), staged, staged + count);

@@ -1,4 +1,4 @@
-#include "gyre/gpu/transfer/pinned_pool.hpp"
+#include "gyre/gpu/transfer/pinned_memory.hpp"
 
 #include <algorithm>
 #include <limits>
