@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <vector>
-
 #include "gyre/base/shared_library.hpp"
 #include "gyre/base/text.hpp"
 
@@ -172,6 +171,40 @@ std::unique_ptr<Mpi> Mpi::start() {
          n_launched(), mpi->size());
   }
   return mpi;
+}
+
+void Mailbox::post(Letter letter) {
+  if (letter.peer == mpi_.rank()) return arrived_.push_back(std::move(letter));
+  std::list<Transfer> transfer{{std::move(letter.bytes)}};
+  transfer.front().request =
+      mpi_.send(letter.peer, tag_, std::as_bytes(std::span(transfer.front().bytes)));
+  leaving_.splice(leaving_.end(), transfer);
+}
+
+std::optional<Letter> Mailbox::poll() {
+  if (arrived_.empty()) make_progress();
+  if (arrived_.empty()) return std::nullopt;
+  Letter letter = std::move(arrived_.front());
+  arrived_.pop_front();
+  return letter;
+}
+
+void Mailbox::make_progress() {
+  for (auto transfer = leaving_.begin(); transfer != leaving_.end();) {
+    transfer = mpi_.is_done(transfer->request) ? leaving_.erase(transfer) : std::next(transfer);
+  }
+  for (uint32_t peer = 0; peer < mpi_.size(); ++peer) {
+    std::optional<Transfer>& transfer = arriving_[peer];
+    if (!transfer && peer != mpi_.rank()) {
+      if (const std::optional<size_t> size = mpi_.peek(peer, tag_)) {
+        std::string& bytes = transfer.emplace(Transfer{std::string(*size, '\0')}).bytes;
+        transfer->request = mpi_.receive(peer, tag_, std::as_writable_bytes(std::span(bytes)));
+      }
+    }
+    if (!transfer || !mpi_.is_done(transfer->request)) continue;
+    arrived_.push_back({peer, std::move(transfer->bytes)});
+    transfer.reset();
+  }
 }
 
 }  // namespace gyre::comm

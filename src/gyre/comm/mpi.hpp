@@ -1,9 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace gyre::comm {
 
@@ -36,13 +40,43 @@ class Mpi {
   // The bytes must stay until the request is done. Messages of one tag keep their order.
   virtual Request send(uint32_t peer, int tag, std::span<const std::byte> bytes) = 0;
   virtual Request receive(uint32_t peer, int tag, std::span<std::byte> bytes) = 0;
-  // Once it has said yes, the request is gone.
+  // A request may not be used again once this has returned true.
   virtual bool is_done(Request& request) = 0;
   // The size of the next message that has come.
   virtual std::optional<size_t> peek(uint32_t peer, int tag) = 0;
 
   // Waits for all the others to call it.
   virtual void finalize() = 0;
+};
+
+struct Letter {
+  uint32_t peer = 0;
+  std::string bytes;
+};
+
+// Messages of any length under one tag, for which neither side waits. Each peer's keep their order.
+class Mailbox {
+ public:
+  Mailbox(Mpi& mpi, int tag) : mpi_(mpi), tag_(tag), arriving_(mpi.size()) {}
+
+  void post(Letter letter);
+  std::optional<Letter> poll();
+
+  // Moves messages along in both directions.
+  void make_progress();
+  bool has_unsent() const { return !leaving_.empty(); }
+
+ private:
+  struct Transfer {
+    std::string bytes;
+    Mpi::Request request;
+  };
+
+  Mpi& mpi_;
+  int tag_;
+  std::list<Transfer> leaving_;
+  std::vector<std::optional<Transfer>> arriving_;  // By peer.
+  std::deque<Letter> arrived_;
 };
 
 }  // namespace gyre::comm

@@ -17,19 +17,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-enum Tag { kDataTag, kNewsTag, kLetterTag };
+enum Tag { kDataTag, kStatusTag, kLetterTag };
 
-// Time for this process to meet the same failure itself, as all do with a bad input.
+// How long this process waits after hearing of a failure, in case it meets the same one itself, as
+// all processes do with a bad input.
 constexpr auto kGrace = 1s;
 // A peer that is alive may be this many timeouts behind.
 constexpr int kMostTimeoutsBehind = 60;
 
-// News is empty to show life. A farewell has the exit code, and after a failure its ErrorCode and
-// message.
+// Processes send each other statuses. An empty one is a heartbeat. The last one is a *farewell*,
+// which has the exit code, and after a failure its ErrorCode and message.
 std::string farewell(int code, const std::optional<Error>& error) {
-  std::string news(1, static_cast<char>(code));
-  if (error) news += static_cast<char>(error->code()) + std::string(error->what());
-  return news;
+  std::string status(1, static_cast<char>(code));
+  if (error) status += static_cast<char>(error->code()) + std::string(error->what());
+  return status;
 }
 
 std::chrono::milliseconds peer_timeout() {
@@ -43,8 +44,8 @@ std::chrono::milliseconds peer_timeout() {
   return std::chrono::seconds(seconds);
 }
 
-// Peers are mostly microseconds behind, but may be minutes, and may need this very core. Long
-// messages move only while both sides ask.
+// Backs off while waiting. Peers are mostly microseconds behind, but may be minutes behind, and may
+// need this very core. Long messages move only while both sides poll, so they get shorter pauses.
 void pause_after(std::chrono::nanoseconds waited, bool is_bulky) {
   if (waited < 200us) return std::this_thread::yield();
   std::this_thread::sleep_for(
@@ -62,7 +63,7 @@ Processes::Processes(std::unique_ptr<Mpi> mpi, Ending ending)
       ending_(std::move(ending)),
       timeout_(peer_timeout()),
       hosts_(size(), "an unknown host"),
-      news_(*mpi_, kNewsTag),
+      statuses_(*mpi_, kStatusTag),
       letters_(*mpi_, kLetterTag),
       peers_(size()),
       watcher_([this](const std::stop_token& stop) { watch(stop); }) {
@@ -160,7 +161,7 @@ void Processes::keep_checking(std::function<void()> check) {
 }
 
 int Processes::finish(int code) {
-  code = take_leave(code, std::nullopt);
+  code = leave_job(code, std::nullopt);
   watcher_ = {};
   try {
     mpi_->finalize();
@@ -172,7 +173,7 @@ int Processes::finish(int code) {
 }
 
 void Processes::fail(const Error& error) {
-  take_leave(0, error);
+  leave_job(0, error);
   await_the_end();
 }
 
@@ -206,8 +207,8 @@ void Processes::watch(const std::stop_token& stop) {
 void Processes::listen() {
   try {
     letters_.make_progress();
-    while (const std::optional<Letter> news = news_.poll()) {
-      const auto& [from, bytes] = *news;
+    while (const std::optional<Letter> status = statuses_.poll()) {
+      const auto& [from, bytes] = *status;
       peers_[from].heard_at = Clock::now();
       if (!bytes.empty()) peers_[from].exit_code = bytes[0];
       if (bytes.size() < 2) continue;
@@ -229,9 +230,9 @@ void Processes::listen() {
   }
 }
 
-void Processes::tell_all(const std::string& news) {
+void Processes::tell_all(const std::string& status) {
   for (uint32_t peer = 0; peer < size(); ++peer) {
-    if (peer != rank() && !peers_[peer].is_lost) news_.post({peer, news});
+    if (peer != rank() && !peers_[peer].is_lost) statuses_.post({peer, status});
   }
 }
 
@@ -247,7 +248,7 @@ std::string Processes::name_of(uint32_t peer) const {
 
 // The first process reports before its farewell, and none exits before that, since a launcher kills
 // all when one exits with an error.
-int Processes::take_leave(int code, std::optional<Error> error) {
+int Processes::leave_job(int code, std::optional<Error> error) {
   std::unique_lock lock(mutex_);
   if (std::exchange(is_leaving_, true)) {
     lock.unlock();
@@ -256,8 +257,9 @@ int Processes::take_leave(int code, std::optional<Error> error) {
   if (error && rank() == 0) code = ending_.report(*error);
   if (error && ending_.on_failure) ending_.on_failure();
   std::fflush(nullptr);
-  const bool is_hearsay = error && failure_ && std::string_view(failure_->what()) == error->what();
-  if (error && !is_hearsay && error->code() != ErrorCode::kUnsatisfied) {
+  const bool is_from_peer =
+      error && failure_ && std::string_view(failure_->what()) == error->what();
+  if (error && !is_from_peer && error->code() != ErrorCode::kUnsatisfied) {
     error = Error(error->code(), fmt::format("{} failed: {}", name_of(rank()), error->what()));
   }
   try {
@@ -270,7 +272,7 @@ int Processes::take_leave(int code, std::optional<Error> error) {
   };
   const Clock::time_point start = Clock::now();
   while (std::ranges::any_of(peers_, is_awaited) ||
-         (news_.has_unsent() && Clock::now() - start < kGrace)) {
+         (statuses_.has_unsent() && Clock::now() - start < kGrace)) {
     pause_after(Clock::now() - start, false);
     listen();
   }

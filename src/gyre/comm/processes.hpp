@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "gyre/base/error.hpp"
-#include "gyre/comm/mailbox.hpp"
+#include "gyre/comm/mpi.hpp"
 
 namespace gyre::comm {
 
@@ -33,12 +33,13 @@ class Processes {
 
   uint32_t rank() const { return mpi_->rank(); }
   uint32_t size() const { return mpi_->size(); }
-  // Among those of this host.
+  // This process's number, and the count, among the processes of this host.
   uint32_t local_rank() const;
   uint32_t local_size() const;
   const std::string& host() const { return hosts_[rank()]; }
 
-  // All make these calls, in one order and from one thread each. Messages and results go by rank.
+  // Every process makes these calls, in the same order and from one thread. Messages and results
+  // are indexed by rank.
   void all_to_all(std::span<const std::span<const std::byte>> outgoing,
                   std::span<const std::span<std::byte>> incoming);
   std::vector<std::string> all_gather(std::string_view text);
@@ -67,12 +68,12 @@ class Processes {
   void watch(const std::stop_token& stop);
   // These need the lock.
   void listen();
-  void tell_all(const std::string& news);
+  void tell_all(const std::string& status);
   void note_failure(const Error& error);
   std::string name_of(uint32_t peer) const;
-  // Returns the exit code if no process has failed. Any thread but the first to call it stays in
-  // it.
-  int take_leave(int code, std::optional<Error> error);
+  // Says farewell, and waits for the others'. It returns the exit code if no process has failed. If
+  // several threads call it, all but the first stay in it for ever.
+  int leave_job(int code, std::optional<Error> error);
 
   std::unique_ptr<Mpi> mpi_;
   Ending ending_;
@@ -80,7 +81,7 @@ class Processes {
   std::vector<std::string> hosts_;
 
   std::mutex mutex_;  // For MPI, and for the members from here on.
-  Mailbox news_;
+  Mailbox statuses_;
   Mailbox letters_;
   std::vector<Peer> peers_;
   std::function<void()> check_;

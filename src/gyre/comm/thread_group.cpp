@@ -1,4 +1,6 @@
-#include "gyre/comm/thread_group.hpp"
+// The group of ranks that are threads of one process.
+
+#include "gyre/comm/groups.hpp"
 
 #include <array>
 #include <atomic>
@@ -7,18 +9,19 @@
 #include <mutex>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/threads.hpp"
 
 namespace gyre {
 namespace {
 
-// Where the threads meet.
+// The state that the threads share. They *meet* at a barrier, which any of them can abort.
 class Hub {
  public:
-  // A rank's own, but for its peers to read between the next meeting and the one after.
+  // What one rank offers. Its peers read it between the next meeting and the one after.
   struct Post {
     Ops* device = nullptr;
-    std::array<std::vector<uint32_t>, 2> words;  // Gatherings use them by turns, and meet once.
+    // Successive calls of `all_gather` use these by turns, so that each needs only one meeting.
+    std::array<std::vector<uint32_t>, 2> words;
     std::vector<Group::Send> sends;
   };
 

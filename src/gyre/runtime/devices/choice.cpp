@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/base/free_memory.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::runtime {

@@ -4,10 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/api/topology.hpp"
 #include "gyre/base/error.hpp"
 #include "gyre/gpu/driver/platform.hpp"
-#include "gyre/gpu/driver/switches.hpp"
-#include "gyre/api/topology.hpp"
 
 namespace gyre::runtime {
 
@@ -18,11 +17,11 @@ class Choice {
 
   bool is_cpu() const { return text_ == "cpu"; }
   bool is_auto() const { return text_ == "auto"; }
-  // Then each of them must work.
+  // If it does, every GPU that it names must work.
   bool names_gpus() const { return !named_.empty(); }
   bool allows_peer_access() const { return switches_.peer_access; }
 
-  // Those named, or else all. There is at least one.
+  // The GPUs that it names, or else all that are visible. There is at least one.
   std::vector<int> ordinals(const gpu::Platform& platform) const;
 
   // Throws the error again, as the reason that the choice cannot be used.
@@ -34,7 +33,8 @@ class Choice {
   gpu::Switches switches_;
 };
 
-// As Survey::kList. A GPU that cannot be described has a fault.
+// Describes the chosen GPUs and their links, as Survey::kList does. A GPU that cannot be described
+// has a fault.
 Topology list_gpus(const gpu::Platform& platform, const Choice& choice);
 
 // Marks a link as one without peer access, and gives it the rate of the way through the host.

@@ -1,16 +1,16 @@
 #include "gyre/runtime/devices/peers.hpp"
 
 #include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <set>
-
+#include <sstream>
 #include "gyre/base/fail.hpp"
-#include "gyre/gpu/transfer/peer_probe.hpp"
+#include "gyre/comm/process_groups.hpp"
 #include "gyre/gpu/driver/platform.hpp"
-#include "gyre/gpu/driver/switches.hpp"
+#include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/gpu/transfer/peers.hpp"
 
 namespace gyre::runtime {
 namespace {
@@ -37,41 +37,11 @@ std::string relay_note(std::string_view links, std::string_view fault) {
   return fmt::format("data passes through host memory {}: {}", links, fault);
 }
 
-}  // namespace
-
-void connect_peer(gpu::GpuOps& reader, gpu::GpuOps& owner, std::vector<std::string>& notes) {
-  const std::string& fault = reader.connect(owner).fault;
-  if (fault.empty()) return;
-  std::string note = relay_note(link_name(reader, owner), fault);
-  if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
-}
-
-void connect_peers(std::span<OpenedDevice> devices) {
-  std::map<std::string, std::set<std::string>> links_by_fault;
-  for (const OpenedDevice& reader : devices) {
-    for (const OpenedDevice& owner : devices) {
-      auto* to = dynamic_cast<gpu::GpuOps*>(reader.ops.get());
-      auto* from = dynamic_cast<gpu::GpuOps*>(owner.ops.get());
-      if (to == nullptr || from == nullptr) continue;
-      const std::string fault = to->connect(*from).fault;
-      if (fault.empty()) continue;
-      links_by_fault[fault].insert(link_name(*to, *from));
-    }
-  }
-  for (const auto& [fault, links] : links_by_fault) {
-    constexpr size_t kMostListed = 4;
-    const std::string which = links.size() <= kMostListed
-                                  ? fmt::format("{}", fmt::join(links, " and "))
-                                  : fmt::format("on {} links between the GPUs", links.size());
-    devices.front().notes.push_back(relay_note(which, fault));
-  }
-}
-
-std::string hardware_id(Ops& ops) {
-  auto* gpu = dynamic_cast<gpu::GpuOps*>(&ops);
-  if (gpu == nullptr) return ops.name();
-  return gpu::open_platform()->describe(gpu->driver().properties().ordinal).uuid;
-}
+// The GPU of another process on this host.
+struct Neighbour {
+  uint32_t rank = 0;
+  std::string uuid;
+};
 
 // Each process begins with the next rank, so that they do not all start one GPU at once.
 std::vector<Neighbour> gather_neighbours(comm::Processes& processes, gpu::GpuOps& ops) {
@@ -85,6 +55,9 @@ std::vector<Neighbour> gather_neighbours(comm::Processes& processes, gpu::GpuOps
   return neighbours;
 }
 
+// NCCL uses peer access wherever CUDA offers it, unless NCCL_P2P_DISABLE is 1. This throws kDevice
+// with the reason if that access would fail or corrupt data between this GPU and a neighbour, or is
+// switched off.
 void require_links_fit_for_nccl(gpu::GpuOps& ops, std::span<const Neighbour> neighbours) {
   const char* disabled = std::getenv("NCCL_P2P_DISABLE");
   if (neighbours.empty() || (disabled != nullptr && std::string_view(disabled) == "1")) return;
@@ -103,6 +76,107 @@ void require_links_fit_for_nccl(gpu::GpuOps& ops, std::span<const Neighbour> nei
            rank);
     }
   }
+}
+
+void share_notes(comm::Processes& processes, std::vector<std::string>& notes) {
+  std::string own;
+  for (const std::string& note : std::exchange(notes, {})) own += note + '\n';
+  for (const std::string& text : processes.all_gather(own)) {
+    std::istringstream lines(text);
+    for (std::string note; std::getline(lines, note);) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+  }
+}
+
+// Backends cut their work differently, so their ranks would not keep step.
+void require_one_kind(comm::Processes& processes, const Ops& ops) {
+  const std::vector<std::string> names = processes.all_gather(ops.name());
+  for (size_t rank = 1; rank < names.size(); ++rank) {
+    if ((names[rank] == "cpu") == (names[0] == "cpu")) continue;
+    fail(ErrorCode::kDevice, "rank 0 has {} and rank {} has {}, but all need a GPU, or all the CPU",
+         names[0], rank, names[rank]);
+  }
+}
+
+// As NCCL up to 2.29 tells GPUs apart, so that the MIG instances of one card count as one.
+std::string identity_of(const comm::Processes& processes, gpu::Driver& driver) {
+  const char* host = std::getenv("NCCL_HOSTID");
+  return fmt::format("{} {}", host == nullptr ? processes.host() : host,
+                     gpu::open_platform()->describe(driver.properties().ordinal).pci_bus_id);
+}
+
+std::unique_ptr<Group> join_gpus(comm::Processes& processes, gpu::GpuOps& ops,
+                                 std::vector<std::string>& notes) {
+  const std::vector<std::string> gpus = processes.all_gather(identity_of(processes, ops.driver()));
+  const std::vector<Neighbour> neighbours = gather_neighbours(processes, ops);
+  std::optional<SharedLibrary> library;
+  std::string obstacle;
+  try {
+    if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) {
+      fail(ErrorCode::kDevice, "several ranks share a GPU");
+    }
+    library = comm::load_nccl();
+    require_links_fit_for_nccl(ops, neighbours);
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  for (const std::string& anyones : processes.all_gather(obstacle)) {
+    if (anyones.empty()) continue;
+    notes.push_back("NCCL is not used, so data passes through host memory: " + anyones);
+    return std::make_unique<comm::MpiGroup>(ops, processes);
+  }
+  return std::make_unique<comm::NcclGroup>(
+      ops, processes, library.value(),
+      [&ops](const std::function<void(void*)>& work) { ops.driver().with_context(work); });
+}
+
+}  // namespace
+
+void connect_peer(gpu::GpuOps& reader, gpu::GpuOps& owner, std::vector<std::string>& notes) {
+  const std::string& fault = reader.connect(owner).fault;
+  if (fault.empty()) return;
+  std::string note = relay_note(link_name(reader, owner), fault);
+  if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+}
+
+void connect_peers(std::span<OpenedDevice> devices) {
+  std::map<std::string, std::set<std::string>> links_by_fault;
+  for (const OpenedDevice& reader : devices) {
+    for (const OpenedDevice& owner : devices) {
+      gpu::GpuOps* to = as_gpu(*reader.ops);
+      gpu::GpuOps* from = as_gpu(*owner.ops);
+      if (to == nullptr || from == nullptr) continue;
+      const std::string fault = to->connect(*from).fault;
+      if (fault.empty()) continue;
+      links_by_fault[fault].insert(link_name(*to, *from));
+    }
+  }
+  for (const auto& [fault, links] : links_by_fault) {
+    constexpr size_t kMostListed = 4;
+    const std::string which = links.size() <= kMostListed
+                                  ? fmt::format("{}", fmt::join(links, " and "))
+                                  : fmt::format("on {} links between the GPUs", links.size());
+    devices.front().notes.push_back(relay_note(which, fault));
+  }
+}
+
+std::string hardware_id(Ops& ops) {
+  gpu::GpuOps* gpu = as_gpu(ops);
+  if (gpu == nullptr) return ops.name();
+  return gpu::open_platform()->describe(gpu->driver().properties().ordinal).uuid;
+}
+
+Team::Member open_process_rank(comm::Processes& processes, std::string_view choice,
+                               const DeviceOptions& options) {
+  Team::Member rank{open_share(choice, options, processes.local_rank(), processes.local_size())};
+  Ops& ops = *rank.device.ops;
+  share_notes(processes, rank.device.notes);
+  require_one_kind(processes, ops);
+  gpu::GpuOps* gpu = as_gpu(ops);
+  rank.group = gpu == nullptr ? std::make_unique<comm::MpiGroup>(ops, processes)
+                              : join_gpus(processes, *gpu, rank.device.notes);
+  return rank;
 }
 
 }  // namespace gyre::runtime

@@ -1,14 +1,15 @@
 #pragma once
 
-// Checks of the links between the GPUs of one proof, before it starts.
+// Connects the devices of one proof's ranks, and tests the links between their GPUs before it
+// starts.
 
 #include <span>
 #include <string>
 #include <vector>
-
 #include "gyre/comm/processes.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/runtime/devices/open_device.hpp"
+#include "gyre/runtime/devices/devices.hpp"
+#include "gyre/runtime/devices/team.hpp"
 
 namespace gyre::runtime {
 
@@ -22,18 +23,9 @@ void connect_peers(std::span<OpenedDevice> devices);
 // The UUID of its GPU, which unlike an ordinal is the same in every process, or else "cpu".
 std::string hardware_id(Ops& ops);
 
-// The GPU of another process on this host.
-struct Neighbour {
-  uint32_t rank = 0;
-  std::string uuid;
-};
-
-// All the processes call it together.
-std::vector<Neighbour> gather_neighbours(comm::Processes& processes, gpu::GpuOps& ops);
-
-// NCCL uses peer access wherever CUDA offers it, unless NCCL_P2P_DISABLE is 1. Throws kDevice with
-// the reason if that would fail or corrupt data between this GPU and a neighbour, or is switched
-// off.
-void require_links_fit_for_nccl(gpu::GpuOps& ops, std::span<const Neighbour> neighbours);
+// Every process calls it, and gets one rank of their common proofs. GPUs are joined by NCCL if it
+// can join them, and else by MPI with a note.
+Team::Member open_process_rank(comm::Processes& processes, std::string_view choice,
+                               const DeviceOptions& options);
 
 }  // namespace gyre::runtime

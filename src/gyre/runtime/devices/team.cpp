@@ -4,8 +4,7 @@
 #include <bit>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/comm/solo_group.hpp"
-#include "gyre/comm/thread_group.hpp"
+#include "gyre/comm/groups.hpp"
 
 namespace gyre::runtime {
 

@@ -8,9 +8,9 @@
 #include <thread>
 #include <vector>
 
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/hal/group.hpp"
-#include "gyre/runtime/devices/open_device.hpp"
+#include "gyre/runtime/devices/devices.hpp"
 
 namespace gyre::runtime {
 

@@ -1,9 +1,9 @@
-#include "gyre/runtime/devices/open_device.hpp"
+#include "gyre/runtime/devices/devices.hpp"
 
 #include <algorithm>
 #include <future>
-
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
@@ -67,8 +67,8 @@ void gather_notes(std::vector<OpenedDevice>& devices, const Topology& topology) 
   devices.front().notes = std::move(notes);
 }
 
-// They start side by side, since each takes a quarter of a second. After a failure the rest are
-// placed afresh.
+// The GPUs start side by side, since each takes a quarter of a second. After a failure the ranks
+// are placed afresh on the rest.
 std::vector<OpenedDevice> open_gpus(const Choice& choice, const DeviceOptions& options,
                                     const Placement& place) {
   const std::shared_ptr<gpu::Platform> platform = gpu::open_platform();
@@ -152,6 +152,22 @@ OpenedDevice open_share(std::string_view choice, const DeviceOptions& options, u
     return placement.empty() ? placement : std::vector{placement[rank]};
   };
   return std::move(open(choice, options, 1, own).front());
+}
+
+gpu::GpuOps* as_gpu(Ops& ops) { return dynamic_cast<gpu::GpuOps*>(&ops); }
+
+bool is_integrated_gpu(Ops& ops) {
+  gpu::GpuOps* gpu = as_gpu(ops);
+  return gpu != nullptr && gpu->driver().properties().is_integrated;
+}
+
+size_t free_gpu_bytes(Ops& ops) {
+  const size_t live = ops.pool().stats().live_bytes;
+  const size_t by_cuda = std::max(ops.capacity_bytes(), live) - live;
+  if (!is_integrated_gpu(ops)) return by_cuda;
+  // CUDA counts the page cache as used, though the system gives that up on demand.
+  const size_t total = as_gpu(ops)->driver().properties().total_bytes;
+  return std::max(by_cuda, gpu::less_drivers_share(std::min(free_machine_bytes(), total - live)));
 }
 
 }  // namespace gyre::runtime
