@@ -3,8 +3,8 @@
 #include <functional>
 #include <thread>
 
-#include "tests/support/c_calls.hpp"
 #include "tests/boundary/allocator.hpp"
+#include "tests/support/c_calls.hpp"
 
 namespace gyre::capi {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "gyre/gpu/driver/cuda.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "tests/boundary/mock_memory.hpp"
 
 namespace gyre::gpu {

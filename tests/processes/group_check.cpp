@@ -5,9 +5,8 @@
 
 #include <cstdlib>
 
-#include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/runtime/devices/process_rank.hpp"
+#include "gyre/runtime/devices/peers.hpp"
 
 namespace gyre {
 namespace {
@@ -90,7 +89,7 @@ int run(const char* device, bool is_stuck) {
   comm::Processes processes(comm::Mpi::start(), {report, [](int code) { std::_Exit(code); }});
   try {
     const StuckDevice stuck{is_stuck};
-    const runtime::ProcessRank rank =
+    const runtime::Team::Member rank =
         runtime::open_process_rank(processes, device, {.compilation = Compilation::kNever});
     for (int round = 0; round < 2; ++round) {
       check_exchange(*rank.device.ops, *rank.group);

@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "gyre/kernels/kernel.hpp"
-#include "tests/simulator/fault.hpp"
-#include "tests/simulator/guarded_block.hpp"
+#include "tests/simulator/checks.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

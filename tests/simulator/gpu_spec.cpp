@@ -3,7 +3,7 @@
 #include <charconv>
 #include <map>
 
-#include "tests/simulator/fault.hpp"
+#include "tests/simulator/checks.hpp"
 
 namespace gyre::simulator {
 namespace {

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "gyre/gpu/driver/platform.hpp"
-#include "tests/simulator/arena.hpp"
 #include "tests/simulator/device_memory.hpp"
 #include "tests/simulator/gpu_spec.hpp"
 

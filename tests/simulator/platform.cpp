@@ -1,9 +1,9 @@
-// Replaces gyre/gpu/platform.cpp in the programs that link the simulator.
+// Replaces the weak gpu::open_platform in the programs that link the simulator.
 
 #include <cstdlib>
 #include <utility>
 
-#include "gyre/gpu/driver/cuda.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "tests/simulator/machine.hpp"
 
 namespace gyre::simulator {

@@ -3,15 +3,14 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
-
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
-#include "tests/simulator/fault.hpp"
-#include "tests/simulator/temporary_folder.hpp"
+#include "tests/simulator/checks.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::simulator {
 namespace {
@@ -42,6 +41,9 @@ bool strikes(const GpuSpec& spec) {
   const int file = open(spec.once.c_str(), O_CREAT | O_EXCL | O_WRONLY, 0600);
   return file >= 0 && close(file) == 0;
 }
+
+constexpr const char* kCommand = "c++ -std=c++20 -O0 -fPIC -shared -nostdlib -Isrc";
+constexpr size_t kMostImageBytes = size_t{64} << 20;
 
 }  // namespace
 
@@ -235,7 +237,7 @@ gpu::Driver::Function SimulatedDriver::builtin_function(const char* name, uint32
 }
 
 gpu::Driver::Function SimulatedDriver::load_function(const std::string& image, const char* name) {
-  const TemporaryFolder folder;
+  const io::TemporaryFolder folder;
   const std::filesystem::path path = folder.path() / "piece.so";
   io::write_file(path, image);
   void* library = dlopen(path.c_str(), RTLD_NOW);
@@ -329,6 +331,19 @@ void SimulatedDriver::synchronize(Stream stream) {
   const Machine::Turn turn(*machine_);
   require_unstuck();
   streams_->run_until(streams_->end_of(stream));
+}
+
+std::string HostCompiler::identity() const { return kCommand; }
+
+std::string HostCompiler::compile(const std::string& source) const {
+  const io::TemporaryFolder folder;
+  const std::string input = folder.path() / "piece.cpp";
+  const std::string output = folder.path() / "piece.so";
+  io::write_file(input, source);
+  const std::string command = fmt::format("{} '{}' -o '{}'", kCommand, input, output);
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is the constant above, and our paths.
+  if (std::system(command.c_str()) != 0) fail(ErrorCode::kDevice, "this failed: {}", command);
+  return io::read_file(output, kMostImageBytes);
 }
 
 }  // namespace gyre::simulator

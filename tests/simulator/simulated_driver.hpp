@@ -3,8 +3,8 @@
 #include <array>
 #include <deque>
 #include <vector>
-
 #include "gyre/gpu/driver/driver.hpp"
+#include "gyre/gpu/jit/compiler.hpp"
 #include "tests/simulator/block.hpp"
 #include "tests/simulator/machine.hpp"
 #include "tests/simulator/streams.hpp"
@@ -86,6 +86,14 @@ class SimulatedDriver final : public gpu::Driver {
   std::vector<void*> libraries_;
   std::array<Counter, 4> counters_;
   size_t n_events_ = 0;
+};
+
+// Stands in for NVRTC: builds a shared object with `c++`. The working directory must be the
+// project's root.
+class HostCompiler final : public gpu::Compiler {
+ public:
+  std::string identity() const override;
+  std::string compile(const std::string& source) const override;
 };
 
 }  // namespace gyre::simulator

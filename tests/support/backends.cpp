@@ -6,8 +6,7 @@
 #include <cstdlib>
 
 #include "gyre/base/error.hpp"
-#include "gyre/gpu/driver/cuda.hpp"
-#include "tests/simulator/host_compiler.hpp"
+#include "gyre/gpu/driver/platform.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 
 namespace gyre::test {

@@ -24,7 +24,6 @@ class Random {
   uint32_t word() { return static_cast<uint32_t>(engine_() >> 32); }
   uint32_t below(size_t bound) { return static_cast<uint32_t>(engine_() % bound); }
   M31 m31();
-  CM31 cm31() { return {m31(), m31()}; }
   QM31 qm31() { return {{m31(), m31(), m31(), m31()}}; }
   Columns columns(size_t n_columns, uint32_t log_rows);
 

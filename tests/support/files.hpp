@@ -19,24 +19,37 @@ namespace gyre::io {
 
 inline constexpr uint32_t kTestModulus = 2147483647;
 
-// An empty working directory for as long as it lives, so that messages hold short, known paths.
-class ScratchFolder {
+// A private, empty folder that is removed with its contents. Any thread may have one.
+class TemporaryFolder {
  public:
-  ScratchFolder() {
+  TemporaryFolder() {
     if (::mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot create " + path_);
-    std::filesystem::current_path(path_);
   }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::filesystem::path path() const { return path_; }
+
+ private:
+  std::string path_ = std::filesystem::temp_directory_path() / "gyre-test-XXXXXX";
+};
+
+// A temporary folder that is the working directory while it lives, so that messages hold short,
+// known paths.
+class ScratchFolder : TemporaryFolder {
+ public:
+  ScratchFolder() { std::filesystem::current_path(path()); }
   ~ScratchFolder() {
     std::error_code ignored;
     std::filesystem::current_path(previous_, ignored);
-    std::filesystem::remove_all(path_, ignored);
   }
 
  private:
   std::filesystem::path previous_ = std::filesystem::current_path();
-  std::string path_ = std::filesystem::temp_directory_path() / "gyre-test-XXXXXX";
 };
 
 inline void save(const std::filesystem::path& path, std::string_view contents) {

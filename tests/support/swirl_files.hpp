@@ -6,8 +6,7 @@
 
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
-#include "gyre/swirl/format/proof_codec.hpp"
+#include "gyre/swirl/format/codec.hpp"
 
 namespace gyre::swirl {
 

@@ -1,12 +1,15 @@
 #pragma once
 
-// tests/vectors/ holds AIRs and traces, with the proofs that Stwo made of them.
+// tests/vectors/ holds AIRs and traces with the proofs that Stwo made of them, and
+// tests/vectors/swirl/ with the keys and proofs that OpenVM made.
 
+#include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
-
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/hal/ops.hpp"
+#include "gyre/swirl/key.hpp"
 
 namespace gyre::test {
 
@@ -25,5 +28,16 @@ Vector load_vector(const std::string& name);
 
 // Plans and proves with the settings of the vector's own proof, and encodes the result.
 std::string prove(Ops& ops, const Vector& vector);
+
+struct SwirlVector : Vector {
+  std::shared_ptr<const swirl::Key> key;
+};
+
+// GYRE_SWIRL_VECTORS may name another folder of them.
+std::vector<std::filesystem::path> swirl_vector_folders();
+SwirlVector load_swirl_vector(const std::filesystem::path& folder);
+
+// With the engine alone, in upstream's codec.
+std::string prove(Ops& ops, const SwirlVector& vector);
 
 }  // namespace gyre::test

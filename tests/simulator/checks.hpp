@@ -1,13 +1,27 @@
 #pragma once
 
+// How the simulator catches what a GPU would let pass, and reports it.
+
+#include <fmt/core.h>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <memory_resource>
+#include <utility>
 
 namespace gyre::simulator {
+
+// Ends the program at something that a GPU leaves undefined. An exception could be mistaken for an
+// injected failure, and could leave neither a fiber nor a destructor.
+template <class... Args>
+[[noreturn]] void fault(fmt::format_string<Args...> format, Args&&... args) {
+  fmt::print(stderr, "GPU simulator: {}\n", fmt::format(format, std::forward<Args>(args)...));
+  std::abort();
+}
 
 // Memory between two guard zones, aligned as CUDA's is. A word of poison is no field element.
 class GuardedBlock {
