@@ -156,7 +156,7 @@ def main() -> int:
         gyre, peers = options.gyre.resolve(), options.peers.resolve()
         bench = Bench(gyre, peers, options.profile, options.repeats, Path(scratch))
         no_gpu = None if options.require_gpu or "gpu" not in options.devices else bench.why_no_gpu()
-        no_profile = None if options.profile else "set RETH_PROFILE, as docs/reference/performance.md says"
+        no_profile = not options.profile and "set RETH_PROFILE: see docs/reference/performance.md"
         for case in options.cases:
             label = f"{case.name} on {case.device}"
             replays = case.peer_workload == "reth"

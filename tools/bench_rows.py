@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -113,6 +115,11 @@ def run_json(command: Sequence[object], **environment: str) -> Record:
         raise BenchError(f"{words[0]} printed no JSON object: {error}") from error
 
 
+def timed_json(command: Sequence[object]) -> tuple[Record, float]:
+    start = time.monotonic()
+    return run_json(command), 1e3 * (time.monotonic() - start)
+
+
 def take_sha256(path: Path) -> str:
     """Removes the file, so that it cannot pass for the next program's."""
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
@@ -135,6 +142,20 @@ def total_of(block: Record) -> Record:
     times = [segment["ms"] for segment in block["segments"]]
     peak_bytes = max(segment["peak_bytes"] for segment in block["segments"])
     return {"ms": sum(times), "segments_ms": times, "peak_bytes": peak_bytes}
+
+
+def write_fibonacci_trace(path: Path, log_rows: int) -> None:
+    """As a column-major .npy. No constraint links two rows, so the first 4,096 are repeated."""
+    n_rows, n_columns = 1 << log_rows, COLUMNS["fibonacci"]
+    header = f"{{'descr': '<u4', 'fortran_order': True, 'shape': ({n_rows}, {n_columns})}}"
+    n_distinct = min(n_rows, 4096)
+    left, right = [1] * n_distinct, list(range(n_distinct))
+    with path.open("wb") as file:
+        file.write(b"\x93NUMPY\x01\x00\x76\x00" + f"{header:117}\n".encode())
+        for _ in range(n_columns):
+            file.write(array("I", left) * (n_rows // n_distinct))
+            squares = [a * a + b * b for a, b in zip(left, right, strict=True)]
+            left, right = right, [square % (2**31 - 1) for square in squares]
 
 
 class Bench:
@@ -169,9 +190,12 @@ class Bench:
     def beside_stwo(self, case: Case) -> tuple[Record, Record]:
         export, air = self.scratch / "export.json", self.scratch / "air.json"
         binds_air = case.peer_workload == "poseidon2"
-        flags = ["--log-rows", case.log_rows, "--export", export]
-        ours = self.run_gyre(case, flags + (["--save-air", air] if binds_air else []))
-        ours["sha256"] = take_sha256(export)
+        flags = ["--log-rows", case.log_rows, "--export", export, "--save-air", air]
+        ours = self.run_gyre(case, flags) | {"sha256": take_sha256(export)}
+        if case.name == "fibonacci":
+            write_fibonacci_trace(trace := self.scratch / "wide.npy", case.log_rows)
+            ours["command"] = self.whole_command(case, [air, self.scratch])
+            trace.unlink()
 
         size = (case.peer_workload, case.log_rows)
         if size not in self.stwo_runs:
@@ -187,10 +211,9 @@ class Bench:
         flags = [program, "--device", case.device]
         ours = run_json([gyre, "bench", *flags, "--repeats", self.repeats, "--export", proof])
         ours |= {"sha256": take_sha256(proof), "log_rows": case.log_rows}
-        start = time.monotonic()
-        whole = run_json([gyre, "prove", *flags, "--out", proof, "--json"])
+        whole, total_ms = timed_json([gyre, "prove", *flags, "--out", proof, "--json"])
         ours["command"] = {key: ms for key, ms in whole.items() if key.endswith("_ms")}
-        ours["command"]["total_ms"] = 1e3 * (time.monotonic() - start)
+        ours["command"]["total_ms"] = total_ms
         proof.unlink()
 
         size = (case.name, case.log_rows)
@@ -211,6 +234,8 @@ class Bench:
             settings = ["--settings", "everything"] if case.peer == OPENVM_CUDA else []
             peer = self.run_peer(case, ["--write-inputs", inputs, *settings])
             ours = self.run_gyre(case, ["--inputs", inputs])
+            files = [inputs / "air.json", inputs / "traces", "--key", inputs / "key.bin"]
+            ours["command"] = self.whole_command(case, files)
             shutil.rmtree(inputs)
         else:
             flags = ["--profile", self.profile] if case.name == "reth" else []
@@ -238,6 +263,14 @@ class Bench:
         for index, pair in enumerate(zip(ours["segments"], peer["segments"], strict=True)):
             require_same_inputs(*pair, of=f" of segment {index}")
         return total_of(ours) | {"log_rows": case.log_rows}, total_of(peer)
+
+    def whole_command(self, case: Case, files: Sequence[object]) -> Record:
+        """The median time of `gyre prove`, from the start of its process to the end."""
+        command = [self.gyre, "prove", *files, "--device", case.device, "--json"]
+        command += ["-o", self.scratch / "whole.proof"]
+        run_json([*command, "--compile", "first"])  # This run fills the cache of kernels.
+        runs_ms = [timed_json(command)[1] for _ in range(self.repeats)]
+        return {"total_ms": statistics.median(runs_ms)}
 
     def run_gyre(self, case: Case, flags: Sequence[object]) -> Record:
         command = [self.gyre, "bench", case.name, "--device", case.device, "--json"]

@@ -60,6 +60,13 @@ class BenchTest(unittest.TestCase):
         self.assertIn("3.00x", report)
         self.assertEqual((self.folder / "calls").read_text().count("stwo-bench fibonacci"), 1)
 
+    def test_rows_with_files_time_the_whole_command_once_its_kernels_are_cached(self) -> None:
+        self.bench("none", "--workloads", "fibonacci", "keccak", "vm", "--devices=gpu")
+        rows = json.loads((self.folder / "build/bench.json").read_text())
+        self.assertEqual(["command" in row for row in rows], [True, True, False])
+        runs = r"gyre prove .*--key .* --compile first\n(gyre prove .*proof\n){5}"
+        self.assertRegex((self.folder / "calls").read_text(), runs)
+
     def test_a_different_proof_fails(self) -> None:
         code, report, devices = self.bench("other-proof")
         self.assertEqual((code, devices), (1, ["cpu"]))

@@ -1,17 +1,9 @@
-#!/usr/bin/env python3
 """Draws the benchmark's results as an SVG chart of Gyre beside its peers."""
 
-import argparse
-import json
-import math
-import re
-import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 
-from bench_rows import CASES
+from bench_rows import CASES, Record
 
 PEER_DEVICES = {case.peer.name: case.peer.device for case in CASES}
 
@@ -40,32 +32,6 @@ text { font: 12px system-ui, sans-serif; fill: #1f2328 }
 """
 
 
-@dataclass(frozen=True)
-class Row:
-    workload: str
-    log_rows: int
-    device: str
-    ms: float
-    peer: str
-    peer_ms: float
-    hardware: str
-
-
-def read_rows(path: Path) -> list[Row]:
-    rows = []
-    for number, record in enumerate(json.loads(path.read_text()), 1):
-        try:
-            row = Row(**{key: record[key] for key in Row.__annotations__})
-        except KeyError as key:
-            raise ValueError(f"row {number} has no {key}") from None
-        if not all(0 < ms < math.inf for ms in (row.ms, row.peer_ms)):
-            raise ValueError(f"row {number} has a time that is not a positive number")
-        rows.append(row)
-    if not rows:
-        raise ValueError("it has no rows")
-    return rows
-
-
 def three_digits(value: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
 
@@ -74,10 +40,14 @@ def duration(ms: float) -> str:
     return f"{three_digits(ms / 1000)} s" if ms >= 999.5 else f"{three_digits(ms)} ms"
 
 
-def verdict(row: Row) -> str:
-    ratio = max(row.ms, row.peer_ms) / min(row.ms, row.peer_ms)
-    word = "faster" if row.ms <= row.peer_ms else "slower"
-    return f"{three_digits(ratio)}\N{MULTIPLICATION SIGN} {word}"
+def verdict(ms: float, peer_ms: float) -> str:
+    ratio = max(ms, peer_ms) / min(ms, peer_ms)
+    digits = f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:.0f}"
+    return f"{digits}\N{MULTIPLICATION SIGN} {'faster' if ms <= peer_ms else 'slower'}"
+
+
+def peer_of(row: Record) -> str:
+    return f"{row['peer']} on the {PEER_DEVICES[row['peer']].upper()}"
 
 
 def text(x: float, y: float, words: str, style: str = "", anchor: str = "start") -> str:
@@ -85,42 +55,38 @@ def text(x: float, y: float, words: str, style: str = "", anchor: str = "start")
     return f'<text {place} class="{style}">{escape(words)}</text>'
 
 
-def draw_row(row: Row, top: int) -> Iterator[str]:
+def draw_row(row: Record, top: int) -> Iterator[str]:
+    times = row["ms"], row["peer_ms"]
     baseline = top + BAR_HEIGHT - 2
-    power = str(row.log_rows).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    yield text(BARS_LEFT - 10, baseline, row.workload, anchor="end")
+    power = str(row["log_rows"]).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    yield text(BARS_LEFT - 10, baseline, row["workload"], anchor="end")
     yield text(BARS_LEFT - 10, baseline + LINE_HEIGHT, f"2{power} rows", "faint", "end")
-    for line, (style, ms) in enumerate([("gyre", row.ms), ("peer", row.peer_ms)]):
+    for line, (style, ms) in enumerate(zip(("gyre", "peer"), times, strict=True)):
         # Times span orders of magnitude, so each pair has a linear scale of its own.
-        width = LONGEST_BAR * ms / max(row.ms, row.peer_ms)
+        width = LONGEST_BAR * ms / max(times)
         drop = line * LINE_HEIGHT
         size = f'width="{width:.1f}" height="{BAR_HEIGHT}"'
         yield f'<rect class="{style}" x="{BARS_LEFT}" y="{top + drop}" {size}/>'
-        words = f"{duration(ms)}, {verdict(row)}" if style == "gyre" else duration(ms)
+        words = f"{duration(ms)}, {verdict(*times)}" if style == "gyre" else duration(ms)
         emphasis = "strong" if style == "gyre" else "faint"
         yield text(BARS_LEFT + width + 6, baseline + drop, words, emphasis)
 
 
-def draw(rows: list[Row]) -> str:
-    groups: dict[tuple[str, str], list[Row]] = {}
-    for row in sorted(rows, key=lambda row: row.device != "gpu"):
-        groups.setdefault((row.device, row.peer), []).append(row)
-    title = "Time to prove, with Gyre in blue and its peer in grey. Each pair has its own scale."
+def draw(rows: list[Record]) -> str:
+    groups: dict[str, list[Record]] = {}
+    for row in rows:
+        heading = f"Gyre on the {row['device'].upper()}, beside {peer_of(row)}"
+        groups.setdefault(heading, []).append(row)
+    title = "The proving stage alone: Gyre in blue, its peer in grey. Each pair has its own scale."
     shapes = [text(12, 20, title, "faint")]
     top = 28
-    for (device, peer), members in groups.items():
-        where = f" on the {PEER_DEVICES[peer].upper()}" if peer in PEER_DEVICES else ""
-        heading = f"Gyre on the {device.upper()}, beside {peer}{where}"
+    for heading, members in groups.items():
         shapes.append(text(12, top + 16, heading, "strong"))
         top += HEADING_HEIGHT
         for row in members:
             shapes += draw_row(row, top)
             top += ROW_HEIGHT
-    # Runs on one kind of machine differ in their free memory.
-    for hardware in dict.fromkeys(re.sub(r", [\d.]+ GB free", "", row.hardware) for row in rows):
-        top += LINE_HEIGHT
-        shapes.append(text(12, top, hardware, "faint"))
-    height = top + 12
+    height = top + 4
     size = f'width="{WIDTH}" height="{height}"'
     head = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {WIDTH} {height}">',
@@ -129,20 +95,3 @@ def draw(rows: list[Row]) -> str:
         f'<rect class="page" {size} rx="6"/>',
     ]
     return "\n".join([*head, *shapes, "</svg>\n"])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="what `make bench` wrote: build/bench.json")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the SVG file to write")
-    options = parser.parse_args()
-    try:
-        options.output.write_text(draw(read_rows(options.results)), encoding="utf-8")
-    except OSError as error:
-        sys.exit(str(error))
-    except (TypeError, ValueError) as error:
-        sys.exit(f"{options.results} is not the benchmark's output: {error}")
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,7 @@
 """Times one proof split over 1, 2, 4 and 8 ranks.
 
 With a GPU for each rank the time is measured. Where ranks have to share a device it is projected,
-by the method of docs/guide/scaling.md. Other arguments go to `gyre bench`.
+by the method of docs/internals/benchmarks.md. Other arguments go to `gyre bench`.
 """
 
 import argparse

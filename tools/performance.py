@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Puts the benchmark's results into the docs: the performance page, its chart and the README.
+
+A page marks each part that comes from here with `<!-- begin NAME -->` and `<!-- end -->`.
+"""
+
+import argparse
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench_rows import CASES, Record
+from chart import draw, duration, peer_of, verdict
+
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "docs/reference/performance.json"
+PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
+KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
+KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
+KEPT |= {"peer_command"}
+
+
+def trim(rows: list[Record]) -> list[Record]:
+    """Keeps what the docs show, with the GPU first. Of two rows for one case, the later stays."""
+    latest = {(row["workload"], row["device"]): row for row in rows}
+    cases = [(case.name, case.device) for case in sorted(CASES, key=lambda c: c.device != "gpu")]
+    trimmed = []
+    for case in sorted(latest, key=cases.index):
+        row = {key: value for key, value in latest[case].items() if key in KEPT}
+        # Runs on one machine differ in their free memory.
+        row["hardware"] = re.sub(r", [\d.]+ GB free", "", row["hardware"])
+        stages: Counter[str] = Counter()
+        for stage in row.get("stages", []):
+            stages.update({stage["name"]: stage["ms"]})
+        row["stages"] = [{"name": name, "ms": round(ms, 3)} for name, ms in stages.items()]
+        trimmed.append(row)
+    return trimmed
+
+
+def table(n_labels: int, titles: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    """The columns after the first `n_labels` hold figures."""
+    if not lines:
+        return "The latest run of the benchmark did not measure this."
+    rule = ["---"] * n_labels + ["--:"] * (len(titles) - n_labels)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [titles, rule, *lines])
+
+
+def cell(record: Record, key: str) -> str:
+    if record.get(key) is None:
+        return ""
+    return f"{record[key] / 1e9:.2f} GB" if key.endswith("bytes") else duration(record[key])
+
+
+def label(row: Record) -> list[str]:
+    return [f"`{row['workload']}`, 2^{row['log_rows']} rows", row["device"].upper()]
+
+
+def whole_jobs(rows: list[Record]) -> str:
+    lines = []
+    for row in filter(lambda row: "command" in row, rows):
+        ms, peer_ms = row["command"]["total_ms"], row.get("peer_command", {}).get("total_ms")
+        peer = f"{duration(peer_ms)}, with {peer_of(row)}" if peer_ms else "Not measured"
+        lines.append([*label(row), duration(ms), peer])
+    return table(2, ["Workload", "Gyre on", "Gyre's whole command", "The peer's"], lines)
+
+
+def cairo_parts(rows: list[Record]) -> str:
+    cairo = [row for row in rows if row["workload"] == "cairo"]
+    commands = {f"Gyre on the {row['device'].upper()}": row["command"] for row in cairo}
+    commands |= {peer_of(row): row["peer_command"] for row in cairo}
+    parts = ["running", "traces", "preprocessing", "proving", "verifying", "writing", "total"]
+    lines = [[who, *(cell(ms, f"{part}_ms") for part in parts)] for who, ms in commands.items()]
+    return table(1, ["Prover", *map(str.capitalize, parts)], lines)
+
+
+def proving(rows: list[Record]) -> str:
+    lines = [
+        [*label(r), peer_of(r), cell(r, "ms"), cell(r, "peer_ms"), verdict(r["ms"], r["peer_ms"])]
+        for r in rows
+    ]
+    titles = ["Workload", "Gyre on", "Peer", "Gyre's proving", "The peer's", "Gyre is"]
+    return table(3, titles, lines)
+
+
+def costs(rows: list[Record]) -> str:
+    keys = ["cold_ms", "upload_ms", "peak_bytes", "peer_peak_bytes"]
+    lines = []
+    for row in rows:
+        lean = row.get("in_peers_memory")
+        held = f"{cell(lean, 'ms')} in {cell(lean, 'peak_bytes')}" if lean else ""
+        lines.append([*label(row), *(cell(row, key) for key in keys), held])
+    titles = ["First proof", "Upload", "Peak", "The peer's peak", "Gyre in the peer's memory"]
+    return table(2, ["Workload", "Gyre on", *titles], lines)
+
+
+def stages(rows: list[Record]) -> str:
+    times = {row["workload"]: {s["name"]: s["ms"] for s in row["stages"]} for row in rows}
+    # The workload with the most stages sets their order.
+    longest_first = sorted(times.values(), key=len, reverse=True)
+    names = dict.fromkeys(name for of_row in longest_first for name in of_row)
+    lines = [[name, *(cell(of_row, name) for of_row in times.values())] for name in names]
+    return table(1, ["Stage", *(f"`{workload}`" for workload in times)], lines)
+
+
+def render(rows: list[Record]) -> dict[Path, str]:
+    """What each file must hold, given trimmed rows."""
+    on_gpu = [row for row in rows if row["device"] == "gpu"]
+
+    def of(*workloads: str) -> list[Record]:
+        return [row for row in on_gpu if row["workload"] in workloads]
+
+    regions = {
+        "machine": "\n".join(dict.fromkeys(f"- {row['hardware']}" for row in rows)),
+        "whole jobs": whole_jobs(rows),
+        "cairo's parts": cairo_parts(rows),
+        "proving": proving(rows),
+        "costs": costs(rows),
+        "circle's stages": stages(of("fibonacci", "poseidon2")),
+        "cairo's stages": stages(of("cairo")),
+        "swirl's stages": stages(of("reth", "keccak", "vm")),
+        "whole jobs on the gpu": whole_jobs(on_gpu),
+        "proving on the gpu": proving(of("fibonacci", "reth", "keccak", "cairo")),
+    }
+
+    def fill(match: re.Match[str]) -> str:
+        return f"<!-- begin {match[1]} -->\n\n{regions[match[1]]}\n\n<!-- end -->"
+
+    region = re.compile(r"<!-- begin (.+?) -->.*?<!-- end -->", re.DOTALL)
+    return {page: region.sub(fill, page.read_text("utf-8")) for page in PAGES} | {
+        RESULTS: "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n",
+        RESULTS.with_suffix(".svg"): draw(rows),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, nargs="+", help="files such as build/bench.json")
+    try:
+        rows = [row for path in parser.parse_args().results for row in json.loads(path.read_text())]
+        files = render(trim(rows))
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        parser.error(f"that is not the benchmark's output: {error!r}")
+    if not rows:
+        parser.error("the benchmark measured no row")
+    for path, text in files.items():
+        path.write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
