@@ -1,5 +1,5 @@
-// The bytes that ranks send, against the tables in docs/guide/scaling.md. There are G ranks, N rows and a
-// trace of T bytes; B is the blowup, and f = (G - 1) / G.
+// The bytes that ranks send, against the tables in docs/internals/sharding.md. There are G ranks, N
+// rows and a trace of T bytes; B is the blowup, and f = (G - 1) / G.
 
 #include <gmock/gmock.h>
 

@@ -68,7 +68,8 @@ typedef struct gyre_step_statement {
 } gyre_step_statement;
 
 // Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it
-// establishes nothing: "Owning the transcript" in docs/reference/api.md lists what the caller must do too.
+// establishes nothing: "Owning the transcript" in docs/reference/lower-levels.md lists what the
+// caller must do too.
 gyre_status gyre_verify_steps(const gyre_air* air, const gyre_step_statement* statement,
                               const gyre_stark_proof* proof, gyre_channel* channel);
 
