@@ -1,4 +1,4 @@
 gyre_layer(hal
-  SOURCES host_copy.cpp idle_ops.cpp memory_pool.cpp row_hashing.cpp
+  SOURCES memory.cpp row_hashing.cpp
   USES gyre_air gyre_tape)
 target_link_libraries(gyre_hal PRIVATE OpenMP::OpenMP_CXX)

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "gyre/hal/memory.hpp"
 #include "gyre/math/circle.hpp"
 #include "gyre/math/digest.hpp"
 #include "gyre/math/quotient.hpp"
+#include "gyre/math/row_pass.hpp"
 
 namespace gyre {
 
@@ -21,7 +24,7 @@ struct GrindJob {
   Digest seed{};
   uint32_t n_bits = 0;     // At most 32.
   uint32_t log_block = 0;  // At least 12.
-  // The places in that order to try: multiples of 2^12.
+  // The range of places in that order to try. Both bounds are multiples of 2^12.
   uint64_t first_index = 0;
   uint64_t end_index = uint64_t{1} << 40;
 
@@ -54,9 +57,9 @@ class CircleOps {
   // The least nonce that passes, if any does.
   virtual uint64_t grind(const GrindJob& job) = 0;
 
-  // `out` is the block from `first_row` of columns of 2^log_rows rows, read `steps` rows further on
-  // in execution order. Its even rows come from one block and its odd rows from another, and
-  // `sources` has those rows, each at its place in its block.
+  // Of columns with 2^log_rows rows, read `steps` rows further on in execution order, `out` becomes
+  // the block that begins at `first_row`. That block's even rows come from one block of the
+  // unshifted columns and its odd rows from another. `sources` has each at its place in its block.
   virtual void shift_rows(ConstMatrixView sources, uint32_t log_rows, uint32_t first_row,
                           int32_t steps, MatrixView out) = 0;
 
@@ -76,5 +79,16 @@ class CircleOps {
  protected:
   ~CircleOps() = default;
 };
+
+// A backend's kernel. It is given the pass without `rest`, which it points at these columns.
+using RowPassKernel = std::function<void(RowPass pass, std::span<const uint32_t* const> rest)>;
+
+// How both backends hash the rows of columns of mixed heights. Rows that share their values in the
+// shorter columns share a prefix, so it is hashed once, at the shorter height, and its state kept.
+void hash_rows_in_passes(MemoryPool& pool, Hash hash, std::span<const ConstMatrixView> matrices,
+                         MatrixView out, const RowPassKernel& kernel);
+
+// The one pass of Ops::hash_quads.
+RowPass quad_pass(Hash hash, ConstMatrixView values, MatrixView out);
 
 }  // namespace gyre

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gyre/math/region.hpp"
+#include "gyre/math/matrix_view.hpp"
 
 namespace gyre {
 

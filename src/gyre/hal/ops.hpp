@@ -1,5 +1,16 @@
 #pragma once
 
+// This folder is the seam between the protocols and the hardware. A backend (cpu/, gpu/) implements
+// `Ops`, the operations on one device's memory, and a transport (comm/) implements `Group`, which
+// joins the devices of one proof. Neither knows a protocol.
+//
+//   word      One element of the base field: M31 as an integer, or BabyBear in Montgomery form.
+//   matrix    Columns of words, of one height that is a power of two.
+//   planes    A vector of any length over an extension field, with one array for each coordinate.
+//   program   A tape (air/tape/tape.hpp) that a backend has prepared to run on every row.
+//   spill     To keep data off the device: in pinned host memory, or for the CPU in a file.
+//   stand-in  A device that takes memory and computes nothing: see stand_in.hpp.
+
 #include <functional>
 #include <limits>
 #include <memory>
@@ -8,11 +19,12 @@
 #include <string>
 #include <vector>
 
-#include "gyre/hal/circle_ops.hpp"
-#include "gyre/hal/matrix.hpp"
-#include "gyre/hal/swirl_ops.hpp"
 #include "gyre/air/traces/trace_view.hpp"
-#include "gyre/math/region.hpp"
+#include "gyre/base/stage.hpp"
+#include "gyre/hal/circle_ops.hpp"
+#include "gyre/hal/memory.hpp"
+#include "gyre/hal/swirl_ops.hpp"
+#include "gyre/math/matrix_view.hpp"
 
 namespace gyre {
 
@@ -28,6 +40,9 @@ class Stopwatch {
   virtual void mark() = 0;
   // Waits for the marks, returns the milliseconds between successive ones, and forgets them.
   virtual std::vector<double> take_intervals() = 0;
+  // For a device that uploads traces on a stream of their own: waits for the uploads since the
+  // first mark, and returns their times from that mark. Call it before `take_intervals`.
+  virtual std::vector<StreamSpan> take_uploads() { return {}; }
 };
 
 // An inverse FFT, a forward FFT, or one after the other.
@@ -43,13 +58,13 @@ struct Transform {
   // Which block of a canonical domain or of a subgroup `out` is, numbered as in Domain.
   uint32_t out_node = 1;
 
-  // The one whose twiddles cover the other's.
+  // Of the input's domain and the output's, the one whose twiddles cover the other's.
   Domain largest_domain() const {
     const Domain to{out.log_rows, out_node};
     return from && from->node_of_row(0) > to.node_of_row(0) ? *from : to;
   }
 
-  // As the field's twiddles number it.
+  // `out_node`, as the field's table of twiddles numbers it.
   uint32_t out_twiddle_node() const {
     return field == Field::kM31 ? out_node : out_node - (1U << floor_log2(out_node));
   }
@@ -133,19 +148,20 @@ class Ops : public CircleOps, public SwirlOps {
   // Refuses a trace that does not lie where it says, or that has a value at or above the modulus.
   virtual void require_readable(const TraceView& trace, Field field) = 0;
 
-  // A view of a trace over M31 itself, if the other operations can read it where it lies.
+  // A trace over M31 as a matrix, without a copy, if the other operations can read it where it
+  // lies.
   virtual std::optional<ConstMatrixView> borrow(const TraceView& trace) = 0;
   // Calls `ready` for each range of columns as soon as work on it may be queued, so that the work
   // overlaps the rest of the transfer.
   virtual void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
                       Import how) = 0;
-  // The same for columns over M31 that each lie apart in host memory, in stored order. A word may
-  // be the modulus, which stands for zero. Returns false if one is greater.
+  // The same for columns over M31 that are separate arrays in host memory, in stored order. A word
+  // may be the modulus, which stands for zero. Returns false if one is greater.
   virtual bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
                             const ColumnsReady& ready) = 0;
   virtual void write(std::span<const uint32_t> words, uint32_t* to) = 0;
   virtual void clear(uint32_t* words, size_t count) = 0;
-  // Column after column, without gaps.
+  // Returns column after column, without gaps.
   virtual std::vector<uint32_t> download(ConstMatrixView matrix) = 0;
   virtual std::vector<uint32_t> gather(std::span<const WordRun> runs) = 0;
   virtual void copy(std::span<const RegionCopy> copies) = 0;
@@ -155,14 +171,14 @@ class Ops : public CircleOps, public SwirlOps {
 
   // Columns.
 
-  // Each is a polynomial. Over M31, coefficients are in the order of BasisFactors.
+  // Each column is a polynomial. Over M31, coefficients are in the order of BasisFactors.
   virtual void transform(const Transform& transform) = 0;
   virtual void combine(Field field, std::span<const Combination> combinations) = 0;
   virtual void mix_blocks(const BlockMix& mix) = 0;
 
   // Tapes.
 
-  // The height of the runs to come tells whether compiling would pay.
+  // `log_rows` is the height of the runs to come, which tells whether compiling would pay.
   virtual std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) = 0;
   // The runs are independent and in one field, so short ones may share a launch.
   virtual void run(std::span<const ProgramRun> runs) = 0;

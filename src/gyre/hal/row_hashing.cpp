@@ -1,9 +1,7 @@
-#include "gyre/hal/row_hashing.hpp"
-
 #include <algorithm>
 
-#include "gyre/math/blake2s.hpp"
-#include "gyre/math/poseidon252.hpp"
+#include "gyre/hal/circle_ops.hpp"
+#include "gyre/math/hash.hpp"
 
 namespace gyre {
 namespace {
@@ -33,16 +31,14 @@ void run_pass(RowPass pass, std::span<const Column> columns, const RowPassKernel
 
 void hash_rows_in_passes(MemoryPool& pool, Hash hash, std::span<const ConstMatrixView> matrices,
                          MatrixView out, const RowPassKernel& kernel) {
-  const size_t n_state_words =
-      hash == Hash::kPoseidon252 ? Poseidon252::kStateWords : Blake2s<uint32_t>::kStateWords;
-  RowPass pass{.reduces = hash == Hash::kBlake2sM31};
+  RowPass pass{.reduces = traits_of(hash).reduces()};
   Matrix states;
   std::vector<Column> pending;
   for (const ConstMatrixView& matrix : matrices) {
     // Before the height grows, absorb every full block. More columns follow, so none is the last.
     if (pending.size() >= kBlockColumns && matrix.log_rows > pending.back().log_rows) {
       const size_t n_absorbed = pending.size() / kBlockColumns * kBlockColumns;
-      Matrix next_states(pool, n_state_words, pending.back().log_rows);
+      Matrix next_states(pool, n_state_words(hash), pending.back().log_rows);
       pass.out = next_states.view();
       run_pass(pass, std::span(pending).first(n_absorbed), kernel);
       pending.erase(pending.begin(), pending.begin() + static_cast<ptrdiff_t>(n_absorbed));
@@ -63,7 +59,7 @@ RowPass quad_pass(Hash hash, ConstMatrixView values, MatrixView out) {
   RowPass pass{.n_columns = kBlockColumns,
                .log_spacing = 2,
                .is_last = true,
-               .reduces = hash == Hash::kBlake2sM31,
+               .reduces = traits_of(hash).reduces(),
                .out = out};
   for (size_t i = 0; i < kBlockColumns; ++i) pass.first_block[i] = values.column(i % 4) + i / 4;
   return pass;

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "gyre/hal/program.hpp"
-#include "gyre/math/chunk_map.hpp"
 #include "gyre/math/fractions.hpp"
-#include "gyre/math/row_sum.hpp"
+#include "gyre/math/sumcheck.hpp"
 
 namespace gyre {
 
@@ -20,7 +19,7 @@ struct TensorProduct {
   bool rotates = false;  // Then element i goes to i + 1, wrapping around.
 };
 
-// For each column, Σ weight · value.
+// Asks for the dot product of each column with the weights.
 struct ColumnDot {
   ConstMatrixView columns{};
   ConstPlanesView weights{};
@@ -37,7 +36,7 @@ struct WitnessJob {
   std::array<BabyBear, 16> state{};
   uint32_t position = 0;
   uint32_t n_bits = 0;
-  // Those to try: multiples of 512, or the modulus.
+  // The range of witnesses to try. Each bound is a multiple of 512, or the modulus.
   uint32_t first = 0;
   uint32_t end = BabyBear::kModulus;
 };
@@ -74,7 +73,7 @@ class SwirlOps {
 
   // Sumchecks.
 
-  // A parent for each two children, rounded up.
+  // Each parent is the sum of two neighbouring children. An odd last child is added to padding.
   virtual void add_fractions(const FractionsView& children, PlanesView parents) = 0;
   virtual QuadraticEnds sum_fraction_round(const FractionRound& round) = 0;
 
@@ -82,7 +81,7 @@ class SwirlOps {
   virtual std::unique_ptr<Program> prepare_sum(tape::Tape tape) = 0;
   virtual std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
                                         size_t n_totals) = 0;
-  // How much a caller should prepare for one call of `sum_rows`.
+  // The scratch memory that one batch of work should take, such as one call of `sum_rows`.
   virtual size_t batch_bytes() const = 0;
 
  protected:

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "gyre/hal/memory_pool.hpp"
+#include "gyre/hal/memory.hpp"
 #include "gyre/math/twiddles.hpp"
 
 namespace gyre {

@@ -3,6 +3,9 @@
 // Users think in *execution* order, and traces over BabyBear stay in it. Columns of M31 are
 // *stored* in Stwo's bit-reversed circle-domain order, in which the two rows of every butterfly and
 // fold are a power of two apart.
+//
+// The backends, whose indices are lanes and addresses, use the functions on bare integers. The code
+// above them holds an ExecutionRow or a StoredRow, so that it cannot pass one for the other.
 
 #include "gyre/math/field.hpp"
 
@@ -41,6 +44,30 @@ GYRE_HD uint32_t shift_row(Field field, uint32_t row, uint32_t log_rows, int32_t
 // row's point under as many doublings.
 GYRE_HD uint32_t lifted_row(uint32_t row, uint32_t log_gap) {
   return (row >> log_gap & ~1U) | (row & 1);
+}
+
+struct ExecutionRow {
+  uint32_t index;
+};
+
+struct StoredRow {
+  uint32_t index;
+};
+
+GYRE_HD StoredRow to_stored(ExecutionRow row, uint32_t log_rows) {
+  return {reorder_row(row.index, log_rows)};
+}
+
+GYRE_HD ExecutionRow to_execution(StoredRow row, uint32_t log_rows) {
+  return {reorder_row(row.index, log_rows)};
+}
+
+GYRE_HD StoredRow shift_row(StoredRow row, uint32_t log_rows, int32_t steps) {
+  return {shift_row(row.index, log_rows, steps)};
+}
+
+GYRE_HD StoredRow lifted_row(StoredRow row, uint32_t log_gap) {
+  return {lifted_row(row.index, log_gap)};
 }
 
 }  // namespace gyre

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "gyre/shard/top_layers.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 
 namespace gyre::shard {
@@ -15,21 +14,17 @@ std::vector<Block> in_storage(TableView table, std::span<const Block> blocks) {
   return stored;
 }
 
-Block lifted_from(TableView table, Block block) {
-  return block.enclosing(std::max(1U, table.log_rows()) - 1);
-}
-
 bool are_held(const Storage& storage, std::span<const Block> blocks) {
   const Paging paging = storage.paging();
   const uint32_t log_block = storage.log_rows - blocks[0].log_count;
   for (uint32_t rank = 0; paging.is_split() && rank < blocks.size(); ++rank) {
     if (log_block > paging.log_page) return false;
-    if (paging.rank_of(size_t{blocks[rank].index} << log_block) != rank) return false;
+    if (paging.rank_of(GlobalRow{size_t{blocks[rank].index} << log_block}) != rank) return false;
   }
   return true;
 }
 
-// From the block's own coefficients, which may be in `out`.
+// `in` has the coefficients of the polynomials that agree with these on the block. It may be `out`.
 void transform_block(Rank& rank, const Polynomials& polynomials, ConstMatrixView in, Block block,
                      MatrixView out) {
   Matrix mapped;
@@ -46,9 +41,9 @@ void transform_block(Rank& rank, const Polynomials& polynomials, ConstMatrixView
 }
 
 // Each rank folds its pages of the coefficients for every rank's block, and hands them over.
-void fold_across_ranks(Rank& rank, TableView coefficients, Field field,
+void fold_across_ranks(Rank& rank, CoefficientsView coefficients, Field field,
                        std::span<const Block> blocks, MatrixView out) {
-  const auto [own, paging] = pages_of(coefficients);
+  const auto [own, paging] = pages_of(coefficients.as_table());
   const uint32_t log_ranks = rank.log_ranks();
   Matrix folded(rank.ops().pool(), out.n_columns, out.log_rows);
   rank.ops().mix_blocks({field, out.log_rows - log_ranks, own,
@@ -59,16 +54,17 @@ void fold_across_ranks(Rank& rank, TableView coefficients, Field field,
 }
 
 // NOLINTBEGIN(misc-no-recursion): coefficients are never themselves recomputed.
-void evaluate_batch(Rank& rank, const Polynomials& polynomials, TableView coefficients,
-                    std::span<const Block> blocks, MatrixView out) {
+void evaluate_batch(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
+                    MatrixView out) {
+  const CoefficientsView coefficients = polynomials.coefficients;
   const Block own = blocks[rank.index()];
-  const Paging paging = coefficients.storage->paging();
+  const Paging paging = coefficients.as_table().storage->paging();
   const uint32_t log_size = coefficients.log_rows();
   if (paging.is_split() && out.log_rows >= paging.log_cycle() && out.log_rows <= log_size) {
     fold_across_ranks(rank, coefficients, polynomials.field, blocks, out);
     return transform_block(rank, polynomials, out, own, out);
   }
-  const Rows whole = fetch_whole(rank, coefficients);
+  const Rows whole = fetch_whole(rank, coefficients.as_table());
   if (out.log_rows >= log_size) return transform_block(rank, polynomials, whole.view, own, out);
   rank.ops().mix_blocks({polynomials.field, out.log_rows, whole.view,
                          folding_matrix(polynomials.field, {&own, 1}, log_size - out.log_rows),
@@ -76,33 +72,33 @@ void evaluate_batch(Rank& rank, const Polynomials& polynomials, TableView coeffi
   transform_block(rank, polynomials, out, own, out);
 }
 
-void evaluate_columns(Rank& rank, const Polynomials& polynomials, size_t first_column,
-                      std::span<const Block> blocks, MatrixView out) {
+}  // namespace
+
+void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
+                     MatrixView out) {
   const size_t batch = columns_in_batch(rank, out.log_rows + 1);
   for (size_t first = 0; first < out.n_columns; first += batch) {
+    rank.check_stop();
     const size_t count = std::min(batch, out.n_columns - first);
-    evaluate_batch(rank, polynomials, polynomials.coefficients.columns(first_column + first, count),
-                   blocks, out.columns(first, count));
+    evaluate_batch(rank, polynomials.columns(first, count), blocks, out.columns(first, count));
   }
 }
-
-}  // namespace
 
 Rows fetch(Rank& rank, TableView table, std::span<const Block> blocks) {
   const Storage& storage = *table.storage;
   const std::vector<Block> stored = in_storage(table, blocks);
   const uint32_t log_block = storage.log_rows - stored[0].log_count;
-  if (!storage.recipe && are_held(storage, stored)) {
-    const size_t first =
-        storage.paging().n_held(rank.index(), size_t{stored[rank.index()].index} << log_block);
+  if (!table.is_recomputed() && are_held(storage, stored)) {
+    const LocalRow first = storage.paging().to_local(
+        rank.index(), GlobalRow{size_t{stored[rank.index()].index} << log_block});
     return {{},
             storage.local.columns(table.first_column, table.count)
-                .block(log_block, first >> log_block)};
+                .block(log_block, first.index >> log_block)};
   }
   Rows rows{Matrix(rank.ops().pool(), table.count, log_block)};
   rows.view = rows.owned.view();
-  if (const std::optional<Polynomials>& recipe = storage.recipe) {
-    evaluate_columns(rank, *recipe, table.first_column, stored, rows.owned.view());
+  if (const std::optional<Polynomials> polynomials = table.polynomials()) {
+    evaluate_blocks(rank, *polynomials, stored, rows.owned.view());
   } else {
     gather(rank, storage.pages().columns(table.first_column, table.count),
            pieces_of(stored, table.count), rows.owned.view());
@@ -115,14 +111,9 @@ Rows fetch_whole(Rank& rank, TableView table) {
 }
 // NOLINTEND(misc-no-recursion)
 
-void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
-                     MatrixView out) {
-  evaluate_columns(rank, polynomials, 0, blocks, out);
-}
-
 ConstPages pages_of(TableView table) {
   const auto [local, paging] = table.storage->pages().columns(table.first_column, table.count);
-  return {local.block(local.log_rows - table.part.log_count, table.part.index), paging};
+  return {table.part.of(local), paging};
 }
 
 std::vector<Block> blocks_in_turn(const Rank& rank, Cut cut, uint32_t turn) {
@@ -138,17 +129,27 @@ std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns) {
   return pieces;
 }
 
+void transform(Rank& rank, const Transform& job) {
+  const size_t batch = std::max<size_t>(1, rank.slice_words() >> job.out.log_rows);
+  rank.for_each_batch(job.out.n_columns, batch, [&](size_t first, size_t count) {
+    Transform slice = job;
+    slice.in = job.in.columns(first, count);
+    slice.out = job.out.columns(first, count);
+    rank.ops().transform(slice);
+  });
+}
+
 size_t columns_in_batch(const Rank& rank, uint32_t log_rows) {
   return std::max<size_t>(1, rank.ops().batch_bytes() / sizeof(uint32_t) >> log_rows);
 }
 
 uint32_t BlockReader::log_rows_of(TableView table) const {
-  return table.storage->log_rows - table.part.part(lifted_from(table, block())).log_count;
+  return table.storage->log_rows - table.part.part(block().lifted_from(table.log_rows())).log_count;
 }
 
 std::vector<Block> BlockReader::blocks_of_storage(TableView table) const {
   std::vector<Block> blocks = blocks_;
-  for (Block& block : blocks) block = table.part.part(lifted_from(table, block));
+  for (Block& block : blocks) block = table.part.part(block.lifted_from(table.log_rows()));
   return blocks;
 }
 
@@ -178,9 +179,11 @@ Matrix BlockReader::read_shifted(TableView table, int32_t steps) {
     const uint32_t parity = (row + static_cast<uint32_t>(steps)) % 2;
     std::vector<Block> blocks = blocks_;
     for (Block& block : blocks) {
-      block.index = shift_row((block.index << log_block) + row, log_rows, steps) >> log_block;
+      const StoredRow own{(block.index << log_block) + row};
+      block.index = shift_row(own, log_rows, steps).index >> log_block;
     }
-    if (!storage.recipe && storage.paging().is_split() && log_block <= storage.paging().log_page) {
+    if (!table.is_recomputed() && storage.paging().is_split() &&
+        log_block <= storage.paging().log_page) {
       std::vector<Piece> pieces = pieces_of(in_storage(table, blocks), table.count);
       for (Piece& piece : pieces) piece.parity = parity;
       gather(rank_, storage.pages().columns(table.first_column, table.count), pieces,

@@ -1,6 +1,9 @@
 #pragma once
 
+// Which of a table's rows each rank holds, and in what order it works through them.
+
 #include "gyre/math/circle.hpp"
+#include "gyre/math/matrix_view.hpp"
 
 namespace gyre::shard {
 
@@ -9,27 +12,42 @@ struct Block {
   uint32_t log_count = 0;
   uint32_t index = 0;
 
+  // Its number in a heap of all blocks, which is how Domain and the twiddles name it.
   uint32_t node() const { return (1U << log_count) + index; }
+  // The points of the domain that its rows lie on.
   Domain of(Domain domain) const {
     return {domain.log_size - log_count, (domain.node << log_count) + index};
   }
+  template <class Word>
+  MatrixViewOf<Word> of(MatrixViewOf<Word> rows) const {
+    return rows.block(rows.log_rows - log_count, index);
+  }
 
+  // A block of this block, as one of all the rows.
   Block part(Block inner) const {
     return {log_count + inner.log_count, (index << inner.log_count) + inner.index};
   }
-  // The one of at most 2^log_most that holds it.
+  // The block that holds this one when the rows are cut into at most 2^log_most.
   Block enclosing(uint32_t log_most) const {
     return log_count <= log_most ? *this : Block{log_most, index >> (log_count - log_most)};
   }
+  // The block of a column of 2^log_rows rows that this one is lifted from. It has two rows or more.
+  Block lifted_from(uint32_t log_rows) const { return enclosing(log_rows == 0 ? 0 : log_rows - 1); }
 
   auto operator<=>(const Block&) const = default;
 };
 
-// How rows are shared out. They form bands; each rank has an equal run of every band, called a
-// page; and it works through a page in one or more passes, a block at a time.
+// How a table's rows are shared out. The rows form equal *bands*. Each rank holds an equal run of
+// every band, called a *page*, and works through that page in one or more *passes*, a block in
+// each.
 //
-// An extension has a band for each multiple of its trace's height. So every rank has its part of
-// the first band, which is all that samples and quotients read.
+// A low-degree extension has a band for each multiple of its trace's height. So every rank has its
+// part of the first band, which is all that samples and quotients read.
+//
+// With 2 bands, 2 ranks and 2 passes, the table's 8 blocks are taken as follows:
+//
+//   rank  0 0 1 1 0 0 1 1
+//   turn  0 1 0 1 2 3 2 3
 struct Cut {
   uint32_t log_bands = 0;
   uint32_t log_ranks = 0;  // Zero if every rank has all the rows.
@@ -44,10 +62,6 @@ struct Cut {
     return Block{log_bands, turn >> log_passes}
         .part({log_ranks, rank & ((1U << log_ranks) - 1)})
         .part({log_passes, turn & ((1U << log_passes) - 1)});
-  }
-  uint32_t rank_of(uint32_t block) const { return block >> log_passes & ((1U << log_ranks) - 1); }
-  uint32_t turn_of(uint32_t block) const {
-    return (block >> (log_passes + log_ranks) << log_passes) + (block & ((1U << log_passes) - 1));
   }
 
   Cut with_bands(uint32_t log_count) const {

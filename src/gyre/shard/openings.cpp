@@ -25,27 +25,29 @@ void Openings::write(size_t place, std::span<const uint32_t> words) {
   std::ranges::copy(words, words_.data() + place);
 }
 
-void Openings::request(Ticket& ticket, ConstPages table, size_t row) {
-  const auto& [local, paging] = table;
-  const uint32_t holder = paging.is_split() ? paging.rank_of(row) : kEveryRank;
-  held_.add(reserve(ticket, local.n_columns), holder,
-            {local.data + paging.n_held(holder, row), local.stride, local.n_columns});
+uint32_t Openings::holder_of(Paging paging, GlobalRow row) {
+  return paging.is_split() ? paging.rank_of(row) : kEveryRank;
 }
 
-void Openings::request(Ticket& ticket, TableView table, size_t row) {
+void Openings::request(Ticket& ticket, ConstPages table, GlobalRow row) {
+  const auto& [local, paging] = table;
+  const uint32_t holder = holder_of(paging, row);
+  held_.add(reserve(ticket, local.n_columns), holder,
+            {local.data + paging.to_local(holder, row).index, local.stride, local.n_columns});
+}
+
+void Openings::request(Ticket& ticket, TableView table, StoredRow row) {
   const Storage& storage = *table.storage;
-  row += size_t{table.part.index} << table.log_rows();
-  if (!storage.recipe) {
-    return request(ticket, storage.pages().columns(table.first_column, table.count), row);
+  const GlobalRow global = table.to_global(row);
+  if (!storage.polynomials) {
+    return request(ticket, storage.pages().columns(table.first_column, table.count), global);
   }
   auto entry =
       std::ranges::find(recomputed_, &storage, [](const auto& known) { return known.first; });
   if (entry == recomputed_.end()) entry = recomputed_.insert(entry, {&storage, {}});
-  const Paging paging = storage.paging();
-  entry->second.push_back({{reserve(ticket, table.count), table.count,
-                            paging.is_split() ? paging.rank_of(row) : kEveryRank},
-                           table.first_column,
-                           row});
+  const Answer answer{reserve(ticket, table.count), table.count,
+                      holder_of(storage.paging(), global)};
+  entry->second.push_back({answer, table.first_column, global});
 }
 
 void Openings::gather_held(Rank& rank, const HeldRows& rows) {
@@ -81,9 +83,9 @@ void Openings::recompute(Rank& rank, const Storage& table, std::span<const Recom
     const ConstMatrixView block = reader.read({&table, 0, table.n_columns});
     HeldRows held;
     for (const auto& [answer, first_column, row] : rows) {
-      if (row >> log_block != reader.block().index) continue;
+      if (row.index >> log_block != reader.block().index) continue;
       held.add(answer.place, answer.holder,
-               {block.column(first_column) + row % block.n_rows(), block.stride,
+               {block.column(first_column) + row.index % block.n_rows(), block.stride,
                 static_cast<uint32_t>(answer.n_words)});
     }
     gather_held(rank, held);

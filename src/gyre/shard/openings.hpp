@@ -12,7 +12,7 @@ namespace gyre::shard {
 // answers, and every rank gets the answer.
 class Openings {
  public:
-  // The words of one or more requests.
+  // Where the answers to one or more requests will be.
   struct Ticket {
     size_t first = 0;
     size_t count = 0;
@@ -20,9 +20,9 @@ class Openings {
 
   Ticket new_ticket() const { return {n_words_, 0}; }
 
-  // Both add a row to the newest ticket.
-  void request(Ticket& ticket, TableView table, size_t row);
-  void request(Ticket& ticket, ConstPages table, size_t row);
+  // Both add a row to the ticket, which must be the newest.
+  void request(Ticket& ticket, TableView table, StoredRow row);
+  void request(Ticket& ticket, ConstPages table, GlobalRow row);
 
   // Adds words that the host will supply, and returns their place.
   size_t reserve(Ticket& ticket, size_t n_words);
@@ -52,7 +52,8 @@ class Openings {
     uint32_t holder = kEveryRank;
     size_t n_runs = 1;
   };
-  // A proof has tens of thousands of rows, which on one rank are all one answer.
+  // Requests for rows that are in memory. A proof has tens of thousands, so neighbours with one
+  // holder are merged into one answer.
   struct HeldRows {
     std::vector<Answer> answers;
     std::vector<WordRun> runs;  // They mean nothing to other ranks than their holders.
@@ -62,15 +63,17 @@ class Openings {
   struct RecomputedRow {
     Answer answer;
     uint32_t first_column = 0;
-    size_t row = 0;
+    GlobalRow row;
   };
 
+  static uint32_t holder_of(Paging paging, GlobalRow row);
   void gather_held(Rank& rank, const HeldRows& rows);
   void recompute(Rank& rank, const Storage& table, std::span<const RecomputedRow> rows);
   void share(Rank& rank);
 
   HeldRows held_;
-  // In the order of first request, which is the same on every rank.
+  // Requests for recomputed rows, by table. The tables are in the order of their first request,
+  // which is the same on every rank.
   std::vector<std::pair<const Storage*, std::vector<RecomputedRow>>> recomputed_;
   std::vector<std::function<void(Openings&)>> suppliers_;
   size_t n_words_ = 0;

@@ -8,23 +8,23 @@ namespace {
 // Some of a range's rows that one rank holds: `count` runs, a page apart there and a cycle apart in
 // the range.
 struct Runs {
-  size_t in_range = 0;
-  size_t in_pages = 0;
+  size_t in_range = 0;  // From the range's first row.
+  LocalRow in_pages;
   size_t length = 0;
   size_t count = 0;
 };
 
 // A part of a page at either end, and the whole pages between.
-std::vector<Runs> runs_held(Paging paging, uint32_t rank, size_t first, size_t n_rows) {
-  if (!paging.is_split()) return {{0, first, n_rows, 1}};
+std::vector<Runs> runs_held(Paging paging, uint32_t rank, GlobalRow first, size_t n_rows) {
+  if (!paging.is_split()) return {{0, paging.to_local(rank, first), n_rows, 1}};
   const size_t page = size_t{1} << paging.log_page;
-  const size_t end = paging.n_held(rank, first + n_rows);
+  const size_t end = paging.n_held(rank, first.index + n_rows);
   std::vector<Runs> runs;
-  for (size_t place = paging.n_held(rank, first); place < end;) {
-    const size_t row = (place / page << paging.log_cycle()) + rank * page + place % page;
-    const size_t length = std::min(page - place % page, end - place);
-    runs.push_back({row - first, place, length, length == page ? (end - place) / page : 1});
-    place += length * runs.back().count;
+  for (LocalRow row = paging.to_local(rank, first); row.index < end;) {
+    const size_t length = std::min(page - row.index % page, end - row.index);
+    const size_t count = length == page ? (end - row.index) / page : 1;
+    runs.push_back({paging.to_global(rank, row).index - first.index, row, length, count});
+    row.index += length * count;
   }
   return runs;
 }
@@ -47,7 +47,7 @@ RegionOf<Word> region_of(Columns<Word> columns, size_t first, uint32_t log_step,
 template <class Word>
 RegionOf<Word> in_pages(Columns<Word> columns, Paging paging, const Runs& runs,
                         std::optional<uint32_t> parity = {}) {
-  return region_of(columns, runs.in_pages, paging.log_page, runs, parity);
+  return region_of(columns, runs.in_pages.index, paging.log_page, runs, parity);
 }
 
 template <class Word>
@@ -66,7 +66,7 @@ std::pair<std::vector<OfPages>, std::vector<OfPiece>> overlaps(const Rank& rank,
   const auto runs_of = [&](uint32_t holder, const Piece& piece) {
     const size_t n_rows = size_t{1} << (table.log_rows() - piece.block.log_count);
     if (piece.n_columns == 0) return std::vector<Runs>();
-    return runs_held(table.paging, holder, piece.block.index * n_rows, n_rows);
+    return runs_held(table.paging, holder, GlobalRow{piece.block.index * n_rows}, n_rows);
   };
   const Piece& own_piece = pieces[rank.index()];
   std::pair<std::vector<OfPages>, std::vector<OfPiece>> found;
@@ -95,6 +95,12 @@ size_t Paging::n_held(uint32_t rank, size_t n_rows) const {
          rank * page;
 }
 
+GlobalRow Paging::to_global(uint32_t rank, LocalRow row) const {
+  if (!is_split()) return {row.index};
+  const size_t page = size_t{1} << log_page;
+  return {(row.index / page << log_cycle()) + rank * page + row.index % page};
+}
+
 void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own) {
   const auto [sends, receives] = overlaps<Group::Send, Group::Receive>(rank, from, pieces, own);
   rank.exchange(sends, receives);
@@ -111,10 +117,10 @@ void replicate(Rank& rank, Paging paging, ConstPlanesView own, size_t n_planes, 
   std::vector<Group::Send> sends;
   std::vector<Group::Receive> receives;
   for (uint32_t peer = 0; peer < rank.n_ranks(); ++peer) {
-    for (const Runs& runs : runs_held(paging, rank.index(), 0, whole.size)) {
+    for (const Runs& runs : runs_held(paging, rank.index(), GlobalRow{0}, whole.size)) {
       sends.push_back({peer, in_pages(from, paging, runs)});
     }
-    for (const Runs& runs : runs_held(paging, peer, 0, whole.size)) {
+    for (const Runs& runs : runs_held(paging, peer, GlobalRow{0}, whole.size)) {
       receives.push_back({peer, in_range(to, paging, runs)});
     }
   }
@@ -122,7 +128,7 @@ void replicate(Rank& rank, Paging paging, ConstPlanesView own, size_t n_planes, 
 }
 
 void add_own_share(std::vector<RegionCopy>& copies, const Rank& rank, Paging paging,
-                   ConstPlanesView elements, size_t first, size_t n_planes, PlanesView own) {
+                   ConstPlanesView elements, GlobalRow first, size_t n_planes, PlanesView own) {
   const Columns<const uint32_t> from{elements.data, elements.stride, n_planes};
   const Columns<uint32_t> to{own.data, own.stride, n_planes};
   for (const Runs& runs : runs_held(paging, rank.index(), first, elements.size)) {

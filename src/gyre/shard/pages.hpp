@@ -9,6 +9,16 @@
 
 namespace gyre::shard {
 
+// A row's index among all the rows of a table or a vector.
+struct GlobalRow {
+  size_t index = 0;
+};
+
+// A row's index among those that one rank holds.
+struct LocalRow {
+  size_t index = 0;
+};
+
 struct Paging {
   uint32_t log_ranks = 0;  // Zero if every rank has all the rows.
   uint32_t log_page = 0;
@@ -16,14 +26,17 @@ struct Paging {
   bool is_split() const { return log_ranks != 0; }
   // A cycle is one page for each rank.
   uint32_t log_cycle() const { return log_page + log_ranks; }
-  // Fewer rows than a cycle are not split.
+  // The paging of a table of that height. One that is shorter than a cycle is not split.
   Paging for_rows(uint32_t log_rows) const { return log_rows >= log_cycle() ? *this : Paging{}; }
 
-  uint32_t rank_of(size_t row) const {
-    return static_cast<uint32_t>(row >> log_page) & ((1U << log_ranks) - 1);
+  uint32_t rank_of(GlobalRow row) const {
+    return static_cast<uint32_t>(row.index >> log_page) & ((1U << log_ranks) - 1);
   }
-  // How many of the first `n_rows` a rank has. For one of its own rows, that is the row's place.
+  // How many of the first `n_rows` a rank holds.
   size_t n_held(uint32_t rank, size_t n_rows) const;
+  // Where a rank holds the row. If the row is another's, it gives the next that the rank does hold.
+  LocalRow to_local(uint32_t rank, GlobalRow row) const { return {n_held(rank, row.index)}; }
+  GlobalRow to_global(uint32_t rank, LocalRow row) const;
 };
 
 // Borrowed columns, of which this rank holds the rows `local`.
@@ -47,16 +60,18 @@ struct PagesOf {
 using Pages = PagesOf<uint32_t>;
 using ConstPages = PagesOf<const uint32_t>;
 
-// A block of some columns, which may be none.
+// What one rank gathers or scatters: a block of some columns. It may have no columns.
 struct Piece {
   size_t first_column = 0;
   size_t n_columns = 0;
   Block block;
-  // Only its even rows, or its odd ones. The block then lies within a page.
+  // If it is set, only the block's even rows or its odd ones move. The block must lie within a
+  // page.
   std::optional<uint32_t> parity;
 };
 
-// Both take a piece for each rank, and `own` is this rank's. Only one rank can do without a split.
+// Both take a piece for each rank, and `own` holds this rank's piece. The pages must be split,
+// unless there is only one rank.
 void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own);
 void scatter(Rank& rank, ConstMatrixView own, std::span<const Piece> pieces, Pages to);
 
@@ -67,7 +82,7 @@ void replicate(Rank& rank, Paging paging, ConstPlanesView own, size_t n_planes, 
 // Adds the copies that take this rank's share of `elements`, the first of which is element `first`
 // of some vector, to its pages of that vector.
 void add_own_share(std::vector<RegionCopy>& copies, const Rank& rank, Paging paging,
-                   ConstPlanesView elements, size_t first, size_t n_planes, PlanesView own);
+                   ConstPlanesView elements, GlobalRow first, size_t n_planes, PlanesView own);
 
 // Copies of the columns in which each row has the next one's values, wrapping around.
 std::vector<Matrix> next_rows(Rank& rank, std::span<const ConstPages> tables);

@@ -80,15 +80,17 @@ Table run_program(Rank& rank, const PreparedTape& tape, std::span<const TableVie
     BlockReader reader(rank, cut, turn);
     std::vector<const uint32_t*> pointers = reader.read_columns(heads);
     const std::vector<Matrix> copies = read_shifted(reader, tape, heads, log_step, pointers);
-    // A whole table takes every set of parameters, and a block of it just one.
-    const uint32_t log_runs = log_sets - std::min(log_sets, cut.log_blocks());
-    const uint32_t n_rows = 1U << (out.own_block(turn).log_rows - log_runs);
-    for (uint32_t i = 0; i < 1U << log_runs; ++i) {
-      const uint32_t set = reader.block().part({log_runs, i}).enclosing(log_sets).index;
-      const ProgramRun run{&program,   pointers, uniforms[set],      log_step,
-                           i * n_rows, n_rows,   out.own_block(turn)};
+    const MatrixView own = out.own_block(turn);
+    const auto run_slice = [&](Block slice) {
+      const uint32_t set = reader.block().part(slice).enclosing(log_sets).index;
+      const uint32_t n_rows = 1U << (own.log_rows - slice.log_count);
+      const ProgramRun run{&program, pointers, uniforms[set], log_step, slice.index * n_rows,
+                           n_rows,   own};
       rank.ops().run({&run, 1});
-    }
+    };
+    // A whole table takes every set of parameters, and a block of it just one.
+    rank.for_each_slice(pointers.size() + own.n_columns, own.log_rows, run_slice,
+                        log_sets - std::min(log_sets, cut.log_blocks()));
   }
   return out;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Running a tape on every row of tables, wherever their rows are.
+
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,13 +13,13 @@ namespace gyre::shard {
 // A tape on a rank's device.
 struct PreparedTape {
   std::unique_ptr<Program> program;
-  // Where the rank has only some of the rows, an input with an offset is read from a copy. These
-  // are the copies, which follow the first `n_columns` columns of a run.
+  // Where the rank has only some of the rows, an input with an offset is read from a shifted copy
+  // of its column. A run's columns are the tape's first `n_columns`, and then those copies.
   uint32_t n_columns = 0;
   std::vector<tape::Input> shifted;
 };
 
-// For tables of this height. Over BabyBear it serves any height.
+// Over M31 the result is for tables of this height. Over BabyBear it serves any height.
 PreparedTape prepare(Rank& rank, tape::Tape tape, uint32_t log_rows);
 
 // Runs the program on the first 2^log_rows rows of the columns. Those are cut into as many equal

@@ -3,9 +3,33 @@
 #include <algorithm>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/hal/upload_stopwatch.hpp"
+#include "gyre/hal/ops.hpp"
 
 namespace gyre::shard {
+namespace {
+
+// `search` tries the candidates in a range of places, and returns the least that passes or else
+// `none`, which is greater. In each round the ranks take neighbouring ranges, which come to half
+// the expected work.
+template <class Search>
+uint64_t search_together(Rank& rank, uint32_t n_bits, uint64_t end, uint64_t none, Search search) {
+  if (rank.n_ranks() == 1 || n_bits < rank.strategy().least_shared_grinding_bits) {
+    return search(0, end);
+  }
+  constexpr uint32_t kLogLeastRange = 12;
+  const uint64_t size = uint64_t{1} << std::max(kLogLeastRange + rank.log_ranks() + 1, n_bits) >>
+                        (rank.log_ranks() + 1);
+  uint64_t least = none;
+  for (uint64_t round = 0; least == none && round < end; round += size * rank.n_ranks()) {
+    rank.check_stop();
+    const uint64_t first = std::min(end, round + size * rank.index());
+    const uint64_t own = search(first, std::min(end, first + size));
+    least = std::ranges::min(rank.gather_numbers({own}));
+  }
+  return least;
+}
+
+}  // namespace
 
 Rank::Rank(Ops& ops, Group& group, Watcher watcher, const Strategy& strategy)
     : ops_(ops),
@@ -24,7 +48,7 @@ void Rank::follow(const Strategy& strategy) {
 
 // An FFT across the ranks deals each block out again, four rows or more to a rank.
 Cut Rank::cut_for(uint32_t log_rows, uint32_t log_least) const {
-  const Cut cut{0, log_ranks_, strategy_.is_lean() ? std::max(1U, strategy_.log_passes) : 0};
+  const Cut cut{0, log_ranks_, strategy_.is_lean() ? strategy_.log_passes : 0};
   const uint32_t log_block = std::max({strategy_.log_least_block, log_ranks_ + 2, log_least});
   return log_rows >= cut.log_blocks() + log_block ? cut : Cut{};
 }
@@ -92,10 +116,20 @@ void Rank::check_stop() const {
   if (watcher_.stop_token.stop_requested()) fail(ErrorCode::kCancelled, "the work was cancelled");
 }
 
+size_t Rank::slice_words() const {
+  return ops_.memory_kind() == Memory::kHost ? size_t{1} << strategy_.log_slice_words : SIZE_MAX;
+}
+
+// However wide the table is, a slice keeps 2^20 rows by default, which every core can share in.
+uint32_t Rank::log_slices(size_t n_columns, uint32_t log_rows) const {
+  constexpr size_t kMostColumns = 128;
+  return floor_log2(
+      std::max<size_t>(1, (std::min(n_columns, kMostColumns) << log_rows) / slice_words()));
+}
+
 std::vector<StreamSpan> Rank::finish_stages() {
   stopwatch_->mark();
-  std::vector<StreamSpan> uploads;
-  if (auto* both = dynamic_cast<UploadStopwatch*>(stopwatch_.get())) uploads = both->take_uploads();
+  const std::vector<StreamSpan> uploads = stopwatch_->take_uploads();
   const std::vector<double> intervals = stopwatch_->take_intervals();
   std::vector<StreamSpan> spans;
   double begin_ms = 0;
@@ -108,6 +142,26 @@ std::vector<StreamSpan> Rank::finish_stages() {
   sent_bytes_.clear();
   range_.reset();
   return spans;
+}
+
+uint64_t grind(Rank& rank, const GrindJob& job) {
+  return search_together(rank, job.n_bits, job.end_index, GrindJob::kNoNonce,
+                         [&](uint64_t first, uint64_t end) {
+                           GrindJob own = job;
+                           own.first_index = first;
+                           own.end_index = end;
+                           return rank.ops().grind(own);
+                         });
+}
+
+uint32_t find_witness(Rank& rank, const WitnessJob& job) {
+  const uint64_t witness = search_together(
+      rank, job.n_bits, job.end, BabyBear::kModulus, [&](uint64_t first, uint64_t end) {
+        return rank.ops().find_witness({job.state, job.position, job.n_bits,
+                                        static_cast<uint32_t>(first), static_cast<uint32_t>(end)});
+      });
+  if (witness == BabyBear::kModulus) fail_input("no field element grinds {} bits", job.n_bits);
+  return static_cast<uint32_t>(witness);
 }
 
 }  // namespace gyre::shard

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -8,28 +9,31 @@
 
 namespace gyre::shard {
 
-// How ranks cut up their work. The proof never depends on it, and all ranks have the same.
+// How a proof uses memory. Its bytes never depend on the strategy, and all ranks follow the same.
 struct Strategy {
   MemoryTier tier = MemoryTier::kResident;
-  // Above the first tier, a rank goes through its rows of a tall table in this many passes, and
-  // at least two.
-  uint32_t log_passes = 0;
+  // In a lean tier, a rank works through its page of a tall table in 2^log_passes passes. It is at
+  // least 1. More passes take less memory and more time.
+  uint32_t log_passes = 2;
   size_t scratch_bytes = std::numeric_limits<size_t>::max();
-  // In the second tier, a caller's own columns stay resident all the same up to this height.
+  // In the recomputed tier, a caller's own columns up to this height stay resident all the same.
   uint32_t log_resident_rows = 0;
 
   // Tests shrink these, so that small tables reach every path.
   uint32_t log_least_block = 8;  // At least 4.
   uint32_t log_least_page = 6;   // Of a trace under SWIRL. At least 3.
   uint32_t least_shared_grinding_bits = 16;
+  // See Rank::slice_words. At least 11, and at least 7 more than WHIR's log folding factor.
+  uint32_t log_slice_words = 27;
 
-  // Without it a prover goes on when it finds that the traces are false.
+  // If it is off, a prover goes on when it finds that the traces are false.
   bool checks_traces = true;
-  // For a stand-in, whose traces must not be read.
+  // Off in a dry run, whose traces have no values.
   bool reads_traces = true;
 
+  // Whether tall tables are worked on a block at a time.
   bool is_lean() const { return tier != MemoryTier::kResident; }
-  bool operator==(const Strategy&) const = default;
+  auto operator<=>(const Strategy&) const = default;
 };
 
 }  // namespace gyre::shard

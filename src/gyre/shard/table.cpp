@@ -15,13 +15,18 @@ std::shared_ptr<Storage> make_storage(size_t n_columns, uint32_t log_rows, Cut c
 
 uint32_t TableView::log_rows() const { return storage->log_rows - part.log_count; }
 
-bool TableView::is_recomputed() const { return storage->recipe.has_value(); }
+std::optional<Polynomials> TableView::polynomials() const {
+  const std::optional<Polynomials>& all = storage->polynomials;
+  return all ? std::optional(all->columns(first_column, count)) : std::nullopt;
+}
+
+bool TableView::is_recomputed() const { return storage->polynomials.has_value(); }
 
 Cut TableView::working_cut(const Rank& rank) const {
   const Cut& cut = storage->cut;
-  const bool will_do = !cut.is_whole() && part.log_count <= cut.log_bands &&
-                       storage->log_rows >= cut.log_blocks() + rank.strategy().log_least_block;
-  return will_do ? cut.with_bands(cut.log_bands - part.log_count) : rank.cut_for(log_rows());
+  const bool is_usable = !cut.is_whole() && part.log_count <= cut.log_bands &&
+                         storage->log_rows >= cut.log_blocks() + rank.strategy().log_least_block;
+  return is_usable ? cut.with_bands(cut.log_bands - part.log_count) : rank.cut_for(log_rows());
 }
 
 Table::Table(Rank& rank, size_t n_columns, uint32_t log_rows, Cut cut)
@@ -43,8 +48,8 @@ Table::Table(ConstPages borrowed)
 
 Table::Table(Polynomials polynomials, uint32_t log_rows, Cut cut)
     : storage_(make_storage(polynomials.coefficients.n_columns(), log_rows, cut)) {
-  storage_->recipes_storage = polynomials.coefficients.storage->shared_from_this();
-  storage_->recipe = std::move(polynomials);
+  storage_->coefficients = polynomials.coefficients.as_table().storage->shared_from_this();
+  storage_->polynomials = std::move(polynomials);
 }
 
 void TableList::push_back(Table table) {

@@ -1,14 +1,19 @@
 #pragma once
 
+// Columns that the ranks hold together. A Table holds values on a domain, and Coefficients hold the
+// coefficients of polynomials. Neither converts to the other unless the code says so.
+
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "gyre/math/row_order.hpp"
 #include "gyre/shard/pages.hpp"
 
 namespace gyre::shard {
 
+struct Polynomials;
 struct Storage;
 
 // Borrowed columns of a table, or of a block of its rows.
@@ -20,7 +25,12 @@ struct TableView {
 
   uint32_t log_rows() const;
   uint32_t n_columns() const { return count; }
+  // What the columns are computed from, if their table does not keep its rows.
+  std::optional<Polynomials> polynomials() const;
   bool is_recomputed() const;
+  GlobalRow to_global(StoredRow row) const {
+    return {(size_t{part.index} << log_rows()) + row.index};
+  }
   TableView columns(size_t first, size_t n_taken) const {
     return {storage, first_column + static_cast<uint32_t>(first), static_cast<uint32_t>(n_taken),
             part};
@@ -31,16 +41,42 @@ struct TableView {
     return {storage, first_column, count, part.part({log_rows() - log_block, index})};
   }
 
-  // The blocks in which to work on it: as it lies, unless those are too short or it is whole.
+  // The cut by which to work on it. That is its table's, unless the table is whole or its blocks
+  // have become too short: then the rank chooses one afresh.
   Cut working_cut(const Rank& rank) const;
 };
 
-// Columns of coefficients, whose values make a table.
+// Borrowed columns of coefficients. A row has one coefficient of each polynomial.
+class CoefficientsView {
+ public:
+  explicit CoefficientsView(TableView words) : words_(words) {}
+
+  uint32_t log_rows() const { return words_.log_rows(); }
+  uint32_t n_columns() const { return words_.n_columns(); }
+  CoefficientsView columns(size_t first, size_t count) const {
+    return CoefficientsView(words_.columns(first, count));
+  }
+  CoefficientsView block(uint32_t log_block, uint32_t index) const {
+    return CoefficientsView(words_.block(log_block, index));
+  }
+
+  // The bare words, for code that moves or hashes them and knows that they are not values.
+  TableView as_table() const { return words_; }
+
+ private:
+  TableView words_;
+};
+
+// All that it takes to evaluate some columns.
 struct Polynomials {
-  TableView coefficients;
+  CoefficientsView coefficients;
   Field field = Field::kM31;
-  // If there is one, the true coefficients are its products with the columns' chunks.
+  // Unless it is empty, the true coefficients are this matrix's products with the columns' chunks.
   std::vector<BabyBear> chunk_matrix;
+
+  Polynomials columns(size_t first, size_t count) const {
+    return {coefficients.columns(first, count), field, chunk_matrix};
+  }
 };
 
 // What one rank has of a table.
@@ -53,15 +89,15 @@ struct Storage : std::enable_shared_from_this<Storage> {
   Matrix owned;
   ConstMatrixView local{};
   // or what they are computed from whenever they are read.
-  std::optional<Polynomials> recipe;
-  std::shared_ptr<const Storage> recipes_storage;
+  std::optional<Polynomials> polynomials;
+  std::shared_ptr<const Storage> coefficients;  // Keeps the polynomials' memory alive.
 
   Paging paging() const { return {cut.log_ranks, log_rows - cut.log_bands - cut.log_ranks}; }
   ConstPages pages() const { return {local, paging()}; }
 };
 
-// Columns in stored order that stay with the group for as long as this value lives. Moving it
-// leaves its views valid.
+// Columns of values, in stored order. They stay on the ranks' devices for as long as the table
+// lives. Moving a table leaves its views valid.
 class Table {
  public:
   Table() = default;
@@ -70,7 +106,7 @@ class Table {
   Table(MemoryPool& pool, size_t n_columns, uint32_t log_rows, Cut cut);
   // Stands for memory that is another's, and is never written.
   explicit Table(ConstPages borrowed);
-  // The values on a canonical domain or a subgroup, which are not kept.
+  // The polynomials' values on a canonical domain or a subgroup, computed whenever they are read.
   Table(Polynomials polynomials, uint32_t log_rows, Cut cut);
 
   // Holds the place of columns that nothing reads.
@@ -101,6 +137,20 @@ class Table {
 
  private:
   std::shared_ptr<Storage> storage_;
+};
+
+// Owns columns of coefficients. A table that is recomputed from them keeps them alive.
+class Coefficients {
+ public:
+  Coefficients() = default;
+  explicit Coefficients(Table words) : words_(std::move(words)) {}
+
+  CoefficientsView view() const { return CoefficientsView(words_.view()); }
+  Pages pages() { return words_.pages(); }
+  Table into_table() && { return std::move(words_); }
+
+ private:
+  Table words_;
 };
 
 // Tables side by side, as one list of columns.

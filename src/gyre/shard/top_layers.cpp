@@ -1,6 +1,5 @@
-#include "gyre/shard/top_layers.hpp"
-
 #include "gyre/math/sampling.hpp"
+#include "gyre/shard/blocks.hpp"
 
 namespace gyre::shard {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "gyre/hal/host_copy.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
+#include "gyre/hal/memory.hpp"
 #include "gyre/shard/blocks.hpp"
 
 namespace gyre::shard {
@@ -23,8 +23,6 @@ struct Pick {
   RowRuns from;
   RowRuns to;
 };
-
-void do_nothing(uint32_t /*first*/, uint32_t /*count*/) {}
 
 TraceView columns_of(TraceView trace, size_t first, size_t count) {
   trace.stride = runs_of(trace).stride;
@@ -45,9 +43,10 @@ RegionOf<Word> region_of(Word* data, const TraceView& trace, const RowRuns& rows
           {stride, rows.step * stride}};
 }
 
-// An import of a part would give a bad value's place in that part.
+// An import of a part of a trace would name a bad value by its place in that part, so after such a
+// failure the whole trace is scanned for the message.
 template <class Work>
-void citing_the_whole(Rank& rank, const TraceView& trace, Field field, Work work) {
+void with_errors_of_whole(Rank& rank, const TraceView& trace, Field field, Work work) {
   try {
     work();
   } catch (const Error& error) {
@@ -79,7 +78,8 @@ void import_batch(Rank& rank, const TraceView& trace, std::span<const Pick> pick
   } else if (rank.strategy().reads_traces) {
     copy_on_host(copies);
   }
-  rank.ops().import(picked, out, do_nothing, how);
+  rank.ops().import(
+      picked, out, [](uint32_t, uint32_t) {}, how);
 }
 
 void import_picked(Rank& rank, const TraceView& trace, std::span<const Pick> picks, MatrixView out,
@@ -88,18 +88,17 @@ void import_picked(Rank& rank, const TraceView& trace, std::span<const Pick> pic
   unscanned.known_canonical = true;
   rank.ops().require_readable(unscanned, how.field);
   const size_t batch = columns_in_batch(rank, out.log_rows + 2);
-  citing_the_whole(rank, trace, how.field, [&] {
-    for (size_t first = 0; first < trace.n_columns; first += batch) {
-      const size_t count = std::min(batch, trace.n_columns - first);
+  with_errors_of_whole(rank, trace, how.field, [&] {
+    rank.for_each_batch(trace.n_columns, batch, [&](size_t first, size_t count) {
       import_batch(rank, columns_of(trace, first, count), picks, out.columns(first, count), how);
-    }
+    });
   });
 }
 
 }  // namespace
 
 uint32_t log_rows_of(std::span<const TraceView> ranges, Field field) {
-  for (const TraceView& range : ranges) require_well_formed(range, field);
+  for (const TraceView& range : ranges) require_well_formed(range, field, /*is_table=*/false);
   return floor_log2(ranges.front().n_rows);
 }
 
@@ -118,9 +117,10 @@ void import_columns(Rank& rank, std::span<const TraceView> ranges, size_t first_
     first_column -= skipped;
     if (count == 0) continue;
     const auto tell = [&](uint32_t first, uint32_t n_ready) {
+      rank.check_stop();
       if (ready) ready(static_cast<uint32_t>(done + first), n_ready);
     };
-    citing_the_whole(rank, range, how.field, [&] {
+    with_errors_of_whole(rank, range, how.field, [&] {
       rank.ops().import(columns_of(range, skipped, count), out.columns(done, count), tell, how);
     });
     done += count;

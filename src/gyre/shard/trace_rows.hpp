@@ -13,15 +13,15 @@ namespace gyre::shard {
 uint32_t log_rows_of(std::span<const TraceView> ranges, Field field);
 size_t n_columns_of(std::span<const TraceView> ranges);
 
-// As many whole columns as `out` has, from `first_column`. `ready` is as for Ops::import, and
-// counts the columns of `out`.
+// Imports as many whole columns as `out` has, from `first_column` on. `ready` is as for
+// Ops::import, and counts the columns of `out`.
 void import_columns(Rank& rank, std::span<const TraceView> ranges, size_t first_column,
                     MatrixView out, Import how, const Ops::ColumnsReady& ready = {});
 
-// Over M31, a block of stored order.
+// Imports one block of the stored order of a trace over M31.
 void import_block(Rank& rank, std::span<const TraceView> ranges, Block block, MatrixView out);
 
-// Over BabyBear, this rank's pages.
+// Imports this rank's pages of a trace over BabyBear.
 void import_pages(Rank& rank, std::span<const TraceView> ranges, Pages out);
 
 }  // namespace gyre::shard

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "gyre/shard/blocks.hpp"
-#include "gyre/shard/top_layers.hpp"
 
 namespace gyre::shard {
 namespace {
@@ -14,13 +13,13 @@ template <class Fill>
 void fill_on_device(Rank& rank, MatrixView out, Cut cut, Fill fill) {
   if (cut.is_whole() || rank.strategy().tier != MemoryTier::kSpilled) return fill(0, out);
   const size_t batch = columns_in_batch(rank, out.log_rows);
-  for (size_t first = 0; first < out.n_columns; first += batch) {
-    Matrix staged(rank.ops().pool(), std::min(batch, out.n_columns - first), out.log_rows);
+  rank.for_each_batch(out.n_columns, batch, [&](size_t first, size_t count) {
+    Matrix staged(rank.ops().pool(), count, out.log_rows);
     fill(first, staged.view());
-    rank.ops().copy(std::array{RegionCopy{
-        Region::of(staged.view()), Region::of(out.columns(first, staged.view().n_columns))}});
+    rank.ops().copy(
+        std::array{RegionCopy{Region::of(staged.view()), Region::of(out.columns(first, count))}});
     rank.ops().spill_pool().page_out();
-  }
+  });
 }
 
 // Each rank interpolates its blocks and deals out the results, and then does the top layers on the
@@ -43,17 +42,16 @@ void interpolate_across_ranks(Rank& rank, TableView values, Cut cut, Domain doma
 void interpolate_into(Rank& rank, TableView values, Cut cut, Domain domain, Pages out) {
   if (cut.log_ranks == 0) {
     const Rows rows = fetch_whole(rank, values);
-    return rank.ops().transform({.in = rows.view, .from = domain, .out = out.local});
+    return transform(rank, {.in = rows.view, .from = domain, .out = out.local});
   }
   const size_t batch = columns_in_batch(rank, out.local.log_rows + 1);
-  for (size_t first = 0; first < values.n_columns(); first += batch) {
-    const size_t count = std::min(batch, values.n_columns() - first);
+  rank.for_each_batch(values.n_columns(), batch, [&](size_t first, size_t count) {
     interpolate_across_ranks(rank, values.columns(first, count), cut, domain,
                              out.columns(first, count));
-  }
+  });
 }
 
-// Of the block, for each request's columns in turn.
+// This turn's share of the sample of each request's columns.
 std::vector<QM31> sample_block(Rank& rank, BlockReader& reader,
                                std::span<const SampleRequest* const> requests) {
   std::vector<SampleBatch> batches;
@@ -98,9 +96,10 @@ Cut cut_of_coefficients(Cut cut) {
   return cut.log_ranks == 0 ? cut : Cut{cut.log_blocks(), cut.log_ranks};
 }
 
-Table interpolate(Rank& rank, TableView values, Domain domain) {
+Coefficients interpolate(Rank& rank, TableView values, Domain domain) {
   const Cut cut = values.working_cut(rank);
-  Table coefficients(rank, values.n_columns(), values.log_rows(), cut_of_coefficients(cut));
+  Coefficients coefficients(
+      Table(rank, values.n_columns(), values.log_rows(), cut_of_coefficients(cut)));
   const Pages out = coefficients.pages();
   fill_on_device(rank, out.local, cut, [&](size_t first, MatrixView columns) {
     interpolate_into(rank, values.columns(first, columns.n_columns), cut, domain,
@@ -115,8 +114,7 @@ void evaluate_into(Rank& rank, const Polynomials& polynomials, Table& values, si
   const MatrixView out =
       values.pages().local.columns(first_column, polynomials.coefficients.n_columns());
   fill_on_device(rank, out, values.cut(), [&](size_t first, MatrixView columns) {
-    Polynomials batch = polynomials;
-    batch.coefficients = polynomials.coefficients.columns(first, columns.n_columns);
+    const Polynomials batch = polynomials.columns(first, columns.n_columns);
     for (uint32_t turn = 0; turn < cut.n_turns(); ++turn) {
       evaluate_blocks(rank, batch, blocks_in_turn(rank, cut, turn),
                       columns.block(columns.log_rows - floor_log2(cut.n_turns()), turn));
@@ -124,56 +122,49 @@ void evaluate_into(Rank& rank, const Polynomials& polynomials, Table& values, si
   });
 }
 
-Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows) {
+Table evaluate(Rank& rank, CoefficientsView coefficients, uint32_t log_rows) {
   const Cut cut =
       rank.cut_for(coefficients.log_rows()).with_bands(log_rows - coefficients.log_rows());
-  if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {
-    return {Polynomials{coefficients}, log_rows, cut};
-  }
+  if (rank.recomputes(cut)) return {Polynomials{coefficients}, log_rows, cut};
   Table values(rank, coefficients.n_columns(), log_rows, cut);
   evaluate_into(rank, {coefficients}, values, 0);
   return values;
 }
 
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an empty table has no storage.
-  if (const std::optional<Polynomials>& recipe = values.storage->recipe;
-      recipe && recipe->coefficients.log_rows() == values.log_rows()) {
-    return evaluate(rank, recipe->coefficients.columns(values.first_column, values.count),
-                    log_rows);
+  if (const std::optional<Polynomials> known = values.polynomials();
+      known && known->coefficients.log_rows() == values.log_rows()) {
+    return evaluate(rank, known->coefficients, log_rows);
   }
   const Cut cut = rank.cut_for(values.log_rows());
-  if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {
+  if (rank.recomputes(cut))
     return evaluate(rank, interpolate(rank, values, domain).view(), log_rows);
-  }
   Table extension(rank, values.n_columns(), log_rows, cut.with_bands(log_rows - values.log_rows()));
   if (cut.log_ranks == 0) {
     fill_on_device(rank, extension.pages().local, cut, [&](size_t first, MatrixView out) {
       const Rows rows = fetch_whole(rank, values.columns(first, out.n_columns));
-      rank.ops().transform({.in = rows.view, .from = domain, .evaluates = true, .out = out});
+      transform(rank, {.in = rows.view, .from = domain, .evaluates = true, .out = out});
     });
     return extension;
   }
   const size_t batch = columns_in_batch(rank, values.log_rows() - cut.log_ranks + 2);
-  for (size_t first = 0; first < values.n_columns(); first += batch) {
-    const TableView columns = values.columns(first, std::min(batch, values.n_columns() - first));
-    Table coefficients(rank.ops().pool(), columns.n_columns(), values.log_rows(),
-                       cut_of_coefficients(cut));
-    interpolate_into(rank, columns, cut, domain, coefficients.pages());
+  rank.for_each_batch(values.n_columns(), batch, [&](size_t first, size_t count) {
+    Coefficients coefficients(
+        Table(rank.ops().pool(), count, values.log_rows(), cut_of_coefficients(cut)));
+    interpolate_into(rank, values.columns(first, count), cut, domain, coefficients.pages());
     evaluate_into(rank, {coefficients.view()}, extension, first);
-  }
+  });
   return extension;
 }
 
 Table extend(Rank& rank, Table values, uint32_t log_rows) {
   const Domain domain = Domain::canonical(values.view().log_rows());
-  if (rank.strategy().tier != MemoryTier::kRecomputed || values.cut().is_whole() ||
-      rank.n_ranks() > 1) {
+  if (!rank.recomputes(values.cut()) || rank.n_ranks() > 1) {
     return extend(rank, values.view(), domain, log_rows);
   }
   const MatrixView rows = values.pages().local;
-  rank.ops().transform({.in = rows, .from = domain, .out = rows});
-  return evaluate(rank, values.view(), log_rows);
+  transform(rank, {.in = rows, .from = domain, .out = rows});
+  return evaluate(rank, CoefficientsView(values.view()), log_rows);
 }
 
 std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests) {

@@ -12,17 +12,19 @@ namespace gyre::shard {
 // Every rank gets all the words, column after column.
 std::vector<uint32_t> download(Rank& rank, TableView table);
 
-Table interpolate(Rank& rank, TableView values, Domain domain);
-// Both give values on a canonical domain, which a lean tier does not keep on the device.
-Table evaluate(Rank& rank, TableView coefficients, uint32_t log_rows);
+Coefficients interpolate(Rank& rank, TableView values, Domain domain);
+// These give values on the canonical domain of 2^log_rows points. A lean tier does not keep those
+// on the device. `extend` is the low-degree extension.
+Table evaluate(Rank& rank, CoefficientsView coefficients, uint32_t log_rows);
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows);
-// From a canonical domain. The values' memory may become that of the coefficients.
+// The values lie on a canonical domain. Their memory may become that of the coefficients.
 Table extend(Rank& rank, Table values, uint32_t log_rows);
 
-// How the coefficients of values with this cut lie: in pages so small that every rank has its part
-// of each block's worth.
+// The cut for the coefficients of values that have this one. Their pages are so small that every
+// rank has a part of each block, which lets the ranks share the FFT's top layers.
 Cut cut_of_coefficients(Cut cut);
-// Those columns of a table that owns its rows take the polynomials' values.
+// Fills the table's columns from `first_column` on with the polynomials' values. The table owns its
+// rows.
 void evaluate_into(Rank& rank, const Polynomials& polynomials, Table& values, size_t first_column);
 
 struct SampleRequest {
@@ -31,6 +33,7 @@ struct SampleRequest {
   std::vector<TableView> columns;  // Their first rows lie on the domain.
 };
 
+// The value of each request's columns at its point.
 std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests);
 
 // Ops::running_sum, on the last four columns.

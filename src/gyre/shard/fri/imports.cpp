@@ -10,6 +10,7 @@
 namespace gyre::shard {
 namespace {
 
+// A caller's trace in either of its forms.
 class Source {
  public:
   Source(Rank& rank, std::span<const TraceView> ranges)
@@ -32,7 +33,7 @@ class Source {
     const size_t first_row = table.cut().log_ranks == 0 ? 0 : rank_.index() * rows.n_rows();
     std::vector own(loose_.begin(), loose_.end());
     for (const uint32_t*& column : own) column += first_row;
-    import_loose(own, rows, [](uint32_t, uint32_t) {});
+    import_loose(own, rows, [&](uint32_t, uint32_t) { rank_.check_stop(); });
     return table;
   }
 
@@ -46,10 +47,10 @@ class Source {
     const auto ready = [&](uint32_t first, uint32_t count) {
       const uint32_t n_waiting = first + count - done;
       if (first + count < out.n_columns && size_t{n_waiting} << log_rows_ < kLeastWords) return;
-      rank_.ops().transform({.in = values.columns(done, n_waiting),
-                             .from = Domain::canonical(log_rows_),
-                             .evaluates = evaluates,
-                             .out = out.columns(done, n_waiting)});
+      shard::transform(rank_, {.in = values.columns(done, n_waiting),
+                               .from = Domain::canonical(log_rows_),
+                               .evaluates = evaluates,
+                               .out = out.columns(done, n_waiting)});
       done += n_waiting;
     };
     if (borrowed_) return ready(0, out.n_columns);
@@ -71,13 +72,15 @@ class Source {
   std::optional<ConstMatrixView> borrowed_;
 };
 
-// Each column goes whole to one rank, which transforms it and deals out the result's rows.
-void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Table& result,
+// Each column goes whole to one rank, which transforms it and deals out the result's rows. If
+// there is a table for `values`, the imported columns are dealt out to it too.
+void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Pages result,
                          Table* values) {
-  const uint32_t log_out = result.view().log_rows();
+  const uint32_t log_out = result.log_rows();
   const size_t share = (source.n_columns() - 1) / rank.n_ranks() + 1;
   const size_t batch = std::min(columns_in_batch(rank, log_out + 1), (share + 3) / 4);
   for (size_t first = 0; first < source.n_columns();) {
+    rank.check_stop();
     const size_t count = std::min(batch * rank.n_ranks(), source.n_columns() - first);
     std::vector<Piece> pieces;
     for (size_t i = 0; i < rank.n_ranks(); ++i) {
@@ -92,7 +95,7 @@ void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Table
       source.transform(own.first_column, (lands_apart ? landing : out).view(), evaluates,
                        out.view());
     }
-    scatter(rank, out.view(), pieces, result.pages());
+    scatter(rank, out.view(), pieces, result);
     if (values != nullptr) scatter(rank, landing.view(), pieces, values->pages());
     rank.ops().spill_pool().page_out();
   }
@@ -118,12 +121,12 @@ ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowu
   if (cut.log_ranks != 0 && (source.n_columns() < rank.n_ranks() || !column_fits)) {
     result.values = source.values();
     result.extension = extend(rank, result.values.view(), Domain::canonical(log_rows), log_out);
-  } else if (rank.strategy().tier == MemoryTier::kRecomputed) {
-    Table coefficients(rank, source.n_columns(), log_rows, cut_of_coefficients(cut));
+  } else if (rank.recomputes(cut)) {
+    Coefficients coefficients(Table(rank, source.n_columns(), log_rows, cut_of_coefficients(cut)));
     if (cut.log_ranks == 0) {
       source.transform(0, coefficients.pages().local, false, coefficients.pages().local);
     } else {
-      transform_by_owners(rank, source, false, coefficients, nullptr);
+      transform_by_owners(rank, source, false, coefficients.pages(), nullptr);
     }
     result = {
         source.is_borrowed() ? source.values() : evaluate(rank, coefficients.view(), log_rows),
@@ -133,7 +136,7 @@ ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowu
     result.extension = Table(rank, source.n_columns(), log_out, cut.with_bands(log_blowup));
     if (copies_values) result.values = Table(rank, source.n_columns(), log_rows, cut);
     if (source.is_borrowed()) result.values = source.values();
-    transform_by_owners(rank, source, true, result.extension,
+    transform_by_owners(rank, source, true, result.extension.pages(),
                         copies_values ? &result.values : nullptr);
   }
   return result;

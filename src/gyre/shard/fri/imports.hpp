@@ -1,6 +1,9 @@
 #pragma once
 
-// From a caller's trace over M31 to tables. A trace is some ranges of columns, side by side.
+// shard/fri/ has the work on tables that only Circle STARKs need: importing and extending traces
+// (this file), Merkle trees, quotients and FRI's folds. All of it is over M31, in Stwo's row order.
+//
+// A caller's trace is some ranges of columns, side by side.
 
 #include <span>
 
@@ -8,7 +11,7 @@
 
 namespace gyre::shard {
 
-// Always a copy.
+// The result is a copy, and never borrows the caller's memory.
 Table upload(Rank& rank, std::span<const TraceView> ranges);
 
 struct ExtendedTrace {
@@ -20,7 +23,7 @@ struct ExtendedTrace {
 ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,
                                 bool keeps_values = true);
 
-// For the columns of Ops::import_loose.
+// The same for columns that are separate arrays, as Ops::import_loose takes them.
 ExtendedTrace extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,
                            uint32_t log_blowup, bool keeps_values);
 

@@ -10,8 +10,19 @@
 namespace gyre::shard {
 namespace {
 
-// That leaves a sixteenth of a tree, for sixteen rows to hash at each query.
+// A lean tier then keeps a sixteenth of a tree, and the host hashes sixteen rows for each query.
 constexpr uint32_t kLogMostLeavesInGroup = 4;
+
+// Ops::hash_rows, a slice of the rows at a time.
+void hash_rows(Rank& rank, Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
+  size_t n_columns = out.n_columns;
+  for (const ConstMatrixView& matrix : matrices) n_columns += matrix.n_columns;
+  rank.for_each_slice(n_columns, out.log_rows, [&](Block slice) {
+    std::vector<ConstMatrixView> slices(matrices.begin(), matrices.end());
+    for (ConstMatrixView& matrix : slices) matrix = slice.lifted_from(matrix.log_rows).of(matrix);
+    rank.ops().hash_rows(hash, slices, slice.of(out));
+  });
+}
 
 // An exception must not leave a parallel region.
 template <class Task>
@@ -36,7 +47,7 @@ MerkleTree MerkleTree::of_rows(Rank& rank, Hash hash, std::vector<TableView> tab
   MerkleTree tree;
   if (tables.empty()) {
     // As SimdBackend. Under Poseidon252 CpuBackend differs, and Stwo's verifier takes either.
-    tree.root_ = hash == Hash::kPoseidon252 ? Digest{} : hash_row(hash, {});
+    tree.root_ = traits_of(hash).form == DigestForm::kFelt252 ? Digest{} : hash_row(hash, {});
     return tree;
   }
   std::ranges::stable_sort(tables, {}, &TableView::log_rows);
@@ -109,7 +120,7 @@ void MerkleTree::hash_block(Rank& rank, uint32_t turn) {
     matrices.reserve(tables_.size());
     for (const TableView& table : tables_) matrices.push_back(reader.read(table));
     if (log_rows_in_leaf_ == 0) {
-      rank.ops().hash_rows(hash_, matrices, nodes);
+      hash_rows(rank, hash_, matrices, nodes);
     } else {
       rank.ops().hash_quads(hash_, matrices[0], nodes);
     }
@@ -145,13 +156,13 @@ Openings::Ticket MerkleTree::request_group(Openings& openings, uint32_t group) c
   Openings::Ticket ticket = openings.new_ticket();
   for (uint32_t row = group << log_group; row < (group + 1) << log_group; ++row) {
     for (const TableView& table : tables_) {
-      openings.request(ticket, table, lifted_row(row, log_rows - table.log_rows()));
+      openings.request(ticket, table, lifted_row(StoredRow{row}, log_rows - table.log_rows()));
     }
   }
   return ticket;
 }
 
-// By level.
+// Returns the group's digests at each level that was dropped.
 std::vector<std::vector<Digest>> MerkleTree::hash_group(std::span<const M31> rows) const {
   const size_t leaf_size = rows.size() >> (log_distinct_leaves_ - log_distinct(first_kept_level_));
   std::vector<std::vector<Digest>> levels(first_kept_level_);
@@ -189,7 +200,7 @@ Openings::Ticket MerkleTree::request_nodes(Openings& openings, std::span<const N
     } else {
       const Paging paging = top_.empty() ? Paging{} : Paging{cut_.log_ranks, log_nodes - log_pages};
       openings.request(ticket, ConstPages{own_nodes(*this, node.level), paging},
-                       distinct_index(node));
+                       GlobalRow{distinct_index(node)});
     }
   }
   if (on_host.empty()) return ticket;

@@ -28,7 +28,7 @@ class MerkleTree {
     uint32_t index = 0;
   };
 
-  // Their digests, in order. The tree must last until they are fetched.
+  // Requests the nodes' digests, in order. The tree must last until they are fetched.
   Openings::Ticket request_nodes(Openings& openings, std::span<const Node> nodes) const;
   // Requests the siblings that a verifier of these leaves cannot compute, from the leaves upward.
   // The leaves ascend.
@@ -61,9 +61,10 @@ class MerkleTree {
   uint32_t first_kept_level_ = 0;
   std::vector<Matrix> repeating_;  // The levels from that one to the heap's.
   uint32_t first_heap_level_ = 0;
-  Matrix heap_;
-  std::vector<Digest>
-      top_;  // A heap too, whose lowest level has the pages' roots. It may be empty.
+  Matrix heap_;  // The levels above those: row i is the parent of rows 2i and 2i + 1.
+  // The host's heap, whose lowest level has the pages' roots. It is empty if the rows are not
+  // split.
+  std::vector<Digest> top_;
   Digest root_{};
 };
 

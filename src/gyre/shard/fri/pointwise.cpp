@@ -9,11 +9,14 @@
 namespace gyre::shard {
 namespace {
 
-// Columns of one height whose block is had in one way.
+// A linear combination of columns of one height. Either all are kept, or all are recomputed from
+// coefficients that lie alike.
 struct Terms {
   std::vector<const uint32_t*> columns;
   std::vector<QM31> weights;
-  TableView recomputed;  // One of them, if `columns` are their coefficients.
+  // One of the recomputed columns. `columns` then point to their coefficients, which lie as `like`.
+  std::optional<TableView> recomputed;
+  ConstPages like;
 
   void sum_into(Rank& rank, MatrixView out) const {
     const Combination combination{columns, words_of(weights), out};
@@ -21,19 +24,19 @@ struct Terms {
   }
 };
 
-// An FFT is linear, so columns that are not kept take only those of their sum.
+// An FFT is linear, so recomputed columns are added up as coefficients, and only the sum is
+// evaluated.
 Matrix sum_of(Rank& rank, const BlockReader& reader, const Terms& terms, uint32_t log_rows) {
   Matrix sum(rank.ops().pool(), 4, log_rows);
-  const Storage* storage = terms.recomputed.storage;
-  if (storage == nullptr || !storage->recipe) {
+  if (!terms.recomputed) {
     terms.sum_into(rank, sum.view());
     return sum;
   }
-  const ConstPages like = pages_of(storage->recipe->coefficients);
-  Matrix coefficients(rank.ops().pool(), 4, like.local.log_rows);
-  terms.sum_into(rank, coefficients.view());
-  const Table table(ConstPages{coefficients.view(), like.paging});
-  evaluate_blocks(rank, {table.view()}, reader.blocks_of_storage(terms.recomputed), sum.view());
+  Matrix own(rank.ops().pool(), 4, terms.like.local.log_rows);
+  terms.sum_into(rank, own.view());
+  const Coefficients coefficients(Table(ConstPages{own.view(), terms.like.paging}));
+  evaluate_blocks(rank, {coefficients.view()}, reader.blocks_of_storage(*terms.recomputed),
+                  sum.view());
   return sum;
 }
 
@@ -45,12 +48,13 @@ Matrix combine_block(Rank& rank, BlockReader& reader, const QuotientTerm& fracti
     const TableView& column = fraction.columns[i];
     const uint32_t log_rows = reader.log_rows_of(column);
     Terms* terms = nullptr;
-    if (const std::optional<Polynomials>& recipe = column.storage->recipe) {
-      const auto [local, paging] = pages_of(recipe->coefficients.column(column.first_column));
+    if (const std::optional<Polynomials> polynomials = column.polynomials()) {
+      const auto [local, paging] = pages_of(polynomials->coefficients.as_table());
       terms =
           &by_height[{log_rows, column.part, local.log_rows, paging.log_ranks, paging.log_page}];
       terms->columns.push_back(local.data);
       terms->recomputed = column;
+      terms->like = {local, paging};
     } else {
       terms = &by_height[{log_rows, {}, 0, 0, 0}];
       terms->columns.push_back(reader.read(column).data);
@@ -94,17 +98,17 @@ Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain 
   for (uint32_t turn = 0; turn < sum.cut().n_turns(); ++turn) {
     BlockReader reader(rank, sum.cut(), turn);
     const MatrixView out = sum.own_block(turn);
-    for (size_t first = 0; first < fractions.size(); first += kAtOnce) {
+    rank.for_each_batch(fractions.size(), kAtOnce, [&](size_t first, size_t count) {
       Matrix more(rank.ops().pool(), first == 0 ? 0 : 4, out.log_rows);
-      sum_block(rank, reader, fractions.subspan(first, std::min(kAtOnce, fractions.size() - first)),
-                domain, first == 0 ? out : more.view());
+      sum_block(rank, reader, fractions.subspan(first, count), domain,
+                first == 0 ? out : more.view());
       if (first != 0) rank.ops().add_lifted(more.view(), out);
-    }
+    });
   }
   return sum;
 }
 
-// Once its blocks are short, the ranks read all of a layer, and so the tail is replicated.
+// Once a layer's blocks are too short to share out, every rank folds all of it.
 Table fold(Rank& rank, TableView values, bool from_circle, const QM31& alpha) {
   Table out(rank, 4, values.log_rows() - 1, values.working_cut(rank));
   for (uint32_t turn = 0; turn < out.cut().n_turns(); ++turn) {

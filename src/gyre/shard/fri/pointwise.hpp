@@ -10,7 +10,7 @@
 namespace gyre::shard {
 
 // Adds up tables of mixed heights, lifting the shorter ones. Give them in ascending order of
-// height. They own their rows.
+// height. Each must own its rows.
 class LiftedSum {
  public:
   void add(Rank& rank, Table term);
@@ -28,8 +28,10 @@ struct QuotientTerm {
   QuotientLines lines{};
 };
 
+// The sum of the fractions at each point of the domain.
 Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain);
 
+// One FRI fold: see Ops::fold.
 Table fold(Rank& rank, TableView values, bool from_circle, const QM31& alpha);
 
 }  // namespace gyre::shard

@@ -41,7 +41,7 @@ std::vector<Quartic> ChunkSums::weighted_chunks() {
     ColumnDot& dot = dots.emplace_back(ColumnDot{chunks_[i / 2].view(), eqs_[i]});
     if (!pagings_[i / 2].is_split()) continue;
     const PlanesView own = own_eqs.emplace_back(make_vector(rank_, dot.columns.n_rows())).view();
-    add_own_share(copies, rank_, pagings_[i / 2], eqs_[i], 0, 4, own);
+    add_own_share(copies, rank_, pagings_[i / 2], eqs_[i], GlobalRow{0}, 4, own);
     dot.weights = own;
   }
   if (!copies.empty()) rank_.ops().copy(copies);

@@ -30,8 +30,8 @@ class ChunkSums {
   ChunkSums(Rank& rank, std::span<const ColumnSum* const> sums, std::span<const BabyBear> matrix,
             std::span<const Quartic> point);
 
-  // For each sum, the coefficients of Σ chunk x · eq(point, x), and then of Σ chunk x · eq(point, x
-  // - 1).
+  // Returns two polynomials' coefficients for each sum. With chunk(x) the polynomial of chunk x,
+  // they are Σ chunk(x) · eq(point, x) and Σ chunk(x) · eq(point, x - 1).
   std::vector<Quartic> weighted_chunks();
 
   // For the sums of more than one chunk, one after another and whole on every rank.
@@ -40,7 +40,7 @@ class ChunkSums {
     Planes kernel;  // The two eqs, weighted.
   };
 
-  // There are two weights for each sum.
+  // `eq_weights` has two for each sum: one for each of its eqs.
   Bound bind(std::span<const Quartic> challenge_powers, std::span<const Quartic> eq_weights);
 
  private:

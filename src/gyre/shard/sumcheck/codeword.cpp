@@ -8,7 +8,7 @@
 namespace gyre::shard {
 namespace {
 
-// A block has whole chunks, and leaves enough to deal out again.
+// A block must hold whole chunks, and so many leaves that they can be dealt out to the ranks again.
 Cut cut_of_codeword(const Rank& rank, uint32_t log_size, uint32_t log_fold, uint32_t log_chunk) {
   return rank.cut_for(log_size, std::max(log_chunk, log_fold + rank.log_ranks() + 2));
 }
@@ -19,21 +19,33 @@ Table evaluate_now(Rank& rank, const Polynomials& polynomials, uint32_t log_size
   return values;
 }
 
+// Each leaf is the root of a small tree over the digests of its rows.
+void hash_block(Rank& rank, ConstMatrixView rows, MatrixView leaves) {
+  const uint32_t log_fold = rows.log_rows - leaves.log_rows;
+  Matrix digests(rank.ops().pool(), log_fold == 0 ? 0 : kDigestWords, rows.log_rows);
+  const auto layer = [&](uint32_t log_nodes) {
+    return log_nodes == leaves.log_rows ? leaves : digests.view().block(log_nodes, 0);
+  };
+  rank.ops().hash_codeword(rows, log_fold, layer(rows.log_rows));
+  for (uint32_t log_nodes = rows.log_rows; log_nodes > leaves.log_rows; --log_nodes) {
+    rank.ops().hash_halves(layer(log_nodes), layer(log_nodes - 1));
+  }
+}
+
 }  // namespace
 
 Table Codeword::encode(Rank& rank, ConstMatrixView columns, uint32_t log_size, uint32_t log_fold) {
-  const Table coefficients(ConstPages{columns});
+  const Coefficients coefficients(Table(ConstPages{columns}));
   return evaluate_now(rank, {coefficients.view(), Field::kBabyBear}, log_size,
                       cut_of_codeword(rank, log_size, log_fold, 0));
 }
 
 Table Codeword::encode(Rank& rank, TableView columns, std::span<const BabyBear> chunk_matrix,
                        uint32_t log_size, uint32_t log_fold) {
-  Polynomials polynomials{columns, Field::kBabyBear, {chunk_matrix.begin(), chunk_matrix.end()}};
+  Polynomials polynomials{
+      CoefficientsView(columns), Field::kBabyBear, {chunk_matrix.begin(), chunk_matrix.end()}};
   const Cut cut = cut_of_codeword(rank, log_size, log_fold, floor_log2(chunk_matrix.size()) / 2);
-  if (!cut.is_whole() && rank.strategy().tier == MemoryTier::kRecomputed) {
-    return {std::move(polynomials), log_size, cut};
-  }
+  if (rank.recomputes(cut)) return {std::move(polynomials), log_size, cut};
   return evaluate_now(rank, polynomials, log_size, cut);
 }
 
@@ -52,6 +64,7 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold)
     hash_shared_layers(rank, log_leaves);
   }
   for (uint32_t log_nodes = log_lowest; log_nodes-- > 0;) {
+    rank.check_stop();
     rank.ops().hash_halves(heap.block(log_nodes + 1, 1), heap.block(log_nodes, 1));
   }
   const std::vector<uint32_t> words =
@@ -64,14 +77,8 @@ void Codeword::hash_leaves(Rank& rank, MatrixView leaves) const {
     BlockReader reader(rank, values_.cut(), turn);
     const ConstMatrixView rows = reader.read(values_.view());
     const MatrixView own = leaves.block(rows.log_rows - log_fold_, turn);
-    Matrix digests(rank.ops().pool(), log_fold_ == 0 ? 0 : kDigestWords, rows.log_rows);
-    const auto layer = [&](uint32_t log_nodes) {
-      return log_nodes == own.log_rows ? own : digests.view().block(log_nodes, 0);
-    };
-    rank.ops().hash_codeword(rows, log_fold_, layer(rows.log_rows));
-    for (uint32_t log_nodes = rows.log_rows; log_nodes > own.log_rows; --log_nodes) {
-      rank.ops().hash_halves(layer(log_nodes), layer(log_nodes - 1));
-    }
+    rank.for_each_slice(rows.n_columns, rows.log_rows,
+                        [&](Block slice) { hash_block(rank, slice.of(rows), slice.of(own)); });
   }
 }
 
@@ -103,7 +110,7 @@ Openings::Ticket Codeword::request_rows(Openings& openings, uint32_t leaf) const
   Openings::Ticket ticket = openings.new_ticket();
   for (uint32_t i = 0; i < 1U << log_fold_; ++i) {
     openings.request(ticket, values_.view(),
-                     reverse_bits(leaf + (i << (log_rows - log_fold_)), log_rows));
+                     StoredRow{reverse_bits(leaf + (i << (log_rows - log_fold_)), log_rows)});
   }
   return ticket;
 }
@@ -112,7 +119,7 @@ Openings::Ticket Codeword::request_path(Openings& openings, uint32_t leaf) const
   Openings::Ticket ticket = openings.new_ticket();
   for (auto log_nodes = static_cast<uint32_t>(layers_.size() - 1); log_nodes > 0;
        --log_nodes, leaf /= 2) {
-    openings.request(ticket, layers_[log_nodes], reverse_bits(leaf ^ 1, log_nodes));
+    openings.request(ticket, layers_[log_nodes], GlobalRow{reverse_bits(leaf ^ 1, log_nodes)});
   }
   return ticket;
 }

@@ -14,8 +14,8 @@ class Codeword {
  public:
   // Each column holds the coefficients of a polynomial.
   static Table encode(Rank& rank, ConstMatrixView columns, uint32_t log_size, uint32_t log_fold);
-  // Here they are the matrix's products with the column's chunks. The columns must outlive the
-  // result, which a lean tier computes again for its openings.
+  // Here the coefficients are the matrix's products with each column's chunks. The columns must
+  // outlive the result, which a lean tier computes again for its openings.
   static Table encode(Rank& rank, TableView columns, std::span<const BabyBear> chunk_matrix,
                       uint32_t log_size, uint32_t log_fold);
 
@@ -35,10 +35,9 @@ class Codeword {
   // Rows and nodes are stored in bit-reversed order, as the FFT leaves them.
   Table values_;
   uint32_t log_fold_;
-  // In both the layer of n nodes starts at row n. The first has a rank's pages of the lowest
-  // layers.
-  Matrix shared_heap_;
-  Matrix heap_;
+  // In each heap, the layer of n nodes starts at row n.
+  Matrix shared_heap_;  // This rank's pages of the lowest layers, if the rows are split.
+  Matrix heap_;         // The layers that every rank has whole.
   std::vector<ConstPages> layers_;  // By log size.
   std::array<BabyBear, 8> root_{};
 };

@@ -53,7 +53,8 @@ FractionLayer parents_of(Rank& rank, const FractionLayer& children) {
   return parents;
 }
 
-void settle(Rank& rank, FractionLayer& layer) {
+// A small layer goes to the host, and one whose pages are used up to every rank.
+void relocate(Rank& rank, FractionLayer& layer) {
   if (layer.log_size <= FractionLayer::kLogMostHostNodes) layer.move_to_host(rank);
   if (layer.paging.log_page <= FractionLayer::kLogLeastPage) layer.replicate(rank);
 }
@@ -95,9 +96,10 @@ FractionTree::FractionTree(Rank& rank, Paging paging, std::vector<TableLeaves> t
       padding_(padding) {
   layers_.push_back(make_leaves());
   while (layers_.back().log_size > 1) {
+    rank.check_stop();
     FractionLayer parents = parents_of(rank, layers_.back());
     if (rank.strategy().is_lean() && layers_.back().log_size == depth) layers_.clear();
-    settle(rank, layers_.emplace_back(std::move(parents)));
+    relocate(rank, layers_.emplace_back(std::move(parents)));
   }
 }
 
@@ -120,11 +122,11 @@ FractionLayer FractionTree::make_leaves() const {
     Planes all(rank_.pool_for(n_short), n_short, n_planes_of(true));
     run_tables({first_short, tables_.end()}, all.view());
     std::vector<RegionCopy> copies;
-    add_own_share(copies, rank_, paging_, all.view(), leaves.size - n_short, n_planes_of(true),
-                  leaves.view.planes);
+    add_own_share(copies, rank_, paging_, all.view(), GlobalRow{leaves.size - n_short},
+                  n_planes_of(true), leaves.view.planes);
     rank_.ops().copy(copies);
   }
-  settle(rank_, leaves);
+  relocate(rank_, leaves);
   return leaves;
 }
 
@@ -143,6 +145,7 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
   std::deque<std::vector<uint32_t>> uniforms;
   std::vector<ProgramRun> runs;
   uint32_t* next_leaf = out.data;
+  const uint32_t* first_waiting = next_leaf;
   for (const TableLeaves& table : tables) {
     std::vector<const uint32_t*>& plain = columns.emplace_back();
     for (const ConstPages& part : table.parts) {
@@ -162,6 +165,10 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
            .n_rows = 1U << log_rows,
            .out = {next_leaf, out.stride, 5, log_rows}});
       next_leaf += n_leaves_of(tape, log_rows);
+      if (static_cast<size_t>(next_leaf - first_waiting) < rank_.slice_words() / 4) continue;
+      rank_.ops().run(std::exchange(runs, {}));
+      rank_.check_stop();
+      first_waiting = next_leaf;
     }
   }
   rank_.ops().run(runs);

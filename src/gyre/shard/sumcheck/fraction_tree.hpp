@@ -1,8 +1,9 @@
 #pragma once
 
-// LogUp's tree of fractions. A layer is kept until its sumcheck, and its padding never is. The
-// lowest layers are in the traces' pages, which halve with each layer. A layer with few nodes is
-// the host's, where it costs less than a launch.
+// LogUp's tree of fractions, in which each node is the sum of its two children. A layer is kept
+// until GKR's sumcheck over it, without the padding that fills it up to a power of two. The leaves
+// are dealt out in the traces' pages, and each layer above has pages half as long. A layer with few
+// nodes moves to the host, where its work costs less than a launch.
 
 #include <span>
 #include <vector>
@@ -21,7 +22,7 @@ struct FractionLayer {
   Paging paging;
   Planes planes;
   FractionsView view{};
-  std::vector<Fraction> on_host;  // Instead of those three.
+  std::vector<Fraction> on_host;  // Unless it is empty, the device has none of the layer.
 
   // The next layer up or the next round's, uninitialised: half as many nodes, on the device.
   FractionLayer halved(Rank& rank, size_t new_size, const Quartic& padding) const;
@@ -45,7 +46,8 @@ class FractionTree {
 
   Fraction root() const { return parent_of(layers_.back().on_host[0], layers_.back().on_host[1]); }
 
-  // From the root's children down to the leaves, which a lean tier has dropped and makes again.
+  // Gives up the layers in turn, from the root's children down. A lean tier has dropped the leaves,
+  // and makes them again.
   FractionLayer take_layer();
 
  private:

@@ -53,6 +53,7 @@ void LayerSumcheck::bind(const Quartic& challenge) {
 }
 
 QuadraticEnds LayerSumcheck::round_on_device() {
+  rank_.check_stop();
   FractionRound round{.in = layer_.view,
                       .binds = challenge_.has_value(),
                       .lambda = lambda_,

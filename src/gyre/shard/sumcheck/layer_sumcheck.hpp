@@ -7,17 +7,18 @@
 
 namespace gyre::shard {
 
-// Of Σ eq(point, y) · (numerator + λ · denominator of parent y), given the children. The ranks add
-// up their sums while their pages last, and then each goes on with the whole layer.
+// One layer of GKR: the sumcheck of Σ eq(point, y) · (numerator + λ · denominator of parent y),
+// where each parent is computed from its two children. The ranks add up their sums while their
+// pages last, and then each goes on with the whole layer.
 class LayerSumcheck {
  public:
   LayerSumcheck(Rank& rank, FractionLayer children, std::span<const Quartic> point,
                 const Quartic& lambda);
 
-  // Without the eq of this round's variable, or of those that are bound.
+  // The round's polynomial, without the eq of this round's variable or of those that are bound.
   QuadraticEnds next_round();
   void bind(const Quartic& challenge);
-  // After the last round.
+  // The two children at the bound point, after the last round.
   std::array<Fraction, 2> children() const { return {layer_.on_host[0], layer_.on_host[1]}; }
 
  private:

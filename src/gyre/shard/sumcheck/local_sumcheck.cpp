@@ -12,7 +12,7 @@ size_t count_columns(std::span<const InputColumns> inputs) {
   return count;
 }
 
-// `map` has all but its columns, and its `out` is that of the first.
+// Adds a map for each input. `map` is the first input's, but for its columns.
 void add_maps(std::vector<ChunkMap>& maps, std::span<const InputColumns> inputs, ChunkMap map) {
   for (const auto& [columns, is_next] : inputs) {
     map.in = columns.local;
@@ -131,6 +131,7 @@ std::vector<Quartic> LocalSumcheck::first_round(std::span<const BabyBear> extens
   const Buffer<uint32_t> values(rank_.ops().pool(), std::clamp(batch_words, most_words, all_words));
   std::vector<Quartic> totals(n_totals);
   for (auto tile = tiles.begin(); tile != tiles.end();) {
+    rank_.check_stop();
     const uint32_t first_total = tile->first_total;
     uint32_t n_own_totals = 0;
     std::vector<ChunkMap> maps;
@@ -186,6 +187,7 @@ void LocalSumcheck::bind_chunks(std::span<const Quartic> weights) {
 }
 
 std::vector<Quartic> LocalSumcheck::next_round() {
+  rank_.check_stop();
   std::vector<ProgramSum> sums;
   uint32_t n_totals = 0;
   for (size_t i = 0; i < tables_.size() && tables_[i].n_rounds > round_; ++i) {

@@ -23,7 +23,7 @@ struct Summand {
 };
 
 struct SummedTable {
-  uint32_t n_rounds = 0;  // After the first.
+  uint32_t n_rounds = 0;  // Those after the first, univariate one.
   std::vector<InputColumns> inputs;
   size_t n_read_inputs = 0;  // Tapes read only the first so many entries.
   std::span<const BabyBear> parameters;
@@ -41,7 +41,8 @@ class LocalSumcheck {
   std::vector<Quartic> next_round();
   void bind(const Quartic& challenge);
 
-  // For when a rank's pages are down to one row: goes on with the rows of all, and this point.
+  // Once a rank's pages are down to one row, this gathers the rows of all ranks. The sumcheck goes
+  // on over those, with this point.
   void join_ranks(std::span<const Quartic> point);
 
   std::vector<Quartic> inputs_at_point();
@@ -56,7 +57,7 @@ class LocalSumcheck {
 
   void send_constants();
   void fill_weights(std::span<const Quartic> point);
-  // Returns the number after its last total.
+  // Adds the table's sums. Returns the number of the first total that they do not use.
   uint32_t add_sums(std::vector<ProgramSum>& sums, size_t table, RowSum rows,
                     uint32_t Summand::*n_points) const;
 
@@ -67,7 +68,8 @@ class LocalSumcheck {
   Buffer<uint32_t> constants_;
   TensorTables row_weights_;  // By round.
   uint32_t round_ = 0;
-  // Rounds write to these by turns, and never reach the tables that have run out of rows.
+  // Rounds write to these alternately. The tables that have run out of rows lie at the end, where
+  // no later round overwrites them.
   Planes bound_[2];
 };
 

@@ -12,8 +12,8 @@ namespace gyre::shard {
 
 std::unique_ptr<Program> prepare_sum(Rank& rank, tape::Tape tape);
 
-// A column that is 1 on every 2^log_period-th row from the first, and 0 elsewhere. It has one
-// period, or few rows.
+// A column that is 1 on every 2^log_period-th row from the first, and 0 elsewhere. It lies like the
+// columns `beside` it, which have either one period or few rows.
 class IndicatorColumn {
  public:
   IndicatorColumn(Rank& rank, ConstPages beside, uint32_t log_period);
@@ -40,7 +40,7 @@ class RowSumcheck {
   std::vector<Quartic> first_round(std::span<const BabyBear> extension);
   void bind_chunks(std::span<const Quartic> weights);
 
-  // At the points 0, 2, 3, ...
+  // A later round is evaluated at the points 0, 2, 3, ...
   std::vector<Quartic> next_round();
   void bind(const Quartic& challenge);
 
@@ -48,11 +48,11 @@ class RowSumcheck {
   std::vector<Quartic> inputs_at_point();
 
  private:
-  // Tables that lie alike.
+  // The tables that are split over the ranks, or those that are not.
   struct Share {
     LocalSumcheck sumcheck;
-    Quartic scale;             // What its weights lack.
-    uint32_t n_shared_rounds;  // Of the later ones that are left.
+    Quartic scale;             // The factor that its rows' weights lack.
+    uint32_t n_shared_rounds;  // Those left in which the ranks add up their sums.
   };
 
   template <class Round>

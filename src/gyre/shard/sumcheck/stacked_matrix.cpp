@@ -6,6 +6,7 @@
 #include "gyre/shard/trace_rows.hpp"
 
 namespace gyre::shard {
+namespace {
 
 // Tables below a cycle are replicated, and so is a vector once its pages are used up. A cycle of
 // 2^13 rows keeps both small.
@@ -21,6 +22,8 @@ Paging paging_of_traces(const Rank& rank, uint32_t log_chunk, uint32_t log_stack
   return Paging{rank.log_ranks(), log_cycle - rank.log_ranks()}.for_rows(log_stacked_rows);
 }
 
+}  // namespace
+
 StackedMatrix::StackedMatrix(Rank& rank, uint32_t log_chunk, uint32_t log_rows, uint32_t n_columns)
     : log_chunk_(log_chunk), paging_(paging_of_traces(rank, log_chunk, log_rows)) {
   const uint32_t log_own = log_rows - paging_.log_ranks;
@@ -32,12 +35,12 @@ void StackedMatrix::add(Rank& rank, std::span<const TraceView> ranges, uint32_t 
   const auto width = static_cast<uint32_t>(n_columns_of(ranges));
   const uint32_t log_lifted = std::max(log_rows, log_chunk_);
   const size_t n_cells = size_t{width} << log_lifted;
-  const size_t first = std::exchange(n_used_, n_used_ + n_cells);
+  const GlobalRow first{std::exchange(n_used_, n_used_ + n_cells)};
   const Paging paging = paging_.for_rows(log_lifted);
   const bool is_copied = paging_.is_split() && !paging.is_split();
   uint32_t* cells = is_copied
                         ? copies_.emplace_back(rank.ops().pool(), width, log_lifted).view().data
-                        : cells_.data() + (first >> paging.log_ranks);
+                        : cells_.data() + (first.index >> paging.log_ranks);
   const uint32_t log_own = log_lifted - paging.log_ranks;
   const Pages stacked{{cells, size_t{1} << log_own, width, log_own}, paging};
   parts_.push_back({stacked, stacked});

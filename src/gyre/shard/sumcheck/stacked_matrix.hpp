@@ -3,15 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "gyre/shard/table.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
+#include "gyre/shard/table.hpp"
 
 namespace gyre::shard {
-
-// How SWIRL's tables, and all that is indexed by their rows, are dealt out. The same bits of an
-// index name the rank in every table, so they do in the stacked matrix and among the leaves of the
-// fraction tree as well, and no row moves when either is built.
-Paging paging_of_traces(const Rank& rank, uint32_t log_chunk, uint32_t log_stacked_rows);
 
 // Tables over BabyBear with their columns laid end to end, and cut into columns of one height.
 // Tables are added by falling height. One shorter than a chunk is spread out over it with zeros.
@@ -30,6 +25,9 @@ class StackedMatrix {
   void finish(Rank& rank);
 
   TableView view() const { return table_.view(); }
+  // How SWIRL's tables, and all that is indexed by their rows, are dealt out. Because the same bits
+  // of an index select the rank in every table, the stacked matrix and the leaves of the fraction
+  // tree are built without moving data.
   Paging paging() const { return paging_; }
   const Part& part(size_t index) const { return parts_[index]; }
 
@@ -42,7 +40,7 @@ class StackedMatrix {
   Paging paging_;
   Buffer<uint32_t> cells_;  // This rank's pages.
   Table table_;
-  size_t n_used_ = 0;  // Over all ranks.
+  size_t n_used_ = 0;  // The cells that are filled, over all ranks.
   std::vector<Part> parts_;
   std::vector<Matrix> copies_;  // Of tables that are too short to split, or that are repeated.
 };

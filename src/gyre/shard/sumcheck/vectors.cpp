@@ -150,6 +150,7 @@ Quartic join_planes(std::span<const Quartic> dots, size_t first, size_t step) {
 }
 
 Planes bind_pairs(Rank& rank, ConstPlanesView in, const BitWeights& weights) {
+  rank.check_stop();
   Planes out = make_vector(rank, in.size / 2);
   rank.ops().bind_pairs(in, weights, out.view());
   return out;

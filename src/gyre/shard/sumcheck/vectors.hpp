@@ -1,6 +1,15 @@
 #pragma once
 
-// Linear algebra on vectors of Quartic that stay on the device. SwirlOps defines the operations.
+// shard/sumcheck/ has the devices' side of SWIRL: its commitments, and the rounds of its sumchecks.
+// The prover in swirl/prover/ keeps the transcript, and does what is small on the host.
+//
+//   chunk      2^log_chunk neighbouring rows, which a sumcheck's first round binds all at once.
+//   bind       To fix a polynomial's lowest variable at a challenge, which halves its table.
+//   eq         The multilinear polynomial that is 1 where two points of the hypercube are equal,
+//              and 0 where they differ.
+//   lie alike  Tables do if they have one height and paging, so a rank has the same rows of each.
+//
+// This file has linear algebra on vectors of Quartic. SwirlOps defines the operations.
 
 #include <array>
 #include <span>
@@ -15,8 +24,8 @@ inline Planes make_vector(Rank& rank, size_t size) { return {rank.pool_for(size)
 // The weights of eq(point, ·).
 std::vector<BitWeights> eq_factors(std::span<const Quartic> point);
 
-// A point, as it is for one rank's pages of a vector: eq(point, ·) there is `scale` times that of
-// the coordinates that are left once those of the rank's bits are taken out.
+// A point as one rank sees it. The bits of an index that select the rank are the same on all of its
+// pages, so there eq(point, ·) is `scale` times eq(coordinates, ·), with those bits left out.
 struct OwnPoint {
   std::vector<Quartic> coordinates;
   Quartic scale = Quartic::one();
@@ -27,7 +36,7 @@ OwnPoint own_point(const Rank& rank, Paging paging, std::span<const Quartic> poi
 // Tensor products of ranges of one list of factors, all made together.
 class TensorTables {
  public:
-  // Returns its number.
+  // Returns the table's number.
   size_t request(size_t first_factor, size_t n_factors, bool rotates = false);
   void fill(Rank& rank, std::span<const BitWeights> factors);
 
@@ -46,13 +55,13 @@ Planes own_eq(Rank& rank, Paging paging, std::vector<Quartic> seed, std::span<co
 class LinearCombination {
  public:
   void add(const uint32_t* column, const Quartic& coefficient);
-  // Of four planes, `stride` apart.
+  // Adds a vector whose four planes are `stride` apart.
   void add(const uint32_t* planes, size_t stride, const Quartic& coefficient);
   void add(ConstPlanesView vector, const Quartic& coefficient) {
     add(vector.data, vector.stride, coefficient);
   }
 
-  // It borrows from this. The size is a power of two.
+  // The result borrows from this object. The size of `out` is a power of two.
   Combination into(PlanesView out) const;
 
  private:
@@ -63,7 +72,7 @@ class LinearCombination {
 void combine(Rank& rank, std::span<const Combination> combinations);
 Planes combine(Rank& rank, const LinearCombination& combination, size_t size);
 
-// By a square matrix, keeping the rows' order.
+// Multiplies each chunk by a square matrix, and keeps the rows' order.
 void map_each_chunk(Rank& rank, std::span<const BabyBear> matrix, ConstMatrixView in,
                     MatrixView out);
 // Output i of column c becomes column c · 2^log_chunk + i of the result, with a row for each chunk.
@@ -71,11 +80,11 @@ std::vector<Matrix> transpose_chunks(Rank& rank, std::span<const BabyBear> matri
                                      std::span<const ConstMatrixView> tables);
 
 std::vector<Quartic> dot_columns(Rank& rank, std::span<const ColumnDot> dots);
-// For each table's columns, with weights of its height that are the seed's product with eq(point,
-// ·). The tables are of one height, and lie alike.
+// The dot product of each table's columns with the tensor product of the seed and eq(point, ·). The
+// tables lie alike.
 std::vector<Quartic> evaluate_columns(Rank& rank, std::span<const ConstPages> tables,
                                       std::vector<Quartic> seed, std::span<const Quartic> point);
-// Given those of its four planes.
+// A vector's dot product, from those of its four planes, which are `step` apart in `dots`.
 Quartic join_planes(std::span<const Quartic> dots, size_t first, size_t step);
 
 Planes bind_pairs(Rank& rank, ConstPlanesView in, const BitWeights& weights);
@@ -83,7 +92,7 @@ std::array<Quartic, 4> multiply_pairs(Rank& rank, ConstPlanesView a, ConstPlanes
 void add_powers(Rank& rank, std::span<const BabyBear> points, std::span<const Quartic> coefficients,
                 Planes& sum);
 
-// One after another.
+// Returns the vectors' elements, one vector after another.
 std::vector<Quartic> download(Rank& rank, std::span<const ConstPlanesView> vectors);
 
 // A vector whose size is a power of two, of which the ranks hold pages until it is short.
@@ -94,10 +103,10 @@ class SharedVector {
 
   // Ops::bind_pairs, in place.
   void bind_pairs(Rank& rank, const BitWeights& weights);
-  // With one that lies alike.
+  // Ops::multiply_pairs, with a vector that lies alike.
   std::array<Quartic, 4> multiply_pairs(Rank& rank, const SharedVector& other) const;
 
-  // From then on every rank has all of it.
+  // Gathers the vector, so that from then on every rank has all of it.
   Planes& whole(Rank& rank);
 
  private:

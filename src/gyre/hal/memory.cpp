@@ -1,8 +1,9 @@
-#include "gyre/hal/host_copy.hpp"
+#include "gyre/hal/memory.hpp"
 
 #include <algorithm>
 #include <vector>
 
+#include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
 
 namespace gyre {
@@ -38,6 +39,23 @@ void run(const Task& task) {
 }
 
 }  // namespace
+
+void* MemoryPool::allocate(size_t bytes) {
+  if (bytes > budget_bytes_ - stats_.live_bytes) {
+    fail(ErrorCode::kOutOfMemory, "out of memory: wanted {} bytes, with {} free of the {} allowed",
+         bytes, budget_bytes_ - stats_.live_bytes, budget_bytes_);
+  }
+  void* memory = take(bytes);
+  stats_.live_bytes += bytes;
+  stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.live_bytes);
+  ++stats_.n_allocations;
+  return memory;
+}
+
+void MemoryPool::release(void* memory, size_t bytes) noexcept {
+  give_back(memory, bytes);
+  stats_.live_bytes -= bytes;
+}
 
 void copy_on_host(std::span<const RegionCopy> copies) {
   std::vector<Task> tasks;
