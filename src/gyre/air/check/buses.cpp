@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "gyre/air/check/check.hpp"
-#include "gyre/air/counts.hpp"
+#include "gyre/air/expressions.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/air/parse/place.hpp"
 #include "gyre/base/text.hpp"
 
@@ -19,7 +22,7 @@ namespace {
 struct Use {
   const Table& table;
   size_t lookup;
-  size_t row;
+  size_t lane;  // The place of its row in the evaluator's tile.
   int64_t count;
   uint64_t fingerprint;
   const RowEvaluator& evaluator;
@@ -47,14 +50,14 @@ void for_each_use(const Witness& witness, Visit visit) {
       for (size_t k = 0; k < table.lookups.size(); ++k) {
         const uint32_t count = evaluator.values_of(table.lookups[k].count.root)[lane];
         if (count == 0) continue;
-        visit(Use{table, k, row, signed_count(count, modulus_of(witness.field)),
+        visit(Use{table, k, lane, signed_count(count, modulus_of(witness.field)),
                   fingerprint_of(table.lookups[k], evaluator, lane), evaluator});
       }
     }
   }
 }
 
-// Of one tuple.
+// The sum of one tuple's counts.
 struct NetCount {
   int64_t weighted = 0;
   int64_t offered = 0;  // By the lookups of weight 0.
@@ -70,7 +73,7 @@ struct NetCount {
 struct Imbalance {
   uint64_t fingerprint;
   std::string text;
-  // Of each sign, so that many senders do not hide the one receiver.
+  // The uses of each sign are counted apart, so that many senders do not hide the one receiver.
   size_t n_uses[2] = {};
 };
 
@@ -79,13 +82,54 @@ std::string heading(const Witness& witness, const Use& use, int64_t net_count) {
   std::vector<std::string> tuple;
   tuple.reserve(lookup.values.size());
   for (const Expression& value : lookup.values) {
-    tuple.push_back(show(witness.field,
-                         use.evaluator.values_of(value.root)[use.row % use.evaluator.tile_rows()]));
+    tuple.push_back(show(witness.field, use.evaluator.values_of(value.root)[use.lane]));
   }
   const bool wraps = net_count % modulus_of(witness.field) == 0;
   return fmt::format("bus {}: the tuple ({}) has a net count of {}{}:",
                      quote(witness.air->buses[lookup.bus].name), fmt::join(tuple, ", "), net_count,
                      wraps ? ", which wraps around to 0; some count exceeds its weight" : "");
+}
+
+constexpr NodeId kZero = 0;
+
+// Appends the used nodes, and merges equal ones, since many lookups share a count. Returns the new
+// number of each.
+std::vector<NodeId> copy_nodes(const Table& from, const std::vector<bool>& is_used, Table& to) {
+  std::vector<NodeId> ids(from.nodes.size());
+  std::map<std::tuple<Op, NodeId, NodeId, uint32_t, int32_t, uint64_t>, NodeId> known;
+  for (size_t id = 0; id < ids.size(); ++id) {
+    if (!is_used[id]) continue;
+    Node node = from.nodes[id];
+    node.left = has_operand(node.op) ? ids[node.left] : kZero;
+    node.right = is_binary(node.op) ? ids[node.right] : kZero;
+    const auto [entry, is_new] =
+        known.emplace(std::tie(node.op, node.left, node.right, node.index, node.offset, node.value),
+                      static_cast<NodeId>(to.nodes.size()));
+    if (is_new) to.nodes.push_back(node);
+    ids[id] = entry->second;
+  }
+  return ids;
+}
+
+Table rules_of(const Table& table, LookupPart part, const std::vector<bool>& buses) {
+  const bool keeps_values = part == LookupPart::kCountsAndValues;
+  std::vector<bool> is_root(table.nodes.size());
+  for (const Lookup& lookup : table.lookups) {
+    if (!buses[lookup.bus]) continue;
+    is_root[lookup.count.root] = true;
+    if (!keeps_values) continue;
+    for (const Expression& value : lookup.values) is_root[value.root] = true;
+  }
+  Table rules{.name = table.name, .nodes = {Node{}}};
+  const std::vector<NodeId> ids = copy_nodes(table, with_operands(table, is_root), rules);
+  for (const Lookup& lookup : table.lookups) {
+    Lookup& kept = rules.lookups.emplace_back(Lookup{.bus = lookup.bus, .weight = lookup.weight});
+    if (!buses[lookup.bus]) continue;
+    kept.count.root = ids[lookup.count.root];
+    if (!keeps_values) continue;
+    for (const Expression& value : lookup.values) kept.values.push_back({.root = ids[value.root]});
+  }
+  return rules;
 }
 
 }  // namespace
@@ -114,8 +158,9 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
           known, {use.fingerprint, heading(witness, use, net_count->second.total())});
     }
     if (++known->n_uses[use.count < 0 ? 1 : 0] <= kMostUsesOfASign) {
-      known->text += fmt::format("\n  count {} from table {}, {}, row {}", use.count,
-                                 quote(use.table.name), lookup_role(use.lookup), use.row);
+      known->text +=
+          fmt::format("\n  count {} from table {}, {}, row {}", use.count, quote(use.table.name),
+                      lookup_role(use.lookup), use.evaluator.row_at(use.lane).index);
     }
   });
 
@@ -129,6 +174,12 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
     findings.push_back(fmt::format("{} more tuples do not balance", n_more));
   }
   return findings;
+}
+
+Definition lookup_rules(const Definition& air, LookupPart part, const std::vector<bool>& buses) {
+  Definition rules{.buses = air.buses};
+  for (const Table& table : air.tables) rules.tables.push_back(rules_of(table, part, buses));
+  return rules;
 }
 
 }  // namespace gyre::air

@@ -1,12 +1,21 @@
 #pragma once
 
-// Says what is wrong with a witness, in words for the AIR's author. Rows count from 0. Each list
-// gives its first few findings in full, and then how many more there are.
+// This folder says what is wrong with a trace, in words for the AIR's author. It runs on the host,
+// for `gyre check`, and after a proof has failed.
+//
+//   witness  The tables' values and the public values.
+//   finding  One message about a constraint that fails, or a tuple that does not balance.
+//   count    How many times a row sends a lookup's tuple. A negative count receives it.
+//   weight   The bound that the AIR declares on the absolute value of a count.
+//
+// Rows are named in execution order, from 0. Each list gives its first few findings in full, and
+// then how many more there are.
 
 #include <string>
 #include <vector>
 
 #include "gyre/air/check/row_evaluator.hpp"
+#include "gyre/air/definition.hpp"
 
 namespace gyre::air {
 
@@ -28,7 +37,10 @@ CountSurvey survey_counts(const Witness& witness);
 // Columns that nothing constrains, and buses with only one side.
 std::vector<std::string> warnings_about(const Definition& air);
 
-// Keeps the first few, and says how many more there were.
-void shorten(std::vector<std::string>& warnings);
+enum class LookupPart { kCounts, kCountsAndValues };
+
+// The AIR without its constraints and texts, and with only the nodes of this part of the lookups on
+// the chosen buses. Tables, columns and lookups keep their numbers; other lookups count 0.
+Definition lookup_rules(const Definition& air, LookupPart part, const std::vector<bool>& buses);
 
 }  // namespace gyre::air

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <set>
@@ -7,41 +6,35 @@
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/parse/place.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/base/threads.hpp"
 
 namespace gyre::air {
 namespace {
 
 struct Failures {
   size_t count = 0;
-  size_t first_row = std::numeric_limits<size_t>::max();
+  ExecutionRow first_row{UINT32_MAX};
 
   void add(const Failures& other) {
     count += other.count;
-    first_row = std::min(first_row, other.first_row);
+    if (other.first_row.index < first_row.index) first_row = other.first_row;
   }
 };
 
 std::vector<Failures> count_failures(const Witness& witness, const TableValues& values) {
   const std::vector<Expression>& constraints = values.table->constraints;
-  // Made here, since nothing may throw among the threads.
-  const RowEvaluator blank(witness, values);
-  const size_t n_tiles = blank.n_tiles();
-  const size_t n_workers = usable_threads_if(n_tiles > 1);
-  std::vector<RowEvaluator> evaluators(n_workers, blank);
-  std::vector<std::vector<Failures>> found(n_workers, std::vector<Failures>(constraints.size()));
-#pragma omp parallel for num_threads(static_cast<int>(n_workers))
-  for (size_t tile = 0; tile < n_tiles; ++tile) {
-    RowEvaluator& evaluator = evaluators[omp_get_thread_num()];
-    evaluator.evaluate(tile);
-    for (size_t k = 0; k < constraints.size(); ++k) {
-      const std::span<const uint32_t> results = evaluator.values_of(constraints[k].root);
-      for (size_t i = 0; i < results.size(); ++i) {
-        if (results[i] != 0) found[omp_get_thread_num()][k].add({1, tile * results.size() + i});
-      }
-    }
-  }
-  for (size_t worker = 1; worker < n_workers; ++worker) {
+  std::vector<std::vector<Failures>> found;
+  for_each_tile(
+      witness, values,
+      [&](size_t n_workers) { found.assign(n_workers, std::vector<Failures>(constraints.size())); },
+      [&](const RowEvaluator& tile, size_t worker) {
+        for (size_t k = 0; k < constraints.size(); ++k) {
+          const std::span<const uint32_t> results = tile.values_of(constraints[k].root);
+          for (size_t i = 0; i < results.size(); ++i) {
+            if (results[i] != 0) found[worker][k].add({1, tile.row_at(i)});
+          }
+        }
+      });
+  for (size_t worker = 1; worker < found.size(); ++worker) {
     for (size_t k = 0; k < constraints.size(); ++k) found[0][k].add(found[worker][k]);
   }
   return found[0];
@@ -83,12 +76,12 @@ std::string describe(const Witness& witness, const TableValues& values, size_t i
   const Table& table = *values.table;
   const Expression& constraint = table.constraints[index];
   RowEvaluator evaluator(witness, values);
-  evaluator.evaluate(failures.first_row / evaluator.tile_rows());
-  const size_t lane = failures.first_row % evaluator.tile_rows();
+  const size_t lane = evaluator.evaluate_around(failures.first_row);
   const std::string names = named_values(witness.field, table, constraint, evaluator, lane);
   return fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {} = {}{}",
                      quote(table.name), constraint_role(index), failures.count,
-                     size_t{1} << values.log_rows, failures.first_row, on_one_line(constraint.text),
+                     size_t{1} << values.log_rows, failures.first_row.index,
+                     on_one_line(constraint.text),
                      show(witness.field, evaluator.values_of(constraint.root)[lane]),
                      names.empty() ? "" : "\n  where " + names);
 }

@@ -1,10 +1,11 @@
 #include "gyre/air/check/row_evaluator.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <bit>
-#include <functional>
 
-#include "gyre/math/row_order.hpp"
+#include "gyre/base/threads.hpp"
 
 namespace gyre::air {
 namespace {
@@ -36,28 +37,32 @@ RowEvaluator::RowEvaluator(const Witness& witness, const TableValues& values)
       cells_(values.table->nodes.size() * tile_rows_) {}
 
 void RowEvaluator::evaluate(size_t tile) {
+  first_row_ = tile * tile_rows_;
   const std::vector<Node>& nodes = values_.table->nodes;
   for (size_t id = 0; id < nodes.size(); ++id) {
     const std::span out(&cells_[id * tile_rows_], tile_rows_);
     if (witness_.field == Field::kM31) {
-      evaluate_node<M31>(nodes[id], tile * tile_rows_, out);
+      evaluate_node<M31>(nodes[id], out);
     } else {
-      evaluate_node<BabyBear>(nodes[id], tile * tile_rows_, out);
+      evaluate_node<BabyBear>(nodes[id], out);
     }
   }
 }
 
-void RowEvaluator::read(const HostColumn& column, size_t first_row, std::span<uint32_t> out) const {
+size_t RowEvaluator::evaluate_around(ExecutionRow row) {
+  evaluate(row.index / tile_rows_);
+  return row.index % tile_rows_;
+}
+
+void RowEvaluator::read(const HostColumn& column, int32_t offset, std::span<uint32_t> out) const {
   for (size_t i = 0; i < out.size(); ++i) {
-    const auto row = static_cast<uint32_t>((first_row + i) & (n_rows_ - 1));
-    const size_t position = column.is_stored_order ? reorder_row(row, values_.log_rows) : row;
-    out[i] = column.data[position * column.row_stride];
+    const ExecutionRow row{static_cast<uint32_t>((first_row_ + offset + i) & (n_rows_ - 1))};
+    out[i] = column.at(row, values_.log_rows);
   }
 }
 
 template <class F>
-void RowEvaluator::evaluate_node(const Node& node, size_t first_row,
-                                 std::span<uint32_t> out) const {
+void RowEvaluator::evaluate_node(const Node& node, std::span<uint32_t> out) const {
   const uint32_t* left = values_of(node.left).data();
   const uint32_t* right = values_of(node.right).data();
   const auto multiply = [](F a, F b) { return times(a, b); };
@@ -66,8 +71,8 @@ void RowEvaluator::evaluate_node(const Node& node, size_t first_row,
       std::ranges::fill(out, static_cast<uint32_t>(node.value % F::kModulus));
       break;
     case Op::kPublic: std::ranges::fill(out, witness_.public_values[node.index]); break;
-    case Op::kColumn: read(values_.columns[node.index], first_row + node.offset, out); break;
-    case Op::kFixed: read(values_.fixed_columns[node.index], first_row + node.offset, out); break;
+    case Op::kColumn: read(values_.columns[node.index], node.offset, out); break;
+    case Op::kFixed: read(values_.fixed_columns[node.index], node.offset, out); break;
     case Op::kLet: std::copy_n(left, out.size(), out.begin()); break;
     case Op::kAdd: combine<F>(left, right, out, std::plus{}); break;
     case Op::kSub: combine<F>(left, right, out, std::minus{}); break;
@@ -76,8 +81,8 @@ void RowEvaluator::evaluate_node(const Node& node, size_t first_row,
     case Op::kFirst:
     case Op::kLast:
       std::ranges::fill(out, 0);
-      if (node.op == Op::kFirst && first_row == 0) out.front() = 1;
-      if (node.op == Op::kLast && first_row + out.size() == n_rows_) out.back() = 1;
+      if (node.op == Op::kFirst && first_row_ == 0) out.front() = 1;
+      if (node.op == Op::kLast && first_row_ + out.size() == n_rows_) out.back() = 1;
       break;
     case Op::kPow:
       if (node.value == 0) std::ranges::fill(out, 1);
@@ -87,6 +92,22 @@ void RowEvaluator::evaluate_node(const Node& node, size_t first_row,
         if ((node.value >> bit & 1) != 0) combine<F>(out.data(), left, out, multiply);
       }
       break;
+  }
+}
+
+void for_each_tile(const Witness& witness, const TableValues& values,
+                   const std::function<void(size_t n_workers)>& start,
+                   const std::function<void(const RowEvaluator& tile, size_t worker)>& visit) {
+  // All memory is taken here, since nothing may throw among the threads.
+  const RowEvaluator blank(witness, values);
+  const int n_workers = usable_threads_if(blank.n_tiles() > 1);
+  std::vector<RowEvaluator> evaluators(n_workers, blank);
+  start(n_workers);
+#pragma omp parallel for num_threads(n_workers)
+  for (size_t tile = 0; tile < blank.n_tiles(); ++tile) {
+    const int worker = omp_get_thread_num();
+    evaluators[worker].evaluate(tile);
+    visit(evaluators[worker], worker);
   }
 }
 

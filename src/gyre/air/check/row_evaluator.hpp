@@ -3,12 +3,13 @@
 // Evaluates an AIR as written, on the host. It shares nothing with the prover's tapes, so where the
 // two disagree the fault is not the trace's.
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "gyre/air/definition.hpp"
-#include "gyre/math/field.hpp"
+#include "gyre/math/row_order.hpp"
 
 namespace gyre::air {
 
@@ -16,6 +17,10 @@ struct HostColumn {
   const uint32_t* data = nullptr;
   size_t row_stride = 1;
   bool is_stored_order = false;
+
+  uint32_t at(ExecutionRow row, uint32_t log_rows) const {
+    return data[(is_stored_order ? to_stored(row, log_rows).index : row.index) * row_stride];
+  }
 };
 
 struct TableValues {
@@ -43,21 +48,32 @@ class RowEvaluator {
   size_t n_tiles() const { return n_rows_ / tile_rows_; }
 
   void evaluate(size_t tile);
+  // Evaluates the tile that holds the row, and returns the row's place in it.
+  size_t evaluate_around(ExecutionRow row);
+  // The row at a place in the tile that was evaluated last.
+  ExecutionRow row_at(size_t lane) const { return {static_cast<uint32_t>(first_row_ + lane)}; }
   std::span<const uint32_t> values_of(NodeId id) const {
     return {&cells_[id * tile_rows_], tile_rows_};
   }
 
  private:
   template <class F>
-  void evaluate_node(const Node& node, size_t first_row, std::span<uint32_t> out) const;
-  void read(const HostColumn& column, size_t first_row, std::span<uint32_t> out) const;
+  void evaluate_node(const Node& node, std::span<uint32_t> out) const;
+  void read(const HostColumn& column, int32_t offset, std::span<uint32_t> out) const;
 
   const Witness& witness_;
   const TableValues& values_;
   size_t n_rows_;
   size_t tile_rows_;
+  size_t first_row_ = 0;
   std::vector<uint32_t> cells_;
 };
+
+// Evaluates every tile of a table, on several threads. `start` first learns how many workers there
+// are. `visit` then gets each tile with the number of its worker, and must not throw.
+void for_each_tile(const Witness& witness, const TableValues& values,
+                   const std::function<void(size_t n_workers)>& start,
+                   const std::function<void(const RowEvaluator& tile, size_t worker)>& visit);
 
 // A value near the modulus is shown as the negative number that it most likely stands for.
 std::string show(Field field, uint32_t value);

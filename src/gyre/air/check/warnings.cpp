@@ -1,11 +1,27 @@
+// What may be wrong with an AIR or its counts, although every constraint holds and every bus
+// balances.
+
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 #include "gyre/air/check/check.hpp"
-#include "gyre/air/usage.hpp"
+#include "gyre/air/expressions.hpp"
+#include "gyre/air/heights.hpp"
+#include "gyre/air/parse/place.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {
 namespace {
+
+// Keeps the first few, and says how many more there were.
+void shorten(std::vector<std::string>& warnings) {
+  if (const size_t count = warnings.size(); count > kMostFindings) {
+    warnings.resize(kMostFindings);
+    warnings.push_back(fmt::format("{} more warnings", count - kMostFindings));
+  }
+}
 
 void warn_of_free_columns(const Table& table, std::vector<std::string>& warnings) {
   const std::vector<bool> is_used = used_nodes(table);
@@ -34,6 +50,60 @@ struct Sides {
   }
 };
 
+// The absolute values of one count over some rows: their sum for each sign, and the largest.
+struct Totals {
+  uint64_t sent = 0;
+  uint64_t received = 0;
+  uint32_t largest = 0;
+
+  void add(std::span<const uint32_t> counts, uint32_t modulus) {
+    Totals own;
+    for (const uint32_t count : counts) {
+      const uint32_t negated = modulus - count;
+      own.sent += count < negated ? count : 0;
+      own.received += count < negated ? 0 : negated;
+      own.largest = std::max(own.largest, std::min(count, negated));
+    }
+    add(own);
+  }
+
+  void add(const Totals& other) {
+    sent += other.sent;
+    received += other.received;
+    largest = std::max(largest, other.largest);
+  }
+};
+
+// Reading in stored order jumps about, and totals need no order unless a row is compared with
+// another, or with a column that lies otherwise.
+TableValues in_any_order(TableValues values) {
+  for (const Node& node : values.table->nodes) {
+    if (node.op == Op::kFixed || node.op == Op::kFirst || node.op == Op::kLast ||
+        node.offset != 0) {
+      return values;
+    }
+  }
+  for (HostColumn& column : values.columns) column.is_stored_order = false;
+  return values;
+}
+
+// The totals of each of the table's counts, by its root node.
+std::map<NodeId, Totals> totals_of(const Witness& witness, const TableValues& values) {
+  std::map<NodeId, Totals> totals;
+  for (const Lookup& lookup : values.table->lookups) totals[lookup.count.root];
+  std::vector<std::map<NodeId, Totals>> found;
+  for_each_tile(
+      witness, in_any_order(values), [&](size_t n_workers) { found.assign(n_workers, totals); },
+      [&](const RowEvaluator& tile, size_t worker) {
+        for (auto& [root, own] : found[worker])
+          own.add(tile.values_of(root), modulus_of(witness.field));
+      });
+  for (const std::map<NodeId, Totals>& of_worker : found) {
+    for (const auto& [root, own] : of_worker) totals[root].add(own);
+  }
+  return totals;
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_about(const Definition& air) {
@@ -52,11 +122,31 @@ std::vector<std::string> warnings_about(const Definition& air) {
   return warnings;
 }
 
-void shorten(std::vector<std::string>& warnings) {
-  if (const size_t count = warnings.size(); count > kMostFindings) {
-    warnings.resize(kMostFindings);
-    warnings.push_back(fmt::format("{} more warnings", count - kMostFindings));
+CountSurvey survey_counts(const Witness& witness) {
+  const uint32_t modulus = modulus_of(witness.field);
+  const std::vector<Bus>& buses = witness.air->buses;
+  CountSurvey survey{.may_wrap = std::vector<bool>(buses.size())};
+  std::vector<Totals> of_buses(buses.size());
+  for (const TableValues& values : witness.tables) {
+    const Table& table = *values.table;
+    if (table.lookups.empty()) continue;
+    const std::map<NodeId, Totals> totals = totals_of(witness, values);
+    for (size_t k = 0; k < table.lookups.size(); ++k) {
+      const Lookup& lookup = table.lookups[k];
+      const Totals& own = totals.at(lookup.count.root);
+      Totals& bus = of_buses[lookup.bus];
+      bus.add(own);
+      if (std::max(bus.sent, bus.received) >= modulus) survey.may_wrap[lookup.bus] = true;
+      if (lookup.weight == 0 || own.largest <= lookup.weight) continue;
+      survey.warnings.push_back(fmt::format(
+          "table {}, {}: its count on the bus {} reaches a size of {}, but its weight is {}; raise "
+          "the weight, or make it 0 on the side that offers values",
+          quote(table.name), lookup_role(k), quote(buses[lookup.bus].name), own.largest,
+          lookup.weight));
+    }
   }
+  shorten(survey.warnings);
+  return survey;
 }
 
 }  // namespace gyre::air

@@ -1,1 +1,1 @@
-gyre_layer(tape SOURCES graph.cpp lowering.cpp tape.cpp USES gyre_math)
+gyre_layer(tape SOURCES graph.cpp tape.cpp USES gyre_math)

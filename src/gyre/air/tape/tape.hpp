@@ -1,8 +1,14 @@
 #pragma once
 
-// A straight-line program that a backend runs on every row of a table. It has the operations of one
-// field: arithmetic with challenges is expanded while the graph is built, so that the interpreters
-// and the code generator stay small.
+// A *tape* is a straight-line program that a backend runs on every row of a table. Provers record
+// their expressions in a Graph (graph.hpp), which is then lowered to a tape. A tape has the
+// operations of one base field only: arithmetic with challenges is expanded while the graph is
+// built, so that the interpreters and the code generator stay small.
+//
+//   input      A column, read at an offset from the current row.
+//   slot       A temporary value. Slots are reused once their values are dead.
+//   parameter  A value given for each run, such as a challenge, so that one tape serves all proofs.
+//   uniform    A value that is the same on every row. The host computes these once for each run.
 
 #include <cstdint>
 #include <span>
