@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/air/counts.hpp"
-#include "gyre/air/degree.hpp"
+#include "gyre/air/expressions.hpp"
 #include "gyre/air/heights.hpp"
 #include "gyre/air/parse/place.hpp"
 #include "gyre/base/fail.hpp"
@@ -29,8 +28,8 @@ uint32_t count_degree(const air::Table& table, const air::Lookup& lookup) {
   return table.nodes[lookup.count.root].degree;
 }
 
-// Of column · Π denominators - Σ count · Π other denominators.
-size_t batch_degree(const air::Table& table, const Batch& batch) {
+// The degree of column · Π denominators - Σ count · Π other denominators.
+size_t batch_degree(const air::Table& table, const LookupBatch& batch) {
   size_t denominator = 0;
   for (const uint32_t index : batch) denominator += tuple_degree(table, table.lookups[index]);
   size_t degree = denominator + 1;
@@ -54,7 +53,7 @@ void require_low_degrees(const air::Definition& air, const air::Table& table) {
     }
     air::require_degree(air, table, lookup.count, air::lookup_count_role(i), kMaxDegree);
   }
-  const std::vector<Batch> batches = batches_of(table);
+  const std::vector<LookupBatch> batches = batches_of(table);
   for (size_t i = 0; i < batches.size(); ++i) {
     if (const size_t degree = batch_degree(table, batches[i]); degree > kMaxDegree) {
       fail_input(
@@ -71,11 +70,11 @@ std::optional<uint32_t> unless_absent(uint32_t log_rows) {
 
 }  // namespace
 
-std::vector<Batch> batches_of(const air::Table& table) {
+std::vector<LookupBatch> batches_of(const air::Table& table) {
   const auto can_pair = [&](const air::Lookup& lookup) {
     return tuple_degree(table, lookup) <= 1 && count_degree(table, lookup) <= 2;
   };
-  std::vector<Batch> batches;
+  std::vector<LookupBatch> batches;
   for (uint32_t i = 0; i < table.lookups.size(); ++i) {
     const air::Lookup& lookup = table.lookups[i];
     if (lookup.batch) {

@@ -11,9 +11,9 @@
 namespace gyre::circle {
 
 // Indices of the lookups that share four columns of the lookup tree.
-using Batch = std::vector<uint32_t>;
+using LookupBatch = std::vector<uint32_t>;
 
-std::vector<Batch> batches_of(const air::Table& table);
+std::vector<LookupBatch> batches_of(const air::Table& table);
 
 // Refuses what no trace could be proved for: a degree too high, or a table of one row.
 void require_provable(const air::Definition& air);

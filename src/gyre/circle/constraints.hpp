@@ -12,8 +12,8 @@
 
 #include <vector>
 
-#include "gyre/circle/layout.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
+#include "gyre/circle/layout.hpp"
 
 namespace gyre::circle {
 
@@ -69,7 +69,7 @@ class Constraints {
   }
 
  private:
-  Fraction sum_of(const Batch& batch) {
+  Fraction sum_of(const LookupBatch& batch) {
     Fraction sum = fraction_of(table_.lookups[batch.front()]);
     for (size_t i = 1; i < batch.size(); ++i) {
       const Fraction next = fraction_of(table_.lookups[batch[i]]);

@@ -13,7 +13,7 @@ namespace gyre::circle {
 // The nodes that it is computed from.
 std::span<const uint32_t> operands_of(const GraphNode& node);
 
-// As in: component 2 (Fibonacci).
+// Its name for messages, such as "component 2 (Fibonacci)".
 std::string describe_component(std::span<const GraphComponent> components, size_t index);
 
 // Throws kInvalidInput. The functions below take only graphs that would pass.
@@ -22,7 +22,7 @@ void require_well_formed(std::span<const GraphComponent> components);
 // For each node, whether one of the roots depends on it.
 std::vector<bool> nodes_under(const ExpressionGraph& graph, std::span<const uint32_t> roots);
 
-// For each node, as written, or 2^30 if it is higher.
+// Each node's degree as it is written, or 2^30 if it is higher.
 std::vector<uint32_t> degrees_of(const ExpressionGraph& graph);
 
 // Takes the index of a mask and a position in it.

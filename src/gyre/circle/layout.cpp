@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "gyre/air/usage.hpp"
+#include "gyre/air/expressions.hpp"
 #include "gyre/circle/security.hpp"
 
 namespace gyre::circle {
@@ -149,22 +149,6 @@ StarkLayout exact_layout(const air::Definition& air, std::span<const uint32_t> l
   return std::move(builder).finish();
 }
 
-// A forger matches two points of the domain for free, or one for each sample of a column, on top
-// of one for each row. Lifting makes those a small share, and leaves a column two samples at most.
-StarkLayout lifted_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
-                          Settings settings) {
-  constexpr uint32_t kLeastLogLeaves = 8;
-  require_valid_heights(air, log_rows, settings);  // So that an error names the true height.
-  if (std::ranges::max(log_rows) + settings.log_blowup < kLeastLogLeaves) {
-    settings.log_lifting = kLeastLogLeaves;
-  }
-  StarkLayout layout = exact_layout(air, log_rows, settings);
-  const uint64_t most_samples = size_of(layout).most_samples;
-  if (most_samples <= 2 || 4 * most_samples <= uint64_t{1} << layout.log_lifted_rows) return layout;
-  settings.log_lifting = layout.log_leaves() + 1;
-  return exact_layout(air, log_rows, settings);
-}
-
 }  // namespace
 
 Cell Component::cell_of(const air::Node& node) const {
@@ -182,12 +166,27 @@ size_t StarkLayout::n_lookup_sums() const {
   return std::ranges::count_if(components, [](const Component& c) { return !c.batches.empty(); });
 }
 
+// A forger matches two points of the domain for free, or one for each sample of a column, on top of
+// one for each row. So where the prover chooses the settings it lifts short tables, which makes
+// those points a small share, and leaves a column two samples at most.
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
                         const Settings& settings) {
+  constexpr uint32_t kLeastLogLeaves = 8;
   if (settings.n_queries != kEnoughQueries) return exact_layout(air, log_rows, settings);
-  StarkLayout layout = settings.log_lifting ? exact_layout(air, log_rows, settings)
-                                            : lifted_layout(air, log_rows, settings);
-  layout.settings.n_queries = enough_queries(layout.settings, size_of(layout));
+  require_valid_heights(air, log_rows, settings);  // So that an error names the true height.
+  const bool may_lift = !settings.log_lifting;
+  Settings chosen = settings;
+  if (may_lift && std::ranges::max(log_rows) + settings.log_blowup < kLeastLogLeaves) {
+    chosen.log_lifting = kLeastLogLeaves;
+  }
+  StarkLayout layout = exact_layout(air, log_rows, chosen);
+  ProofSize size = size_of(layout);
+  if (may_lift && size.most_samples > 2 && 4 * size.most_samples > uint64_t{1} << size.log_rows) {
+    chosen.log_lifting = layout.log_leaves() + 1;
+    layout = exact_layout(air, log_rows, chosen);
+    size = size_of(layout);
+  }
+  layout.settings.n_queries = enough_queries(layout.settings, size);
   return layout;
 }
 

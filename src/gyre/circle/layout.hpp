@@ -1,7 +1,21 @@
 #pragma once
 
-// Where an AIR's columns lie in Stwo's trees, and how its tables become components. This is
-// docs/specification/transcript.md as code: stored proofs depend on every order chosen here.
+// This folder is Stwo's Circle STARK over M31. Its top level has what the prover and the verifier
+// agree on. format/ reads and writes proofs, verifier/ checks them, prover/ makes them on one rank,
+// and driver/ runs that prover on a device's ranks. Only the last two know of devices.
+//
+//   tree       One Merkle commitment to some columns. An AIR's proof has up to four: of the fixed,
+//              the main, the lookup (LogUp) and the composition columns.
+//   component  A table that is present, with its constraints and its columns' places in the trees.
+//   mask       The row offsets at which a column is sampled.
+//   sample     A column's value at a random point outside the domain.
+//   lifting    Repeating a short column, by the circle's doubling map, up to the tallest's height.
+//   helper     A column that the prover adds, which holds another at an offset. Stwo makes a
+//              lifted column wrap around only if it has two samples, so more offsets need helpers.
+//   layout     The trees' columns, with their heights and masks.
+//
+// This file makes an AIR's layout. It is docs/specification/transcript.md as code: stored proofs
+// depend on every order chosen here.
 
 #include <map>
 #include <span>
@@ -43,7 +57,8 @@ struct Component {
   uint32_t table_index = 0;
   uint32_t log_rows = 0;
 
-  // All of these map to columns of their tree.
+  // Indices of columns: the first three in the fixed tree, the next two in the main tree, and the
+  // last in the lookup tree.
   std::map<Read, uint32_t> fixed;
   uint32_t first = 0;
   uint32_t last = 0;
@@ -51,7 +66,7 @@ struct Component {
   std::map<Read, uint32_t> helpers;
   uint32_t lookup_begin = 0;
 
-  std::vector<Batch> batches;
+  std::vector<LookupBatch> batches;
   // Whether the fixed tree has columns for it: its own, `first`, `last` or the column of zeros.
   bool has_fixed_columns = false;
 

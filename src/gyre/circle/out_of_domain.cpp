@@ -8,12 +8,14 @@
 namespace gyre::circle {
 namespace {
 
-// Zero on the lifted trace's domain. It is also the basis factor of the composition's upper half.
+// This polynomial is zero on the lifted trace's domain. It is also the basis factor of the
+// composition's upper half.
 QM31 vanishing_at(const TreeLayout& layout, const CirclePoint<QM31>& point) {
   return double_repeatedly(point, layout.log_lifted_rows - 1).x;
 }
 
-// Of Stwo's periodicity term, which claims the second sample again one whole table further on.
+// The offset of Stwo's periodicity term, which claims the second sample again one whole table
+// further on.
 std::optional<int32_t> periodic_offset(const ColumnShape& column) {
   if (column.mask.size() != 2) return std::nullopt;
   return static_cast<int32_t>(static_cast<uint32_t>(column.mask[1]) + (1U << column.log_rows));

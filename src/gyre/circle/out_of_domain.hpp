@@ -16,7 +16,7 @@ using Samples = std::vector<std::vector<std::vector<QM31>>>;  // By tree, column
 
 CirclePoint<QM31> draw_point(Channel& channel);
 
-// A point that would make a denominator zero, or that is sampled at an offset where y is its own
+// Whether the point would make a denominator zero, or is sampled at an offset where y is its own
 // conjugate. The quotient there gives the columns no weight, so any samples would pass. A channel
 // gives such a point with chance about 2^-61 for each offset, which is within a forger's reach.
 bool is_degenerate(const TreeLayout& layout, const CirclePoint<QM31>& point);

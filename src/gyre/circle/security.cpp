@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "gyre/circle/statement.hpp"
 #include "gyre/math/circle.hpp"
@@ -14,20 +15,18 @@ namespace {
 
 constexpr double kModulus = M31::kModulus;
 
-double two_to(uint32_t log) { return std::ldexp(1, static_cast<int>(log)); }
-
-// Of a round in which this many of the field's challenges let a false claim through.
+// The bits of a round in which this many of the field's challenges let a false claim through.
 double bits_against(double n_bad_challenges) {
   return 4 * std::log2(kModulus) - std::log2(n_bad_challenges);
 }
 
 // Blake2s-M31 reduces each word, so two words end in the zeros of each residue, and three give 0.
 double grinding_bits(Hash hash, uint32_t n_bits) {
-  if (hash != Hash::kBlake2sM31 || n_bits == 0) return n_bits;
-  return 32 - std::log2(2 * std::ceil(kModulus / two_to(n_bits)) + 1);
+  if (!traits_of(hash).reduces() || n_bits == 0) return n_bits;
+  return 32 - std::log2(2 * std::ceil(kModulus / std::exp2(n_bits)) + 1);
 }
 
-// To pass every query with a word that is right on this share of the domain.
+// The bits that it takes to pass every query with a word that is right on this share of the domain.
 double query_bits(const Settings& settings, double agreement) {
   return grinding_bits(settings.hash, settings.pow_bits) -
          settings.n_queries * std::log2(std::min(agreement, 1.0));
@@ -36,8 +35,8 @@ double query_bits(const Settings& settings, double agreement) {
 // The share of the domain on which false samples' quotient can be made to match a codeword.
 double free_agreement(const Settings& settings, const ProofSize& size) {
   const double n_points =
-      two_to(size.log_rows) + std::max(static_cast<double>(size.most_samples), 2.0);
-  return n_points / two_to(size.log_rows + settings.log_blowup);
+      std::exp2(size.log_rows) + std::max(static_cast<double>(size.most_samples), 2.0);
+  return n_points / std::exp2(size.log_rows + settings.log_blowup);
 }
 
 // Stirling's upper bound.
@@ -51,8 +50,8 @@ double log_binomial(double n, double k) {
 // of those has the value that they need there. Closer polynomials pass more queries but are fewer,
 // so the cheapest attack is where the two costs meet.
 double list_attack_bits(const Settings& settings, uint32_t log_rows) {
-  const double n_rows = two_to(log_rows);
-  const double n_points = two_to(log_rows + settings.log_blowup);
+  const double n_rows = std::exp2(log_rows);
+  const double n_points = std::exp2(log_rows + settings.log_blowup);
   const auto drawing_bits = [&](double n_matched) {
     // Each point past n_rows + 1 is a condition. In the best word, the first is that the points add
     // up to a given one, which is far likelier than that two values are equal.
@@ -87,9 +86,10 @@ struct Decoding {
   double n_bad_additions;  // The challenges that bring a sum of two far words close.
 };
 
-// The rounds before the queries. FRI's folds add up fewer words than its batching does.
+// The bits of the weakest round before the queries. FRI's folds add up fewer words than its
+// batching does.
 double challenge_bits(const ProofSize& size, double list_size, double n_bad_batchings) {
-  const double n_rows = two_to(size.log_rows);
+  const double n_rows = std::exp2(size.log_rows);
   const double n_bad_points = 3 * (n_rows + static_cast<double>(size.most_samples)) + n_rows;
   const double n_roots = std::max(
       {n_bad_points, static_cast<double>(size.n_constraints), std::exp2(size.log_lookup_attacks)});
@@ -101,7 +101,7 @@ double challenge_bits(const ProofSize& size, double list_size, double n_bad_batc
 double proven_bits(const Settings& settings, const ProofSize& size) {
   const double rate = free_agreement(settings, size);
   if (rate >= 1) return grinding_bits(settings.hash, settings.pow_bits);
-  const double n_points = two_to(size.log_rows + settings.log_blowup);
+  const double n_points = std::exp2(size.log_rows + settings.log_blowup);
   const Decoding unique{(1 + rate) / 2, 1, (1 - rate) / 2 * n_points + 1};
 
   const double root = std::sqrt(rate);
@@ -167,7 +167,7 @@ ProofSize size_of(const Proof& proof) {
 
 Security security_of(const Settings& settings, const ProofSize& size) {
   const double n_bad_batchings =
-      static_cast<double>(size.n_quotients) * two_to(size.log_rows + settings.log_blowup);
+      static_cast<double>(size.n_quotients) * std::exp2(size.log_rows + settings.log_blowup);
   const double bits =
       std::min(conjectured_query_bits(settings, size), challenge_bits(size, 1, n_bad_batchings));
   return {static_cast<uint32_t>(bits),
@@ -176,10 +176,13 @@ Security security_of(const Settings& settings, const ProofSize& size) {
 
 uint32_t enough_queries(Settings settings, const ProofSize& size) {
   constexpr uint32_t kStandard = Settings{}.n_queries;
-  for (settings.n_queries = kStandard; settings.n_queries <= kMaxQueries; ++settings.n_queries) {
-    if (conjectured_query_bits(settings, size) >= kTargetSecurityBits) return settings.n_queries;
-  }
-  return kStandard;
+  const auto is_too_few = [&](uint32_t n_queries) {
+    settings.n_queries = n_queries;
+    return conjectured_query_bits(settings, size) < kTargetSecurityBits;
+  };
+  const auto counts = std::views::iota(kStandard, kMaxQueries + 1);
+  const auto enough = std::ranges::partition_point(counts, is_too_few);
+  return enough == counts.end() ? kStandard : *enough;
 }
 
 uint32_t Settings::security_bits() const {

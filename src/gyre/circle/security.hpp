@@ -1,10 +1,10 @@
 #pragma once
 
-// How much work a forged Circle proof takes. docs/specification/security.md derives every formula here, and
-// rust/gyre-stwo-verifier/src/security.rs must give the same figures.
+// How much work a forged Circle proof takes. docs/specification/security.md derives every formula
+// here, and rust/gyre-stwo-verifier/src/security.rs must give the same figures.
 
-#include "gyre/circle/layout.hpp"
 #include "gyre/circle/format/proof.hpp"
+#include "gyre/circle/layout.hpp"
 
 namespace gyre::circle {
 
@@ -36,7 +36,7 @@ inline Security security_of(const StarkLayout& layout) {
 }
 
 // The fewest queries, from Stwo's standard number up, with which a forger needs kTargetSecurityBits
-// to pass them. Other rounds may be weaker. The standard number if none is enough.
+// to pass them. Other rounds may be weaker. If no number is enough, it returns the standard one.
 uint32_t enough_queries(Settings settings, const ProofSize& size);
 
 }  // namespace gyre::circle

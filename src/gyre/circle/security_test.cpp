@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "tests/support/airs.hpp"
 #include "gyre/circle/statement.hpp"
+#include "tests/support/airs.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::circle {

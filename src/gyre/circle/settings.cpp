@@ -4,19 +4,13 @@
 #include <array>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/circle.hpp"
 
 namespace gyre::circle {
-namespace {
-
-constexpr std::array<std::string_view, 3> kHashNames = {"blake2s", "blake2s-m31", "poseidon252"};
-
-}  // namespace
 
 void Settings::validate() const {
-  require_range("the hash's number", static_cast<uint32_t>(hash), 0, kHashNames.size() - 1);
+  require_range("the hash's number", static_cast<uint32_t>(hash), 0, kHashes.size() - 1);
   require_range("the number of grinding bits", pow_bits, 0, 32);
   if (n_queries != kEnoughQueries) require_number_of_queries();
   require_range("the log blowup", log_blowup, 1, 16);
@@ -29,14 +23,18 @@ void Settings::require_number_of_queries() const {
   require_range("the number of queries", n_queries, 1, kMaxQueries);
 }
 
-std::string_view hash_name(Hash hash) { return kHashNames.at(static_cast<size_t>(hash)); }
+std::string_view hash_name(Hash hash) { return traits_of(hash).name; }
 
 Hash hash_named(std::string_view name) {
-  const auto* found = std::ranges::find(kHashNames, name);
-  if (found == kHashNames.end()) {
-    fail_input("there is no hash {}: choose blake2s, blake2s-m31 or poseidon252", quote(name));
+  const auto* found = std::ranges::find(kHashes, name, &HashTraits::name);
+  if (found == kHashes.end()) {
+    std::string names(kHashes.front().name);
+    for (size_t i = 1; i < kHashes.size(); ++i) {
+      names += fmt::format("{}{}", i + 1 < kHashes.size() ? ", " : " or ", kHashes[i].name);
+    }
+    fail_input("there is no hash {}: choose {}", quote(name), names);
   }
-  return static_cast<Hash>(found - kHashNames.begin());
+  return static_cast<Hash>(found - kHashes.begin());
 }
 
 }  // namespace gyre::circle

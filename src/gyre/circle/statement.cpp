@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "gyre/air/encoding.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/math/hash.hpp"
 
@@ -15,8 +15,6 @@ namespace {
 constexpr uint32_t kFreeLogSize = 124 - 100;
 
 }  // namespace
-
-Digest air_digest(const air::Definition& air) { return blake2s(air::canonical_encoding(air)); }
 
 Shape shape_of(const StarkLayout& layout, const Digest& air_digest) {
   Shape shape{air_digest, layout.settings};

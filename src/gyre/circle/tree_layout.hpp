@@ -39,15 +39,15 @@ inline uint32_t lifted_log_rows(const Settings& settings, uint32_t log_tallest) 
 
 // Refuses a blowup or a lifting size that does not suit the tallest table.
 void require_valid_lifting(const Settings& settings, uint32_t log_tallest);
-// The same, and more folds than it allows.
+// Also refuses a fold step and a last layer that are too large for that table.
 void require_valid_folds(const Settings& settings, uint32_t log_tallest);
 
 // Refuses a column that is missing or of another height, among those that the roots depend on.
 void require_columns(std::span<const TreeShape> trees, std::span<const GraphComponent> components,
                      size_t index, std::span<const uint32_t> roots);
 
-// There are trees, and the components are well-formed. Refuses all that Stwo's prover or verifier
-// would fail on.
+// There must be a tree, and the components must be well-formed. Refuses all that Stwo's prover or
+// verifier would fail on.
 TreeLayout make_tree_layout(const Settings& settings, std::span<const TreeShape> trees,
                             std::span<const GraphComponent> components, bool samples_all_of_tree_0);
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "gyre/air/counts.hpp"
-#include "gyre/air/degree.hpp"
+#include "gyre/air/expressions.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/air/parse/place.hpp"
-#include "gyre/air/usage.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/swirl/format/key_rules.hpp"
@@ -14,7 +13,7 @@
 namespace gyre::swirl {
 namespace {
 
-// Those that are asserted or sent, with what messages call them.
+// Visits each expression that is a constraint or part of a lookup, with what messages call it.
 template <class Visit>
 void for_each_root(const air::Table& table, Visit visit) {
   for (size_t i = 0; i < table.constraints.size(); ++i) {

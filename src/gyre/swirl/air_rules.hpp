@@ -15,7 +15,7 @@ std::vector<uint32_t> common_columns(const air::Table& table);
 // As TableKey::widths.
 std::vector<uint32_t> part_widths(const air::Table& table);
 
-// A table that does not only names its columns, and needs a key to say the rest.
+// A table without constraints and lookups only names its columns, and needs a key to say the rest.
 inline bool states_constraints(const air::Table& table) {
   return !table.constraints.empty() || !table.lookups.empty();
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/math/packed/poseidon2.hpp"
+#include "gyre/math/hash.hpp"
 #include "gyre/math/poseidon2.hpp"
 
 namespace gyre::swirl {

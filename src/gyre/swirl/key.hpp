@@ -1,7 +1,24 @@
 #pragma once
 
-// OpenVM's verifying key. The prover works from it too, so it proves any key that upstream made.
+// This folder is SWIRL, OpenVM's proof system over BabyBear. A proof commits to the tables, shows
+// by GKR that their lookups balance and by a zerocheck that their constraints hold, reduces all
+// openings to one of the stacked matrix, and proves that one with WHIR.
+//
+// The top level has what the prover and the verifier agree on. keygen/ makes keys, format/ reads
+// and writes them and proofs, verifier/ checks proofs, prover/ makes them on one rank, and driver/
+// runs that prover on a device's ranks. Only the last two know of devices.
+//
+//   upstream        OpenVM's own implementation, whose bytes Gyre reproduces.
+//   trace           A table that is present in a proof.
+//   part            Columns of a table that are committed to together: see Cell.
+//   interaction     A lookup: on every row, a message and a count on a bus.
+//   stacked matrix  A commitment's columns laid end to end, and cut into columns of one height.
+//   chunk           2^log_skip neighbouring rows: the values of one polynomial on a subgroup, D.
+//
+// This file is OpenVM's verifying key. The prover works from it too, so it proves any key that
+// upstream made.
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -11,7 +28,7 @@
 
 namespace gyre::swirl {
 
-// A table's columns are committed to in *parts*, which Gyre numbers in the order of their openings:
+// Gyre numbers a table's parts in the order of their openings:
 // the common one, the preprocessed one if there is one, and then the cached ones. Upstream's
 // expressions number them otherwise, and the key's codec translates.
 struct Cell {
@@ -90,5 +107,19 @@ struct Key {
   std::vector<HeightBound> height_bounds;
   Digest hash{};  // Of all the above.
 };
+
+// A node's degree in the trace's cells, given a function for those of its operands.
+template <class OfOperand>
+uint32_t node_degree(const Node& node, OfOperand of_operand) {
+  switch (node.kind) {
+    case Node::Kind::kPublic:
+    case Node::Kind::kConstant: return 0;
+    case Node::Kind::kAdd:
+    case Node::Kind::kSub: return std::max(of_operand(node.left), of_operand(node.right));
+    case Node::Kind::kNeg: return of_operand(node.left);
+    case Node::Kind::kMul: return of_operand(node.left) + of_operand(node.right);
+    default: return 1;
+  }
+}
 
 }  // namespace gyre::swirl

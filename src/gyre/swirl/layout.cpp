@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "gyre/air/counts.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/base/fail.hpp"
 
 namespace gyre::swirl {
@@ -52,7 +52,7 @@ void require_height_bounds(const Key& key, std::span<const TraceLayout> traces) 
   }
 }
 
-// Nothing for a node that depends on more than constants.
+// The value of each node that depends on constants alone.
 std::vector<std::optional<BabyBear>> literal_nodes(const TableKey& table) {
   std::vector<std::optional<BabyBear>> literals(table.nodes.size());
   for (size_t id = 0; id < literals.size(); ++id) {
@@ -73,13 +73,14 @@ std::vector<std::optional<BabyBear>> literal_nodes(const TableKey& table) {
   return literals;
 }
 
-// The key's height bounds cover the buses whose weights no literal count belies.
+// The key's height bounds trust the lookups' weights. On a bus where a literal count exceeds its
+// weight they prove nothing, so the counts themselves are added up.
 void require_literal_counts_fit(std::span<const TraceLayout> traces) {
   constexpr uint32_t kModulus = BabyBear::kModulus;
   struct BusBound {
     air::CountBound counts;
     bool fits = true;
-    bool is_belied = false;
+    bool is_understated = false;
   };
   std::map<uint32_t, BusBound> buses;
   for (const TraceLayout& trace : traces) {
@@ -87,10 +88,10 @@ void require_literal_counts_fit(std::span<const TraceLayout> traces) {
     for (const Interaction& interaction : trace.key->interactions) {
       const uint32_t count = literals[interaction.count].value_or(BabyBear{}).integer();
       BusBound& bus = buses[interaction.bus];
-      bus.is_belied |= std::abs(air::signed_count(count, kModulus)) > interaction.weight;
+      bus.is_understated |= std::abs(air::signed_count(count, kModulus)) > interaction.weight;
       bus.fits = bus.fits &&
                  bus.counts.add(interaction.weight, count, uint64_t{1} << trace.log_rows, kModulus);
-      if (bus.is_belied && !bus.fits) {
+      if (bus.is_understated && !bus.fits) {
         fail_input("on bus {} the literal counts reach the modulus {}, so they could wrap around",
                    interaction.bus, kModulus);
       }

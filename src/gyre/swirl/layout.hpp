@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gyre/swirl/key.hpp"
+#include "gyre/swirl/settings.hpp"
 
 namespace gyre::swirl {
 
@@ -51,5 +52,16 @@ struct Layout {
 // `log_rows` is by table, and empty for an absent one. The key must outlive the result. Throws
 // kInvalidInput for heights that the key does not allow.
 Layout make_layout(const Key& key, std::span<const std::optional<uint32_t>> log_rows);
+
+// The size of one part of a table that is present.
+struct PartSize {
+  uint64_t width = 0;
+  uint32_t log_rows = 0;
+  bool is_common = false;
+};
+
+// The parameters that the settings stand for. Where they leave the stacked height open, it is one
+// that holds the parts and keeps the proof small.
+Params params_for(const Settings& settings, std::span<const PartSize> parts);
 
 }  // namespace gyre::swirl

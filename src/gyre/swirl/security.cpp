@@ -1,4 +1,4 @@
-// Everything here is a chance that a false claim survives one challenge.
+// Each "chance" here is the probability that a false claim survives one challenge.
 
 #include "gyre/swirl/security.hpp"
 
@@ -13,18 +13,16 @@ namespace {
 constexpr double kModulus = BabyBear::kModulus;
 constexpr double kChallenges = kModulus * kModulus * kModulus * kModulus;
 
-double two_to(uint32_t log) { return std::ldexp(1, static_cast<int>(log)); }
-
 // Zero is the commonest value of a sample's low bits.
 double grinding_chance(uint32_t n_bits) {
-  return n_bits == 0 ? 1 : (std::floor(kModulus / two_to(n_bits)) + 1) / kModulus;
+  return n_bits == 0 ? 1 : (std::floor(kModulus / std::exp2(n_bits)) + 1) / kModulus;
 }
 
 // The Reed-Solomon code that a round of WHIR queries, and how far it is decoded.
 class Code {
  public:
   Code(const Params& params, uint32_t round)
-      : rate_(1 / two_to(params.log_blowup + round * (params.log_fold - 1))),
+      : rate_(1 / std::exp2(params.log_blowup + round * (params.log_fold - 1))),
         is_unique_(params.proximity.kind == Proximity::Kind::kUnique ||
                    round < params.proximity.first_list_round),
         multiplicity_(std::max(params.proximity.multiplicity, 1U)) {}
@@ -44,10 +42,10 @@ class Code {
   // The challenges that bring a combination of two far words close. For lists, the bound is that
   // of Ben-Sasson, Carmon, Haböck, Kopparty and Saraf, from the degrees of their interpolant.
   double n_bad_challenges(uint32_t log_degree) const {
-    const double length = two_to(log_degree) / rate_;
+    const double length = std::exp2(log_degree) / rate_;
     if (is_unique_) return length;
     const double y_degree = list_size();
-    const double x_degree = y_degree * two_to(log_degree);
+    const double x_degree = y_degree * std::exp2(log_degree);
     const double z_degree = std::max(y_degree, y_degree * y_degree / 3);
     return std::ceil(2 * x_degree * y_degree * y_degree * z_degree +
                      y_degree * ((1 - agreement()) * length + 1));
@@ -55,7 +53,7 @@ class Code {
 
   // A query is a sample's low bits, so the first place is slightly likelier than the others.
   double query_chance(uint32_t log_degree) const {
-    const double n_places = two_to(log_degree) / rate_;
+    const double n_places = std::exp2(log_degree) / rate_;
     const double n_likelier = std::fmod(kModulus, n_places);
     const double matched = std::min(agreement() * n_places, n_likelier);
     return std::min(1.0, (agreement() * (kModulus - n_likelier) + matched) / kModulus);
@@ -68,7 +66,7 @@ class Code {
 };
 
 double lookup_chance(const Params& params) {
-  return 2.0 * params.max_interactions * two_to(params.log_max_message_length) *
+  return 2.0 * params.max_interactions * std::exp2(params.log_max_message_length) *
          Code(params, 0).list_size() / kChallenges;
 }
 
@@ -82,7 +80,7 @@ double sumcheck_chance(const Params& params, const KeySize& size) {
           : std::min(log_ceiling(params.max_interactions),
                      log_ceiling(size.n_tables) + log_ceiling(size.most_interactions) + log_height);
   const int n_drawn = log_height - std::max(most_layers, static_cast<int>(params.log_skip));
-  const double skipped = two_to(params.log_skip) - 1;
+  const double skipped = std::exp2(params.log_skip) - 1;
   const double degree = std::max({
       (params.max_degree + 1) * std::max(skipped, 1.0),
       std::max(n_drawn, 3) + skipped + std::max(size.most_constraints, 1U) - 1,
@@ -105,7 +103,7 @@ double whir_round_chance(const Params& params, uint32_t round) {
   const double queries =
       std::pow(code.query_chance(log_folded), n_queries) * grinding_chance(params.query_pow_bits) +
       (n_queries + 1) * next_list_size / kChallenges;
-  const double outside = two_to(log_folded) / 2 * next_list_size * next_list_size / kChallenges;
+  const double outside = std::exp2(log_folded) / 2 * next_list_size * next_list_size / kChallenges;
   return std::max({folding, queries, round + 1 < params.n_rounds() ? outside : 0});
 }
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "tests/support/files.hpp"
-#include "gyre/swirl/presets.hpp"
+#include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/security.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {

@@ -1,9 +1,14 @@
 #pragma once
 
+// The Fiat-Shamir transcript, and the messages whose order in it differs from their order in a
+// proof.
+
 #include <span>
 #include <vector>
 
 #include "gyre/swirl/hashing.hpp"
+#include "gyre/swirl/layout.hpp"
+#include "gyre/swirl/proof.hpp"
 
 namespace gyre::swirl {
 
@@ -41,5 +46,16 @@ class Transcript {
   uint32_t n_absorbed_ = 0;
   uint32_t n_unsampled_ = 0;
 };
+
+// All that comes before the first challenge.
+void observe_statement(Transcript& transcript, const Key& key, const Digest& common_root,
+                       const Claims& tables);
+
+void observe_children(Transcript& transcript, const GkrLayer& layer);
+
+// The opened values, commitment by commitment. Each column has two: one on its own row, and one on
+// the next, which is zero if its table does not read that row.
+std::vector<Quartic> stacked_openings(const Layout& layout,
+                                      std::span<const TableOpenings> openings);
 
 }  // namespace gyre::swirl

@@ -1,6 +1,7 @@
 #pragma once
 
-// What Gyre's proof and key files hold: see docs/specification/formats.md.
+// circle/format/ reads and writes proofs and keys: as Gyre's files, and as Stwo's JSON. This is
+// what the files hold: see docs/specification/formats.md.
 
 #include <string>
 #include <string_view>

@@ -39,7 +39,7 @@ struct ToJson {
   }
 
   Json operator()(const Digest& digest) const {
-    if (hash == Hash::kPoseidon252) return to_decimal(digest);
+    if (traits_of(hash).form == DigestForm::kFelt252) return to_decimal(digest);
     return std::bit_cast<std::array<uint8_t, sizeof digest>>(digest);
   }
 

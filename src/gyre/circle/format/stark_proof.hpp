@@ -43,7 +43,8 @@ struct FriLayerPaths {
   MerklePaths nodes;
 };
 
-// Stwo's auxiliary openings: what a verifier could compute, for one that would rather not.
+// Stwo's auxiliary openings. A verifier could compute them from the proof, but a recursive one
+// takes them as hints.
 struct OpenedPaths {
   std::vector<MerklePaths> trees;
   std::vector<FriLayerPaths> fri_layers;

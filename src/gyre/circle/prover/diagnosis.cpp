@@ -1,5 +1,3 @@
-#include "gyre/circle/prover/diagnosis.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "gyre/circle/graph_rules.hpp"
 #include "gyre/circle/prover/trace_values.hpp"
+#include "gyre/circle/prover/tree_prover.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {
@@ -17,7 +16,7 @@ namespace {
 using Cells = std::map<std::pair<uint32_t, uint32_t>, M31>;
 
 struct BrokenRows {
-  uint32_t first = UINT32_MAX;  // In execution order.
+  ExecutionRow first{UINT32_MAX};
   size_t count = 0;
 };
 
@@ -33,13 +32,15 @@ BrokenRows find_rows(shard::Rank& rank, const BoundComponent& component, const T
   BrokenRows rows;
   for (uint32_t i = 0; i < n_rows; ++i) {
     if ((sums[i] | sums[i + n_rows] | sums[i + 2 * n_rows] | sums[i + 3 * n_rows]) == 0) continue;
-    rows = {std::min(rows.first, reorder_row(i, component.program.log_rows)), rows.count + 1};
+    const ExecutionRow row = to_execution(StoredRow{i}, component.program.log_rows);
+    if (row.index < rows.first.index) rows.first = row;
+    ++rows.count;
   }
   return rows;
 }
 
 Cells read_row(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values,
-               uint32_t stored_row) {
+               StoredRow stored_row) {
   shard::Openings openings;
   shard::Openings::Ticket ticket = openings.new_ticket();
   std::vector<Cells::key_type> keys;
@@ -90,7 +91,7 @@ std::optional<std::string> find_broken_constraint(shard::Rank& rank,
   const TraceValues values(rank, extensions, component.columns_read(), log_blowup);
   const BrokenRows rows = find_rows(rank, component, values.trees(), coefficient);
   if (rows.count == 0) return std::nullopt;
-  const uint32_t stored_row = reorder_row(rows.first, component.program.log_rows);
+  const StoredRow stored_row = to_stored(rows.first, component.program.log_rows);
   const Cells cells = read_row(rank, component, values.trees(), stored_row);
   const std::vector<QM31> nodes =
       evaluate(component.graph, component.parameters, [&](uint32_t mask, uint32_t position) {
@@ -104,7 +105,7 @@ std::optional<std::string> find_broken_constraint(shard::Rank& rank,
   return fmt::format(
       "constraint {} is not zero on row {} (index {} in bit-reversed order); rows that break a "
       "constraint: {}{}",
-      broken - constraints.begin(), rows.first, stored_row, rows.count,
+      broken - constraints.begin(), rows.first.index, stored_row.index, rows.count,
       describe_reads(component, *broken, cells));
 }
 

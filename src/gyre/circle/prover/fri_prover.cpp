@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/circle/fri.hpp"
 #include "gyre/math/twiddles.hpp"
 #include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
@@ -47,6 +48,33 @@ std::vector<QM31> interpolate_line(shard::Rank& rank, shard::TableView line, uin
 
 }  // namespace
 
+OpenedLeaves::OpenedLeaves(shard::Openings& openings, const shard::MerkleTree& tree,
+                           std::vector<uint32_t> leaves, uint32_t n_path_levels)
+    : witness_(tree.request_witness(openings, leaves)) {
+  for (uint32_t level = 0; level < n_path_levels; ++level) {
+    leaves = blocks_of(std::move(leaves), 1);
+    for (const uint32_t parent : leaves) {
+      path_nodes_.insert(path_nodes_.end(), {{level, 2 * parent}, {level, 2 * parent + 1}});
+    }
+  }
+  path_digests_ = tree.request_nodes(openings, path_nodes_);
+}
+
+std::vector<Digest> OpenedLeaves::witness(const shard::Openings& openings) const {
+  return openings.read<Digest>(witness_);
+}
+
+MerklePaths OpenedLeaves::paths(const shard::Openings& openings) const {
+  const std::vector<Digest> digests = openings.read<Digest>(path_digests_);
+  MerklePaths levels;
+  for (size_t i = 0; i < digests.size(); ++i) {
+    levels.resize(path_nodes_[i].level + 1);
+    levels.back().positions.push_back(path_nodes_[i].index);
+    levels.back().values.push_back(digests[i]);
+  }
+  return levels;
+}
+
 FriProver::FriProver(shard::Rank& rank, shard::Table values, const Settings& settings,
                      Channel& channel) {
   const uint32_t log_rows = values.view().log_rows() - settings.log_blowup;
@@ -72,7 +100,7 @@ void FriProver::request_openings(shard::Openings& openings, std::vector<uint32_t
     for (const uint32_t coset : queries) {
       for (uint32_t position = coset << n_folds; position < (coset + 1) << n_folds; ++position) {
         layer.positions.push_back(position);
-        openings.request(layer.opened_values, layer.values.view(), position);
+        openings.request(layer.opened_values, layer.values.view(), StoredRow{position});
       }
     }
     const uint32_t log_leaf = layer.shape.log_values_in_leaf();

@@ -1,9 +1,20 @@
 #pragma once
 
+// The two quotients of a STARK: that of the constraints, which is the composition polynomial, and
+// that of the out-of-domain samples, which FRI tests. Samples and their quotients read only the
+// first `rows` points of each extension, which determine it.
+
 #include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/prover/commitment.hpp"
+#include "gyre/circle/prover/row_program.hpp"
 
 namespace gyre::circle {
+
+// The composition polynomial, cut in the middle of its coefficients: the extensions of the lower
+// half's four coordinates, then of the upper half's.
+shard::TableList extend_composition(shard::Rank& rank, std::span<const BoundComponent> components,
+                                    const TreeColumns& extensions, uint32_t log_blowup,
+                                    const QM31& coefficient);
 
 // Every column's value at each point of its mask.
 Samples sample_columns(shard::Rank& rank, const TreeLayout& layout, const TreeColumns& extensions,

@@ -1,13 +1,45 @@
 #pragma once
 
+// From an expression graph to the tapes that a device runs on each row, and how they are run.
+
 #include <span>
 #include <vector>
 
+#include "gyre/air/tape/tape.hpp"
+#include "gyre/circle/constraints.hpp"
+#include "gyre/circle/expression_graph.hpp"
 #include "gyre/circle/prover/commitment.hpp"
-#include "gyre/circle/prover/graph_tapes.hpp"
 #include "gyre/shard/programs.hpp"
 
 namespace gyre::circle {
+
+// A table of an AIR, as a component for the prover.
+struct TableGraph {
+  ExpressionGraph graph;
+  std::vector<ColumnId> columns;  // One for each mask.
+  // The nodes of the columns that the prover adds: one of zeros if the table has none of its own,
+  // and then the helpers.
+  std::vector<uint32_t> added_columns;
+  std::vector<uint32_t> public_indices;
+
+  TableGraph(const StarkLayout& layout, const Component& component);
+
+  std::vector<M31> parameters(const Claim& claim, const QM31& lookup_mean) const;
+};
+
+struct GraphTape {
+  tape::Tape tape;
+  // For each column that the tape reads, the index of its mask in the graph.
+  std::vector<uint32_t> masks;
+};
+
+// Gives Σ weight · constraint, in four columns. The tape's parameters are the graph's, and then the
+// four coordinates of each weight.
+GraphTape constraints_tape(const ExpressionGraph& graph);
+// For each batch, the sum of the row's fractions up to it, in four columns.
+GraphTape lookups_tape(const ExpressionGraph& graph);
+// One column for each of these nodes, which are in M31.
+GraphTape values_tape(const ExpressionGraph& graph, std::span<const uint32_t> nodes);
 
 // Something that a component computes on every row, prepared for a device and a height.
 struct RowProgram {

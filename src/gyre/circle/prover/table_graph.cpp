@@ -1,4 +1,4 @@
-#include "gyre/circle/prover/table_graph.hpp"
+#include "gyre/circle/prover/row_program.hpp"
 
 #include <algorithm>
 

@@ -4,10 +4,9 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/circle/graph_rules.hpp"
-#include "gyre/circle/prover/composition.hpp"
 #include "gyre/circle/prover/fri_prover.hpp"
 #include "gyre/circle/prover/quotients.hpp"
-#include "gyre/shard/grinding.hpp"
+#include "gyre/shard/rank.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -58,7 +57,8 @@ OpenedTree request_rows(shard::Openings& openings, const Commitment& commitment,
   for (uint32_t& query : queries) {
     query = leaf_of_query(query, log_domain, commitment.log_leaves);
     for (const shard::TableView& table : tables) {
-      openings.request(values, table, lifted_row(query, commitment.log_leaves - table.log_rows()));
+      openings.request(values, table,
+                       lifted_row(StoredRow{query}, commitment.log_leaves - table.log_rows()));
     }
   }
   std::ranges::sort(queries);
@@ -132,7 +132,7 @@ StarkProof prove_components(shard::Rank& rank, const TreeLayout& layout,
 
 uint64_t grind(shard::Rank& rank, const Channel& channel, uint32_t n_bits) {
   rank.begin_stage(Stage::kGrinding);
-  const uint32_t log_block = channel.hash() == Hash::kPoseidon252 ? 14 : 20;
+  const uint32_t log_block = traits_of(channel.hash()).log_grinding_block;
   return shard::grind(rank, {channel.hash(), channel.grinding_seed(n_bits), n_bits, log_block});
 }
 

@@ -1,11 +1,25 @@
 #pragma once
 
+// The checks of a proof's queries: their Merkle paths, and FRI's folds.
+
+#include <span>
 #include <vector>
 
-#include "gyre/circle/fri.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
+#include "gyre/circle/fri.hpp"
+#include "gyre/math/digest.hpp"
 
 namespace gyre::circle {
+
+struct MerkleNode {
+  uint32_t index = 0;
+  Digest digest{};
+};
+
+// Rejects unless the leaves and all of the witness lead to the root. The leaves ascend, and there
+// is at least one.
+void verify_paths(Hash hash, const Digest& root, uint32_t log_leaves,
+                  std::vector<MerkleNode> leaves, std::span<const Digest> witness);
 
 struct QueriedValue {
   uint32_t position = 0;

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/file_frame.hpp"
-#include "gyre/air/limits.hpp"
-#include "gyre/base/range.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/io/json.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
-#include "gyre/swirl/format/proof_codec.hpp"
+#include "gyre/swirl/format/codec.hpp"
 
 namespace gyre::swirl {
 namespace {

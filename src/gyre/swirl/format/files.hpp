@@ -1,6 +1,8 @@
 #pragma once
 
-// What Gyre's proof and key files hold under SWIRL: see docs/specification/formats.md.
+// swirl/format/ reads and writes proofs, keys and parameters. codec.hpp has OpenVM's own encodings.
+// Gyre's files, declared here, wrap those with what names an AIR: see
+// docs/specification/formats.md.
 
 #include <map>
 #include <memory>
@@ -9,7 +11,9 @@
 #include <vector>
 
 #include "gyre/air/heights.hpp"
+#include "gyre/io/json.hpp"
 #include "gyre/math/digest.hpp"
+#include "gyre/swirl/params.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "gyre/swirl/security.hpp"
 
@@ -23,7 +27,8 @@ struct TableHeader {
   bool operator==(const TableHeader&) const = default;
 };
 
-// It lets a proof be read without its AIR and key. All of it follows from those two.
+// The start of a proof file, which lets it be shown without its AIR and key. All of the header
+// follows from those two, and a verifier checks that it does.
 struct Header {
   gyre::Digest air_digest{};
   Params params;
@@ -64,17 +69,20 @@ std::string encode(const KeyFile& file);
 ProofFile decode_proof_file(std::string_view bytes);
 KeyFile decode_key_file(std::string_view bytes);
 
-// By their first bytes, which no file of Gyre's shares.
+// Both tell by the first bytes, which no file of Gyre's shares.
 bool is_upstream_proof(std::string_view bytes);
 bool is_upstream_key(std::string_view bytes);
 
-// As Gyre's callers have a digest.
+// A digest's words as integers, which is how the public interface gives them.
 gyre::Digest integers_of(const Digest& digest);
 
 air::Heights heights_of(const Proof& proof);
-// Of the tables that are present. Where the copies of a name differ, the first.
+// The public values of the tables that are present. Where tables differ on one, the first counts.
 std::map<std::string, uint32_t> public_values_of(const ProofFile& file);
 
 std::string statement_json(const ProofFile& file);
+
+// Reads and checks OpenVM's serde JSON of SystemParams. Errors start with `origin`.
+Params params_from_json(const io::Json& document, const std::string& origin);
 
 }  // namespace gyre::swirl

@@ -1,8 +1,7 @@
-#include "gyre/swirl/format/key_codec.hpp"
-
 #include <set>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/format/key_rules.hpp"
 #include "gyre/swirl/format/postcard.hpp"
 

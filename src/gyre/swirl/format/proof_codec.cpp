@@ -1,11 +1,9 @@
-#include "gyre/swirl/format/proof_codec.hpp"
-
 #include <algorithm>
 
-#include "gyre/air/limits.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/base/bytes.hpp"
-#include "gyre/base/range.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/swirl/format/codec.hpp"
 
 namespace gyre::swirl {
 namespace {

@@ -1,22 +1,20 @@
 // Polynomials are compared at one point, which neither the key's author nor the AIR's can choose.
 
-#include "gyre/swirl/keygen/agreement.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
-#include "gyre/air/encoding.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/place.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/keygen/expressions.hpp"
+#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/key.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
-#include "gyre/swirl/node_degree.hpp"
 #include "gyre/swirl/transcript.hpp"
 
 namespace gyre::swirl {

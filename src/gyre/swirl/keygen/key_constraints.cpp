@@ -1,10 +1,9 @@
-#include "gyre/swirl/keygen/key_constraints.hpp"
-
 #include <algorithm>
 #include <utility>
 
-#include "gyre/air/usage.hpp"
+#include "gyre/air/expressions.hpp"
 #include "gyre/swirl/air_rules.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 
 namespace gyre::swirl {
 namespace {

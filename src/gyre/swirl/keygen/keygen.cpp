@@ -2,19 +2,85 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
-#include "gyre/air/limits.hpp"
-#include "gyre/air/usage.hpp"
+#include "gyre/air/definition.hpp"
+#include "gyre/air/expressions.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/keygen/height_bounds.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/format/key_rules.hpp"
-#include "gyre/swirl/keygen/node_builder.hpp"
 
 namespace gyre::swirl {
 namespace {
+
+// Numbers a table's nodes as OpenVM's keygen does, since the key's hash covers them. Equal nodes
+// are one, constants are folded, and a few identities apply. A node that one of them makes useless
+// stays in the list, and an operation keeps the degree that it has as written.
+class NodeBuilder {
+ public:
+  uint32_t leaf(const Node& node) { return intern(node); }
+  uint32_t constant(BabyBear value) { return intern({.constant = value}); }
+
+  uint32_t add(uint32_t left, uint32_t right, uint32_t degree) {
+    return equals(left, kZero) ? right : add_or_subtract(true, left, right, degree);
+  }
+
+  uint32_t subtract(uint32_t left, uint32_t right, uint32_t degree) {
+    return add_or_subtract(false, left, right, degree);
+  }
+
+  uint32_t multiply(uint32_t left, uint32_t right, uint32_t degree) {
+    if (is_constant(left) && is_constant(right)) {
+      return constant(nodes_[left].constant * nodes_[right].constant);
+    }
+    if (equals(left, kZero) || equals(right, kZero)) return constant(kZero);
+    if (equals(left, BabyBear::one())) return right;
+    if (equals(right, BabyBear::one())) return left;
+    return intern({.kind = Node::Kind::kMul, .left = left, .right = right, .degree = degree});
+  }
+
+  uint32_t negate(uint32_t operand, uint32_t degree) {
+    if (is_constant(operand)) return constant(-nodes_[operand].constant);
+    return intern({.kind = Node::Kind::kNeg, .left = operand, .degree = degree});
+  }
+
+  std::vector<Node> take() { return std::move(nodes_); }
+
+ private:
+  static constexpr BabyBear kZero{0};
+
+  uint32_t intern(const Node& node) {
+    const auto [entry, is_new] = ids_.try_emplace(
+        {node.left, node.right, node.kind, node.cell, node.constant.value, node.degree},
+        static_cast<uint32_t>(nodes_.size()));
+    if (is_new) nodes_.push_back(node);
+    return entry->second;
+  }
+
+  uint32_t add_or_subtract(bool adds, uint32_t left, uint32_t right, uint32_t degree) {
+    if (is_constant(left) && is_constant(right)) {
+      const BabyBear term = nodes_[right].constant;
+      return constant(nodes_[left].constant + (adds ? term : -term));
+    }
+    if (equals(right, kZero)) return left;
+    // One sign is absorbed, and no more.
+    const bool flips = nodes_[right].kind == Node::Kind::kNeg;
+    return intern({.kind = adds != flips ? Node::Kind::kAdd : Node::Kind::kSub,
+                   .left = left,
+                   .right = flips ? nodes_[right].left : right,
+                   .degree = degree});
+  }
+
+  bool is_constant(uint32_t id) const { return nodes_[id].kind == Node::Kind::kConstant; }
+  bool equals(uint32_t id, BabyBear value) const {
+    return is_constant(id) && nodes_[id].constant == value;
+  }
+
+  std::vector<Node> nodes_;
+  std::map<std::tuple<uint32_t, uint32_t, Node::Kind, Cell, uint32_t, uint32_t>, uint32_t> ids_;
+};
 
 // Where each of a table's `columns` lies.
 std::vector<Cell> cells_of(const air::Table& table) {

@@ -2,11 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
-#include "gyre/swirl/keygen/agreement.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/settings.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {

@@ -1,15 +1,19 @@
 #pragma once
 
-// What the stages of one proof share.
+// swirl/prover/ is one rank's work on a SWIRL proof. It keeps the transcript and does what is small
+// on the host, and leaves all work on rows to shard/sumcheck/. This file has what the stages of one
+// proof share, and then the stages in their order. Each reduces the claims of the one before to
+// claims at a new point.
 
 #include <optional>
 
+#include "gyre/shard/rank.hpp"
 #include "gyre/shard/sumcheck/codeword.hpp"
-#include "gyre/shard/grinding.hpp"
 #include "gyre/shard/sumcheck/row_sumcheck.hpp"
 #include "gyre/shard/sumcheck/stacked_matrix.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 #include "gyre/swirl/layout.hpp"
+#include "gyre/swirl/proof.hpp"
 #include "gyre/swirl/prover/proving_key.hpp"
 #include "gyre/swirl/transcript.hpp"
 
@@ -23,7 +27,8 @@ struct CommittedPart {
 struct TraceOnDevice {
   const PreparedTable* prepared = nullptr;
   std::span<const BabyBear> public_values;
-  // By part, with a short table repeated; and then the selectors' part if that is read.
+  // The columns of each part, with a short table repeated to fill a chunk. If the selectors are
+  // read, their part follows.
   std::vector<shard::ConstPages> parts;
   std::optional<shard::IndicatorColumn> selector;
 };
@@ -48,5 +53,24 @@ struct Context {
     return witness;
   }
 };
+
+struct GkrClaim {
+  Quartic beta{};              // Its powers weigh a message's values.
+  std::vector<Quartic> point;  // Where the leaves' multilinear extensions are claimed.
+};
+
+// Shows that the fractions of all interactions add up to zero.
+GkrClaim prove_gkr(Context& context, GkrProof& proof);
+
+// One sumcheck for all constraints and for the leaves' claims. Returns the point of its openings:
+// the univariate round's challenge, and then the others'.
+std::vector<Quartic> prove_zerocheck(Context& context, GkrClaim claim, ZerocheckProof& proof);
+
+// Reduces the openings of the traces' columns at `point` to those of the stacked columns at the
+// point that it returns. Both have a coordinate for a chunk's rows, and then one for each bit.
+std::vector<Quartic> prove_stacking(Context& context, Point point, StackingProof& proof);
+
+// Opens every stacked column at the stacking reduction's point.
+void prove_whir(Context& context, Point point, WhirProof& proof);
 
 }  // namespace gyre::swirl

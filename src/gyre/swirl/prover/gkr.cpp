@@ -1,8 +1,6 @@
-#include "gyre/swirl/prover/gkr.hpp"
-
 #include "gyre/base/fail.hpp"
 #include "gyre/shard/sumcheck/layer_sumcheck.hpp"
-#include "gyre/swirl/observe.hpp"
+#include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
 namespace {

@@ -4,10 +4,9 @@
 // same kernel but for a power of λ, so they are added up first and the device works on their sum.
 // After its last row a column is one value, and the host pairs it with its neighbours.
 
-#include "gyre/swirl/prover/stacking.hpp"
-
 #include "gyre/shard/sumcheck/chunk_sums.hpp"
-#include "gyre/swirl/keygen/expressions.hpp"
+#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
 namespace {

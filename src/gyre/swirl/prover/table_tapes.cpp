@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "gyre/air/tape/graph.hpp"
-#include "gyre/swirl/node_degree.hpp"
+#include "gyre/swirl/key.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -88,12 +88,12 @@ class Recorder {
   size_t n_operations_ = 0;
 };
 
-// Tapes repeat the subexpressions that they share. Each is at least twice as long as its largest
-// item, which bounds that waste where many items build on one large expression. Each also takes all
-// of its table's parameters, so it grows with those.
-class Filling {
+// Tells when a tape has enough items. Tapes repeat the subexpressions that they share. Each is at
+// least twice as long as its largest item, which bounds that waste where many items build on one
+// large expression. Each also takes all of its table's parameters, so it grows with those.
+class TapeLimit {
  public:
-  Filling(size_t limit, size_t n_parameters) : limit_(std::max(limit, n_parameters / 8)) {}
+  TapeLimit(size_t limit, size_t n_parameters) : limit_(std::max(limit, n_parameters / 8)) {}
 
   // Call it after each item.
   bool is_full(size_t size) {
@@ -180,11 +180,11 @@ std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
 void lower_sum(const TableKey& table, const std::map<Cell, uint32_t>& numbers, SummedNodes& sum) {
   for (auto node = sum.nodes.begin(); node != sum.nodes.end();) {
     Recorder recorder(table, [&](const Cell& cell) { return tape::Input{numbers.at(cell)}; });
-    Filling filling(kSumTapeSize, table.n_public_values);
+    TapeLimit limit(kSumTapeSize, table.n_public_values);
     size_t n_outputs = 0;
     do {
       recorder.graph().output(recorder.value(*node++));
-    } while (node != sum.nodes.end() && !filling.is_full(recorder.n_operations() + ++n_outputs));
+    } while (node != sum.nodes.end() && !limit.is_full(recorder.n_operations() + ++n_outputs));
     sum.tapes.push_back(recorder.graph().lower());
   }
 }
@@ -218,13 +218,13 @@ void lower_leaves(const TableKey& table, TableTapes& tapes) {
     const Value count_factor = recorder.graph().parameter();
     std::vector<Value> challenges(4 * (1 + tapes.n_beta_powers));
     for (Value& challenge : challenges) challenge = recorder.graph().parameter();
-    Filling filling(kLeafTapeSize, table.n_public_values + challenges.size());
+    TapeLimit limit(kLeafTapeSize, table.n_public_values + challenges.size());
     size_t n_products = 0;
     do {
       n_products += 4 * next->message.size() + 1;
       record_leaf(recorder, *next++, count_factor, challenges);
     } while (next != table.interactions.end() &&
-             !filling.is_full(recorder.n_operations() + n_products));
+             !limit.is_full(recorder.n_operations() + n_products));
     tapes.leaves.push_back(recorder.graph().lower());
     tapes.leaves.back().outputs_per_block = 5;
   }

@@ -2,9 +2,9 @@
 // codeword needs anyway. A query then adds plain powers to the weights, and nothing is ever
 // transformed to the hypercube's values.
 
-#include "gyre/swirl/prover/whir.hpp"
-
 #include <deque>
+
+#include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
 namespace {

@@ -1,7 +1,5 @@
 // The lookups' fractions are the leaves of a binary tree of sums, which is walked from its root.
 
-#include "gyre/swirl/observe.hpp"
-#include "gyre/swirl/verifier/rounds.hpp"
 #include "gyre/swirl/verifier/stages.hpp"
 
 namespace gyre::swirl {

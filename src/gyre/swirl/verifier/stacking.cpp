@@ -1,26 +1,10 @@
 // Reduces the openings of the tables' columns to one opening of each stacked column.
 
-#include "gyre/swirl/keygen/expressions.hpp"
-#include "gyre/swirl/verifier/rounds.hpp"
+#include "gyre/swirl/expressions.hpp"
 #include "gyre/swirl/verifier/stages.hpp"
 
 namespace gyre::swirl {
 namespace {
-
-// Each column takes two powers of `mix`: for its own row, and for the next.
-Quartic combine_openings(const Layout& layout, std::span<const TableOpenings> openings,
-                         const Quartic& mix) {
-  std::vector<Quartic> values;
-  for (const CommitmentLayout& commitment : layout.commitments) {
-    for (const StackedPart& part : commitment.parts) {
-      for (const Quartic& value : openings[part.trace][part.part]) {
-        values.push_back(value);
-        if (!layout.traces[part.trace].key->reads_next) values.emplace_back();
-      }
-    }
-  }
-  return evaluate_coefficients(values, mix);
-}
 
 // The weight that a column's opening at `opened` gives to its cell at `cell`, plus `mix` times the
 // weight that the opening of the next row gives to it.
@@ -53,7 +37,7 @@ std::vector<Quartic> verify_stacking(Transcript& transcript, const Layout& layou
                                      const Proof& proof, Point trace_point) {
   const StackingProof& stacking = proof.stacking;
   const Quartic mix = transcript.sample();
-  Sumcheck sumcheck{combine_openings(layout, proof.zerocheck.openings, mix)};
+  Sumcheck sumcheck{evaluate_coefficients(stacked_openings(layout, proof.zerocheck.openings), mix)};
   sumcheck.bind_subgroup(transcript, stacking.univariate_round, layout.params().log_skip,
                          "the stacked columns do not add up to the opened values");
   for (const auto& values : stacking.rounds) sumcheck.bind_bit(transcript, values);

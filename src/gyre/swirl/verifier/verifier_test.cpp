@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/engine/verdict.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
@@ -9,23 +10,16 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::string_view kAccepted = "accepted";
+using circle::kAccepted;
+using circle::verdict_of;
 
 std::string verdict(const Key& key, const Proof& proof) {
-  try {
-    verify(key, proof);
-  } catch (const Rejection& rejection) {
-    return rejection.what();
-  }
-  return std::string(kAccepted);
+  return verdict_of([&] { verify(key, proof); });
 }
 
 bool accepts(const Key& key, std::string_view bytes) {
-  try {
-    return verdict(key, rejecting([&] { return decode_proof(bytes); })) == kAccepted;
-  } catch (const Rejection&) {
-    return false;
-  }
+  return verdict_of([&] { verify(key, rejecting([&] { return decode_proof(bytes); })); }) ==
+         kAccepted;
 }
 
 class UpstreamProof : public testing::TestWithParam<const char*> {

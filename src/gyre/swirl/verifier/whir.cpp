@@ -2,7 +2,6 @@
 // is a weighted sum of one polynomial's values at a growing list of points. Each fold binds the
 // polynomial's lowest variable, until the polynomial is small enough to send.
 
-#include "gyre/swirl/verifier/rounds.hpp"
 #include "gyre/swirl/verifier/stages.hpp"
 
 namespace gyre::swirl {

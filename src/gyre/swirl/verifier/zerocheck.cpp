@@ -1,8 +1,6 @@
 // One sumcheck shows that every constraint is zero, and that the fractions are the tables' own.
 
-#include "gyre/swirl/keygen/expressions.hpp"
-#include "gyre/swirl/observe.hpp"
-#include "gyre/swirl/verifier/rounds.hpp"
+#include "gyre/swirl/expressions.hpp"
 #include "gyre/swirl/verifier/stages.hpp"
 
 namespace gyre::swirl {
@@ -109,7 +107,7 @@ std::vector<Quartic> verify_zerocheck(Transcript& transcript, const Layout& layo
   sumcheck.bind_subgroup(transcript, zerocheck.univariate_round, layout.params().log_skip,
                          "the constraints and lookups do not have the sum that it claims");
   for (const auto& values : zerocheck.rounds) sumcheck.bind_bit(transcript, values);
-  observe_openings(transcript, layout, zerocheck.openings);
+  transcript.observe_all(stacked_openings(layout, zerocheck.openings));
 
   const Evaluator evaluator(layout, fractions, constraint_mix, sumcheck.point);
   const size_t n_traces = layout.traces.size();

@@ -1,4 +1,4 @@
-#include "gyre/swirl/keygen/expressions.hpp"
+#include "gyre/swirl/expressions.hpp"
 
 namespace gyre::swirl {
 
