@@ -3,7 +3,8 @@ gyre_tests(backend
   USES gyre_test_support)
 
 gyre_tests(proof
-  SOURCES forgery_test.cpp prover_test.cpp transfer_faults_test.cpp verifier_test.cpp
+  SOURCES
+    faults_test.cpp forgery_test.cpp prover_test.cpp stops_test.cpp types_test.cpp verifier_test.cpp
   USES gyre_test_support)
 
-gyre_tests(swirl_engine SOURCES swirl_ops_test.cpp swirl_prover_test.cpp USES gyre_test_support)
+gyre_tests(swirl_engine SOURCES swirl_ops_test.cpp USES gyre_test_support)

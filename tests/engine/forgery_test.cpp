@@ -1,12 +1,11 @@
 #include <gtest/gtest.h>
 
-#include "tests/support/airs.hpp"
-#include "gyre/circle/prover/proof_prover.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
-#include "gyre/circle/verifier/stark_verifier.hpp"
-#include "gyre/comm/solo_group.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
+#include "gyre/comm/groups.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "tests/engine/verdict.hpp"
+#include "tests/support/airs.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -17,7 +16,7 @@ class Forgery : public testing::Test {
   static constexpr Settings kSettings{.pow_bits = 2, .n_queries = 30};
   static constexpr uint32_t kMinusOne = M31::kModulus - 1;
 
-  Plan plan_for(const StarkLayout& layout) { return make_plan(rank_, layout, nullptr); }
+  circle::Setup setup_for(const StarkLayout& layout) { return make_setup(rank_, layout, nullptr); }
 
   // The table `short` has no trace of 2 rows, but has 1, 1, -1, -1. That is as tall as `tall`.
   static air::Definition air_with_short_table(const std::string& constraint) {
@@ -36,11 +35,11 @@ class Forgery : public testing::Test {
 
   // Commits 4 rows where the verifier's layout has 2, and expects the proof to pass with 4.
   std::string verdict_on_four_rows(const StarkLayout& believed) {
-    const Plan plan = plan_for(with_short_table_of(believed, 2));
+    const circle::Setup setup = setup_for(with_short_table_of(believed, 2));
     const uint32_t values[] = {1, 1, kMinusOne, kMinusOne};
     const TraceView traces[] = {{values, 4, 1}, {values, 4, 1}};
     Channel start = open_channel(shape_of(believed, air_digest(*believed.air)), {});
-    StarkProver prover(rank_, plan, {});
+    StarkProver prover(rank_, setup, {});
     start.mix_root(prover.fixed_root());
     start.mix_root(prover.commit_main(traces));
     Channel channel = start;
@@ -49,7 +48,7 @@ class Forgery : public testing::Test {
       channel = start;
       return verdict_of([&] { verify_stark(layout, {}, proof, channel); });
     };
-    EXPECT_EQ(verdict_under(plan.layout), kAccepted);
+    EXPECT_EQ(verdict_under(setup.layout), kAccepted);
     return verdict_under(believed);
   }
 
@@ -86,11 +85,11 @@ TEST_F(Forgery, CountsThatCouldWrapAreRejected) {
                               weight + "}]}");
   };
   const air::Definition understated = air_of_weight("1");
-  const Plan plan = plan_for(make_layout(understated, std::vector{1U}, kSettings));
+  const circle::Setup setup = setup_for(make_layout(understated, std::vector{1U}, kSettings));
   const uint32_t values[] = {5, 5, 1U << 30, (1U << 30) - 1};
   const TraceView traces[] = {{values, 2, 2}};
   const auto verdict_for = [&](const air::Definition& air) {
-    const Proof proof = make_proof(rank_, plan, air_digest(air), traces, {});
+    const Proof proof = make_proof(rank_, setup, air_digest(air), traces, {});
     return verdict({air, air_digest(air), 0, trust(understated, proof).fixed_root}, proof);
   };
   EXPECT_EQ(verdict_for(understated), kAccepted);

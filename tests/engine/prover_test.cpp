@@ -1,30 +1,12 @@
-#include <algorithm>
+// Whole proofs of both protocols on one rank, against those that Stwo and OpenVM made.
 
-#include "gyre/base/error.hpp"
-#include "tests/engine/failing_device.hpp"
+#include "gyre/swirl/prover/table_tapes.hpp"
+#include "tests/engine/proving.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/columns.hpp"
-#include "tests/support/vectors.hpp"
 
 namespace gyre::test {
 namespace {
-
-testing::AssertionResult gives_stwos_bytes(Ops& ops, const Vector& vector) {
-  const std::string bytes = prove(ops, vector);
-  if (bytes == vector.proof_bytes) return testing::AssertionSuccess();
-  return testing::AssertionFailure()
-         << "the proof of " << vector.air.origin << " differs from byte "
-         << std::ranges::mismatch(bytes, vector.proof_bytes).in1 - bytes.begin();
-}
-
-std::optional<ErrorCode> error_of_proving(Ops& ops, const Vector& vector) {
-  try {
-    prove(ops, vector);
-  } catch (const Error& error) {
-    return error.code();
-  }
-  return std::nullopt;
-}
 
 class Prover : public BackendTest {};
 
@@ -32,7 +14,7 @@ INSTANTIATE_TEST_SUITE_P(, Prover, testing::ValuesIn(all_backends()),
                          testing::PrintToStringParamName());
 
 TEST_P(Prover, GivesStwosBytes) {
-  for (const char* name : kVectorNames) EXPECT_TRUE(gives_stwos_bytes(ops(), load_vector(name)));
+  for (const char* name : kVectorNames) EXPECT_TRUE(gives_its_proof(ops(), load_vector(name)));
 }
 
 void make_twiddles(Ops& ops, uint32_t log_size) {
@@ -43,7 +25,7 @@ void make_twiddles(Ops& ops, uint32_t log_size) {
 TEST_P(Prover, KeepsNoMemoryButTwiddles) {
   make_twiddles(ops(), 14);
   const size_t live_bytes = ops().pool().stats().live_bytes;
-  EXPECT_TRUE(gives_stwos_bytes(ops(), load_vector("lookups")));
+  EXPECT_TRUE(gives_its_proof(ops(), load_vector("lookups")));
   EXPECT_EQ(ops().pool().stats().live_bytes, live_bytes);
 }
 
@@ -52,9 +34,53 @@ TEST_P(Prover, RefusesATraceThatBreaksTheAirAndThenProvesAgain) {
   io::HostTable& table = vector.traces.tables.begin()->second.values;
   const size_t last = table.n_columns() - 1;
   const uint32_t right = std::exchange(table.column(last)[1], 123456789);
-  EXPECT_EQ(error_of_proving(ops(), vector), ErrorCode::kUnsatisfied);
+  EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kUnsatisfied);
   table.column(last)[1] = right;
-  EXPECT_TRUE(gives_stwos_bytes(ops(), vector));
+  EXPECT_TRUE(gives_its_proof(ops(), vector));
+}
+
+TEST_P(Prover, GivesOpenVmsBytes) {
+  const std::vector<std::filesystem::path> folders = swirl_vector_folders();
+  ASSERT_FALSE(folders.empty());
+  for (const std::filesystem::path& folder : folders) {
+    SCOPED_TRACE(folder);
+    EXPECT_TRUE(gives_its_proof(ops(), load_swirl_vector(folder)));
+  }
+}
+
+TEST_P(Prover, KeepsNoMemoryButTwiddlesUnderSwirl) {
+  const SwirlVector vector = swirl_vector("mixed");
+  ASSERT_TRUE(gives_its_proof(ops(), vector));
+  const size_t live_bytes = ops().pool().stats().live_bytes;
+  ASSERT_TRUE(gives_its_proof(ops(), vector));
+  EXPECT_EQ(ops().pool().stats().live_bytes, live_bytes);
+}
+
+TEST_P(Prover, RefusesFalseSwirlTracesAndThenProvesAgain) {
+  for (const char* name : {"plain", "lookups"}) {
+    SwirlVector vector = swirl_vector(name);
+    for (auto& [table, trace] : vector.traces.tables) {
+      for (size_t i = 0; i < trace.values.n_columns(); ++i) trace.values.column(i)[0] = 123456789;
+    }
+    EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kUnsatisfied) << name;
+    EXPECT_TRUE(gives_its_proof(ops(), swirl_vector(name)));
+  }
+}
+
+TEST_P(Prover, GivesOpenVmsBytesInAnyBudgetThatSuffices) {
+  const SwirlVector vector = swirl_vector("mixed");
+  ASSERT_TRUE(gives_its_proof(ops(), vector));
+  Backend backend = GetParam();
+  backend.cpu.budget_bytes = backend.gpu.budget_bytes = 2 * ops().pool().stats().peak_bytes;
+  backend.cpu.batch_bytes = backend.gpu.batch_bytes = 1;
+  backend.gpu.max_slot_bytes = 256;
+  EXPECT_TRUE(gives_its_proof(*make_ops(backend), vector));
+}
+
+TEST_P(Prover, RefusesAValueAtBabyBearsModulus) {
+  SwirlVector vector = swirl_vector("plain");
+  vector.traces.tables.begin()->second.values.column(0)[0] = BabyBear::kModulus;
+  EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kInvalidInput);
 }
 
 class CompilingProver : public BackendTest {};
@@ -64,40 +90,33 @@ INSTANTIATE_TEST_SUITE_P(, CompilingProver,
                                                         Backend::Kind::kGpu})),
                          testing::PrintToStringParamName());
 
-TEST_P(CompilingProver, GivesStwosBytes) {
+TEST_P(CompilingProver, GivesUpstreamsBytes) {
   Backend backend = GetParam();
   backend.gpu.log_least_compiled_rows = 0;
+  backend.gpu.log_least_compiled_cells = 0;
   backend.gpu.waits_for_jit = true;
   const std::unique_ptr<Ops> ops = make_ops(backend);
-  EXPECT_TRUE(gives_stwos_bytes(*ops, load_vector("fixed_and_offsets")));
-  EXPECT_TRUE(gives_stwos_bytes(*ops, load_vector("lookups")));
+  EXPECT_TRUE(gives_its_proof(*ops, load_vector("fixed_and_offsets")));
+  EXPECT_TRUE(gives_its_proof(*ops, load_vector("lookups")));
+  EXPECT_TRUE(gives_its_proof(*ops, swirl_vector("mixed")));
   EXPECT_EQ(ops->n_interpreted_pieces(), 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , FailingDevice,
-    testing::Values(Failure{"SimulatorAllocation", Call::kAllocate, ErrorCode::kOutOfMemory},
-                    Failure{"SimulatorPinning", Call::kAllocatePinned, ErrorCode::kOutOfMemory},
-                    Failure{"SimulatorCopy", Call::kCopy, ErrorCode::kDevice},
-                    Failure{"SimulatorLaunch", Call::kLaunch, ErrorCode::kDevice}),
-    testing::PrintToStringParamName());
-
-// Each failure meets a fresh device, so that the calls of first use fail too.
-TEST_P(FailingDevice, EveryFailureIsTypedLeaksNothingAndSparesTheNextProof) {
-  const Vector vector = load_vector("batches_m31");
-  SimulatedGpu healthy;
-  ASSERT_TRUE(gives_stwos_bytes(healthy.ops, vector));
-  const size_t n_calls = healthy.driver->n_calls(GetParam().call);
-  ASSERT_GT(n_calls, 0U);
-  for (size_t n_successes = 0; n_successes < n_calls; ++n_successes) {
-    SCOPED_TRACE(n_successes);
-    SimulatedGpu gpu;
-    gpu.driver->fail_after(GetParam().call, n_successes);
-    ASSERT_EQ(error_of_proving(gpu.ops, vector), GetParam().code);
-    ASSERT_TRUE(gives_stwos_bytes(gpu.ops, vector));
-    ASSERT_EQ(gpu.ops.pool().stats().live_bytes, healthy.ops.pool().stats().live_bytes);
-    ASSERT_EQ(gpu.driver->n_allocations_in_use(), healthy.driver->n_allocations_in_use());
+// Each cheap constraint is followed by one on a long chain that they all share.
+TEST(SwirlTapes, DoNotRepeatASharedExpressionForEveryConstraint) {
+  using Kind = swirl::Node::Kind;
+  constexpr uint32_t kLength = 2000;
+  swirl::TableKey table{.widths = {1}, .nodes = {{Kind::kCell}}};
+  for (uint32_t i = 0; i < kLength; ++i) table.nodes.push_back({.kind = Kind::kAdd, .left = i});
+  for (uint32_t i = 0; i < kLength; ++i) {
+    table.constraints.insert(table.constraints.end(), {0, kLength});
   }
+  size_t n_instructions = 0;
+  const swirl::TableTapes tapes = swirl::lower_table(table);
+  for (const tape::Tape& tape : tapes.sums[swirl::kConstraints].tapes) {
+    n_instructions += tape.instructions.size();
+  }
+  EXPECT_LE(n_instructions, 8 * kLength);
 }
 
 }  // namespace

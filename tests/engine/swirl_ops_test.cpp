@@ -1,7 +1,7 @@
 // SWIRL's operations against their definitions, at the sizes where a backend changes its method.
 
 #include "gyre/air/tape/graph.hpp"
-#include "gyre/comm/solo_group.hpp"
+#include "gyre/comm/groups.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 #include "gyre/swirl/hashing.hpp"
 #include "gyre/swirl/polynomials.hpp"

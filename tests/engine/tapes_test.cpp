@@ -2,7 +2,7 @@
 #include <future>
 
 #include "tests/engine/every_backend.hpp"
-#include "tests/simulator/temporary_folder.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/random_tape.hpp"
 
 namespace gyre::test {
@@ -96,7 +96,7 @@ size_t remove_every_other_file(const std::filesystem::path& folder) {
 
 TEST_P(EveryCompiler, InterpretsOnlyThePiecesThatAreNotCompiledYet) {
   const TapeShape shape{3, 120, 9, 1};
-  const simulator::TemporaryFolder folder;
+  const io::TemporaryFolder folder;
   const gpu::KernelCache cache(folder.path());
   gpu::GpuOptions options = GetParam().gpu;
   options.max_piece_cost = 100;

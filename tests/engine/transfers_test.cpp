@@ -2,10 +2,10 @@
 
 #include <bit>
 
-#include "gyre/comm/solo_group.hpp"
-#include "tests/support/files.hpp"
+#include "gyre/comm/groups.hpp"
 #include "gyre/shard/rank.hpp"
 #include "tests/engine/every_backend.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::test {
 
@@ -307,14 +307,14 @@ TEST_P(EveryBackend, ARankTimesEachOccurrenceOfAStageAndTheUploadsWithinIt) {
                  {out.data(), words.size(), 1, 10}, [](uint32_t, uint32_t) {}, {});
   };
   import();  // Before the first stage, so it is not timed.
-  rank.begin_stage("again");
-  rank.begin_stage("other");
-  rank.begin_stage("again");
+  rank.begin_stage(Stage::kTree);
+  rank.begin_stage(Stage::kFri);
+  rank.begin_stage(Stage::kTree);
   import();
   const std::vector<StreamSpan> spans = rank.finish_stages();
   ASSERT_GE(spans.size(), 3U);
   const StreamSpan& last = spans[2];
-  EXPECT_EQ(spans[0].name + ' ' + spans[1].name + ' ' + last.name, "again other again");
+  EXPECT_EQ(spans[0].name + ' ' + spans[1].name + ' ' + last.name, "tree fri tree");
   EXPECT_EQ(last.begin_ms, spans[0].ms + spans[1].ms);
   EXPECT_GT(last.ms, 0);
   EXPECT_EQ(spans.size() > 3, ops().memory_kind() == Memory::kGpu);

@@ -6,7 +6,7 @@
 
 #include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/circle/verifier/proof_verifier.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
 
 namespace gyre::circle {
 

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "gyre/base/error.hpp"
 #include "tests/engine/verdict.hpp"
 #include "tests/support/vectors.hpp"
 
@@ -11,14 +10,9 @@ struct Sample {
   explicit Sample(const std::string& name) : vector(test::load_vector(name)) {}
 
   bool accepts(std::string_view bytes) const {
-    Proof decoded;
-    try {
-      decoded = decode_proof(bytes);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kInvalidInput) throw;
-      return false;
-    }
-    return verdict(trusted, decoded) == kAccepted;
+    return verdict_of([&] {
+             verify_proof(trusted, rejecting([&] { return decode_proof(bytes); }));
+           }) == kAccepted;
   }
 
   test::Vector vector;
