@@ -2,8 +2,10 @@
 #include <atomic>
 #include <future>
 
-#include "tests/support/batch_jobs.hpp"
+#include "gyre/base/timer.hpp"
+#include "gyre/jobs/device_worker.hpp"
 #include "tests/simulator/machine.hpp"
+#include "tests/support/batch_jobs.hpp"
 
 namespace gyre::test {
 namespace {
@@ -12,7 +14,7 @@ using simulator::SimulatedGpus;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr std::chrono::seconds kDeadline{60};
+constexpr std::chrono::milliseconds kDeadline{60'000};
 
 std::vector<size_t> shares_of(const BatchResult& batch) {
   std::vector<size_t> shares(batch.report.loads.size());
@@ -140,41 +142,86 @@ TEST(Batch, OnlyTheLatestKeysAreKept) {
   EXPECT_EQ(n_plans_after(0), 10);
 }
 
-TEST(Batch, JobsThatCrowdAGpuTakeTurnsAndOneTooLargeMoves) {
-  std::vector<BatchJob> jobs = ladder_jobs(3);
-  for (BatchJob& job : jobs) job.options.circle = {.pow_bits = 0, .n_queries = 2, .log_blowup = 5};
-  const auto peak_bytes = [&](const BatchJob& job) {
-    const SimulatedGpus roomy("");
-    return Prover(Device::open("gpu"), job.air).prove(job.traces, job.options).report.peak_bytes;
-  };
-  // With the margin that a plan leaves, and with no leaner tier to fall back on.
-  const size_t room_bytes = peak_bytes(jobs[0]) * 9 / 8 + (size_t{64} << 10);
-  const WorkerOptions resident{.device = {.tier = MemoryTier::kResident}};
-  {
-    const SimulatedGpus gpus(std::vector<simulator::GpuSpec>{{.memory = room_bytes}});
-    std::promise<void> second_began;
-    std::once_flag once;
-    std::vector<BatchJob> crowding = jobs;
-    crowding[0].options.on_stage = [began =
-                                        second_began.get_future().share()](std::string_view stage) {
-      if (stage == "fri") began.wait_for(kDeadline);
-    };
-    crowding[1].options.on_stage = [&](std::string_view stage) {
-      if (stage == "main extension") std::call_once(once, [&] { second_began.set_value(); });
-    };
-    const BatchResult batch = prove_batch(Workers::open("gpu", resident), crowding);
-    expect_proofs_of(jobs, batch);
-    EXPECT_EQ(batch.report.n_retries, 0);
-    EXPECT_TRUE(std::ranges::any_of(batch.jobs, [](const JobResult& result) {
-      return result.report.stages.at(0).name != "upload";  // It had the device to itself.
-    }));
+// With this blowup a proof takes far more than any small multiple of its traces.
+class BatchMemory : public testing::Test {
+ protected:
+  BatchMemory() {
+    for (BatchJob& job : jobs)
+      job.options.circle = {.pow_bits = 0, .n_queries = 2, .log_blowup = 5};
+    const SimulatedGpus large("");
+    const BatchJob& job = jobs[0];
+    need_bytes =
+        forecast(Prover(Device::open("gpu"), job.air), job.traces, job.options).peak_bytes +
+        jobs::bytes_of(job.traces);
   }
-  const SimulatedGpus gpus({{.memory = room_bytes / 8}, {}});
-  const BatchResult batch =
-      prove_batch(Workers::open("gpu", resident), jobs, {Schedule::kRoundRobin});
+
+  // No leaner tier can hide a want of memory.
+  BatchResult prove_on(const std::vector<simulator::GpuSpec>& specs) const {
+    const SimulatedGpus gpus(specs);
+    return prove_batch(Workers::open("gpu", {.device = {.tier = MemoryTier::kResident}}), jobs,
+                       {Schedule::kRoundRobin});
+  }
+
+  std::vector<BatchJob> jobs = ladder_jobs(4);
+  size_t need_bytes = 0;
+};
+
+TEST_F(BatchMemory, AsManyJobsShareAGpuAsThePlannerFindsRoomFor) {
+  std::atomic<size_t> n_uploads = 0;
+  std::atomic<size_t> n_uploads_at_first_end = 0;
+  for (BatchJob& job : jobs) {
+    job.options.on_stage = [&](std::string_view stage) {
+      if (stage == "upload") ++n_uploads;
+      if (stage != "fri" || n_uploads_at_first_end != 0) return;
+      for (const Timer timer; n_uploads < 2 && timer.ms() < 60'000;) std::this_thread::yield();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));  // For a third to slip in.
+      size_t unset = 0;
+      n_uploads_at_first_end.compare_exchange_strong(unset, n_uploads);
+    };
+  }
+  const BatchResult batch = prove_on({{.memory = need_bytes * 29 / 10}});
+  expect_proofs_of(jobs, batch);
+  EXPECT_EQ(n_uploads_at_first_end, 2);
+  EXPECT_EQ(n_uploads, jobs.size());
+  EXPECT_EQ(batch.report.n_retries, 0);
+}
+
+TEST_F(BatchMemory, AJobThatTakesOverHalfAGpuHasItAloneFromTheStart) {
+  for (BatchJob& job : jobs) {
+    job.options.on_stage = [](std::string_view stage) { EXPECT_NE(stage, "upload"); };
+  }
+  const BatchResult batch = prove_on({{.memory = need_bytes * 3 / 2}});
+  expect_proofs_of(jobs, batch);
+  EXPECT_EQ(batch.report.n_retries, 0);
+}
+
+TEST_F(BatchMemory, AJobThatIsTooLargeForItsGpuMoves) {
+  const BatchResult batch = prove_on({{.memory = need_bytes / 8}, {}});
   expect_proofs_of(jobs, batch);
   ASSERT_EQ(batch.jobs[0].faults.size(), 1);
   EXPECT_EQ(batch.jobs[0].faults[0].code(), ErrorCode::kOutOfMemory);
+}
+
+TEST(Batch, TheCpuReadsTheNextTracesOnlyIfTheyFitBesideItsProof) {
+  for (const bool has_room : {true, false}) {
+    jobs::DeviceWorker worker(
+        {.traits = {.device = "cpu", .is_cpu = true}, .most_host_bytes = has_room ? SIZE_MAX : 1},
+        {});
+    BatchJob job = ladder_jobs(1)[0];
+    std::future<void> next_read;
+    job.options.on_stage = [&](std::string_view /*stage*/) {
+      if (next_read.valid()) return;
+      next_read = std::async(std::launch::async, [&] { worker.await_reading_turn(); });
+      const auto patience = has_room ? kDeadline : std::chrono::milliseconds(50);
+      EXPECT_EQ(next_read.wait_for(patience) == std::future_status::ready, has_room);
+    };
+    try {
+      worker.prove(job.air, job.traces, job.options, worker.await_reading_turn());
+    } catch (const Error& error) {
+      EXPECT_FALSE(has_room) << error.what();
+    }
+    EXPECT_TRUE(next_read.valid());
+  }
 }
 
 }  // namespace

@@ -137,7 +137,25 @@ TEST_F(BatchCli, OnlyAProofThatIsValidForItsInputsIsSkipped) {
   EXPECT_THAT(skipped("--fold-step 2 --log-stack 9"), ElementsAre("true", "false"));
 
   replace("traces/public.json", "35", "36");
-  EXPECT_THAT(batch(lines, "--fold-step 2 --log-stack 9").all("ok"), ElementsAre("false", "false"));
+  const BatchOutcome broken = batch(lines, "--fold-step 2 --log-stack 9");
+  EXPECT_THAT(broken.all("ok"), ElementsAre("false", "false"));
+  EXPECT_EQ(broken.code, 1);
+}
+
+TEST_F(BatchCli, AFailureOfTheMachineOutranksAWrongJobInTheExitCode) {
+  EXPECT_EQ(batch(job("") + job("p") + job(""), "--memory 1").code, 3);
+}
+
+TEST_F(BatchCli, AStreamsReportReplacesAnEarlierOneWhateverTheOrderOfItsKeys) {
+  io::save("r", R"({"workers": [], "proofs": 7, "ok": true})");
+  EXPECT_EQ(gyre("batch - --device cpu --report r </dev/null").code, 0);
+  EXPECT_THAT(contents("r"), HasSubstr(R"("proofs":0)"));
+}
+
+TEST_F(BatchCli, APathOfAnyBytesReachesTheWorker) {
+  io::save("caf\xe9/jobs", R"({"air": "../air.json", "traces": "../traces", "out": "p"})");
+  EXPECT_EQ(gyre(std::string("batch caf\xe9/jobs --device cpu") + kQuickFlags).code, 0);
+  EXPECT_EQ(contents("caf\xe9/p"), single_proof());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A line of the JOBS file that `gyre batch` reads.
 
-#include "gyre/cli/batch/job.hpp"
+#include "gyre/jobs/files/job_file.hpp"
+#include "gyre/protocol/choice.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gyre::fuzz {
@@ -16,15 +17,16 @@ Inputs job_seeds() {
 }
 
 void run_job(std::string_view input) {
-  cli::Arguments batch;
-  batch.jobs = "folder/jobs.jsonl";
+  const jobs::JobFile file{"folder/jobs.jsonl"};
   accepts([&] {
-    const cli::Arguments job = read_job(batch, cli::parse_job_line(batch, {1, std::string(input)}));
+    const jobs::FileJob job = file.job_of(file.parse({1, std::string(input)}));
     for (const std::string& path : {job.air, job.traces, job.output}) {
       require(!path.empty() && path.find('\0') == std::string::npos, "a job's paths are whole");
     }
-    job_settings(batch, job, Protocol::kCircle);
-    job_settings(batch, job, Protocol::kSwirl);
+    for (const Protocol protocol : kProtocols) {
+      jobs::SettingsFlags flags = job.settings;
+      proof_system_of(protocol).inherit(flags, job.default_settings);
+    }
   });
 }
 

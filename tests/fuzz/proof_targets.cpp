@@ -6,12 +6,10 @@
 #include "gyre/air/file_frame.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/circle/verifier/proof_verifier.hpp"
-#include "gyre/swirl/keygen/agreement.hpp"
-#include "gyre/swirl/keygen/key_constraints.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/format/postcard.hpp"
 #include "tests/support/swirl_files.hpp"
-#include "gyre/swirl/verifier/statement.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -64,7 +62,7 @@ void run_circle_proof(std::string_view input) {
 
 struct SwirlSample {
   swirl::Vector vector;
-  Digest air_digest = circle::air_digest(vector.air);
+  Digest air_digest = air::air_digest(vector.air);
   swirl::ProofFile file{header_of(vector.air, air_digest, vector.key), vector.proof};
 };
 

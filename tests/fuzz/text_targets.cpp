@@ -7,23 +7,20 @@
 #include <algorithm>
 #include <bit>
 
-#include "gyre/air/encoding.hpp"
-#include "tests/support/airs.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/circle/layout.hpp"
-#include "gyre/io/csv.hpp"
 #include "gyre/io/descriptor.hpp"
-#include "gyre/io/npy.hpp"
-#include "gyre/io/npz.hpp"
-#include "tests/support/npy_arrays.hpp"
+#include "gyre/io/table_formats.hpp"
 #include "gyre/math/m31.hpp"
-#include "gyre/swirl/keygen/agreement.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/security.hpp"
 #include "gyre/swirl/settings.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/npy_arrays.hpp"
 
 namespace gyre::fuzz {
 namespace {

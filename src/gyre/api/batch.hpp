@@ -12,8 +12,6 @@
 
 #include "gyre/api/prover.hpp"
 #include "gyre/base/error.hpp"
-#include "gyre/jobs/report.hpp"
-#include "gyre/jobs/schedule.hpp"
 
 namespace gyre {
 
@@ -25,8 +23,8 @@ struct WorkerOptions {
   DeviceOptions device;
   // By default one for each GPU, or for each group of GPUs that a proof's ranks take.
   std::optional<uint32_t> n_workers;
-  // The jobs that a worker's device holds at once, each with the memory of a proof. By default 4 on
-  // a GPU, and 1 on the CPU, with several ranks, or with a limit on memory.
+  // The most jobs that a worker's device holds at once, if they fit its memory together. By default
+  // 4 on a GPU, and 1 on the CPU, with several ranks, or with a limit on memory.
   std::optional<uint32_t> n_lanes;
 };
 
@@ -59,12 +57,21 @@ struct BatchJob {
 
 struct JobResult {
   std::string id;
-  // It has one of these two. After faults, the error has the first one's cause, stage and device.
+  // A result has a proof or an error. After faults, the error is that of the first fault.
   std::optional<Proof> proof;
   std::optional<Error> error;
   ProveReport report;
   uint32_t n_attempts = 0;
   std::vector<Error> faults;  // Of the attempts that failed through no fault of the job.
+};
+
+// How a batch's jobs are shared among its workers. Every schedule passes over a worker whose memory
+// is smaller than a job's traces. All but the first choose a job's worker in advance.
+enum class Schedule {
+  kDynamic,     // A worker with room takes the next job.
+  kRoundRobin,  // Each worker in turn.
+  kWeighted,    // Shares in proportion to speed.
+  kMemory,      // Shares in proportion to free memory.
 };
 
 struct BatchOptions {
@@ -74,6 +81,26 @@ struct BatchOptions {
   std::function<void(const JobResult&)> on_result;
   // Once a stop is requested, the jobs that are left fail with kCancelled.
   std::stop_token stop_token;
+};
+
+struct WorkerLoad {
+  std::string device;
+  size_t n_proofs = 0;
+  size_t n_faults = 0;  // Attempts that it failed through no fault of the job.
+  double busy_ms = 0;   // While it held at least one job.
+  bool is_retired = false;
+};
+
+struct BatchReport {
+  double ms = 0;  // From the first job's arrival to the last one's end.
+  size_t n_proofs = 0;
+  size_t n_failures = 0;
+  size_t n_retries = 0;
+  std::vector<WorkerLoad> loads;
+
+  double proofs_per_second() const {
+    return n_proofs == 0 ? 0 : 1000 * static_cast<double>(n_proofs) / ms;
+  }
 };
 
 struct BatchResult {

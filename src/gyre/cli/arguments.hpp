@@ -1,96 +1,102 @@
 #pragma once
 
-// The command line, parsed but not yet judged.
+// The command line, parsed but not yet judged. Only arguments.cpp sees the parser, CLI11, which is
+// slow to compile.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include <functional>
+#include <memory>
+#include <span>
 
-#include "gyre/api/verifier.hpp"
+#include "gyre/jobs/files/job_file.hpp"
+
+namespace CLI {
+class App;
+}  // namespace CLI
 
 namespace gyre::comm {
 class Processes;
-}
+}  // namespace gyre::comm
 
 namespace gyre::cli {
 
-enum class Command {
-  kProve,
-  kVerify,
-  kKey,
-  kCheck,
-  kPlan,
-  kInspect,
-  kExport,
-  kBench,
-  kDevices,
-  kBatch
-};
-
-struct SettingsFlags {
-  std::optional<std::string> hash;
-  std::optional<uint32_t> pow_bits;
-  std::optional<uint32_t> n_queries;
-  std::optional<uint32_t> log_blowup;
-  std::optional<uint32_t> fold_step;
-  std::optional<uint32_t> log_last_layer;
-  std::optional<uint32_t> log_lifting;
-
-  std::optional<std::string> preset;
-  std::optional<uint32_t> log_stack;
-  std::optional<std::string> params;
-};
-
+// What several commands take. A command with flags of its own adds them in a subclass.
 struct Arguments {
-  Command command = Command::kProve;
   bool json = false;
-  std::vector<std::string> words;  // As they were given.
-
-  std::string air;
-  std::string traces;
-  std::optional<std::string> proof;
-  std::string output;
-  std::optional<std::string> key;
-  std::optional<std::string> protocol;
-  SettingsFlags settings;
+  jobs::FileJob job;    // AIR, TRACES, --output, --key, --protocol and the settings.
+  std::string operand;  // PROOF, JOBS or WORKLOAD.
 
   std::string device = "auto";
-  comm::Processes* processes = nullptr;  // Those that a launcher started, if they work together.
   std::optional<uint32_t> n_ranks;
   std::optional<std::string> memory;
   std::optional<std::string> compile;
-  std::optional<std::string> timeline;
 
-  std::optional<std::string> public_values;
-  uint32_t min_security_bits = kDefaultMinSecurityBits;
-
-  bool exports_statement = false;
-
-  bool measures = false;
-
-  std::string jobs;
   std::optional<uint32_t> n_workers;
   std::optional<uint32_t> n_lanes;
   std::optional<std::string> schedule;
-  std::optional<uint32_t> timeout_seconds;
-  std::optional<std::string> report;
-  std::optional<uint32_t> served_socket;  // Set in a worker process.
 
-  std::string workload;
-  std::optional<std::string> start_in;
-  std::optional<uint32_t> log_rows;
-  uint32_t n_repeats = 5;
-  bool plans = false;
-  std::optional<std::string> export_path;
-  std::optional<std::string> air_path;
-  std::optional<std::string> profile;
-  std::optional<std::string> segment;  // A number, or "all".
-  std::optional<std::string> inputs;
-  std::optional<uint32_t> n_batch_jobs;
+  comm::Processes* processes = nullptr;  // Those that a launcher started, if they work together.
+};
+
+// A command with its arguments. `run` returns false for a verdict against the inputs, which is exit
+// code 1. Any other failure it throws.
+struct Action {
+  std::shared_ptr<Arguments> arguments;
+  std::function<bool()> run;
+};
+
+// Declares one command's flags. Each is stored in its target when the command line is parsed.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(app) {}
+
+  // Call it first, with the function that carries the command out. Returns the targets.
+  template <class Own>
+  Own& bind(bool (*run)(const Own&)) {
+    const auto own = std::make_shared<Own>();
+    action_ = {own, [own, run] { return run(*own); }};
+    toggle("--json", own->json, "Print the result as JSON");
+    return *own;
+  }
+  const Action& action() const { return action_; }
+
+  // A name without dashes is that of a positional argument.
+  void required(const std::string& name, const std::string& type, std::string& target,
+                const std::string& help);
+  void text(const std::string& name, const std::string& type, std::optional<std::string>& target,
+            const std::string& help);
+  void number(const std::string& name, std::optional<uint32_t>& target, const std::string& help);
+  void toggle(const std::string& name, bool& target, const std::string& help);
+  void exclude(const std::string& name, const std::string& other);
+
+  // The flags whose targets are in Arguments.
+  void add_air();
+  void add_traces();  // With the AIR.
+  void add_output(const std::string& type);
+  void add_key(const std::string& help);
+  void add_device(const std::string& help);
+  void add_engine();  // The device, its ranks and memory, and the settings.
+  void add_workers();
+
+ private:
+  CLI::App& app_;
+  Action action_;
+};
+
+struct Command {
+  std::string_view name;
+  void (*declare)(Flags& flags);
+  std::string_view summary;  // Empty for a command that only Gyre itself starts.
+  std::string_view example;
+  bool runs_together = false;  // Whether the processes of one mpirun or srun share its work.
+};
+
+struct Invocation {
+  const Command& command;
+  Action action;
 };
 
 // Nothing, if it has printed the help or the version. Throws kInvalidInput for a wrong call.
-std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
+std::optional<Invocation> parse_arguments(std::span<const Command> commands, int argc,
+                                          const char* const* argv);
 
 }  // namespace gyre::cli

@@ -8,23 +8,24 @@
 #include <cstring>
 #include <filesystem>
 
-#include "gyre/runtime/processes.hpp"
-#include "gyre/base/cgroup.hpp"
-#include "gyre/base/current_error.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/base/resource_share.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/cli/signals.hpp"
+#include "gyre/comm/processes.hpp"
+#include "gyre/jobs/files/outputs.hpp"
 
 namespace gyre::cli {
 namespace {
 
 // A script that a launcher starts may well mean each process to make a proof of its own.
-void require_one_job(comm::Processes& processes, const Arguments& arguments) {
+void require_one_job(comm::Processes& processes, const Invocation& call) {
+  const Arguments& arguments = *call.action.arguments;
   std::error_code no_output;
   const std::vector<std::string> jobs = processes.all_gather(
-      fmt::format("{} {} {} {}", static_cast<int>(arguments.command), arguments.workload,
-                  arguments.jobs, std::filesystem::absolute(arguments.output, no_output).string()));
+      fmt::format("{} {} {}", call.command.name, arguments.operand,
+                  std::filesystem::absolute(arguments.job.output, no_output).string()));
   for (size_t rank = 1; rank < jobs.size(); ++rank) {
     if (jobs[rank] == jobs[0]) continue;
     fail_input(
@@ -66,19 +67,15 @@ ResourceShare share_of_host(comm::Processes& processes) {
 
 }  // namespace
 
-bool runs_together(const Arguments& arguments) {
-  const Command command = arguments.command;
-  if (arguments.served_socket) return false;  // A worker process inherits the launcher's variables.
-  return (command == Command::kProve || command == Command::kKey || command == Command::kBench ||
-          command == Command::kBatch) &&
-         comm::Mpi::n_launched() > 1;
+bool runs_together(const Command& command) {
+  return command.runs_together && comm::Mpi::n_launched() > 1;
 }
 
-int run_together(Arguments arguments, const std::function<int(const Arguments&)>& run,
+int run_together(const Invocation& call, const std::function<int()>& run,
                  const std::function<int(const Error&)>& report) {
   comm::Processes processes(comm::Mpi::start(),
-                            {report, exit_between_writes, [] { fail_on_termination(""); }});
-  arguments.processes = &processes;
+                            {report, jobs::exit_between_writes, [] { fail_on_termination(""); }});
+  call.action.arguments->processes = &processes;
   fail_on_termination(
       fmt::format("rank {} on {} was ended by its launcher: another rank died, or the job was "
                   "cancelled",
@@ -87,9 +84,9 @@ int run_together(Arguments arguments, const std::function<int(const Arguments&)>
     if (processes.rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) {
       fail(ErrorCode::kInternal, "cannot open /dev/null");
     }
-    require_one_job(processes, arguments);
+    require_one_job(processes, call);
     const ScopedShare share(share_of_host(processes));
-    return processes.finish(run(arguments));
+    return processes.finish(run());
   } catch (...) {
     processes.fail(current_error());
   }

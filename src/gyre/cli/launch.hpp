@@ -9,11 +9,11 @@
 
 namespace gyre::cli {
 
-bool runs_together(const Arguments& arguments);
+bool runs_together(const Command& command);
 
-// Gives `run` the arguments with their `processes`. Only the first process prints, and all end with
+// Sets the arguments' `processes`, and calls `run`. Only the first process prints, and all end with
 // its exit code. `report` shows an error and returns the code for it.
-int run_together(Arguments arguments, const std::function<int(const Arguments&)>& run,
+int run_together(const Invocation& call, const std::function<int()>& run,
                  const std::function<int(const Error&)>& report);
 
 // Whether this process is the one to write a command's files.

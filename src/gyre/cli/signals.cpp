@@ -8,25 +8,21 @@
 #include <utility>
 
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/terminal/status_line.hpp"
-#include "gyre/io/file.hpp"
+#include "gyre/jobs/files/outputs.hpp"
 
 namespace gyre::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Held while a temporary file exists.
-std::mutex temporary_file_mutex;
-// Under the same mutex. It is never destroyed, since a signal may come while the program exits.
+// Guarded by `between_writes`. It is never destroyed, since a signal may come while the program
+// exits.
 const std::string* termination_message = nullptr;
 
-// A stage may last minutes, so the proof is not asked to stop: the system frees all that it holds.
+// A proof may take a while to stop, so it is not asked to stop: the system frees all that it holds.
 // Dying of the signal, unlike exiting with 130, also stops a shell's loop.
 void await_signal(sigset_t signals) {
   int number = 0;
   sigwait(&signals, &number);
-  const std::scoped_lock no_temporary_file(temporary_file_mutex);
+  const std::unique_lock no_temporary_file = jobs::between_writes();
   if (number == SIGTERM && termination_message != nullptr) {
     if (!termination_message->empty()) log(*termination_message);
     std::_Exit(3);
@@ -57,26 +53,8 @@ void end_cleanly_on_signals() {
 }
 
 void fail_on_termination(const std::string& message) {
-  const std::scoped_lock lock(temporary_file_mutex);
+  const std::unique_lock lock = jobs::between_writes();
   delete std::exchange(termination_message, new std::string(message));
-}
-
-void exit_between_writes(int code) {
-  const std::scoped_lock no_temporary_file(temporary_file_mutex);
-  std::_Exit(code);
-}
-
-void require_writable_output(const fs::path& path) {
-  const std::scoped_lock lock(temporary_file_mutex);
-  io::require_writable(path);
-}
-
-void write_output(const fs::path& path, std::string_view contents) {
-  std::unique_lock lock(temporary_file_mutex, std::defer_lock);
-  std::error_code absent;
-  // A pipe needs no temporary file, and may keep its writer waiting for ever.
-  if (!fs::is_other(path, absent)) lock.lock();
-  io::write_file(path, contents);
 }
 
 }  // namespace gyre::cli

@@ -1,5 +1,22 @@
 gyre_layer(jobs
-  SOURCES batch.cpp dispatcher.cpp lanes.cpp placement.cpp roster.cpp scheduler.cpp worker.cpp
+  SOURCES batch.cpp device_worker.cpp dispatcher.cpp lanes.cpp placement.cpp scheduler.cpp
   USES gyre_api Threads::Threads)
-gyre_tests(scheduler SOURCES dispatcher_test.cpp placement_test.cpp scheduler_test.cpp
+target_link_libraries(gyre_jobs PRIVATE gyre_asio)
+gyre_tests(scheduler
+  SOURCES dispatcher_test.cpp lanes_test.cpp placement_test.cpp scheduler_test.cpp
   USES gyre_jobs)
+
+# Only the program links the rest, so the library does not depend on xxHash.
+if(NOT GYRE_BUILD_PROGRAM)
+  return()
+endif()
+gyre_layer(file_jobs
+  SOURCES
+    files/claims.cpp files/file_batch.cpp files/job_file.cpp files/outputs.cpp files/receipt.cpp
+    files/results.cpp files/worker.cpp
+    processes/child.cpp processes/hosts.cpp processes/messages.cpp processes/worker_process.cpp
+  USES gyre_jobs nlohmann_json::nlohmann_json)
+find_file(GYRE_XXHASH_HEADER xxhash.h REQUIRED)
+cmake_path(GET GYRE_XXHASH_HEADER PARENT_PATH xxhash_folder)
+set_source_files_properties(files/receipt.cpp PROPERTIES
+  COMPILE_OPTIONS "-idirafter;${xxhash_folder}")

@@ -1,45 +1,39 @@
+// `prove_batch`, whose workers are threads of the caller's process.
+
 #include "gyre/api/batch.hpp"
 
-#include "gyre/jobs/roster.hpp"
-#include "gyre/jobs/worker.hpp"
-#include "gyre/base/fail.hpp"
-#include "gyre/base/free_memory.hpp"
+#include "gyre/base/host_limits.hpp"
+#include "gyre/jobs/device_worker.hpp"
 #include "gyre/jobs/dispatcher.hpp"
 
 namespace gyre {
 
-struct detail::WorkersState : Roster<BatchWorker> {};
+struct detail::WorkersState : jobs::WorkerSet<jobs::DeviceWorker> {};
 
 namespace {
 
-// The worker checks the job's own token.
-ProveOptions stoppable_options(const BatchJob& job, const std::stop_token& batch_stop) {
-  ProveOptions options = job.options;
-  options.on_stage = [&job, &batch_stop](std::string_view stage) {
-    if (job.options.on_stage) job.options.on_stage(stage);
-    detail::require_not_stopped(batch_stop);
-  };
-  return options;
-}
-
-ProveResult attempt(detail::BatchWorker& worker, const BatchJob& job,
+ProveResult attempt(jobs::DeviceWorker& worker, const BatchJob& job,
                     const std::stop_token& batch_stop) {
-  detail::require_not_stopped(batch_stop);
-  const ProveOptions options = stoppable_options(job, batch_stop);
+  std::stop_source either;
+  const auto stop = [&] { either.request_stop(); };
+  const std::stop_callback with_batch(batch_stop, stop);
+  const std::stop_callback with_job(job.options.stop_token, stop);
+  ProveOptions options = job.options;
+  options.stop_token = either.get_token();
   if (!job.make_traces) return worker.prove(job.air, job.traces, options);
-  return worker.prove(job.air, worker.in_stage("reading", options, job.make_traces), options);
+  return worker.prove(job.air, worker.in_stage(Stage::kReading, options, job.make_traces), options);
 }
 
 }  // namespace
 
 Workers Workers::open(std::string_view choice, const WorkerOptions& options) {
-  const auto open_worker = [&](const jobs::WorkerPlan& plan) {
-    return std::make_unique<detail::BatchWorker>(plan, options.device);
+  const auto start = [&](const jobs::WorkerSpec& spec) {
+    return std::make_unique<jobs::DeviceWorker>(spec, options.device);
   };
-  // They are threads, so they also share this process's own limits.
-  detail::Staffing staffing(choice, options, {}, free_process_bytes());
-  return {std::make_shared<detail::WorkersState>(detail::WorkersState{
-      detail::open_roster<detail::BatchWorker>(std::move(staffing), open_worker)})};
+  // The workers are threads, so they also share this process's own limits.
+  jobs::DeviceSelection selection(choice, options, {}, free_process_bytes());
+  return {std::make_shared<detail::WorkersState>(
+      detail::WorkersState{jobs::start_workers<jobs::DeviceWorker>(std::move(selection), start)})};
 }
 
 std::vector<std::string> Workers::names() const {
@@ -52,26 +46,28 @@ const std::vector<std::string>& Workers::notes() const { return state_of(*this).
 
 BatchResult prove_batch(const Workers& workers, std::span<const BatchJob> jobs,
                         const BatchOptions& options) {
-  detail::WorkersState& roster = state_of(workers);
+  detail::WorkersState& set = state_of(workers);
   std::vector<JobResult> results(jobs.size());
-  jobs::Dispatcher dispatcher(options.schedule, roster.traits, {},
-                               [&](size_t worker) { roster.workers[worker]->check_health(); });
+  jobs::InOrder in_order;
+  jobs::Dispatcher dispatcher(options.schedule, set.traits, {},
+                              [&](size_t worker) { set.workers[worker]->check_health(); });
   for (size_t i = 0; i < jobs.size(); ++i) {
     const auto run = [&, i](size_t worker) {
-      ProveResult made = attempt(*roster.workers[worker], jobs[i], options.stop_token);
+      ProveResult made = attempt(*set.workers[worker], jobs[i], options.stop_token);
       results[i] = {.proof = std::move(made.proof), .report = std::move(made.report)};
       return true;
     };
-    const auto report = [&, i](const jobs::Ending& ending) {
+    const auto report = [&, i](jobs::Ending ending) {
       JobResult& result = results[i];
       result.id = jobs[i].id;
-      result.error = ending.error;
+      result.error = std::move(ending.error);
       result.n_attempts = ending.n_attempts;
-      result.faults = ending.faults;
+      result.faults = std::move(ending.faults);
       if (options.on_result) options.on_result(result);
     };
-    dispatcher.submit({jobs::estimated_need_bytes(detail::bytes_of(jobs[i].traces)), run, report});
+    dispatcher.submit({jobs::bytes_of(jobs[i].traces), run, in_order.reserve(report)});
   }
+  in_order.finish();
   BatchReport report = dispatcher.finish();
   return {std::move(results), std::move(report)};
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "gyre/base/current_error.hpp"
+#include "gyre/base/fail.hpp"
 
 namespace gyre::jobs {
 namespace {
@@ -13,12 +13,6 @@ Outcome outcome_of(const Error& error) {
   if (error.is_fatal()) return Outcome::kFatalFault;
   if (error.code() == ErrorCode::kOutOfMemory) return Outcome::kOutOfMemory;
   return is_device_fault(error) ? Outcome::kFault : Outcome::kUntried;
-}
-
-// A verdict, then a wrong input, then a failure of the machine.
-int gravity_of(ErrorCode code) {
-  if (code == ErrorCode::kUnsatisfied) return 0;
-  return code == ErrorCode::kInvalidInput ? 1 : 2;
 }
 
 Error reworded(const Error& error, const std::string& message) {
@@ -42,7 +36,6 @@ Dispatcher::Dispatcher(Schedule schedule, const std::vector<WorkerTraits>& worke
       scheduler_(schedule, workers),
       workers_(workers.size()) {
   for (const WorkerTraits& worker : workers) report_.loads.push_back({worker.device});
-  threads_.emplace_back([this](const std::stop_token& stop) { report_in_order(stop); });
   for (size_t worker = 0; worker < workers.size(); ++worker) {
     for (uint32_t slot = 0; slot < workers[worker].n_slots; ++slot) {
       threads_.emplace_back([this, worker](const std::stop_token& stop) { serve(stop, worker); });
@@ -54,31 +47,27 @@ Dispatcher::~Dispatcher() {
   for (std::jthread& thread : threads_) thread.request_stop();
 }
 
-Dispatcher::JobId Dispatcher::admit(std::unique_lock<std::mutex>& lock, Task task) {
-  changed_.wait(lock, [&] { return report_failure_ || open_.size() < kMostOpenTasks; });
-  if (report_failure_) std::rethrow_exception(report_failure_);
-  if (n_submitted_ == 0) since_first_task_ = {};
-  open_[n_submitted_].task = std::move(task);
+Dispatcher::JobId Dispatcher::admit(Job job) {
+  if (n_submitted_ == 0) since_first_job_ = {};
+  open_[n_submitted_].job = std::move(job);
   return n_submitted_++;
 }
 
-void Dispatcher::submit(Task task) {
-  const size_t need_bytes = task.need_bytes;
-  std::unique_lock lock(mutex_);
-  scheduler_.add(admit(lock, std::move(task)), need_bytes);
-  start_tasks();
+void Dispatcher::submit(Job job) {
+  const size_t trace_bytes = job.trace_bytes;
+  const std::scoped_lock lock(mutex_);
+  scheduler_.add(admit(std::move(job)), trace_bytes);
+  start_jobs();
 }
 
-void Dispatcher::refuse(Task task, const Error& error) {
-  std::unique_lock lock(mutex_);
-  end(admit(lock, std::move(task)), error);
+void Dispatcher::refuse(OnEnd on_end, const Error& error) {
+  const std::scoped_lock lock(mutex_);
+  end(admit({.on_end = std::move(on_end)}), error);
 }
 
 BatchReport Dispatcher::finish() {
   std::unique_lock lock(mutex_);
-  changed_.wait(
-      lock, [&] { return report_failure_ || (open_.empty() && !scheduler_.is_checking_health()); });
-  if (report_failure_) std::rethrow_exception(report_failure_);
+  changed_.wait(lock, [&] { return open_.empty() && !scheduler_.is_checking_health(); });
   return report_;
 }
 
@@ -87,13 +76,7 @@ bool Dispatcher::has_workers() const {
   return scheduler_.has_workers();
 }
 
-std::optional<ErrorCode> Dispatcher::gravest_failure() const {
-  const std::scoped_lock lock(mutex_);
-  return gravest_failure_;
-}
-
-void Dispatcher::start_tasks() {
-  if (report_failure_) return;
+void Dispatcher::start_jobs() {
   while (const std::optional<size_t> suspect = scheduler_.start_health_check()) {
     workers_[*suspect].is_due_for_check = true;
     workers_[*suspect].has_work.notify_one();
@@ -115,16 +98,12 @@ void Dispatcher::start_tasks() {
 }
 
 void Dispatcher::end(JobId id, std::optional<Error> error) {
-  if (error) {
-    ++report_.n_failures;
-    if (!gravest_failure_ || gravity_of(error->code()) > gravity_of(*gravest_failure_)) {
-      gravest_failure_ = error->code();
-    }
-  }
-  report_.ms = since_first_task_.ms();
+  if (error) ++report_.n_failures;
+  report_.ms = since_first_job_.ms();
   Entry& entry = open_.at(id);
   entry.ending.error = std::move(error);
-  entry.has_ended = true;
+  entry.job.on_end(std::move(entry.ending));
+  open_.erase(id);
   changed_.notify_all();
 }
 
@@ -160,12 +139,12 @@ void Dispatcher::settle(JobId id, size_t worker, Outcome outcome,
 void Dispatcher::attempt_next(std::unique_lock<std::mutex>& lock, size_t worker) {
   const JobId id = workers_[worker].started.front();
   workers_[worker].started.pop_front();
-  const Task& task = open_.at(id).task;
+  const Job& job = open_.at(id).job;
   lock.unlock();
   Outcome outcome = Outcome::kUntried;
   std::optional<Error> error;
   try {
-    if (task.attempt(worker)) outcome = Outcome::kProved;
+    if (job.attempt(worker)) outcome = Outcome::kProved;
   } catch (const TimedOut& timed_out) {
     error.emplace(timed_out);
     outcome = Outcome::kTimedOut;
@@ -203,25 +182,42 @@ void Dispatcher::serve(const std::stop_token& stop, size_t worker) {
       attempt_next(lock, worker);
     }
     note_retirements();
-    start_tasks();
+    start_jobs();
   }
 }
 
-void Dispatcher::report_in_order(const std::stop_token& stop) {
-  const auto is_due = [&] { return !open_.empty() && open_.begin()->second.has_ended; };
+OnEnd InOrder::reserve(OnEnd report) {
   std::unique_lock lock(mutex_);
-  while (!report_failure_ && changed_.wait(lock, stop, is_due)) {
-    const Entry& entry = open_.begin()->second;
+  changed_.wait(lock, [&] { return failure_ || places_.size() < kMostUnreported; });
+  if (failure_) std::rethrow_exception(failure_);
+  return [this, place = &places_.emplace_back(Place{std::move(report)})](Ending ending) {
+    const std::scoped_lock on_end_lock(mutex_);
+    place->ending = std::move(ending);
+    changed_.notify_all();
+  };
+}
+
+void InOrder::finish() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return failure_ || places_.empty(); });
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void InOrder::report_until(const std::stop_token& stop) {
+  const auto is_due = [&] { return !places_.empty() && places_.front().ending; };
+  std::unique_lock lock(mutex_);
+  while (!failure_ && changed_.wait(lock, stop, is_due)) {
+    Place& place = places_.front();
     lock.unlock();
     std::exception_ptr failure;
     try {
-      entry.task.report(entry.ending);
+      if (place.ending) place.report(std::move(*place.ending));
     } catch (...) {
       failure = std::current_exception();
     }
     lock.lock();
-    report_failure_ = failure;
-    open_.erase(open_.begin());
+    failure_ = failure;
+    places_.pop_front();
     changed_.notify_all();
   }
 }

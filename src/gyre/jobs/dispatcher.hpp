@@ -1,5 +1,18 @@
 #pragma once
 
+// This folder proves many independent jobs over many devices: see docs/guide/batch.md.
+//
+//   job      One proof to be made. Each try at it is an *attempt*.
+//   worker   One device, or one group of GPUs, that takes jobs (device_worker.hpp).
+//   slot     A worker's room for one job, from reading the traces to writing the proof.
+//   lane     A worker's room for one job on the device itself, with its own streams and memory
+//   pool. fault    A failed attempt that is not the fault of the job's inputs.
+//
+// placement.hpp turns a choice of devices into workers. The Scheduler decides where each job runs
+// and when it runs again, and the Dispatcher carries that out on threads. `prove_batch` uses no
+// more than this. files/ adds jobs that are lines of JSON and name files, and processes/ runs their
+// workers in child processes and on other hosts. Only the program links those two.
+
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -9,64 +22,58 @@
 
 #include "gyre/base/error.hpp"
 #include "gyre/base/timer.hpp"
-#include "gyre/jobs/report.hpp"
 #include "gyre/jobs/scheduler.hpp"
 
 namespace gyre::jobs {
 
+// How a job has ended, after all its attempts.
 struct Ending {
-  // After faults alone, it has the first one's code, cause, stage and device.
+  // If every attempt met a fault, this has the first one's code, cause, stage and device.
   std::optional<Error> error;
   uint32_t n_attempts = 0;
   std::vector<Error> faults;
 };
+
+using OnEnd = std::function<void(Ending)>;
 
 // What an attempt throws when it is ended for taking too long.
 struct TimedOut : Error {
   explicit TimedOut(const Error& error) : Error(error) {}
 };
 
-struct Task {
-  size_t need_bytes = 0;
-  // One attempt, on a thread of that worker's. Returns whether it made a proof, or throws.
-  std::function<bool(size_t worker)> attempt;
-  // Called in the tasks' order, on one thread. What it throws ends the batch.
-  std::function<void(const Ending&)> report;
-};
-
-// Runs tasks as a Scheduler decides, with a thread for each slot of each worker.
+// Runs jobs as a Scheduler decides, with a thread for each slot of each worker. `on_end` and
+// `on_retirement` are called under its lock, so they must be quick, and neither throw nor call it.
 class Dispatcher {
  public:
-  // Tasks between being submitted and being reported. It bounds a long-lived batch's memory.
-  static constexpr size_t kMostOpenTasks = 4096;
+  struct Job {
+    size_t trace_bytes = 0;
+    // Runs on a thread of that worker's. Returns whether it made a proof, or throws.
+    std::function<bool(size_t worker)> attempt;
+    OnEnd on_end;  // Called once, as soon as the job has ended.
+  };
 
-  // `on_retirement` must be quick, and must not call the dispatcher. `check_health` has an idle
-  // worker prove a small job that is known to be good, and throws if it cannot. Without it a worker
-  // is retired as soon as it is suspect.
+  // `check_health` has an idle worker prove a small job that is known to be good, and throws if it
+  // cannot. Without it a worker is retired as soon as it is suspect.
   Dispatcher(Schedule schedule, const std::vector<WorkerTraits>& workers,
              std::function<void(size_t worker)> on_retirement = {},
              std::function<void(size_t worker)> check_health = {});
-  // Drops the tasks that have not started, and waits for the others.
+  // Drops the jobs that have not started, and waits for the others.
   ~Dispatcher();
 
-  // These three throw what a report has thrown. The first two wait while too many tasks are open.
-  void submit(Task task);
-  // For a task that fails before any attempt, and is still reported in its turn.
-  void refuse(Task task, const Error& error);
+  void submit(Job job);
+  // Counts and ends a job that fails before any attempt.
+  void refuse(OnEnd on_end, const Error& error);
+  // Waits until every job has ended.
   BatchReport finish();
 
   bool has_workers() const;
-  // Of the tasks that have failed: the machine's failure before a wrong input, and either before
-  // kUnsatisfied.
-  std::optional<ErrorCode> gravest_failure() const;
 
  private:
   using JobId = Scheduler::JobId;
 
   struct Entry {
-    Task task;
+    Job job;
     Ending ending;
-    bool has_ended = false;
   };
 
   struct Worker {
@@ -77,8 +84,8 @@ class Dispatcher {
     std::condition_variable_any has_work;
   };
 
-  JobId admit(std::unique_lock<std::mutex>& lock, Task task);
-  void start_tasks();
+  JobId admit(Job job);
+  void start_jobs();
   void end(JobId id, std::optional<Error> error);
   void note_retirements();
   void settle(JobId id, size_t worker, Scheduler::Outcome outcome,
@@ -87,22 +94,46 @@ class Dispatcher {
   void attempt_next(std::unique_lock<std::mutex>& lock, size_t worker);
   void run_health_check(std::unique_lock<std::mutex>& lock, size_t worker);
   void serve(const std::stop_token& stop, size_t worker);
-  void report_in_order(const std::stop_token& stop);
 
   std::function<void(size_t worker)> on_retirement_;
   std::function<void(size_t worker)> check_health_;
   mutable std::mutex mutex_;
-  std::condition_variable_any changed_;
+  std::condition_variable changed_;
   Scheduler scheduler_;
   std::vector<Worker> workers_;
   std::map<JobId, Entry> open_;
   JobId n_submitted_ = 0;
-  Timer since_first_task_;
+  Timer since_first_job_;
   BatchReport report_;
-  std::optional<ErrorCode> gravest_failure_;
   std::optional<Error> retiring_fault_;
-  std::exception_ptr report_failure_;
   std::vector<std::jthread> threads_;  // Last, so that they end first.
+};
+
+// Reports jobs in the order of their submission, on a thread of its own, whatever order they end
+// in. It must outlive the dispatcher. A report may be slow, and both methods throw what one threw.
+class InOrder {
+ public:
+  // This bounds the memory of a long-lived batch.
+  static constexpr size_t kMostUnreported = 4096;
+
+  // Gives the next job its place, and returns its `on_end`. Waits while too many are unreported.
+  OnEnd reserve(OnEnd report);
+  // Waits until every job has been reported.
+  void finish();
+
+ private:
+  struct Place {
+    OnEnd report;
+    std::optional<Ending> ending;
+  };
+
+  void report_until(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Place> places_;
+  std::exception_ptr failure_;
+  std::jthread reporter_{[this](const std::stop_token& stop) { report_until(stop); }};
 };
 
 }  // namespace gyre::jobs

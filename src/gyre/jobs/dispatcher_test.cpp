@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <atomic>
 #include <future>
 #include <latch>
 
@@ -13,19 +12,28 @@ using testing::ElementsAre;
 
 bool succeed(size_t /*worker*/) { return true; }
 
-TEST(Dispatcher, ReportsInOrderWhateverOrderTasksEndIn) {
+TEST(Dispatcher, JobsEndAsTheyFinishAndInOrderSortsThem) {
   std::latch others_ended(3);
-  std::vector<size_t> order;
+  std::vector<size_t> ended;
+  std::vector<size_t> reported;
+  InOrder in_order;
   Dispatcher dispatcher(Schedule::kDynamic, {{"a"}, {"b"}});
   for (size_t i = 0; i < 4; ++i) {
     const auto attempt = [&, i](size_t /*worker*/) {
-      i == 0 ? others_ended.wait() : others_ended.count_down();
+      if (i == 0) others_ended.wait();
       return true;
     };
-    dispatcher.submit({0, attempt, [&, i](const Ending&) { order.push_back(i); }});
+    const OnEnd report = in_order.reserve([&, i](const Ending&) { reported.push_back(i); });
+    dispatcher.submit({0, attempt, [&, i, report](const Ending& ending) {
+                         ended.push_back(i);
+                         if (i != 0) others_ended.count_down();
+                         report(ending);
+                       }});
   }
+  in_order.finish();
   const BatchReport report = dispatcher.finish();
-  EXPECT_THAT(order, ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(ended, ElementsAre(1, 2, 3, 0));
+  EXPECT_THAT(reported, ElementsAre(0, 1, 2, 3));
   EXPECT_EQ(report.loads[0].n_proofs, 1);
   EXPECT_EQ(report.loads[1].n_proofs, 3);
   EXPECT_GT(report.loads[0].busy_ms, 0);
@@ -61,40 +69,25 @@ TEST(Dispatcher, ASuspectWorkerStaysIfItPassesItsHealthCheck) {
   }
 }
 
-TEST(Dispatcher, AnyOtherFailureIsGraverThanAVerdict) {
-  Dispatcher dispatcher(Schedule::kDynamic, {{"a"}});
-  const auto gravest_after = [&](ErrorCode code) {
-    dispatcher.refuse({.report = [](const Ending&) {}}, Error(code, "failed"));
-    dispatcher.finish();
-    return dispatcher.gravest_failure();
-  };
-  EXPECT_EQ(gravest_after(ErrorCode::kUnsatisfied), ErrorCode::kUnsatisfied);
-  EXPECT_EQ(gravest_after(ErrorCode::kInvalidInput), ErrorCode::kInvalidInput);
-  EXPECT_EQ(gravest_after(ErrorCode::kOutOfMemory), ErrorCode::kOutOfMemory);
-  EXPECT_EQ(gravest_after(ErrorCode::kUnsatisfied), ErrorCode::kOutOfMemory);
-}
-
-TEST(Dispatcher, OpenTasksAreBounded) {
-  std::latch release(1);
-  std::atomic<size_t> n_submitted = 0;
-  Dispatcher dispatcher(Schedule::kDynamic, {{"a"}});
-  auto sender = std::async(std::launch::async, [&] {
-    for (; n_submitted <= Dispatcher::kMostOpenTasks; ++n_submitted) {
-      dispatcher.submit({0, succeed, [&](const Ending&) { release.wait(); }});
-    }
-  });
-  while (n_submitted < Dispatcher::kMostOpenTasks) std::this_thread::yield();
+TEST(InOrder, UnreportedJobsAreBounded) {
+  size_t n_reported = 0;
+  InOrder in_order;
+  const auto reserve = [&] { return in_order.reserve([&](const Ending&) { ++n_reported; }); };
+  const OnEnd first = reserve();
+  for (size_t i = 1; i < InOrder::kMostUnreported; ++i) reserve()({});
+  auto sender = std::async(std::launch::async, [&] { reserve()({}); });
   EXPECT_EQ(sender.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
-  release.count_down();
+  first({});
   sender.get();
-  EXPECT_EQ(dispatcher.finish().n_proofs, Dispatcher::kMostOpenTasks + 1);
+  in_order.finish();
+  EXPECT_EQ(n_reported, InOrder::kMostUnreported + 1);
 }
 
-TEST(Dispatcher, AReportThatThrowsEndsTheBatch) {
-  Dispatcher dispatcher(Schedule::kDynamic, {{"a"}});
-  dispatcher.submit({0, succeed, [](const Ending&) { throw std::logic_error("full"); }});
-  EXPECT_THROW(dispatcher.finish(), std::logic_error);
-  EXPECT_THROW(dispatcher.submit({0, succeed}), std::logic_error);
+TEST(InOrder, AReportThatThrowsEndsTheBatch) {
+  InOrder in_order;
+  in_order.reserve([](const Ending&) { throw std::logic_error("full"); })({});
+  EXPECT_THROW(in_order.finish(), std::logic_error);
+  EXPECT_THROW(in_order.reserve({}), std::logic_error);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// This header is not public.
+// How the jobs of one worker share its device's memory.
 
 #include <condition_variable>
 #include <memory>
@@ -10,7 +10,7 @@
 #include "gyre/api/prover.hpp"
 #include "gyre/base/lru.hpp"
 
-namespace gyre::detail {
+namespace gyre::jobs {
 
 // A Device, opened when first needed, and the provers that it used last.
 class Lane {
@@ -22,14 +22,18 @@ class Lane {
   // Ask for it before anything else of the job's is on the device, which may be opened anew.
   Prover prover_for(const Air& air, const Traces& traces, const ProveOptions& options);
   size_t n_provers() const { return provers_.size(); }
+  // Between jobs, these are its provers' setups and its twiddles.
+  size_t live_bytes() const { return device_ ? device_->memory_stats().live_bytes : 0; }
 
-  void trim();
   void close();
 
  private:
-  // A Prover keeps one plan, so jobs that need different ones get different provers.
-  using Purpose = std::tuple<const AirState*, std::vector<size_t>, circle::Settings, swirl::Preset,
-                             std::optional<uint32_t>, std::optional<swirl::Params>, Digest>;
+  friend class Lanes;
+
+  // A Prover keeps one setup, so jobs that need different ones get different provers.
+  using SetupKey =
+      std::tuple<const detail::AirState*, std::vector<size_t>, circle::Settings, swirl::Preset,
+                 std::optional<uint32_t>, std::optional<swirl::Params>, Digest>;
 
   static constexpr size_t kKeptProvers = 8;
   // A Device never unloads a compiled kernel, so after this many provers it is opened anew.
@@ -38,47 +42,58 @@ class Lane {
   std::string choice_;
   DeviceOptions options_;
   std::optional<Device> device_;
-  Lru<Purpose, Prover> provers_{kKeptProvers};
+  Lru<SetupKey, Prover> provers_{kKeptProvers};
   size_t n_provers_ever_ = 0;
+
+  // Lanes keeps these two, under its lock. A pool keeps what its jobs have freed, so the first
+  // bounds the largest of them since the pool was last trimmed, with what was live beside it.
+  size_t pool_bytes_ = 0;
+  bool is_suspect_ = false;
 };
 
-// A worker's lanes, which are lent in the order of asking.
+// A worker's lanes. One is lent only when the pools of all, with the new job, fit the device.
 class Lanes {
  public:
   struct GiveBack {
     Lanes* lanes;
     void operator()(Lane* lane) const { lanes->give_back(lane); }
   };
-  using Lease = std::unique_ptr<Lane, GiveBack>;
+  struct Lease {
+    std::unique_ptr<Lane, GiveBack> lane;
+    bool is_alone = false;  // Then the other lanes are closed, and the job has all the memory.
+  };
+  // What a job would take in a lane. Any upper bound will do that is at most `enough_bytes`.
+  using NeedIn = std::function<size_t(Lane& lane, size_t enough_bytes)>;
 
-  Lanes(uint32_t n_lanes, const std::string& choice, const DeviceOptions& options,
-        size_t least_crowding_bytes);
+  Lanes(uint32_t n_lanes, const std::string& choice, const DeviceOptions& options);
 
-  // Nothing if a job of this size should have the device to itself.
-  Lease share(size_t need_bytes);
-  // Waits for the others to be idle, and takes their memory.
-  Lease take_all();
+  // The memory that the lanes share. Until it is set, every job runs alone.
+  void set_capacity(size_t bytes) { capacity_bytes_ = bytes; }
 
-  // The jobs that shared the device ran out of memory, so others as large will not share it.
-  void note_crowding();
+  // Waits until the job fits beside the running ones. A job runs alone if two of its size would not
+  // fit, and so does one whose need is not given.
+  Lease lend(const NeedIn& need_in = {});
+
   // What a device keeps may be damaged, so each lane is opened anew before it is lent again.
   void note_fault();
 
  private:
-  Lease lend(std::unique_lock<std::mutex>& lock, bool takes_all);
+  // These need the lock.
+  Lane& next_lane();
+  size_t running_bytes() const;
+  void make_room(Lane& lane, size_t need_bytes);
+  static void trim(Lane& lane);
+  static void close(Lane& lane);
+
   void give_back(Lane* lane);
 
   std::list<Lane> lanes_;
+  size_t capacity_bytes_ = 0;
+  std::mutex first_in_line_;  // Held while a job waits for room, so that no smaller one overtakes.
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Lane*> idle_;  // The last one used is at the back, so spare lanes stay unopened.
-  std::vector<Lane*> suspects_;
-  uint64_t n_asked_ = 0;
-  uint64_t n_lent_ = 0;
-  bool is_taken_whole_ = false;
-  bool was_taken_whole_ = false;
-  size_t least_crowding_bytes_;
-  size_t most_shared_bytes_ = 0;
+  bool was_lent_alone_ = false;
 };
 
-}  // namespace gyre::detail
+}  // namespace gyre::jobs

@@ -7,8 +7,8 @@ namespace gyre::jobs {
 namespace {
 
 template <class Cost>
-std::optional<Cost> bid_if(bool is_willing, Cost cost) {
-  return is_willing ? std::optional(cost) : std::nullopt;
+std::optional<Cost> cost_if(bool is_eligible, Cost cost) {
+  return is_eligible ? std::optional(cost) : std::nullopt;
 }
 
 }  // namespace
@@ -38,14 +38,15 @@ bool Scheduler::is_checking_health() const {
   return std::ranges::any_of(workers_, &Worker::is_being_checked);
 }
 
-// The need is an estimate, so a job that seems too large for all goes to the roomiest.
+// Traces that no worker can hold may still be proved in the spilled tier. They go to the largest
+// worker, or to one within a quarter of its size, since like cards differ a little in free memory.
 bool Scheduler::fits(const Job& job, size_t worker) const {
-  if (job.need_bytes <= workers_[worker].free_bytes) return true;
+  if (job.trace_bytes <= workers_[worker].free_bytes) return true;
   size_t most_bytes = 0;
   for (const Worker& other : workers_) {
     if (!other.is_retired) most_bytes = std::max(most_bytes, other.free_bytes);
   }
-  return job.need_bytes > most_bytes && workers_[worker].free_bytes >= most_bytes - most_bytes / 4;
+  return job.trace_bytes > most_bytes && workers_[worker].free_bytes >= most_bytes - most_bytes / 4;
 }
 
 bool Scheduler::has_room(const Job& job, size_t worker) const {
@@ -53,9 +54,9 @@ bool Scheduler::has_room(const Job& job, size_t worker) const {
   if (state.is_suspect()) return false;
   if (state.n_running == 0) return true;
   if (job.runs_alone() || state.is_taken_whole || state.n_running == state.n_slots) return false;
-  // However large they are, one job may be read while a GPU proves another.
+  // However large the jobs are, one may be read while a GPU proves another.
   return (state.n_running == 1 && !state.is_cpu) ||
-         state.held_bytes + job.need_bytes <= state.free_bytes;
+         state.held_bytes + job.trace_bytes <= std::min(state.free_bytes, state.host_bytes);
 }
 
 double Scheduler::load_with_one_more(size_t worker) const {
@@ -71,7 +72,7 @@ size_t Scheduler::n_failures_on_device(const Job& job, size_t worker) const {
 std::optional<size_t> Scheduler::assign(const Job& job) {
   if (job.runs_alone()) return worker_for_retry(job);
   if (schedule_ == Schedule::kDynamic) return std::nullopt;
-  const auto work = static_cast<double>(std::max<size_t>(job.need_bytes, 1));
+  const auto work = static_cast<double>(std::max<size_t>(job.trace_bytes, 1));
   const auto cost_of = [&](size_t worker) {
     const Worker& state = workers_[worker];
     if (schedule_ == Schedule::kRoundRobin) {
@@ -82,7 +83,7 @@ std::optional<size_t> Scheduler::assign(const Job& job) {
     return (state.assigned_bytes + work) / weight;
   };
   const std::optional<size_t> chosen =
-      cheapest([&](size_t worker) { return bid_if(fits(job, worker), cost_of(worker)); });
+      cheapest([&](size_t worker) { return cost_if(fits(job, worker), cost_of(worker)); });
   if (chosen) {
     workers_[*chosen].assigned_bytes += work;
     next_turn_ = *chosen + 1;
@@ -92,26 +93,26 @@ std::optional<size_t> Scheduler::assign(const Job& job) {
 
 std::optional<size_t> Scheduler::worker_for_retry(const Job& job) const {
   return cheapest([&](size_t worker) {
-    return bid_if(fits(job, worker),
-                  std::tuple(n_failures_on_device(job, worker), workers_[worker].strikes.size(),
-                             load_with_one_more(worker)));
+    return cost_if(fits(job, worker),
+                   std::tuple(n_failures_on_device(job, worker), workers_[worker].strikes.size(),
+                              load_with_one_more(worker)));
   });
 }
 
 // Another device with as much memory, or else the same worker if other jobs had some of its own.
 std::optional<size_t> Scheduler::worker_after_running_out(const Job& job, size_t worker) const {
-  const std::optional<size_t> roomier = cheapest([&](size_t other) {
+  const std::optional<size_t> larger = cheapest([&](size_t other) {
     const size_t free_bytes = workers_[other].free_bytes;
-    return bid_if(
+    return cost_if(
         n_failures_on_device(job, other) == 0 && free_bytes >= workers_[worker].free_bytes,
         -static_cast<double>(free_bytes));
   });
-  if (roomier || !job.had_company) return roomier;
+  if (larger || !job.was_shared) return larger;
   return is_retired(worker) ? worker_for_retry(job) : worker;
 }
 
-void Scheduler::add(JobId id, size_t need_bytes) {
-  Job job{need_bytes};
+void Scheduler::add(JobId id, size_t trace_bytes) {
+  Job job{trace_bytes};
   job.worker = assign(job);
   waiting_.emplace(id, std::move(job));
 }
@@ -121,12 +122,12 @@ std::optional<Scheduler::Start> Scheduler::start_next() {
   std::vector<bool> is_closed(workers_.size());
   for (auto& entry : waiting_) {
     Job& job = entry.second;
-    if (!cheapest([&](size_t worker) { return bid_if(!is_closed[worker], 0); })) break;
+    if (!cheapest([&](size_t worker) { return cost_if(!is_closed[worker], 0); })) break;
     const auto is_candidate = [&](size_t worker) {
       return !is_closed[worker] && (job.worker ? job.worker == worker : fits(job, worker));
     };
     const std::optional<size_t> chosen = cheapest([&](size_t worker) {
-      return bid_if(is_candidate(worker) && has_room(job, worker), load_with_one_more(worker));
+      return cost_if(is_candidate(worker) && has_room(job, worker), load_with_one_more(worker));
     });
     if (!chosen) {
       for (size_t worker = 0; worker < workers_.size(); ++worker) {
@@ -136,21 +137,21 @@ std::optional<Scheduler::Start> Scheduler::start_next() {
     }
     Worker& state = workers_[*chosen];
     ++state.n_running;
-    state.held_bytes += job.need_bytes;
+    state.held_bytes += job.trace_bytes;
     state.is_taken_whole = job.runs_alone();
     job.worker = chosen;
     job.n_incidents_before = state.n_incidents;
     const Start start{entry.first, *chosen};
     running_.insert(waiting_.extract(start.job));
-    note_company(start.worker);
+    note_sharing(start.worker);
     return start;
   }
   return std::nullopt;
 }
 
-void Scheduler::note_company(size_t worker) {
+void Scheduler::note_sharing(size_t worker) {
   for (auto& [id, job] : running_) {
-    if (job.worker == worker) job.had_company = n_running(worker) > 1;
+    if (job.worker == worker) job.was_shared = n_running(worker) > 1;
   }
 }
 
@@ -160,7 +161,7 @@ bool Scheduler::finish(JobId id, Outcome outcome) {
   const size_t worker = job.worker.value_or(0);
   Worker& state = workers_[worker];
   --state.n_running;
-  state.held_bytes -= job.need_bytes;
+  state.held_bytes -= job.trace_bytes;
   state.is_taken_whole = false;
 
   if (outcome == Outcome::kProved) {
@@ -215,7 +216,7 @@ void Scheduler::judge_incidents(const Job& job, std::optional<size_t> proved_on)
 std::optional<size_t> Scheduler::start_health_check() {
   const std::optional<size_t> due = cheapest([&](size_t worker) {
     const Worker& state = workers_[worker];
-    return bid_if(state.is_suspect() && state.n_running == 0 && !state.is_being_checked, 0);
+    return cost_if(state.is_suspect() && state.n_running == 0 && !state.is_being_checked, 0);
   });
   if (due) workers_[*due].is_being_checked = true;
   return due;

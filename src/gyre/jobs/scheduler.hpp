@@ -6,22 +6,25 @@
 #include <string>
 #include <vector>
 
-#include "gyre/jobs/schedule.hpp"
+#include "gyre/api/batch.hpp"
 
 namespace gyre::jobs {
 
+// What the scheduler knows of a worker. Workers that share hardware each have a part of its speed
+// and its memory.
 struct WorkerTraits {
-  std::string device;  // Workers may share one.
+  std::string device;
   double speed = 1;
-  size_t free_bytes = 0;
-  uint32_t n_slots = 1;  // Jobs that it can hold at once, in their different phases.
-  bool is_cpu = false;   // Then the traces that it reads take the same memory as its proofs.
+  size_t free_bytes = 0;  // On the device.
+  uint32_t n_slots = 1;   // Jobs that it can hold at once, in their different phases.
+  bool is_cpu = false;    // Then the traces that it reads take the same memory as its proofs.
+  size_t host_bytes = SIZE_MAX;  // Where the traces of the jobs that it holds lie.
 };
 
-// A rough figure for what a proof takes when nothing is recomputed. It only guides placement.
-constexpr size_t estimated_need_bytes(size_t trace_bytes) { return 4 * trace_bytes; }
-
 // Decides which job runs where, and what follows a failure. It has no threads and no clock.
+//
+// It places a job before the job's files are read, so it knows only the bytes of the traces. Those
+// are a lower bound on what a proof takes. The worker asks the planner for the true figure.
 class Scheduler {
  public:
   using JobId = uint64_t;  // Lower ones start first.
@@ -29,7 +32,7 @@ class Scheduler {
   static constexpr size_t kMostAttempts = 3;
   // A worker is suspect when this many jobs have failed on it with no proof between them. A job
   // that fails again counts once, and so do jobs that fail together. The jobs may be to blame, so
-  // it is retired only if it then fails a health check, or other devices prove those same jobs.
+  // the worker is retired only if it then fails a health check, or if other devices prove them.
   static constexpr size_t kMostStrikes = 3;
 
   enum class Outcome {
@@ -48,11 +51,11 @@ class Scheduler {
 
   Scheduler(Schedule schedule, const std::vector<WorkerTraits>& workers);
 
-  void add(JobId id, size_t need_bytes);
+  void add(JobId id, size_t trace_bytes);
   // Nothing if no job can start until another finishes.
   std::optional<Start> start_next();
-  // Returns whether the job will run again. If so it has its worker to itself, so that a second
-  // failure is its own and takes no other job with it.
+  // Returns whether the job will run again. It then has its worker to itself, so that a second
+  // failure can be blamed on the job, and costs no other job an attempt.
   bool finish(JobId id, Outcome outcome);
   // A suspect worker takes no more jobs. Returns one that has finished those it had, and whose
   // health is to be checked now.
@@ -74,12 +77,12 @@ class Scheduler {
   };
 
   struct Job {
-    size_t need_bytes = 0;
+    size_t trace_bytes = 0;
     std::optional<size_t> worker;  // Where it must run, or runs.
     std::vector<size_t> failed_on;
     uint64_t n_incidents_before = 0;  // Its worker's, when it started.
     std::vector<Incident> incidents;
-    bool had_company = false;  // Whether this attempt has shared its worker with another job.
+    bool was_shared = false;  // Whether this attempt has shared its worker with another job.
     bool has_timed_out = false;
 
     bool runs_alone() const { return !failed_on.empty(); }
@@ -100,7 +103,7 @@ class Scheduler {
     bool is_suspect() const { return strikes.size() >= kMostStrikes; }
   };
 
-  // The first worker in service that has the least cost. Nothing stands for no bid.
+  // The first worker in service that has the least cost. A worker without a cost is ruled out.
   template <class CostOf>
   std::optional<size_t> cheapest(CostOf cost_of) const;
 
@@ -112,7 +115,7 @@ class Scheduler {
   std::optional<size_t> assign(const Job& job);
   std::optional<size_t> worker_for_retry(const Job& job) const;
   std::optional<size_t> worker_after_running_out(const Job& job, size_t worker) const;
-  void note_company(size_t worker);
+  void note_sharing(size_t worker);
   void strike(size_t worker, JobId id, Job& job);
   void judge_incidents(const Job& job, std::optional<size_t> proved_on);
   void retire(size_t worker);

@@ -24,17 +24,17 @@ Starts start_all(Scheduler& scheduler) {
 }
 
 Scheduler with_jobs(Schedule schedule, const std::vector<WorkerTraits>& workers,
-                    const std::vector<size_t>& needs) {
+                    const std::vector<size_t>& sizes) {
   Scheduler scheduler(schedule, workers);
-  for (size_t i = 0; i < needs.size(); ++i) scheduler.add(i, needs[i]);
+  for (size_t i = 0; i < sizes.size(); ++i) scheduler.add(i, sizes[i]);
   return scheduler;
 }
 
 // Each job's worker, where jobs take no time.
 std::vector<size_t> placed(Schedule schedule, const std::vector<WorkerTraits>& workers,
-                           const std::vector<size_t>& needs) {
-  Scheduler scheduler = with_jobs(schedule, workers, needs);
-  std::vector<size_t> places(needs.size(), workers.size());
+                           const std::vector<size_t>& sizes) {
+  Scheduler scheduler = with_jobs(schedule, workers, sizes);
+  std::vector<size_t> places(sizes.size(), workers.size());
   for (Starts starts; !(starts = start_all(scheduler)).empty();) {
     for (const auto& [job, worker] : starts) {
       places[job] = worker;
@@ -46,10 +46,10 @@ std::vector<size_t> placed(Schedule schedule, const std::vector<WorkerTraits>& w
 
 TEST(Scheduler, StaticSchedulesShareByTurnsBySpeedAndByMemory) {
   const std::vector<WorkerTraits> workers{{"a", 3, 100}, {"b", 1, 200}};
-  const std::vector<size_t> needs(12, 10);
+  const std::vector<size_t> sizes(12, 10);
   EXPECT_THAT(placed(Schedule::kRoundRobin, workers, {10, 10, 10}), ElementsAre(0, 1, 0));
-  EXPECT_EQ(std::ranges::count(placed(Schedule::kWeighted, workers, needs), 0), 9);
-  EXPECT_EQ(std::ranges::count(placed(Schedule::kMemory, workers, needs), 0), 4);
+  EXPECT_EQ(std::ranges::count(placed(Schedule::kWeighted, workers, sizes), 0), 9);
+  EXPECT_EQ(std::ranges::count(placed(Schedule::kMemory, workers, sizes), 0), 4);
 }
 
 TEST(Scheduler, SharesAreOfWorkAndNotOfJobs) {
@@ -86,6 +86,12 @@ TEST(Scheduler, AWorkerHoldsTwoLargeJobsAndSmallOnesDoNotOvertakeAThird) {
   EXPECT_EQ(start_all(scheduler).size(), 2);
   scheduler.finish(0, Outcome::kProved);
   EXPECT_THAT(start_all(scheduler), ElementsAre(Pair(2, 0), Pair(3, 0)));
+}
+
+TEST(Scheduler, AGpuReadsAheadOnlyWhatItsHostHasRoomFor) {
+  Scheduler scheduler =
+      with_jobs(Schedule::kDynamic, {{"a", 1, 100, 5, false, 35}}, {10, 10, 10, 10});
+  EXPECT_EQ(start_all(scheduler).size(), 3);
 }
 
 TEST(Scheduler, TheCpuReadsAheadOnlyWhatFitsBesideItsProof) {
@@ -227,9 +233,9 @@ TEST(Scheduler, EveryJobEndsOnceWhateverFails) {
       worker = {std::to_string(random() % 3), static_cast<double>(1 + random() % 4), random() % 100,
                 static_cast<uint32_t>(1 + random() % 4)};
     }
-    std::vector<size_t> needs(kJobs);
-    for (size_t& need : needs) need = random() % 120;
-    Scheduler scheduler = with_jobs(kSchedules[seed % 4], workers, needs);
+    std::vector<size_t> sizes(kJobs);
+    for (size_t& size : sizes) size = random() % 120;
+    Scheduler scheduler = with_jobs(kSchedules[seed % 4], workers, sizes);
     std::vector<size_t> n_starts(kJobs);
     std::vector<size_t> n_endings(kJobs);
     for (std::vector<Scheduler::JobId> running;;) {

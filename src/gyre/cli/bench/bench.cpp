@@ -1,3 +1,5 @@
+// `gyre bench`.
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
@@ -6,38 +8,32 @@
 
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/base/range.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
-#include "gyre/cli/bench/bench_batch.hpp"
+#include "gyre/cli/bench/reth_workload.hpp"
 #include "gyre/cli/commands/commands.hpp"
-#include "gyre/cli/commands/file_guard.hpp"
 #include "gyre/cli/launch.hpp"
+#include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/cli/terminal/progress_bar.hpp"
-#include "gyre/cli/bench/reth_workload.hpp"
-#include "gyre/cli/commands/setup.hpp"
-#include "gyre/cli/signals.hpp"
-#include "gyre/cli/bench/workloads.hpp"
+#include "gyre/jobs/files/outputs.hpp"
+#include "gyre/math/hash.hpp"
 
 namespace gyre::cli {
 namespace {
 
-constexpr std::string_view kBenchStages[] = {"opening the device", "making the traces",
-                                             "cold proof", "warm proofs"};
-constexpr std::string_view kReplayStages[] = {"making the traces", "proving the segments"};
-
 template <Workload (*kMake)(uint32_t)>
-Workload of_size(const Arguments& /*arguments*/, uint32_t log_rows) {
+Workload of_size(const BenchArguments& /*arguments*/, uint32_t log_rows) {
   return kMake(log_rows);
 }
 
-RethProfile profile_of(const Arguments& arguments) {
-  if (!arguments.profile) fail_input("reth needs --profile FILE: see docs/reference/performance.md");
+RethProfile profile_of(const BenchArguments& arguments) {
+  if (!arguments.profile)
+    fail_input("reth needs --profile FILE: see docs/reference/performance.md");
   return RethProfile(*arguments.profile);
 }
 
-Workload reth_segment(const Arguments& arguments, uint32_t log_rows) {
+Workload reth_segment(const BenchArguments& arguments, uint32_t log_rows) {
   const std::string text = arguments.segment.value_or("115");
   size_t index = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
@@ -47,7 +43,7 @@ Workload reth_segment(const Arguments& arguments, uint32_t log_rows) {
   return reth_workload(profile_of(arguments).segment(index, log_rows), log_rows);
 }
 
-Workload keccak_inputs(const Arguments& arguments, uint32_t /*log_rows*/) {
+Workload keccak_inputs(const BenchArguments& arguments, uint32_t /*log_rows*/) {
   if (!arguments.inputs) {
     fail_input(
         "keccak needs --inputs FOLDER, from `openvm-cpu-bench keccak --write-inputs FOLDER`");
@@ -55,7 +51,7 @@ Workload keccak_inputs(const Arguments& arguments, uint32_t /*log_rows*/) {
   return files_workload(*arguments.inputs);
 }
 
-Workload exported_inputs(const Arguments& arguments, uint32_t /*log_rows*/) {
+Workload exported_inputs(const BenchArguments& arguments, uint32_t /*log_rows*/) {
   if (!arguments.inputs) fail_input("files needs --inputs FOLDER, as gyre-openvm exports one");
   return files_workload(*arguments.inputs);
 }
@@ -63,7 +59,7 @@ Workload exported_inputs(const Arguments& arguments, uint32_t /*log_rows*/) {
 struct Benchmark {
   std::string_view name;
   Protocol protocol;
-  Workload (*make)(const Arguments& arguments, uint32_t log_rows);
+  Workload (*make)(const BenchArguments& arguments, uint32_t log_rows);
   uint32_t log_rows;
   bool starts_on_host = false;
 };
@@ -130,10 +126,10 @@ Run prove_bare(const Air& air, const Prover& prover, const Traces& traces,
 
 // Under SWIRL every proof takes a key, so that none is timed making it. Nor is one timed
 // committing to cached columns, which OpenVM does beforehand too.
-ProveOptions keyed_options(const Arguments& arguments, const Workload& workload, const Air& air,
-                           const Prover& prover) {
-  ProveOptions options = workload.prove_options(arguments.settings, air.protocol());
-  if (air.protocol() == Protocol::kSwirl && !options.key) {
+ProveOptions keyed_options(const BenchArguments& arguments, const Workload& workload,
+                           const Air& air, const Prover& prover) {
+  ProveOptions options = workload.prove_options(arguments.job.settings, air.protocol());
+  if (workload.log_stacked_height) {
     options.key = prover.make_key(workload.traces, options);
   }
   for (const std::string& table : workload.cached_tables) {
@@ -142,14 +138,17 @@ ProveOptions keyed_options(const Arguments& arguments, const Workload& workload,
   return options;
 }
 
-// OpenVM's codec opens with its version and then the common traces' root.
-Fingerprints fingerprints_of(const Run& run, const Key& key) {
+// A peer that grinds differently makes another proof, so these two show that it had the same
+// inputs. OpenVM's codec opens with its version and then the common traces' root.
+Json fingerprints_of(const Run& run, const Key& key) {
   Digest root;
   std::memcpy(root.data(), run.exported().data() + sizeof(uint32_t), sizeof(root));
-  return {key.statement().key_hash, root};
+  return {{"key_hash", to_hex(key.statement().key_hash)}, {"trace_root", to_hex(root)}};
 }
 
-void require_flags_of(const Benchmark& benchmark, const Arguments& arguments) {
+double gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
+
+void require_flags_of(const Benchmark& benchmark, const BenchArguments& arguments) {
   const auto require = [&](std::string_view owner, std::string_view name, const auto& flag) {
     if (flag && benchmark.name != owner) fail_input("only the workload {} takes {}", owner, name);
   };
@@ -160,7 +159,7 @@ void require_flags_of(const Benchmark& benchmark, const Arguments& arguments) {
   if (reads_inputs && arguments.log_rows) {
     fail_input("{} takes its height from --inputs, so leave out --log-rows", benchmark.name);
   }
-  if (arguments.n_repeats == 0) fail_input("--repeats must be at least 1");
+  if (arguments.n_repeats() == 0) fail_input("--repeats must be at least 1");
   if (!arguments.n_batch_jobs && (arguments.n_workers || arguments.n_lanes || arguments.schedule)) {
     fail_input("--workers, --lanes and --schedule need --batch");
   }
@@ -169,7 +168,7 @@ void require_flags_of(const Benchmark& benchmark, const Arguments& arguments) {
     fail_input("--batch takes no --export, --save-air or --segment all");
   }
   // Refuses wrong settings before any slow work.
-  options_from(arguments.settings, benchmark.protocol);
+  protocol::options_from(arguments.job.settings, benchmark.protocol);
 }
 
 // The same hardware, opened again so that the traces are no part of the proof's memory.
@@ -181,18 +180,21 @@ Device holder_of_traces(const Device& device) {
 }
 
 // Proves and verifies each segment once.
-void replay_block(const Arguments& arguments, uint32_t log_rows) {
+void replay_block(const BenchArguments& arguments, uint32_t log_rows) {
   if (arguments.export_path || arguments.air_path || arguments.start_in) {
     fail_input("--export, --save-air and --start-in need one segment, not all");
   }
-  auto bar = std::make_unique<ProgressBar>(kReplayStages);
+  auto bar = std::make_unique<ProgressBar>(
+      std::vector<std::string_view>{"making the traces", "proving the segments"});
   const RethProfile profile = profile_of(arguments);
   std::vector<Segment> segments(profile.n_segments());
   for (size_t i = 0; i < segments.size(); ++i) segments[i] = profile.segment(i, log_rows);
 
   const Device device = open_device(arguments, Compilation::kInBackground);
   const SharedRethTraces traces(holder_of_traces(device), segments);
-  std::vector<SegmentResult> results;
+  Json results = Json::array();
+  double total_ms = 0;
+  size_t most_bytes = 0;
   bar->begin("proving the segments");
   for (const Segment& segment : segments) {
     const Workload workload = traces.workload(segment, log_rows);
@@ -202,32 +204,59 @@ void replay_block(const Arguments& arguments, uint32_t log_rows) {
     if (!options.key) fail(ErrorCode::kInternal, "a segment has no key");
     const Run run = prove_with_statement(air, prover, workload.traces, options);
     log(fmt::format("segment {} is proved in {:.1f} ms, and verified", results.size(), run.ms));
-    results.push_back({run.ms, run.report.peak_bytes, fingerprints_of(run, *options.key)});
+    results.push_back({{"ms", run.ms}, {"peak_bytes", run.report.peak_bytes}});
+    results.back().update(fingerprints_of(run, *options.key));
+    total_ms += run.ms;
+    most_bytes = std::max(most_bytes, run.report.peak_bytes);
   }
   bar.reset();
-  print_replay(arguments, device.name(), results);
+  if (arguments.json) {
+    return print(json_line({{"workload", "reth"},
+                            {"device", device.name()},
+                            {"total_ms", total_ms},
+                            {"peak_bytes", most_bytes},
+                            {"segments", results}}));
+  }
+  print(fmt::format("reth on {}: {} proved in {:.0f} ms, and verified; peak memory {:.2f} GB\n",
+                    device.name(), counted(segments.size(), "segment"), total_ms,
+                    gigabytes(most_bytes)));
 }
 
-void require_sound_outputs(const Arguments& arguments) {
+void require_sound_outputs(const BenchArguments& arguments) {
   if (!arguments.export_path && !arguments.air_path) return;
-  FileGuard guard;
+  jobs::FileGuard guard;
   if (arguments.profile) guard.protect(*arguments.profile);
-  if (arguments.settings.params) guard.protect(*arguments.settings.params);
+  if (arguments.job.settings.params) guard.protect(*arguments.job.settings.params);
   if (arguments.inputs) {
     const std::filesystem::path folder = *arguments.inputs;
-    const Arguments read{
+    const jobs::FileJob read{
         .air = folder / "air.json", .traces = folder / "traces", .key = folder / "key.bin"};
-    guard.protect_inputs(read, fixed_files_of(air::load_air(read.air)));
+    guard.protect_inputs(read, jobs::fixed_files_of(air::load_air(read.air)));
   }
   for (const auto& [path, flag] : {std::pair(arguments.export_path, "--export"),
                                    std::pair(arguments.air_path, "--save-air")}) {
     if (!path) continue;
     guard.claim(*path, flag);
-    require_writable_output(*path);
+    jobs::require_writable_output(*path);
   }
 }
 
-void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint32_t log_rows) {
+std::string text_of(const Json& json, const ProveReport& report) {
+  const auto word = [&](const char* key) { return json[key].get<std::string>(); };
+  const auto number = [&](const char* key) { return json[key].get<double>(); };
+  std::string text = fmt::format(
+      "{} at 2^{:.0f} rows on {}: {:.2f} ms, the median of {} warm runs\n", word("workload"),
+      number("log_rows"), report.device, number("ms"), json["runs_ms"].size());
+  for (const auto& [name, ms] : report.stages)
+    text += fmt::format("  {:<16}{:>10.2f} ms\n", name, ms);
+  if (json.contains("key_hash")) {
+    text += fmt::format("key hash   {}\ntrace root {}\n", word("key_hash"), word("trace_root"));
+  }
+  return text + fmt::format("cold {:.0f} ms, upload {:.0f} ms, peak memory {:.2f} GB\n",
+                            number("cold_ms"), number("upload_ms"), gigabytes(report.peak_bytes));
+}
+
+void time_workload(const BenchArguments& arguments, const Benchmark& benchmark, uint32_t log_rows) {
   const std::string start_in =
       arguments.start_in.value_or(benchmark.starts_on_host ? "host" : "device");
   if (start_in != "device" && start_in != "host" && start_in != "pinned") {
@@ -235,63 +264,78 @@ void time_workload(const Arguments& arguments, const Benchmark& benchmark, uint3
   }
   const bool writes = is_first_process(arguments);
   if (writes) require_sound_outputs(arguments);
-  auto bar = std::make_unique<ProgressBar>(kBenchStages);
+  auto bar = std::make_unique<ProgressBar>(std::vector<std::string_view>{
+      stage_name(Stage::kOpeningDevice), "making the traces", "cold proof", "warm proofs"});
   const Timer start;
   const Device device = open_device(arguments, Compilation::kBeforeUse);
-  BenchResult result{
-      .workload = arguments.workload, .description = device.description(), .cold_ms = start.ms()};
+  double cold_ms = start.ms();  // Opening the device, the key, and the first proof.
 
   bar->begin("making the traces");
   Workload workload = benchmark.make(arguments, log_rows);
-  if (writes && arguments.air_path) write_output(*arguments.air_path, workload.air_json);
+  if (writes && arguments.air_path) jobs::write_output(*arguments.air_path, workload.air_json);
   const Air air = workload.air();
   Traces& traces = workload.traces;
+  int log_tallest = 0;
   for (const auto& [name, trace] : traces.tables) {
-    result.log_rows = std::max<uint32_t>(result.log_rows, std::countr_zero(trace.view.n_rows));
+    log_tallest = std::max(log_tallest, std::countr_zero(trace.view.n_rows));
   }
+  double upload_ms = 0;
   if (start_in == "pinned") pin(device, traces);
   if (start_in == "device") {
     const Device holder = holder_of_traces(device);
     const Timer upload;
     Traces uploaded = upload_traces(holder, air, traces);
-    result.upload_ms = upload.ms();
+    upload_ms = upload.ms();
     traces = std::move(uploaded);
   }
 
-  if (arguments.plans) {
-    result.plan = forecast(Prover(device, air), traces,
-                           workload.prove_options(arguments.settings, air.protocol()));
+  std::optional<Forecast> predicted;
+  if (arguments.wants_forecast) {
+    predicted = forecast(Prover(device, air), traces,
+                         workload.prove_options(arguments.job.settings, air.protocol()));
   }
 
   bar->begin("cold proof");
   const Timer keying;
   const Prover prover(device, air);
   const ProveOptions options = keyed_options(arguments, workload, air, prover);
-  result.cold_ms += keying.ms();
+  cold_ms += keying.ms();
   const auto prove = workload.binds_statement ? prove_with_statement : prove_bare;
-  result.cold_ms += prove(air, prover, traces, options).ms;
+  cold_ms += prove(air, prover, traces, options).ms;
   bar->begin("warm proofs");
   std::vector<Run> runs;
-  while (runs.size() < arguments.n_repeats) {
-    result.runs_ms.push_back(runs.emplace_back(prove(air, prover, traces, options)).ms);
+  std::vector<double> runs_ms;
+  while (runs.size() < arguments.n_repeats()) {
+    runs_ms.push_back(runs.emplace_back(prove(air, prover, traces, options)).ms);
   }
   bar.reset();
 
   std::ranges::sort(runs, {}, &Run::ms);
   const Run& median = runs[runs.size() / 2];
-  result.median_ms = median.ms;
-  result.report = median.report;
-  if (options.key) result.fingerprints = fingerprints_of(median, *options.key);
-  const bool is_quiet = arguments.export_path && is_standard_output(*arguments.export_path);
-  if (writes && arguments.export_path) write_output(*arguments.export_path, median.exported());
-  if (!is_quiet) print_bench(arguments, result);
+  const bool is_quiet = arguments.export_path && jobs::is_standard_output(*arguments.export_path);
+  if (writes && arguments.export_path)
+    jobs::write_output(*arguments.export_path, median.exported());
+  if (is_quiet) return;
+  Json json{{"workload", arguments.operand},
+            {"log_rows", log_tallest},
+            {"description", device.description()},
+            {"ms", median.ms},
+            {"runs_ms", runs_ms},
+            {"cold_ms", cold_ms},
+            {"upload_ms", upload_ms}};
+  if (predicted) {
+    json["plan"] = {{"planned_bytes", predicted->planned_bytes},
+                    {"least_bytes", predicted->least_bytes},
+                    {"ms", predicted->ms}};
+  }
+  if (options.key) json.update(fingerprints_of(median, *options.key));
+  jobs::add_report(json, median.report);
+  print(arguments.json ? json_line(json) : text_of(json, median.report));
 }
 
-}  // namespace
-
-void run_bench(const Arguments& arguments) {
+bool run_bench(const BenchArguments& arguments) {
   constexpr uint32_t kMostLogRows = 29;
-  const Benchmark& benchmark = benchmark_named(arguments.workload);
+  const Benchmark& benchmark = benchmark_named(arguments.operand);
   require_flags_of(benchmark, arguments);
   const uint32_t log_rows = arguments.log_rows.value_or(benchmark.log_rows);
   require_range("--log-rows", log_rows, 1, kMostLogRows);
@@ -302,6 +346,30 @@ void run_bench(const Arguments& arguments) {
   } else {
     time_workload(arguments, benchmark, log_rows);
   }
+  return true;
+}
+
+}  // namespace
+
+void declare_bench(Flags& flags) {
+  BenchArguments& arguments = flags.bind(run_bench);
+  flags.required("WORKLOAD", "", arguments.operand,
+                 "fibonacci, fibonacci-small, fibonacci-large, fibonacci-host, poseidon2, reth, "
+                 "keccak, vm or files");
+  flags.number("--log-rows", arguments.log_rows, "Log height of the tallest table");
+  flags.number("--repeats", arguments.repeats, "Warm runs to take the median of (5)");
+  flags.text("--start-in", "MEMORY", arguments.start_in,
+             "Where each proof finds the traces: device, host or pinned");
+  flags.text("--export", "FILE", arguments.export_path, "Write the proof in upstream's encoding");
+  flags.toggle("--plan", arguments.wants_forecast,
+               "With --json, also give what `gyre plan` predicts");
+  flags.text("--save-air", "FILE", arguments.air_path, "Write the workload's AIR");
+  flags.text("--profile", "FILE", arguments.profile, "reth: the shapes of the segments");
+  flags.text("--segment", "N|all", arguments.segment, "reth: the segment to replay (115)");
+  flags.text("--inputs", "FOLDER", arguments.inputs, "Files that the workload reads");
+  flags.number("--batch", arguments.n_batch_jobs, "Instead: the rate of a batch of N jobs");
+  flags.add_workers();
+  flags.add_engine();
 }
 
 }  // namespace gyre::cli

@@ -1,4 +1,4 @@
-#include "gyre/cli/bench/bench_batch.hpp"
+// `gyre bench --batch`.
 
 #include <fmt/format.h>
 
@@ -6,11 +6,12 @@
 #include <future>
 #include <set>
 
-#include "gyre/base/range.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
+#include "gyre/cli/bench/workloads.hpp"
+#include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/commands/setup.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -68,9 +69,9 @@ Json times_within(const BatchResult& batch) {
   for (const JobResult& job : batch.jobs) {
     std::map<std::string, double> ms{{"upload_ms", 0}};
     for (const auto& [name, stage_ms] : job.report.stages) {
-      ms[name == "upload"       ? "upload_ms"
-         : name == "self-check" ? "verify_ms"
-                                : "proof_ms"] += stage_ms;
+      ms[name == stage_name(Stage::kUpload)      ? "upload_ms"
+         : name == stage_name(Stage::kSelfCheck) ? "verify_ms"
+                                                 : "proof_ms"] += stage_ms;
     }
     for (const auto& [part, value] : ms) parts[part].push_back(value);
   }
@@ -79,7 +80,7 @@ Json times_within(const BatchResult& batch) {
   return json;
 }
 
-void print_figures(const Arguments& arguments, const Json& json) {
+void print_figures(const BenchArguments& arguments, const Json& json) {
   if (arguments.json) return print(json_line(json));
   const auto of = [](const Json& object, const char* key) { return object[key].get<double>(); };
   const Json& within = json["within_batch"];
@@ -90,15 +91,15 @@ void print_figures(const Arguments& arguments, const Json& json) {
       "  proof   {:>10.2f} ms   {:>10.2f} ms\n"
       "  verify                  {:>10.2f} ms\n"
       "the slower of uploading and proving allows {:.1f} a second, and the batch reaches {:.1f}%\n",
-      json["jobs"].get<uint32_t>(), arguments.workload, of(json, "proofs_per_second"),
-      arguments.n_repeats, of(json, "upload_ms"), of(within, "upload_ms"), of(json, "proof_ms"),
+      json["jobs"].get<uint32_t>(), arguments.operand, of(json, "proofs_per_second"),
+      arguments.n_repeats(), of(json, "upload_ms"), of(within, "upload_ms"), of(json, "proof_ms"),
       of(within, "proof_ms"), of(within, "verify_ms"), of(json, "allowed_per_second"),
       100 * of(json, "ratio")));
 }
 
 }  // namespace
 
-void time_batch(const Arguments& arguments, const std::function<Workload()>& make_workload) {
+void time_batch(const BenchArguments& arguments, const std::function<Workload()>& make_workload) {
   constexpr uint32_t kMostJobs = 4096;
   const uint32_t n_jobs = arguments.n_batch_jobs.value_or(0);
   require_range("--batch", n_jobs, 1, kMostJobs);
@@ -119,7 +120,7 @@ void time_batch(const Arguments& arguments, const std::function<Workload()>& mak
   const Air air = workload.air();
   BatchJob job{.air = air,
                .traces = workload.traces,
-               .options = workload.prove_options(arguments.settings, air.protocol())};
+               .options = workload.prove_options(arguments.job.settings, air.protocol())};
   const Device device = Device::open(names.front(), options.device);
   if (start_in == "pinned") on_a_new_thread([&] { pin(device, job.traces); });
 
@@ -129,9 +130,9 @@ void time_batch(const Arguments& arguments, const std::function<Workload()>& mak
   std::vector<double> rates;
   std::vector<double> uploads_ms;
   std::vector<double> proofs_ms;
-  while (rates.size() < arguments.n_repeats) {
+  while (rates.size() < arguments.n_repeats()) {
     const Alone beside =
-        on_a_new_thread([&] { return time_alone(device, job, arguments.n_repeats); });
+        on_a_new_thread([&] { return time_alone(device, job, arguments.n_repeats()); });
     uploads_ms.push_back(beside.upload_ms);
     proofs_ms.push_back(beside.proof_ms);
     batch = prove_all(workers, jobs, schedule);
@@ -140,7 +141,7 @@ void time_batch(const Arguments& arguments, const std::function<Workload()>& mak
   const Alone alone{median_of(uploads_ms), median_of(proofs_ms)};
   const auto n_devices = static_cast<double>(std::set(names.begin(), names.end()).size());
   const double allowed = 1000 * n_devices / std::max(alone.upload_ms, alone.proof_ms);
-  print_figures(arguments, {{"workload", arguments.workload},
+  print_figures(arguments, {{"workload", arguments.operand},
                             {"jobs", n_jobs},
                             {"start_in", start_in},
                             {"workers", names},

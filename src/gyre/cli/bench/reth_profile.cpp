@@ -1,11 +1,10 @@
-#include "gyre/cli/bench/reth_profile.hpp"
-
 #include <algorithm>
 #include <set>
 #include <sstream>
 
-#include "gyre/base/range.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/cli/bench/reth_workload.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/json.hpp"
 

@@ -64,7 +64,7 @@ Workload without_traces(const Segment& segment, uint32_t log_rows) {
   return workload;
 }
 
-// As rust/openvm-oracle has it. The benchmark compares the traces' commitments.
+// As rust/dev/openvm-oracle has it. The benchmark compares the traces' commitments.
 uint32_t scramble(uint64_t column, uint64_t row) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const uint64_t spread = (column << 32 | row) * kGoldenRatio;

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "gyre/base/range.hpp"
-#include "gyre/cli/vm_example.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/cli/bench/workloads.hpp"
+#include "gyre/cli/vm_example.hpp"
 #include "gyre/math/baby_bear.hpp"
 
 namespace gyre::cli {

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/air_file.hpp"
-#include "gyre/air/limits.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
-#include "gyre/cli/commands/setup.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::cli {
@@ -20,21 +19,21 @@ void Workload::add_table(const std::string& name, io::HostTable table, RowOrder 
   traces.tables[name] = {view, owner};
 }
 
-ProveOptions Workload::prove_options(const SettingsFlags& flags, Protocol protocol) const {
+ProveOptions Workload::prove_options(const jobs::SettingsFlags& flags, Protocol protocol) const {
   // Below this height the production presets leave WHIR no round.
   constexpr uint32_t kLeastLogStack = 11;
-  ProveOptions options = options_from(flags, protocol);
-  options.circle = settings_from(flags, {});  // The peer's, so that the proofs are equal.
-  options.self_check = false;
+  // Circle's settings start from the peer's, so that the proofs are equal.
+  ProveOptions options =
+      protocol::options_from(flags, protocol, {.circle = circle::Settings{}, .self_check = false});
   options.key = key;
   swirl::Settings& settings = options.swirl;
   if (key) {
     if (flags.preset || flags.log_stack || flags.params) {
       fail_input("this workload takes its settings from its key");
     }
-  } else if (protocol == Protocol::kSwirl && !settings.params) {
+  } else if (log_stacked_height && !settings.params) {
     const uint32_t log_stack =
-        flags.log_stack.value_or(std::max(log_stacked_height, kLeastLogStack));
+        flags.log_stack.value_or(std::max(*log_stacked_height, kLeastLogStack));
     settings.params = swirl::preset_params(settings.preset, log_stack);
     settings.params->max_degree = std::max(settings.params->max_degree, degree);
   }

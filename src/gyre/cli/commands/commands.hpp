@@ -1,25 +1,50 @@
 #pragma once
 
+// cli/ is the program `gyre`: flags, printing and exit codes around the C++ interface and jobs/.
+// commands/ has the commands, terminal/ what they print with, and bench/ the built-in workloads.
+//
+// A command is a row of the table below, and a function in this folder that declares its flags and
+// binds them to the function that carries it out.
+
 #include "gyre/cli/arguments.hpp"
-#include "gyre/gyre.hpp"
 
 namespace gyre::cli {
 
-void run_prove(const Arguments& arguments);
-// Returns whether the proof is accepted.
-bool run_verify(const Arguments& arguments);
-void run_key(const Arguments& arguments);
-// Returns whether the traces satisfy the AIR.
-bool run_check(const Arguments& arguments);
-void run_plan(const Arguments& arguments);
-void run_inspect(const Arguments& arguments);
-void run_export(const Arguments& arguments);
-void run_bench(const Arguments& arguments);
-void run_devices(const Arguments& arguments);
-// Returns whether every job has its proof.
-bool run_batch(const Arguments& arguments);
+void declare_prove(Flags& flags);
+void declare_verify(Flags& flags);
+void declare_key(Flags& flags);
+void declare_check(Flags& flags);
+void declare_plan(Flags& flags);
+void declare_inspect(Flags& flags);
+void declare_export(Flags& flags);
+void declare_batch(Flags& flags);
+void declare_devices(Flags& flags);
+void declare_bench(Flags& flags);
+void declare_batch_worker(Flags& flags);
 
-// The settings and the key of a `prove` or `key` command, whose outputs it also checks.
-ProveOptions checked_options(const Arguments& arguments, const Air& air);
+inline constexpr bool kTogether = true;
+
+// In the order of --help.
+inline constexpr Command kCommands[] = {
+    {"prove", declare_prove, "Prove, verify the result, then write it",
+     "air.json traces -o run.proof", kTogether},
+    {"verify", declare_verify, "Verify a proof and print what it proves",
+     "air.json run.proof --public public.json"},
+    {"key", declare_key, "Make a key that pins the AIR, settings, heights and fixed columns",
+     "air.json traces -o run.key", kTogether},
+    {"check", declare_check, "Say which constraints and lookups fail, without proving",
+     "air.json traces"},
+    {"plan", declare_plan, "Predict a proof's memory and time, without proving",
+     "air.json traces --memory 6GiB"},
+    {"inspect", declare_inspect,
+     "Show what a proof claims and where its bytes go, without verifying", "run.proof"},
+    {"export", declare_export, "Print a proof in Stwo's or OpenVM's encoding",
+     "run.proof > run.json"},
+    {"batch", declare_batch, "Prove many jobs over all devices", "jobs.jsonl > results.jsonl",
+     kTogether},
+    {"devices", declare_devices, "Show the devices and the links between them", "--measure"},
+    {"bench", declare_bench, "Time a built-in workload", "fibonacci --log-rows 20", kTogether},
+    {"batch-worker", declare_batch_worker},
+};
 
 }  // namespace gyre::cli

@@ -7,10 +7,14 @@
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/terminal/statement_text.hpp"
+#include "gyre/gyre.hpp"
 
 namespace gyre::cli {
 namespace {
+
+struct DevicesArguments : Arguments {
+  bool measures = false;
+};
 
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
@@ -91,23 +95,31 @@ std::string text_of(const Topology& topology, const GpuInfo& gpu) {
   return text;
 }
 
-}  // namespace
-
-void run_devices(const Arguments& arguments) {
+bool run_devices(const DevicesArguments& arguments) {
   const Topology topology =
       survey_gpus(arguments.device, arguments.measures ? Survey::kMeasure : Survey::kStart);
   const std::string cpu = Device::open("cpu").description();
-  if (arguments.json) {
-    Json json{{"ok", true}, {"cpu", cpu}, {"gpus", Json::array()}, {"links", Json::array()}};
-    for (const GpuInfo& gpu : topology.gpus) json["gpus"].push_back(json_of(topology, gpu));
-    for (const GpuLink& link : topology.links) json["links"].push_back(json_of(link));
-    if (topology.gpus.empty()) json["why_no_gpu"] = topology.why_empty;
-    return print(json_line(json));
-  }
+  Json json{{"ok", true}, {"cpu", cpu}, {"gpus", Json::array()}, {"links", Json::array()}};
   std::string text = fmt::format("cpu    {}\n", cpu);
-  for (const GpuInfo& gpu : topology.gpus) text += text_of(topology, gpu);
-  if (topology.gpus.empty()) text += fmt::format("no GPU: {}\n", topology.why_empty);
-  print(text);
+  for (const GpuInfo& gpu : topology.gpus) {
+    json["gpus"].push_back(json_of(topology, gpu));
+    text += text_of(topology, gpu);
+  }
+  for (const GpuLink& link : topology.links) json["links"].push_back(json_of(link));
+  if (topology.gpus.empty()) {
+    json["why_no_gpu"] = topology.why_empty;
+    text += fmt::format("no GPU: {}\n", topology.why_empty);
+  }
+  print(arguments.json ? json_line(json) : text);
+  return true;
+}
+
+}  // namespace
+
+void declare_devices(Flags& flags) {
+  DevicesArguments& arguments = flags.bind(run_devices);
+  flags.toggle("--measure", arguments.measures, "Also time each GPU and each link");
+  flags.add_device("Only these, like gpu:0,2");
 }
 
 }  // namespace gyre::cli

@@ -1,9 +1,11 @@
+// `gyre plan`.
+
 #include <fmt/core.h>
 
 #include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/commands/setup.hpp"
-#include "gyre/cli/terminal/statement_text.hpp"
+#include "gyre/jobs/files/worker.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -13,66 +15,77 @@ std::string size_text(uint64_t bytes) {
   return size < 1e9 ? fmt::format("{:.1f} MB", size / 1e6) : fmt::format("{:.2f} GB", size / 1e9);
 }
 
-Json json_of(const Device& device, const Forecast& plan) {
+Json json_of(const Device& device, const Forecast& predicted) {
   Json json{{"ok", true},
             {"device", device.name()},
             {"ranks", device.n_ranks()},
-            {"peak_bytes", plan.peak_bytes},
-            {"least_bytes", plan.least_bytes},
-            {"free_bytes", plan.free_bytes},
-            {"fits", plan.tier.has_value()},
-            {"tier", plan.tier ? Json(tier_name(*plan.tier)) : Json()},
-            {"planned_bytes", plan.planned_bytes},
-            {"spilled_bytes", plan.spilled_bytes},
-            {"ms", plan.ms},
-            {"upload_ms", plan.upload_ms},
-            {"proofs_per_second", plan.proofs_per_second},
-            {"link_gb_per_s", plan.link_gb_per_s}};
-  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : plan.splits) {
+            {"peak_bytes", predicted.peak_bytes},
+            {"least_bytes", predicted.least_bytes},
+            {"free_bytes", predicted.free_bytes},
+            {"fits", predicted.tier.has_value()},
+            {"tier", predicted.tier ? Json(jobs::tier_name(*predicted.tier)) : Json()},
+            {"planned_bytes", predicted.planned_bytes},
+            {"spilled_bytes", predicted.spilled_bytes},
+            {"ms", predicted.ms},
+            {"upload_ms", predicted.upload_ms},
+            {"proofs_per_second", predicted.proofs_per_second},
+            {"link_gb_per_s", predicted.link_gb_per_s}};
+  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : predicted.splits) {
     json["splits"].push_back({{"ranks", n_ranks},
                               {"peak_bytes", peak_bytes},
                               {"sent_bytes", sent_bytes},
                               {"ms", ms},
-                              {"speed_up", plan.splits.front().ms / ms}});
+                              {"speed_up", predicted.splits.front().ms / ms}});
   }
   return json;
 }
 
-std::string text_of(const Device& device, const Forecast& plan) {
+std::string text_of(const Device& device, const Forecast& predicted) {
   std::string text =
       fmt::format("device   {}, {} rank{}, {} free\n", device.name(), device.n_ranks(),
-                  device.n_ranks() == 1 ? "" : "s", size_text(plan.free_bytes));
+                  device.n_ranks() == 1 ? "" : "s", size_text(predicted.free_bytes));
   text += fmt::format("memory   {} with no limit, and at least {} (--memory {})\n",
-                      size_text(plan.peak_bytes), size_text(plan.least_bytes), plan.least_bytes);
-  if (const std::optional<MemoryTier> tier = plan.tier) {
-    text += fmt::format(
-        "tier     {}, in {}{}\n", tier_name(*tier), size_text(plan.planned_bytes),
-        plan.spilled_bytes == 0 ? "" : " and " + size_text(plan.spilled_bytes) + " off the device");
-    text += fmt::format("time     about {:.0f} ms; in a batch, {:.1f} proofs a second\n", plan.ms,
-                        plan.proofs_per_second);
+                      size_text(predicted.peak_bytes), size_text(predicted.least_bytes),
+                      predicted.least_bytes);
+  if (const std::optional<MemoryTier> tier = predicted.tier) {
+    text += fmt::format("tier     {}, in {}{}\n", jobs::tier_name(*tier),
+                        size_text(predicted.planned_bytes),
+                        predicted.spilled_bytes == 0
+                            ? ""
+                            : " and " + size_text(predicted.spilled_bytes) + " off the device");
+    text += fmt::format("time     about {:.0f} ms; in a batch, {:.1f} proofs a second\n",
+                        predicted.ms, predicted.proofs_per_second);
   } else {
     text += "tier     none fits\n";
   }
   text += fmt::format("\npredicted with such a device for each rank, and links of {:.0f} GB/s\n",
-                      plan.link_gb_per_s);
+                      predicted.link_gb_per_s);
   text +=
       fmt::format("{:>5}{:>12}{:>12}{:>10}{:>10}\n", "ranks", "memory", "sent", "ms", "speed-up");
-  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : plan.splits) {
+  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : predicted.splits) {
     text += fmt::format("{:>5}{:>12}{:>12}{:>10.1f}{:>10.1f}\n", n_ranks, size_text(peak_bytes),
-                        size_text(sent_bytes), ms, plan.splits.front().ms / ms);
+                        size_text(sent_bytes), ms, predicted.splits.front().ms / ms);
   }
   return text;
 }
 
+bool run_plan(const Arguments& arguments) {
+  const Air air = jobs::load_air(arguments.job);
+  const ProveOptions options = jobs::prove_options(arguments.job, air);
+  const Traces traces = load_traces(air, arguments.job.traces);
+  const Device device = open_device_for(arguments, air, traces, options);
+  const Forecast predicted = forecast(Prover(device, air), traces, options);
+  print(arguments.json ? json_line(json_of(device, predicted)) : text_of(device, predicted));
+  return true;
+}
+
 }  // namespace
 
-void run_plan(const Arguments& arguments) {
-  const Air air = Air::load(arguments.air, air_options(arguments));
-  const ProveOptions options = settings_and_key(arguments, air);
-  const Traces traces = load_traces(air, arguments.traces);
-  const Device device = open_device_for(arguments, air, traces, options);
-  const Forecast plan = forecast(Prover(device, air), traces, options);
-  print(arguments.json ? json_line(json_of(device, plan)) : text_of(device, plan));
+void declare_plan(Flags& flags) {
+  flags.bind(run_plan);
+  flags.add_traces();
+  flags.add_engine();
+  flags.add_key("Take the settings from a key");
 }
 
 }  // namespace gyre::cli

@@ -24,17 +24,17 @@ std::map<std::string, std::vector<Span>> spans_by_stream(const std::vector<Span>
   return streams;
 }
 
-// The names are Gyre's own, and need no escapes.
-std::string lane_events(int lane, std::string_view name, const std::vector<Span>& spans) {
+// One row of the trace. The names are Gyre's own, and need no escapes.
+std::string row_events(int row, std::string_view name, const std::vector<Span>& spans) {
   std::string events = fmt::format(
-      R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", lane, name);
+      R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", row, name);
   int64_t end_us = 0;
   for (const Span& span : spans) {
     // Rounding must not make a span overlap its neighbour, or Perfetto drops it.
     const int64_t begin_us = std::max<int64_t>(end_us, std::llround(1000 * span.begin_ms));
     end_us = std::max<int64_t>(begin_us, std::llround(1000 * (span.begin_ms + span.ms)));
     events += ",\n";
-    events += fmt::format(R"({{"ph":"X","pid":1,"tid":{},"name":"{}","ts":{},"dur":{}}})", lane,
+    events += fmt::format(R"({{"ph":"X","pid":1,"tid":{},"name":"{}","ts":{},"dur":{}}})", row,
                           span.name, begin_us, end_us - begin_us);
   }
   return events;
@@ -50,10 +50,10 @@ void Timeline::begin(std::string_view stage) {
 std::string Timeline::finish(const ProveReport& report) {
   end_stage();
   std::string events = R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"rank 0"}})";
-  int lane = 1;
-  events += ",\n" + lane_events(lane, "host", host_spans_);
+  int row = 1;
+  events += ",\n" + row_events(row, "host", host_spans_);
   for (const auto& [stream, spans] : spans_by_stream(host_spans_, report)) {
-    events += ",\n" + lane_events(++lane, report.device + ' ' + stream, spans);
+    events += ",\n" + row_events(++row, report.device + ' ' + stream, spans);
   }
   return fmt::format("{{\"traceEvents\":[\n{}\n]}}\n", events);
 }

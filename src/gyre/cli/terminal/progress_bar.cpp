@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <span>
 
-#include "gyre/cli/terminal/status_line.hpp"
+#include "gyre/cli/terminal/output.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -17,8 +18,8 @@ constexpr size_t kBarWidth = 32;
 
 }  // namespace
 
-ProgressBar::ProgressBar(std::span<const std::string_view> stages)
-    : stages_(stages), stage_(stages.front()) {
+ProgressBar::ProgressBar(std::vector<std::string_view> stages)
+    : stages_(std::move(stages)), stage_(stages_.front()) {
   // A thread of its own keeps the clock running through a long stage.
   if (has_status_line()) {
     painter_ = std::jthread([this](const std::stop_token& stop) { draw_until(stop); });
@@ -28,7 +29,7 @@ ProgressBar::ProgressBar(std::span<const std::string_view> stages)
 void ProgressBar::begin(std::string_view stage) {
   const std::scoped_lock lock(mutex_);
   stage_ = stage;
-  const std::span to_come = stages_.subspan(n_passed_);
+  const std::span to_come = std::span(stages_).subspan(n_passed_);
   const auto found = std::ranges::find(to_come, stage);
   if (found != to_come.end()) n_passed_ += found - to_come.begin();
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <mutex>
-#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 namespace gyre::cli {
 
@@ -12,7 +12,7 @@ namespace gyre::cli {
 class ProgressBar {
  public:
   // The stages that may come, in order. The first begins now.
-  explicit ProgressBar(std::span<const std::string_view> stages);
+  explicit ProgressBar(std::vector<std::string_view> stages);
 
   // A stage that is not among those to come is named, and does not move the bar.
   void begin(std::string_view stage);
@@ -20,7 +20,7 @@ class ProgressBar {
  private:
   void draw_until(const std::stop_token& stop);
 
-  std::span<const std::string_view> stages_;
+  std::vector<std::string_view> stages_;
   std::mutex mutex_;
   size_t n_passed_ = 0;
   std::string stage_;

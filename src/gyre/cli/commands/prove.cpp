@@ -1,0 +1,130 @@
+// `gyre prove` and `gyre key`.
+
+#include "gyre/base/timer.hpp"
+#include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/commands/timeline.hpp"
+#include "gyre/cli/launch.hpp"
+#include "gyre/cli/options.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/cli/terminal/progress_bar.hpp"
+#include "gyre/io/file.hpp"
+#include "gyre/jobs/files/worker.hpp"
+#include "gyre/protocol/choice.hpp"
+#include "gyre/runtime/driver.hpp"
+
+namespace gyre::cli {
+namespace {
+
+struct ProveArguments : Arguments {
+  std::optional<std::string> timeline;
+};
+
+struct Inputs {
+  Prover prover;
+  Traces traces;
+  ProveOptions options;
+};
+
+// The quick checks come first, so that a slip of the shell's completion costs neither time nor an
+// input.
+Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool fits_ranks_to_job,
+                   const std::function<void(std::string_view)>& on_stage) {
+  std::optional<ProfilerRange> range(std::in_place, std::string(stage_name(Stage::kReading)));
+  ProveOptions options = jobs::prove_options(arguments.job, air);
+  options.on_stage = on_stage;
+  if (is_first_process(arguments)) {
+    jobs::FileGuard guard = jobs::claim_output(arguments.job, air);
+    if (arguments.timeline) {
+      guard.claim(*arguments.timeline, "the timeline");
+      jobs::require_writable_output(*arguments.timeline);
+    }
+  }
+  Traces traces = load_traces(air, arguments.job.traces);
+  on_stage(stage_name(Stage::kOpeningDevice));
+  range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
+  const Device device = fits_ranks_to_job ? open_device_for(arguments, air, traces, options)
+                                          : open_device(arguments, Compilation::kInBackground);
+  return {Prover(device, air), std::move(traces), std::move(options)};
+}
+
+std::vector<std::string_view> stages_with_reading(std::span<const Stage> later) {
+  std::vector names{stage_name(Stage::kReading), stage_name(Stage::kOpeningDevice)};
+  for (const Stage stage : later) names.push_back(stage_name(stage));
+  return names;
+}
+
+bool run_prove(const ProveArguments& arguments) {
+  const std::string& output = arguments.job.output;
+  Timeline timeline(stage_name(Stage::kReading));
+  const Air air = jobs::load_air(arguments.job);
+  auto bar = std::make_unique<ProgressBar>(stages_with_reading(driver_of(air.protocol()).stages()));
+  const Inputs inputs = read_inputs(arguments, air, true, [&](std::string_view stage) {
+    bar->begin(stage);
+    timeline.begin(stage);
+  });
+  const ProveResult result = inputs.prover.prove(inputs.traces, inputs.options);
+  if (!is_first_process(arguments)) return true;
+  timeline.begin(stage_name(Stage::kWriting));
+  const ProfilerRange range{std::string(stage_name(Stage::kWriting))};
+  bar.reset();
+  // A result would mix with a file that goes to standard output.
+  const bool is_quiet =
+      jobs::is_standard_output(output) || jobs::is_standard_output(arguments.timeline.value_or(""));
+  jobs::write_output(output, result.proof.bytes());
+  if (arguments.timeline) jobs::write_output(*arguments.timeline, timeline.finish(result.report));
+  if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
+    log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
+  }
+  for (const std::string& warning : result.report.warnings) log("warning: " + warning);
+  const Statement statement = result.proof.statement();
+  warn_if_weak(output, statement.security_bits);
+  if (is_quiet) return true;
+  const Json json = jobs::proved_json(output, result);
+  print(arguments.json
+            ? json_line(json)
+            : fmt::format("wrote {}: {} bytes, proved in {:.1f} ms on {}\n{}", io::display(output),
+                          result.proof.bytes().size(), json["ms"].get<double>(),
+                          result.report.device, describe(statement)));
+  return true;
+}
+
+bool run_key(const ProveArguments& arguments) {
+  const std::string& output = arguments.job.output;
+  auto bar = std::make_unique<ProgressBar>(stages_with_reading(std::array{Stage::kPlan}));
+  const Inputs inputs = read_inputs(arguments, jobs::load_air(arguments.job), false,
+                                    [&](std::string_view stage) { bar->begin(stage); });
+  const Key key = inputs.prover.make_key(inputs.traces, inputs.options);
+  if (!is_first_process(arguments)) return true;
+  bar.reset();
+  const bool is_quiet = jobs::is_standard_output(output);
+  jobs::write_output(output, key.bytes());
+  const Statement statement = key.statement();
+  warn_if_weak(output, statement.security_bits);
+  if (is_quiet) return true;
+  Json json{{"ok", true}, {"out", output}};
+  jobs::add_statement(json, statement);
+  json.erase("public");
+  print(arguments.json ? json_line(json)
+                       : fmt::format("wrote {}\n{}", io::display(output), describe(statement)));
+  return true;
+}
+
+}  // namespace
+
+void declare_prove(Flags& flags) {
+  ProveArguments& arguments = flags.bind(run_prove);
+  flags.add_traces();
+  flags.add_output("PROOF");
+  flags.add_engine();
+  flags.add_key("Take the settings from a key, and keep to it");
+  flags.text("--timeline", "FILE", arguments.timeline, "Write a Chrome trace of the stages");
+}
+
+void declare_key(Flags& flags) {
+  flags.bind(run_key);
+  flags.add_traces();
+  flags.add_output("KEY");
+  flags.add_engine();
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,84 @@
+#include "gyre/cli/options.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/cli/launch.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/runtime/processes.hpp"
+
+namespace gyre::cli {
+namespace {
+
+size_t parse_size(const std::string& text) {
+  const std::map<std::string, double> units = {
+      {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  double number = 0;
+  const char* end = text.data() + text.size();
+  std::string unit =
+      lower_case({std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr, end});
+  std::erase(unit, ' ');
+  const double bytes = units.contains(unit) ? number * units.at(unit) : 0;
+  if (!std::isfinite(bytes) || bytes < 1 || bytes >= 0x1p63) {
+    fail_input("--memory takes bytes or a size like 6GiB or 3.5GB, not {}", quote(text));
+  }
+  return static_cast<size_t>(bytes);
+}
+
+Compilation compilation_named(const std::string& name) {
+  if (name == "background") return Compilation::kInBackground;
+  if (name == "first") return Compilation::kBeforeUse;
+  if (name == "never") return Compilation::kNever;
+  fail_input("--compile takes background, first or never, not {}", quote(name));
+}
+
+DeviceOptions device_options(const Arguments& arguments, Compilation by_default) {
+  DeviceOptions options{.compilation =
+                            arguments.compile ? compilation_named(*arguments.compile) : by_default};
+  options.n_ranks = arguments.n_ranks.value_or(1);
+  if (arguments.memory) options.memory_bytes = parse_size(*arguments.memory);
+  return options;
+}
+
+}  // namespace
+
+WorkerOptions worker_options(const Arguments& arguments, Compilation by_default) {
+  return {device_options(arguments, by_default), arguments.n_workers, arguments.n_lanes};
+}
+
+Schedule schedule_of(const Arguments& arguments) {
+  const std::string name = arguments.schedule.value_or("dynamic");
+  if (name == "dynamic") return Schedule::kDynamic;
+  if (name == "round-robin") return Schedule::kRoundRobin;
+  if (name == "weighted") return Schedule::kWeighted;
+  if (name == "memory") return Schedule::kMemory;
+  fail_input("--schedule takes dynamic, round-robin, weighted or memory, not {}", quote(name));
+}
+
+Device open_device(const Arguments& arguments, Compilation by_default) {
+  const DeviceOptions options = device_options(arguments, by_default);
+  Device device = arguments.processes == nullptr
+                      ? Device::open(arguments.device, options)
+                      : runtime::open_device(*arguments.processes, arguments.device, options);
+  if (!is_first_process(arguments)) return device;
+  log(fmt::format("using {} ({})", device.name(), device.description()));
+  for (const std::string& note : device.notes()) log(note);
+  return device;
+}
+
+Device open_device_for(const Arguments& arguments, const Air& air, const Traces& traces,
+                       const ProveOptions& options) {
+  constexpr Compilation kWhen = Compilation::kInBackground;
+  Arguments chosen = arguments;
+  if (arguments.device == "auto" && !arguments.n_ranks && arguments.processes == nullptr) {
+    chosen.n_ranks =
+        best_n_ranks(arguments.device, device_options(arguments, kWhen), air, traces, options);
+  }
+  return open_device(chosen, kWhen);
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,104 @@
+#include "gyre/jobs/files/outputs.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "gyre/air/traces/trace_folder.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre::jobs {
+
+namespace fs = std::filesystem;
+
+std::unique_lock<std::mutex> between_writes() {
+  static std::mutex held_while_a_temporary_file_exists;
+  return std::unique_lock(held_while_a_temporary_file_exists);
+}
+
+void exit_between_writes(int code) {
+  const std::unique_lock lock = between_writes();
+  std::_Exit(code);
+}
+
+void write_output(const fs::path& path, std::string_view contents) {
+  std::unique_lock<std::mutex> lock;
+  std::error_code absent;
+  // A pipe needs no temporary file, and may keep its writer waiting for ever.
+  if (!fs::is_other(path, absent)) lock = between_writes();
+  io::write_file(path, contents);
+}
+
+void require_writable_output(const fs::path& path) {
+  const std::unique_lock lock = between_writes();
+  io::require_writable(path);
+}
+
+bool is_standard_output(const fs::path& path) {
+  struct stat file {};
+  struct stat standard {};
+  return stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+         file.st_dev == standard.st_dev && file.st_ino == standard.st_ino;
+}
+
+std::vector<fs::path> fixed_files_of(const air::Definition& air) {
+  std::vector<fs::path> paths;
+  paths.reserve(air.fixed_groups.size());
+  for (const air::FixedGroup& group : air.fixed_groups) paths.push_back(air.folder / group.file);
+  return paths;
+}
+
+FileGuard::FileGuard(std::string inputs_name) : inputs_name_(std::move(inputs_name)) {}
+
+void FileGuard::protect(const fs::path& input) {
+  // A terminal or a socket may well be both standard input and standard output.
+  std::error_code absent;
+  if (!fs::is_character_file(input, absent) && !fs::is_socket(input, absent)) inputs_.insert(input);
+}
+
+void FileGuard::protect_inputs(const FileJob& job, const std::vector<fs::path>& fixed_files) {
+  protect(job.air);
+  if (job.key) protect(*job.key);
+  if (job.settings.params) protect(*job.settings.params);
+  for (const fs::path& path : fixed_files) protect(path);
+  trace_folders_.insert(job.traces);
+  std::error_code unreadable;  // Reading the traces reports it.
+  for (const fs::path& path : io::list_folder(job.traces, unreadable)) {
+    if (air::is_trace_name(path)) protect(path);
+  }
+}
+
+void FileGuard::require_not_an_input(const fs::path& output) const {
+  if (inputs_.contains(output)) {
+    fail_input("the output {} is one of {}", io::display(output), inputs_name_);
+  }
+  const fs::path target = io::resolved(output);
+  if (air::is_trace_name(target) && trace_folders_.contains(target.parent_path())) {
+    fail_input("the output {} is one of {} by its name and its folder", io::display(output),
+               inputs_name_);
+  }
+}
+
+void FileGuard::claim(const fs::path& output, const std::string& owner) {
+  if (io::resolved(output) == "/dev/null") return;
+  require_not_an_input(output);
+  if (const std::optional<std::string> other = outputs_.find(output)) {
+    fail_input("the output {} is also that of {}", io::display(output), *other);
+  }
+  outputs_.insert(output, owner);
+}
+
+void FileGuard::release(const fs::path& output) { outputs_.erase(output); }
+
+void FileGuard::forget_removed_inputs() {
+  if (inputs_.size() + trace_folders_.size() <= 2 * n_kept_) return;
+  inputs_.prune();
+  trace_folders_.prune();
+  n_kept_ = inputs_.size() + trace_folders_.size();
+}
+
+}  // namespace gyre::jobs

@@ -1,0 +1,35 @@
+#pragma once
+
+// The JSON that describes a proof, a job's result and a batch's totals: see docs/guide/batch.md.
+
+#include <nlohmann/json.hpp>
+
+#include "gyre/io/json.hpp"
+#include "gyre/jobs/dispatcher.hpp"
+
+namespace gyre::jobs {
+
+using Json = nlohmann::ordered_json;
+
+// In ASCII, so that no control or direction character reaches a terminal. Paths may be any bytes.
+std::string json_line(const Json& json);
+
+std::string_view tier_name(MemoryTier tier);
+// With the device and the stage, unless the input is at fault.
+std::string error_text(const Error& error);
+
+void add_statement(Json& json, const Statement& statement);
+void add_report(Json& json, const ProveReport& report);
+// What `gyre prove --json` prints.
+Json proved_json(const std::string& output, const ProveResult& result);
+
+// What tells a job from the others, even if it is a wrong one: `out`, `id` and `line`.
+Json label_of(const io::Json& job, uint32_t line);
+// A job's result. `proof` is the worker's JSON, which a job that failed does not have.
+Json result_json(Json label, const Ending& ending, bool is_skipped, const std::string& proof);
+
+// The contents of the file of --report, and whether a file holds such contents.
+Json report_json(const BatchReport& report, size_t n_skipped);
+bool holds_report(const std::filesystem::path& path);
+
+}  // namespace gyre::jobs

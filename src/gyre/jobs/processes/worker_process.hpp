@@ -1,0 +1,27 @@
+#pragma once
+
+// This folder puts the workers of a FileBatch in other processes: children of this one, and those
+// that a launcher has started on other hosts (hosts.hpp).
+
+#include "gyre/jobs/files/file_batch.hpp"
+
+namespace gyre::jobs {
+
+struct ProcessOptions {
+  // The words that make this program call `serve_worker`. The socket's number follows them.
+  std::vector<std::string> command;
+  WorkerOptions workers;
+  // A process is ended if it takes this long to start, or over one attempt.
+  std::optional<uint32_t> timeout_seconds;
+  Log log;
+};
+
+// Gives each worker a child process, since only a new process recovers from a sticky CUDA error.
+// A child is started again after such an error, after a timeout, and after it dies.
+FileWorkers start_worker_processes(std::string_view choice, const ProcessOptions& options,
+                                   HostShare share);
+
+// The child's side. It returns when the batch is done with it.
+void serve_worker(int control_socket);
+
+}  // namespace gyre::jobs
