@@ -20,6 +20,7 @@ target_compile_definitions(gyre_toolkit PRIVATE "GYRE_NVRTC_FOLDER=\"${GYRE_NVRT
 target_link_libraries(gyre_gpu PRIVATE gyre_toolkit)
 add_library(gyre_no_toolkit OBJECT jit/toolkit.cpp)
 gyre_compile_options(gyre_no_toolkit)
+set_target_properties(gyre_no_toolkit PROPERTIES ${GYRE_HIDDEN})
 target_compile_definitions(gyre_no_toolkit PRIVATE "GYRE_NVRTC_FOLDER=\"\"")
 
 if(NOT GYRE_NVCC)
