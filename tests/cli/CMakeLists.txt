@@ -9,3 +9,6 @@ gyre_tests(cli
   USES gyre_io nlohmann_json::nlohmann_json)
 add_dependencies(cli_test gyre_program gyre_simulated)
 target_compile_definitions(cli_test PRIVATE "GYRE_PROGRAM=\"$<TARGET_FILE:gyre_program>\"")
+add_test(NAME LimitsPage.HasTheLimitsThatMessagesGive
+  COMMAND ${CMAKE_COMMAND} -E env GYRE_PROGRAM=$<TARGET_FILE:gyre_program>
+    python3 ${CMAKE_CURRENT_SOURCE_DIR}/limits_page_test.py)
