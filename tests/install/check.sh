@@ -37,11 +37,11 @@ use_exports() {
   unpack
   functions_in --dynamic "$prefix/lib/libgyre.so" >exported
   functions_in "$root"/build/src/gyre/{api,capi}/libgyre_*.a >defined
-  if comm -23 defined exported | grep -Ev '^gyre::(detail|capi)::'; then
+  if comm -23 defined exported | grep -Ev '^gyre::(capi|detail|protocol)::'; then
     die "the shared library hides the functions above: mark them with GYRE_API"
   fi
   if grep -Ev '^gyre(_|::)' exported ||
-    grep -E '^gyre::(air|capi|cpu|gpu|io|shard|tape)::' exported; then
+    grep -E '^gyre::(air|capi|cpu|detail|gpu|io|jobs|protocol|runtime|shard|tape)::' exported; then
     die "the shared library exports the internal functions above"
   fi
 }
