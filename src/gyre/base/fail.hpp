@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <exception>
 #include <new>
@@ -43,7 +44,8 @@ inline Error current_error() {
     return {ErrorCode::kOutOfMemory, "out of host memory"};
   } catch (const std::system_error& error) {
     // As std::thread and std::async report a limit on threads or on their stacks.
-    const bool is_refusal = error.code() == std::errc::resource_unavailable_try_again;
+    // Asio does too, in a category of its own that equals no std::errc.
+    const bool is_refusal = error.code().value() == EAGAIN;
     if (is_refusal) return {ErrorCode::kOutOfMemory, "the system refused to start a thread"};
     return {ErrorCode::kInternal, error.what()};
   } catch (const std::exception& error) {
