@@ -203,11 +203,14 @@ TEST_F(BatchMemory, AJobThatIsTooLargeForItsGpuMoves) {
 }
 
 TEST(Batch, TheCpuReadsTheNextTracesOnlyIfTheyFitBesideItsProof) {
+  BatchJob job = ladder_jobs(1)[0];
+  const ScopedShare as_the_worker({.n_threads = 1});
+  const size_t peak_bytes =
+      forecast(Prover(Device::open("cpu"), job.air), job.traces, job.options).peak_bytes;
   for (const bool has_room : {true, false}) {
     jobs::DeviceWorker worker(
-        {.traits = {.device = "cpu", .is_cpu = true}, .most_host_bytes = has_room ? SIZE_MAX : 1},
-        {});
-    BatchJob job = ladder_jobs(1)[0];
+        {{.device = "cpu", .is_cpu = true}},
+        {.memory_bytes = peak_bytes + jobs::bytes_of(job.traces) - (has_room ? 0 : 1)});
     std::future<void> next_read;
     job.options.on_stage = [&](std::string_view /*stage*/) {
       if (next_read.valid()) return;
@@ -215,11 +218,7 @@ TEST(Batch, TheCpuReadsTheNextTracesOnlyIfTheyFitBesideItsProof) {
       const auto patience = has_room ? kDeadline : std::chrono::milliseconds(50);
       EXPECT_EQ(next_read.wait_for(patience) == std::future_status::ready, has_room);
     };
-    try {
-      worker.prove(job.air, job.traces, job.options, worker.await_reading_turn());
-    } catch (const Error& error) {
-      EXPECT_FALSE(has_room) << error.what();
-    }
+    worker.prove(job.air, job.traces, job.options, worker.await_reading_turn());
     EXPECT_TRUE(next_read.valid());
   }
 }

@@ -1,5 +1,5 @@
-#include "tests/support/batch_command.hpp"
 #include "tests/processes/launcher.hpp"
+#include "tests/support/batch_command.hpp"
 
 namespace gyre::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "tests/support/program.hpp"
 #include "tests/processes/launcher.hpp"
+#include "tests/support/program.hpp"
 #include "tests/support/sanitizers.hpp"
 
 namespace gyre::cli {

@@ -1,4 +1,5 @@
-// Runs docs/guide/tutorial.md. Each `sh` block is a script, and prints the `text` block after it, if any.
+// Runs docs/guide/tutorial.md. Each `sh` block is a script, and prints the `text` block after it,
+// if any.
 
 #include <sstream>
 #include <vector>
