@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tests/support/batch_jobs.hpp"
 #include "tests/simulator/machine.hpp"
+#include "tests/support/batch_jobs.hpp"
 
 namespace gyre::test {
 namespace {
