@@ -25,6 +25,11 @@ function(gyre_find_layers target)
   return(PROPAGATE layers dependencies)
 endfunction()
 
+gyre_find_layers(gyre_verifier)
+if(gyre_hal IN_LIST layers)
+  message(FATAL_ERROR "The verifier's library must not link any device's code")
+endif()
+
 gyre_find_layers(gyre_capi)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that each folder of src/gyre includes only from the folders that it may use."""
+"""Checks that each folder of src/gyre includes only from the folders that it may use,
+and that the protocol is chosen in one place."""
 
 import re
 import sys
@@ -13,31 +14,40 @@ INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
 # C++'s standard headers are the ones with neither a folder nor a suffix.
 STANDARD_HEADER = re.compile(r"[a-z_]+|std(bool|def|int)\.h")
 
+# The public headers only declare, so any layer that implements a part of them may include them.
 AIR = {"base", "io", "math", "air"}
 HAL = AIR | {"hal"}
-POOL = HAL | {"kernels", "cpu", "gpu", "comm", "pool"}
+PROTOCOL = AIR | {"api", "protocol"}
+RUNTIME = PROTOCOL | HAL | {"kernels", "shard", "cpu", "gpu", "comm", "runtime"}
 # A folder that is not named here belongs to its parent's layer: air/tape to air, for example.
 MAY_USE: dict[str, set[str]] = {
     "base": set(),
     "io": {"base"},
     "math": {"base"},
     "air": AIR,
+    "air/builder": AIR | {"api"},
+    "protocol": PROTOCOL,
+    "circle": PROTOCOL,
+    "swirl": PROTOCOL,
     "hal": AIR,
     "shard": HAL,
-    "circle": AIR,
     "circle/prover": HAL | {"circle", "shard"},
-    "swirl": AIR,
     "swirl/prover": HAL | {"swirl", "shard"},
     "kernels": {"math"},
     "cpu": HAL,
     "gpu": HAL | {"kernels"},
     "comm": HAL,
-    "pool": POOL,
-    "batch": {"base"},
-    "api": POOL | {"batch", "shard", "circle", "circle/prover", "swirl", "swirl/prover"},
-    "capi": AIR | {"api", "circle", "swirl"},
-    "cli": AIR | {"api", "batch"},
+    "runtime": RUNTIME,
+    "circle/driver": RUNTIME | {"circle", "circle/prover"},
+    "swirl/driver": RUNTIME | {"swirl", "swirl/prover"},
+    "api": RUNTIME | {"air/builder", "circle", "swirl"},
+    "jobs": PROTOCOL | {"comm", "runtime"},
+    "capi": PROTOCOL | {"circle", "swirl"},
+    "cli": PROTOCOL | {"comm", "runtime", "jobs"},
 }
+
+PROTOCOL_TEST = re.compile(r"(==|!=|case) Protocol::k|Protocol::k\w+ (==|!=)")
+MAY_TEST_PROTOCOL = ("gyre/protocol/choice.hpp", "gyre/circle/", "gyre/swirl/", "gyre/capi/")
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,14 @@ def layer_faults(src: Path, name: str) -> Iterator[str]:
             yield f"{include.place}: {include.header} is not a path that starts at gyre/"
 
 
+def protocol_faults(src: Path, name: str) -> Iterator[str]:
+    if name.startswith(MAY_TEST_PROTOCOL):
+        return
+    for number, line in enumerate((src / name).read_text().splitlines(), 1):
+        if PROTOCOL_TEST.search(line):
+            yield f"{src.name}/{name}:{number}: ask the proof system or the driver, not the protocol"
+
+
 def public_header_faults(src: Path, public_header: str) -> Iterator[str]:
     """A user of the library must not need the headers of its dependencies."""
     reached = [public_header]
@@ -95,7 +113,9 @@ def public_header_faults(src: Path, public_header: str) -> Iterator[str]:
 def faults(src: Path) -> Iterator[str]:
     for path in sorted((src / "gyre").rglob("*")):
         if path.suffix in SOURCE_SUFFIXES and not path.name.endswith("_test.cpp"):
-            yield from layer_faults(src, path.relative_to(src).as_posix())
+            name = path.relative_to(src).as_posix()
+            yield from layer_faults(src, name)
+            yield from protocol_faults(src, name)
     for public_header in PUBLIC_HEADERS:
         yield from public_header_faults(src, public_header)
 

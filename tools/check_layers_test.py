@@ -31,6 +31,11 @@ class CheckLayersTest(unittest.TestCase):
             with self.subTest(header):
                 self.assertEqual(len(faults({"kernels/a.cu": f"# include {header}"})), 1)
 
+    def test_only_one_file_chooses_the_protocol(self) -> None:
+        text = "if (air.protocol() == Protocol::kSwirl) return;"
+        (fault,) = faults({"protocol/choice.hpp": text, "swirl/a.cpp": text, "cli/a.cpp": text})
+        self.assertIn("cli/a.cpp:1: ask the proof system", fault)
+
     def test_a_new_folder_needs_a_layer(self) -> None:
         (fault,) = faults({"new/a.cpp": ""})
         self.assertIn("in no layer", fault)

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/gyre.hpp"
+#include "gyre/protocol/state.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre {

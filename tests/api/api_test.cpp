@@ -3,10 +3,10 @@
 #include <array>
 #include <numeric>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/gyre.hpp"
+#include "gyre/protocol/state.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/backends.hpp"
 
 namespace gyre {
 namespace {
@@ -54,10 +54,7 @@ class Api : public test::BackendTest {
     traces_.public_values = {{"end", kRows - 1}};
   }
 
-  static Device open() {
-    return Device(
-        std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(GetParam())}));
-  }
+  static Device open() { return test::make_device(GetParam()); }
 
   Traces on_device(const Device& device) const {
     const auto uploaded = std::make_shared<circle::Evaluations>(

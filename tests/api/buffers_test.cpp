@@ -3,12 +3,12 @@
 #include <numeric>
 #include <thread>
 
-#include "gyre/protocol/state.hpp"
-#include "gyre/gpu/transfer/peer_probe.hpp"
+#include "gyre/gpu/transfer/peers.hpp"
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
+#include "gyre/protocol/state.hpp"
 #include "tests/simulator/machine.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
@@ -43,9 +43,7 @@ class TwoGpus : public testing::TestWithParam<Pair> {
         gpu::GpuOptions{.upload_chunk_bytes = 400});
   }
 
-  static Device open(int index) {
-    return {std::make_shared<detail::DeviceState>(runtime::OpenedDevice{open_ops(index)})};
-  }
+  static Device open(int index) { return test::make_device(open_ops(index)); }
 
  private:
   std::optional<simulator::SimulatedGpus> gpus_;

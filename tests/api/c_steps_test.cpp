@@ -1,6 +1,6 @@
 #include "gyre/capi/handles.hpp"
-#include "tests/support/c_calls.hpp"
 #include "gyre/gyre.hpp"
+#include "tests/support/c_calls.hpp"
 
 namespace gyre::capi {
 namespace {

@@ -4,10 +4,10 @@
 #include <numeric>
 
 #include "gyre/capi/handles.hpp"
-#include "tests/support/c_calls.hpp"
 #include "gyre/gyre.hpp"
-#include "tests/simulator/temporary_folder.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/c_calls.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::capi {
 namespace {
@@ -166,7 +166,7 @@ TEST_P(CApi, VerifiesWhatTheCallerRequires) {
 
 TEST(CApiFiles, AreSavedAndLoaded) {
   const StoredCase stored_case("cpu", "circle");
-  const simulator::TemporaryFolder folder;
+  const io::TemporaryFolder folder;
   const std::string proof_path = folder.path() / "proof";
   const std::string key_path = folder.path() / "key";
   const std::string bytes = stored_case.proof_bytes();

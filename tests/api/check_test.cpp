@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "gyre/protocol/state.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/protocol/state.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
@@ -71,8 +72,7 @@ auto names_the_wrap(Protocol protocol) {
 class Counts : public test::BackendTest {};
 
 TEST_P(Counts, ThatAddUpToTheModulusAreNotProved) {
-  const Device device(
-      std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(GetParam())}));
+  const Device device = test::make_device(GetParam());
   for (const Protocol protocol : kProtocols) {
     const Air air = air_of(protocol, {lookup("m"), lookup("-uses", 0)});
     const Traces traces = wrapping_traces(protocol);

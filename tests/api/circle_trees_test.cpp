@@ -4,11 +4,13 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <set>
 
-#include "gyre/protocol/state.hpp"
+#include "gyre/circle/format/proof.hpp"
 #include "gyre/gyre.hpp"
+#include "tests/simulator/machine.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/backends.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -114,6 +116,42 @@ struct Products {
                        {.wants_paths = true});
   }
 
+  // Loose columns are in stored order, so these are other traces than the ones above. They break
+  // the first constraint, which `proof_under` therefore leaves out.
+  std::vector<LooseColumn> loose_columns() const {
+    std::vector<LooseColumn> columns;
+    for (const std::vector<uint32_t>& table : words) {
+      const size_t n_rows = table.size() / 2;
+      columns.insert(columns.end(), {{table.data(), n_rows}, {&table[n_rows], n_rows}});
+    }
+    return columns;
+  }
+
+  std::vector<GraphComponent> lookups_only(const std::vector<QM31>& sums = {{}, {}}) const {
+    std::vector<GraphComponent> all = components(sums);
+    for (GraphComponent& one : all) one.graph.constraints.erase(one.graph.constraints.begin());
+    return all;
+  }
+
+  TreePlan plan_on(const Device& device) const {
+    const auto [first, second] = log_rows;
+    return plan_trees(device, kQuick,
+                      {{}, {{}, {first, first, second, second}}, true, lookups_only()});
+  }
+
+  std::string proof_under(const Device& device, const TreePlan& plan) const {
+    const std::array builders{TreeBuilder(device, kQuick), TreeBuilder(device, kQuick),
+                              TreeBuilder(device, kQuick)};
+    for (const TreeBuilder& builder : builders) builder.follow(plan);
+    builders[1].add_loose_columns(loose_columns());
+    std::vector trees{builders[0].commit(), builders[1].commit()};
+    const std::vector<QM31> sums = builders[2].add_lookups(trees, lookups_only());
+    trees.push_back(builders[2].commit());
+    Channel channel(kQuick.hash);
+    return to_stwo_json(
+        prove_trees(kQuick, trees, lookups_only(sums), kChallenges.z, channel).proof, kQuick);
+  }
+
   std::string finding_on(const Device& device) const {
     try {
       proof_from_trees(device);
@@ -133,8 +171,7 @@ INSTANTIATE_TEST_SUITE_P(, Trees, testing::ValuesIn(test::all_backends()),
 TEST_P(Trees, GiveTheProofOfTheSameAirAndNameABrokenRow) {
   Products products(7, 1);
   const std::string expected = products.proof_from_air();
-  const Device device(
-      std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(GetParam())}));
+  const Device device = test::make_device(GetParam());
   EXPECT_EQ(to_stwo_json(products.proof_from_trees(device).proof, kQuick), expected);
   products.words[0][128 + 9] = 1;
   EXPECT_THAT(products.finding_on(device),
@@ -153,8 +190,7 @@ TEST_P(CompiledTrees, InterpretNothingAtAnotherHeight) {
   test::Backend backend = GetParam();
   backend.gpu.waits_for_jit = false;
   backend.gpu.log_least_compiled_rows = 4;
-  const Device device(
-      std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(backend)}));
+  const Device device = test::make_device(backend);
   compile(device, std::array{component(0, 9, {})});
   const Products products(6, 5);
   EXPECT_EQ(to_stwo_json(products.proof_from_trees(device).proof, kQuick),
@@ -193,6 +229,60 @@ TEST(TreesOnTheCpu, AnEighthOfTheMemoryWillDo) {
   }
 }
 
+TEST(PlannedTrees, FitEveryBudgetDownToTheLeastThatThePlannerNames) {
+  const simulator::SimulatedGpus gpus("");
+  const Products products(9, 13);
+  const Device unbounded = Device::open("cpu");
+  const std::string expected = products.proof_under(unbounded, products.plan_on(unbounded));
+  for (const auto& [choice, n_ranks] : {std::pair("cpu", 1U), {"cpu", 2}, {"gpu", 1}}) {
+    const auto open = [&, &choice = choice, &n_ranks = n_ranks](size_t budget) {
+      return Device::open(choice, {budget, Compilation::kNever, n_ranks});
+    };
+    const Device starved = open(1000);
+    size_t least = 0;
+    try {
+      products.plan_on(starved);
+    } catch (const Error& error) {
+      ASSERT_EQ(error.code(), ErrorCode::kOutOfMemory);
+      const std::string_view message = error.what();
+      least = std::stoull(std::string(message.substr(message.find("at least ") + 9)));
+    }
+    ASSERT_GT(least, 1000U);
+    EXPECT_EQ(starved.memory_stats().n_allocations, 0U);
+    EXPECT_THROW(products.plan_on(open(least - 1)), Error);
+
+    std::set<MemoryTier> tiers;
+    for (size_t budget = least; !tiers.contains(MemoryTier::kResident); budget += budget / 2) {
+      SCOPED_TRACE(fmt::format("{} ranks of {} in {} bytes", n_ranks, choice, budget));
+      const Device device = open(budget);
+      const TreePlan plan = products.plan_on(device);
+      tiers.insert(plan.tier());
+      EXPECT_TRUE(products.proof_under(device, plan) == expected);
+    }
+    EXPECT_GT(tiers.size(), 1U);
+  }
+}
+
+TEST(PlannedTrees, CountATreeThatIsCommittedOnce) {
+  constexpr uint32_t kLogRows = 14;
+  constexpr size_t kColumns = 400;
+  const std::vector<uint32_t> zeros(size_t{1} << kLogRows);
+  const size_t extension_bytes = 2 * kColumns * sizeof(uint32_t) << kLogRows;
+  const Device device = Device::open("cpu", {.memory_bytes = extension_bytes * 7 / 4});
+  const std::array components{GraphComponent{"zero", kLogRows, {{GraphNode{}}, {}, 0, {0}}}};
+  const TreePlan first = plan_trees(
+      device, kQuick, {.log_rows = {std::vector(kColumns, kLogRows)}, .components = components});
+  ASSERT_EQ(first.tier(), MemoryTier::kResident);
+  const TreeBuilder builder(device, kQuick);
+  builder.follow(first);
+  builder.add_loose_columns(std::vector<LooseColumn>(kColumns, {zeros.data(), zeros.size()}));
+  const std::array trees{builder.commit()};
+  EXPECT_EQ(plan_trees(device, kQuick, {.committed = trees, .components = components}).tier(),
+            MemoryTier::kResident);
+  EXPECT_THAT(input_error([&] { TreeBuilder(Device::open("cpu"), kQuick).follow(first); }),
+              HasSubstr("another device"));
+}
+
 TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
   std::vector<uint32_t> words(size_t{1} << 14);
   std::iota(words.begin(), words.end(), 0);
@@ -220,16 +310,11 @@ TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
 
 TEST(TreesOnTheCpu, LookupsGiveTheSameRootFromKeptValuesAndThenFreeThem) {
   const Products products(12, 14);
-  std::vector<LooseColumn> columns;
-  for (const std::vector<uint32_t>& words : products.words) {
-    const size_t n_rows = words.size() / 2;
-    columns.insert(columns.end(), {{words.data(), n_rows}, {&words[n_rows], n_rows}});
-  }
   for (const uint32_t n_ranks : {1, 2, 4}) {
     const Device device = Device::open("cpu", {.n_ranks = n_ranks});
     const TreeBuilder main(device, kQuick);
     main.expect(size_t{1} << 17);
-    main.add_loose_columns(columns);
+    main.add_loose_columns(products.loose_columns());
     const std::array trees{TreeBuilder(device, kQuick).commit(), main.commit()};
     const auto lookup_root = [&] {
       const TreeBuilder lookups(device, kQuick);

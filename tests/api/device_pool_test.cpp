@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
 #include "tests/simulator/machine.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {

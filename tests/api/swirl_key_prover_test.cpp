@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
+#include "gyre/protocol/state.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
-#include "tests/support/backends.hpp"
-#include "tests/support/swirl_vectors.hpp"
+#include "gyre/swirl/format/codec.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/vectors.hpp"
 
 namespace gyre {
 namespace {
@@ -75,15 +75,12 @@ TraceView& common_of(TableParts& table) {
 }
 
 // The same words, column-major in the device's memory.
-Trace uploaded(const Device& device, TraceView view) {
+Trace uploaded(const Device& device, const TraceView& view) {
   const AirBuilder builder;
   const TableBuilder table = builder.add_table("words");
   for (size_t i = 0; i < view.n_columns; ++i) table.column("c" + std::to_string(i));
-  view.is_montgomery = false;
   const Air air = builder.build({.protocol = Protocol::kSwirl});
-  Trace trace = upload_traces(device, air, {{{"words", {view}}}}).tables.at("words");
-  trace.view.is_montgomery = true;
-  return trace;
+  return upload_traces(device, air, {{{"words", {view}}}}).tables.at("words");
 }
 
 std::string unsatisfied(const swirl::KeyProver& prover, std::span<const TableParts> tables) {
@@ -98,10 +95,7 @@ std::string unsatisfied(const swirl::KeyProver& prover, std::span<const TablePar
 
 class SwirlKeyProver : public test::BackendTest {
  protected:
-  static Device open() {
-    return Device(
-        std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(GetParam())}));
-  }
+  static Device open() { return test::make_device(GetParam()); }
 };
 
 TEST_P(SwirlKeyProver, MakesUpstreamsProofsWithAndWithoutCommitments) {
@@ -222,6 +216,22 @@ TEST_F(SwirlTables, WrongInputsAreNamed) {
   traces[0].n_rows /= 2;
   EXPECT_THAT(input_error([&] { swirl::commit_traces(device_, params, traces); }),
               HasSubstr("must fall in height"));
+}
+
+TEST_F(SwirlTables, AnAirsTracesMayBeInMontgomeryFormToo) {
+  const Air air = Air::parse(R"json({"gyre_air": 1, "protocol": "swirl", "tables": [{"name": "t",
+      "columns": ["a", "b"], "constraints": ["a * a - b"]}]})json");
+  std::vector<uint32_t> words{2, 4, 3, 9};
+  Traces traces{{{"t", {{words.data(), 2, 2, Layout::kRowMajor}}}}};
+  const Prover prover(device_, air);
+  const ProveOptions options{.swirl = {.preset = swirl::Preset::kTest}};
+  const std::string expected = prover.prove(traces, options).proof.bytes();
+  for (uint32_t& word : words) word = std::bit_cast<uint32_t>(BabyBear::from(word));
+  traces.tables["t"].view.is_montgomery = true;
+  EXPECT_EQ(prover.prove(traces, options).proof.bytes(), expected);
+  EXPECT_THAT(check(air, traces).failures, IsEmpty());
+  words[3] = words[1];
+  EXPECT_THAT(check(air, traces).failures, testing::ElementsAre(HasSubstr("b = 4")));
 }
 
 TEST_F(SwirlTables, ACommitmentToOtherValuesIsNamed) {

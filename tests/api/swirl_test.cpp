@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/gyre.hpp"
+#include "gyre/protocol/state.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/swirl_files.hpp"
-#include "tests/support/backends.hpp"
 
 namespace gyre {
 namespace {
@@ -87,10 +87,7 @@ std::string unsatisfied(Action action) {
 
 class SwirlApi : public test::BackendTest {
  protected:
-  static Device open() {
-    return Device(
-        std::make_shared<detail::DeviceState>(runtime::OpenedDevice{test::make_ops(GetParam())}));
-  }
+  static Device open() { return test::make_device(GetParam()); }
 
   Air air_ = counter_air();
   Traces traces_ = counter_traces();

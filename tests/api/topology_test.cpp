@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
-#include "gyre/runtime/devices/open_device.hpp"
+#include "gyre/runtime/devices/devices.hpp"
 #include "tests/simulator/machine.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {

@@ -1,13 +1,13 @@
 // Circle's verifier against a dishonest prover, and the checks that a changed byte does not single
 // out. A later check would reject many of these too, so only the reason shows that each is made.
 
-#include "tests/support/airs.hpp"
 #include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
-#include "gyre/circle/verifier/stark_verifier.hpp"
-#include "tests/support/files.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
 #include "tests/assurance/dishonest_rank.hpp"
 #include "tests/engine/verdict.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/vectors.hpp"
 
 namespace gyre::circle {
@@ -24,12 +24,12 @@ class DishonestCircleProver : public test::DishonestRank {
   // One table's columns, proved under `actual` with the statement of `claimed` in the transcript.
   Proof forge(const StarkLayout& actual, const StarkLayout& claimed,
               const std::vector<uint32_t>& values, bool claims_balance = false) {
-    const Plan plan = make_plan(rank_, actual, nullptr);
+    const circle::Setup setup = make_setup(rank_, actual, nullptr);
     const size_t n_columns = actual.air->tables[0].columns.size();
     const TraceView traces[] = {{values.data(), values.size() / n_columns, n_columns}};
     Proof proof{shape_of(claimed, air_digest(*claimed.air))};
     Channel channel = open_channel(proof.shape, {});
-    StarkProver prover(rank_, plan, {});
+    StarkProver prover(rank_, setup, {});
     channel.mix_root(prover.fixed_root());
     channel.mix_root(prover.commit_main(traces));
     if (actual.has_lookups()) {

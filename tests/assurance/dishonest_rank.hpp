@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "gyre/comm/solo_group.hpp"
+#include "gyre/comm/groups.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/shard/rank.hpp"
 

@@ -1,13 +1,14 @@
 #pragma once
 
 // Proves an AIR that no trace satisfies, by the cheapest attack known on short tables: see
-// docs/specification/security.md. It commits to zeros, lies about two samples of the composition, and hands FRI a
-// polynomial that matches their quotient on one point more than it has coefficients.
+// docs/specification/security.md. It commits to zeros, lies about two samples of the composition,
+// and hands FRI a polynomial that matches their quotient on one point more than it has
+// coefficients.
 
 #include <vector>
 
-#include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/format/proof.hpp"
+#include "gyre/circle/out_of_domain.hpp"
 
 namespace gyre::circle {
 

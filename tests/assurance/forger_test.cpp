@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "tests/support/airs.hpp"
 #include "tests/engine/verdict.hpp"
+#include "tests/support/airs.hpp"
 
 namespace gyre::circle {
 namespace {

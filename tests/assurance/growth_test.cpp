@@ -8,14 +8,14 @@
 #include <cmath>
 #include <ctime>
 
-#include "gyre/air/limits.hpp"
-#include "tests/support/airs.hpp"
+#include "gyre/air/definition.hpp"
 #include "gyre/io/file.hpp"
-#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "tests/boundary/allocator.hpp"
 #include "tests/ranks/jobs.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/sanitizers.hpp"
 
 namespace gyre::test {

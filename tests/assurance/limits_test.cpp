@@ -1,19 +1,19 @@
-// What is at a limit of docs/reference/limits.md can be proved, what is past one is refused, and names stay
-// text. The readers' own tests have the other refusals.
+// What is at a limit of docs/reference/limits.md can be proved, what is past one is refused, and
+// names stay text. The readers' own tests have the other refusals.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "gyre/air/limits.hpp"
-#include "tests/support/airs.hpp"
-#include "gyre/protocol/keyless.hpp"
-#include "gyre/protocol/state.hpp"
+#include "gyre/air/definition.hpp"
+#include "gyre/circle/proof_system.hpp"
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
+#include "gyre/protocol/state.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
-#include "tests/simulator/host_compiler.hpp"
+#include "gyre/swirl/proof_system.hpp"
 #include "tests/simulator/simulated_driver.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
@@ -139,7 +139,7 @@ TEST(WithoutAKey, ACircleProofCannotChooseTheVerifiersWork) {
     const air::Definition air = air_with_fixed(n_tables, n_columns);
     const circle::StarkLayout layout =
         circle::make_layout(air, std::vector(n_tables, log_rows), settings);
-    return input_error([&] { detail::require_affordable(layout); });
+    return input_error([&] { circle::require_affordable(layout); });
   };
   EXPECT_EQ(refusal(4, 1000, 20, {.log_blowup = 4}), kAccepted);
   EXPECT_THAT(refusal(1, 1, 21, {}), HasSubstr("committed to up to 2^20"));
@@ -159,7 +159,7 @@ TEST(WithoutAKey, ASwirlProofCannotChooseTheVerifiersWork) {
     const swirl::Key key =
         swirl::draft_key(air, swirl::preset_params(swirl::Preset::kApp, log_stacked_height),
                          std::vector(n_tables, log_rows));
-    return input_error([&] { detail::require_affordable(air, key); });
+    return input_error([&] { swirl::require_affordable(air, key); });
   };
   EXPECT_EQ(refusal(4, 1000, 20, 24), kAccepted);
   EXPECT_THAT(refusal(1, 1, 21, 24), HasSubstr("committed to up to 2^20"));
@@ -215,12 +215,10 @@ class RecordingCompiler final : public gpu::Compiler {
 TEST(Names, DoNotReachTheSourceThatASimulatedGpuCompiles) {
   auto owned = std::make_unique<RecordingCompiler>();
   RecordingCompiler& compiler = *owned;
-  const Device device(
-      std::make_shared<detail::DeviceState>(runtime::OpenedDevice{std::make_unique<gpu::GpuOps>(
-          std::make_unique<simulator::SimulatedDriver>(), std::move(owned), std::nullopt,
-          gpu::GpuOptions{.log_least_compiled_rows = 0,
-                          .log_least_compiled_cells = 0,
-                          .waits_for_jit = true})}));
+  const Device device = test::make_device(std::make_unique<gpu::GpuOps>(
+      std::make_unique<simulator::SimulatedDriver>(), std::move(owned), std::nullopt,
+      gpu::GpuOptions{
+          .log_least_compiled_rows = 0, .log_least_compiled_cells = 0, .waits_for_jit = true}));
   const std::string json = file_of(
       R"({"name": "marker_table", "columns": ["marker_column"], "public": ["marker_public"],)"
       R"( "fixed": {"file": "marker.csv", "id": "marker_id", "columns": ["marker_fixed"]},)"

@@ -4,9 +4,9 @@
 
 #include <numeric>
 
-#include "tests/support/files.hpp"
 #include "tests/assurance/device_test.hpp"
 #include "tests/ranks/jobs.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::test {
 namespace {

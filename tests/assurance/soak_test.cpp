@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "gyre/gyre.hpp"
-#include "tests/support/swirl_files.hpp"
 #include "tests/assurance/device_test.hpp"
 #include "tests/support/sanitizers.hpp"
+#include "tests/support/swirl_files.hpp"
 #include "tests/support/vectors.hpp"
 
 namespace gyre {

@@ -9,8 +9,8 @@
 
 #include "gyre/gpu/jit/kernel_cache.hpp"
 #include "gyre/io/file.hpp"
-#include "tests/support/files.hpp"
 #include "gyre/math/hash.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {

@@ -3,11 +3,9 @@
 #include <random>
 
 #include "gyre/base/error.hpp"
-#include "gyre/swirl/keygen/height_bounds.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/format/key_rules.hpp"
-#include "gyre/swirl/node_degree.hpp"
-#include "gyre/swirl/format/proof_codec.hpp"
+#include "gyre/swirl/key.hpp"
 #include "tests/assurance/draw.hpp"
 
 namespace gyre::swirl {

@@ -3,17 +3,16 @@
 
 #include <set>
 
-#include "tests/support/airs.hpp"
 #include "gyre/base/bytes.hpp"
-#include "tests/support/files.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/prover/prover.hpp"
 #include "gyre/swirl/settings.hpp"
-#include "tests/support/swirl_files.hpp"
-#include "gyre/swirl/verifier/statement.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/assurance/dishonest_rank.hpp"
 #include "tests/engine/verdict.hpp"
+#include "tests/support/airs.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {

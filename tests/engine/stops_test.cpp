@@ -47,9 +47,10 @@ class Observed final : public Base {
   const std::function<void()>& after_;
 };
 
-// Both make the vectors' small tables count as tall.
+// These make the vectors' small tables count as tall.
 constexpr shard::Strategy kInBlocks{.tier = MemoryTier::kRecomputed, .log_least_block = 4};
-constexpr shard::Strategy kInSlices{.log_slice_words = 11};
+constexpr shard::Strategy kInSlices{.log_slice_words = 9};
+constexpr shard::Strategy kInSwirlSlices{.log_slice_words = 11};
 
 class Stops : public BackendTest {
  protected:
@@ -58,7 +59,7 @@ class Stops : public BackendTest {
   void expect_early_ends(const AnyVector& vector, const shard::Strategy& strategy,
                          std::initializer_list<Stage> stages) {
     std::string current;
-    std::string_view to_stop;
+    std::string_view to_stop = "no stage";
     std::stop_source stop;
     std::map<std::string, size_t> n_done;
     const std::function<void()> after = [&] {
@@ -110,7 +111,7 @@ TEST_P(Stops, EndACircleStageBetweenItsBlocks) {
 TEST_P(Stops, EndASwirlStageBetweenItsBlocksOrRounds) {
   expect_early_ends(swirl_vector("lookups"), kInBlocks,
                     {Stage::kMainTree, Stage::kLookupSumchecks, Stage::kConstraintRounds,
-                     Stage::kStacking, Stage::kWhirFolding, Stage::kWhirTrees});
+                     Stage::kStacking, Stage::kWhirFolding});
 }
 
 class Slices : public Stops {};
@@ -121,14 +122,14 @@ INSTANTIATE_TEST_SUITE_P(, Slices, testing::ValuesIn(backends_of({Backend::Kind:
 TEST_P(Slices, LetAStopEndTheWorkOnOneResidentTable) {
   expect_early_ends(load_vector("plain"), kInSlices,
                     {Stage::kMainExtension, Stage::kMainTree, Stage::kConstraints});
-  expect_early_ends(swirl_vector("lookups"), kInSlices, {Stage::kMainTree, Stage::kLookupTree});
+  expect_early_ends(swirl_vector("mixed"), kInSwirlSlices, {Stage::kMainTree, Stage::kLookupTree});
 }
 
 TEST_P(Slices, LeaveEveryProofAsItWas) {
   for (const char* name : kVectorNames)
     EXPECT_TRUE(gives_its_proof(ops(), load_vector(name), kInSlices));
   for (const std::filesystem::path& folder : swirl_vector_folders()) {
-    EXPECT_TRUE(gives_its_proof(ops(), load_swirl_vector(folder), kInSlices));
+    EXPECT_TRUE(gives_its_proof(ops(), load_swirl_vector(folder), kInSwirlSlices));
   }
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tests/support/files.hpp"
 #include "tests/ranks/jobs.hpp"
 #include "tests/simulator/machine.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre::test {
 namespace {

@@ -6,9 +6,8 @@
 
 #include <future>
 
-#include "gyre/runtime/planner.hpp"
-#include "gyre/comm/packed_group.hpp"
-#include "gyre/comm/thread_group.hpp"
+#include "gyre/comm/groups.hpp"
+#include "gyre/runtime/prover.hpp"
 #include "tests/ranks/shaped_jobs.hpp"
 #include "tests/simulator/machine.hpp"
 #include "tests/support/backends.hpp"
@@ -219,7 +218,8 @@ TEST_P(LeastBudget, HoldsTheOpeningsOfWideShortTablesBesideTallOnes) {
 }
 
 TEST_P(LeastBudget, LeavesNoneForOpenings) {
-  const runtime::OpenedDevice device = runtime::open_device(GetParam().choice, {.memory_bytes = 12});
+  const runtime::OpenedDevice device =
+      runtime::open_device(GetParam().choice, {.memory_bytes = 12});
   const Buffer<uint32_t> words(device.ops->pool(), 3);
   device.ops->write(std::array{5U, 6U, 7U}, words.data());
   const std::vector<WordRun> runs(100, {words.data(), 2, 2});
@@ -239,9 +239,10 @@ TEST(Planner, ProveTakesTheTierThatPlanNamesForLargeJobs) {
     const Device device =
         Device::open("gpu", {.memory_bytes = unlimited.peak_bytes - 1, .n_ranks = n_ranks});
     const Prover prover(device, job.air);
-    detail::Ranks ranks(state_of(device));
-    detail::choose_strategy({state_of(prover), state_of(job.air), ranks, job.traces, job.options});
-    EXPECT_FALSE(ranks.strategy() == detail::strategies_of(state_of(device)).front());
+    runtime::Ranks ranks(state_of(device));
+    runtime::plan_proof(state_of(prover),
+                        {device, state_of(job.air), ranks, job.traces, job.options});
+    EXPECT_FALSE(ranks.strategy() == runtime::strategies_of(state_of(device)).front());
   };
   // Beside a taller table, each offset takes a column of its own.
   expect_agreement({.tables = {{.log_rows = 21, .n_far_offsets = 200}, {.log_rows = 22}}}, 1);

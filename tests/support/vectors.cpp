@@ -73,10 +73,11 @@ Vector load_vector(const std::string& name) {
   return vector;
 }
 
-std::string prove(Ops& ops, const Vector& vector) {
+std::string prove(Ops& ops, const Vector& vector, const shard::Strategy& strategy,
+                  shard::Watcher watcher) {
   const circle::Shape shape = circle::decode_proof(vector.proof_bytes).shape;
   SoloGroup group;
-  shard::Rank rank(ops, group);
+  shard::Rank rank(ops, group, std::move(watcher), strategy);
   const circle::Setup setup = circle::make_setup(
       rank, circle::make_layout(vector.air, circle::log_rows_of(shape), shape.settings),
       [&](uint32_t index) -> const io::HostTable& { return vector.fixed_groups[index]; });
@@ -110,9 +111,10 @@ SwirlVector load_swirl_vector(const std::filesystem::path& folder) {
   return vector;
 }
 
-std::string prove(Ops& ops, const SwirlVector& vector) {
+std::string prove(Ops& ops, const SwirlVector& vector, const shard::Strategy& strategy,
+                  shard::Watcher watcher) {
   SoloGroup group;
-  shard::Rank rank(ops, group);
+  shard::Rank rank(ops, group, std::move(watcher), strategy);
   std::vector<std::optional<swirl::TableInput>> inputs;
   for (const air::Table& table : vector.air.tables) {
     const auto trace = vector.traces.tables.find(table.name);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 #include "gyre/air/traces/trace_files.hpp"
-#include "gyre/hal/ops.hpp"
+#include "gyre/shard/rank.hpp"
 #include "gyre/swirl/key.hpp"
 
 namespace gyre::test {
@@ -27,7 +27,8 @@ struct Vector {
 Vector load_vector(const std::string& name);
 
 // Plans and proves with the settings of the vector's own proof, and encodes the result.
-std::string prove(Ops& ops, const Vector& vector);
+std::string prove(Ops& ops, const Vector& vector, const shard::Strategy& strategy = {},
+                  shard::Watcher watcher = {});
 
 struct SwirlVector : Vector {
   std::shared_ptr<const swirl::Key> key;
@@ -38,6 +39,7 @@ std::vector<std::filesystem::path> swirl_vector_folders();
 SwirlVector load_swirl_vector(const std::filesystem::path& folder);
 
 // With the engine alone, in upstream's codec.
-std::string prove(Ops& ops, const SwirlVector& vector);
+std::string prove(Ops& ops, const SwirlVector& vector, const shard::Strategy& strategy = {},
+                  shard::Watcher watcher = {});
 
 }  // namespace gyre::test

@@ -14,7 +14,6 @@ use stwo::core::channel::Channel;
 use stwo::core::fields::qm31::QM31;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
-use stwo_constraint_framework::ORIGINAL_TRACE_IDX;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
 use crate::error::{catching, rejection, start_threads};
@@ -128,7 +127,8 @@ impl<MC: CairoChannel> Prover<MC> {
                 log_sizes.push(self.params.preprocessed_trace.to_preprocessed_trace().log_sizes())
             }
         }
-        log_sizes.push(claim.log_sizes().swap_remove(ORIGINAL_TRACE_IDX));
+        // A claim lists the base tree first, and leaves out the preprocessed one.
+        log_sizes.push(claim.log_sizes().swap_remove(0));
         let components = components_without_sums(claim, &any_elements(), &self.column_ids)?;
         scheme.plan(&ProofOutline {
             log_sizes: &log_sizes,

@@ -52,8 +52,8 @@ struct StepStatement {
 };
 
 // Stwo's `verify`, on a channel that has absorbed every root of the proof but the last. Alone it
-// establishes nothing: "Owning the transcript" in docs/reference/api.md lists what the caller must
-// do too.
+// establishes nothing: "Owning the transcript" in docs/reference/lower-levels.md lists what the
+// caller must do too.
 [[nodiscard]] GYRE_API Verdict verify_steps(const Air& air, const StepStatement& statement,
                                             const StarkProof& proof, Channel& channel);
 

@@ -9,7 +9,9 @@
 namespace gyre::capi {
 namespace {
 
-Hash hash_of(gyre_hash hash) { return enum_of(hash, Hash::kPoseidon252, "hash"); }
+Hash hash_of(gyre_hash hash) {
+  return enum_of(hash, static_cast<Hash>(kHashes.size() - 1), "hash");
+}
 
 Digest digest_of(Hash hash, const gyre_digest& given) {
   const Digest digest = from_c(given);

@@ -120,7 +120,8 @@ typedef struct gyre_tree_prove_options {
   bool wants_paths;
 } gyre_tree_prove_options;
 
-// `proof` takes the bytes of "A proof of trees" in docs/specification/formats.md. `options` may be null.
+// `proof` takes the bytes of "A proof of trees" in docs/specification/formats.md. `options` may be
+// null.
 gyre_status gyre_prove_trees(const gyre_circle_settings* settings, const gyre_tree* const* trees,
                              size_t n_trees, const gyre_component* components, size_t n_components,
                              const gyre_qm31* coefficient, const gyre_tree_prove_options* options,

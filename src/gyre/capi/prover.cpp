@@ -1,6 +1,6 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/capi/handles.hpp"
-#include "gyre/swirl/format/params_json.hpp"
+#include "gyre/swirl/format/files.hpp"
 
 namespace gyre::capi {
 namespace {

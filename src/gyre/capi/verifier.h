@@ -13,7 +13,8 @@ typedef struct gyre_cached_root_list {
 
 typedef struct gyre_verify_options {
   size_t struct_size;
-  // May be null, and the verifier then commits to the fixed columns itself: see docs/reference/limits.md.
+  // May be null, and the verifier then commits to the fixed columns itself: see
+  // docs/reference/limits.md.
   const gyre_key* key;
   uint32_t min_security_bits;  // Zero means 88.
   bool accepts_any_security;   // For tests.

@@ -1,7 +1,7 @@
 # The verifier, and all that it shares with the prover. It needs no device.
 gyre_layer(circle
   SOURCES
-    air_rules.cpp channel.cpp graph_rules.cpp layout.cpp out_of_domain.cpp proof_system.cpp
+    air_rules.cpp channel.cpp graph_rules.cpp layout.cpp out_of_domain.cpp fixed_columns.cpp proof_system.cpp
     security.cpp settings.cpp statement.cpp tree_layout.cpp
     format/proof_file.cpp format/proof_json.cpp verifier/fri_verifier.cpp verifier/verifier.cpp
   USES gyre_protocol)

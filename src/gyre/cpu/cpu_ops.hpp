@@ -27,7 +27,7 @@ struct CpuOptions {
 
 // Every call has finished when it returns. Each group of operations is implemented in a file of its
 // own.
-class CpuOps final : public Ops {
+class CpuOps : public Ops {
  public:
   explicit CpuOps(const CpuOptions& options = {});
 

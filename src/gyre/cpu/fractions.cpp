@@ -149,7 +149,7 @@ void CpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
 QuadraticEnds CpuOps::sum_fraction_round(const FractionRound& round) {
   const size_t n_whole = round.in.planes.size / (round.binds ? 8 : 4) / kMostLanes * kMostLanes;
   const std::vector<Quartic> totals = parallel_sums(
-      (n_whole + kGrain - 1) / kGrain, 2, [&](size_t task, size_t /*worker*/, Quartic* sums) {
+      divide_up(n_whole, kGrain), 2, [&](size_t task, size_t /*worker*/, Quartic* sums) {
         HWY_DYNAMIC_DISPATCH(sum_range)
         (round, task * kGrain, std::min(n_whole, (task + 1) * kGrain), sums);
       });

@@ -5,7 +5,7 @@
 
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
-#include "gyre/hal/row_hashing.hpp"
+#include "gyre/hal/circle_ops.hpp"
 #include "gyre/math/hashers.hpp"
 
 #undef HWY_TARGET_INCLUDE

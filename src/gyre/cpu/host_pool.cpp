@@ -21,7 +21,7 @@ constexpr size_t kLeastMappedBytes = size_t{128} << 10;
 constexpr size_t kPageBytes = size_t{64} << 10;  // The largest base page of any supported system.
 constexpr size_t kAlignment = 128;
 
-size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+size_t round_up(size_t value, size_t unit) { return divide_up(value, unit) * unit; }
 
 size_t within_physical_memory(size_t bytes) {
   return std::min(bytes, static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));

@@ -168,7 +168,7 @@ std::vector<Quartic> CpuOps::dot_columns(std::span<const ColumnDot> dots) {
   std::vector<Quartic> results;
   for (const ColumnDot& dot : dots) {
     const size_t n_columns = dot.columns.n_columns;
-    const size_t n_groups = (n_columns + kColumnsInTask - 1) / kColumnsInTask;
+    const size_t n_groups = divide_up(n_columns, kColumnsInTask);
     const size_t n_rows = std::min(kGrain, dot.columns.n_rows());
     const std::vector<Quartic> totals = parallel_sums(
         n_groups * (dot.columns.n_rows() / n_rows), n_columns,
@@ -194,7 +194,7 @@ void CpuOps::bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesVie
 std::array<Quartic, 4> CpuOps::multiply_pairs(ConstPlanesView a, ConstPlanesView b) {
   const size_t n_pairs = a.size / 2;
   const std::vector<Quartic> totals = parallel_sums(
-      (n_pairs + kGrain - 1) / kGrain, 4, [&](size_t task, size_t /*worker*/, Quartic* sums) {
+      divide_up(n_pairs, kGrain), 4, [&](size_t task, size_t /*worker*/, Quartic* sums) {
         HWY_DYNAMIC_DISPATCH(multiply_range)
         (a, b, task * kGrain, std::min(n_pairs, (task + 1) * kGrain), sums);
       });

@@ -58,7 +58,7 @@ struct PeerRoute {
 };
 
 // One GPU. Each group of operations is implemented in a file of its own.
-class GpuOps final : public Ops {
+class GpuOps : public Ops {
  public:
   // Without a compiler every tape is interpreted.
   GpuOps(std::unique_ptr<Driver> driver, std::unique_ptr<Compiler> compiler,

@@ -64,12 +64,6 @@ struct Domain {
   GYRE_HD constexpr uint32_t node_of_row(uint32_t row) const { return (node << log_size) + row; }
 };
 
-GYRE_HD constexpr uint32_t floor_log2(uint64_t x) {
-  uint32_t log = 0;
-  while ((x >>= 1) != 0) ++log;
-  return log;
-}
-
 // The point of a single row's node. Row i in execution order lies 2i + 1 half steps round the
 // circle.
 GYRE_HD CirclePoint<M31> point_of_node(uint32_t node) {

@@ -49,4 +49,14 @@ GYRE_HD constexpr uint64_t multiply_add(uint32_t a, uint32_t b, uint64_t c) {
   return uint64_t{a} * b + c;
 }
 
+GYRE_HD constexpr uint32_t floor_log2(uint64_t x) {
+  uint32_t log = 0;
+  while ((x >>= 1) != 0) ++log;
+  return log;
+}
+
+GYRE_HD constexpr size_t divide_up(size_t count, size_t divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
 }  // namespace gyre

@@ -1,23 +1,17 @@
-#include "gyre/api/check.hpp"
+#include "gyre/protocol/check.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "gyre/air/check/check.hpp"
-#include "gyre/air/check/lookup_rules.hpp"
-#include "gyre/protocol/inputs.hpp"
-#include "gyre/runtime/driver.hpp"
-#include "gyre/api/running.hpp"
-#include "gyre/api/swirl_parts.hpp"
-#include "gyre/protocol/check.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
-#include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/keygen/key_constraints.hpp"
+#include "gyre/math/baby_bear.hpp"
+#include "gyre/protocol/inputs.hpp"
 
-namespace gyre {
+namespace gyre::protocol {
 namespace {
 
 TraceView column_of(TraceView trace, size_t index) {
@@ -28,16 +22,29 @@ TraceView column_of(TraceView trace, size_t index) {
   return trace;
 }
 
+// Of one column in Montgomery form.
+Trace integers_of(const TraceView& column) {
+  const size_t step = column.layout == Layout::kColumnMajor ? 1 : column.stride;
+  const auto values = std::make_shared<std::vector<uint32_t>>(column.n_rows);
+  for (size_t row = 0; row < column.n_rows; ++row) {
+    (*values)[row] = BabyBear{column.data[row * step]}.integer();
+  }
+  return {{values->data(), column.n_rows, 1}, values};
+}
+
 // Gives the traces' values to the checks, and keeps the columns that it has downloaded for them.
 class Witnesses {
  public:
-  Witnesses(const detail::AirState& air, const Traces& traces, const Device* device = nullptr)
-      : air_(air), traces_(traces), device_(device), heights_(detail::heights_of(air, traces)) {}
+  Witnesses(const AirState& air, const Traces& traces, Download download = {})
+      : air_(air),
+        traces_(traces),
+        download_(std::move(download)),
+        heights_(heights_of(air, traces)) {}
 
   // `rules` has the AIR's tables and columns, but perhaps other constraints and lookups.
   air::Witness under(const air::Definition& rules) {
     air::Witness witness{
-        &rules, {}, detail::ordered_public_values(air_, traces_.public_values), air_.field()};
+        &rules, {}, ordered_public_values(air_, traces_.public_values), air_.field()};
     for (size_t i = 0; i < heights_.size(); ++i) {
       const air::Table& table = air_.definition.tables[i];
       const std::optional<uint32_t> log_rows = heights_[i];
@@ -71,44 +78,25 @@ class Witnesses {
   air::HostColumn on_host(const TraceView& trace, size_t index) {
     TraceView column = column_of(trace, index);
     if (column.memory != Memory::kHost) {
-      column = downloads_.emplace_back(detail::downloaded(*device_, column, air_.field())).view;
+      column = downloads_.emplace_back(download_(column)).view;
     }
+    if (column.is_montgomery) column = downloads_.emplace_back(integers_of(column)).view;
     return {column.data, column.layout == Layout::kColumnMajor ? 1 : column.stride,
             column.order == RowOrder::kStored};
   }
 
-  const detail::AirState& air_;
+  const AirState& air_;
   const Traces& traces_;
-  const Device* device_;
+  Download download_;
   air::Heights heights_;
   std::vector<Trace> downloads_;
 };
-
-// Nothing unless a SWIRL key, which must agree with the AIR, has constraints that the AIR lacks.
-std::optional<air::Definition> rules_from_key(const detail::AirState& air,
-                                              const std::optional<Key>& key) {
-  if (!air.is_swirl() || !key ||
-      std::ranges::all_of(air.definition.tables, swirl::states_constraints)) {
-    return std::nullopt;
-  }
-  return swirl::with_constraints_of(*detail::swirl_key_for(air, *key).key, air.definition);
-}
-
-void require_complete_rules(const detail::AirState& air, const std::optional<Key>& key) {
-  if (!air.is_swirl()) {
-    if (key) detail::circle_key_for(air, *key);
-  } else if (key) {
-    detail::require_agreement(air, *key);
-  } else {
-    swirl::require_all_constraints(air.definition);
-  }
-}
 
 // Cached columns that are given stand for those of the trace, which may hold anything.
 std::vector<bool> readable_buses(const air::Definition& rules, const ProveOptions& options) {
   std::vector<bool> buses(rules.buses.size(), true);
   for (const CachedColumns& cached : options.cached) {
-    const air::Table& table = rules.tables[detail::table_named(rules, state_of(cached).table)];
+    const air::Table& table = rules.tables[table_named(rules, state_of(cached).table)];
     for (const air::Lookup& lookup : table.lookups) buses[lookup.bus] = false;
   }
   return buses;
@@ -120,24 +108,17 @@ void append(std::vector<std::string>& findings, const std::vector<std::string>& 
 
 }  // namespace
 
-CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key) {
-  CheckReport report = detail::check_traces(air, traces, key);
-  if (key) detail::require_key_fits(air, traces, *key);
-  return report;
-}
-
-CheckReport detail::check_traces(const Air& air, const Traces& traces,
-                                 const std::optional<Key>& key) {
-  const AirState& state = state_of(air);
-  require_complete_rules(state, key);
-  const std::optional<air::Definition> keyed = rules_from_key(state, key);
-  const air::Definition& rules = keyed ? *keyed : state.definition;
-  Witnesses witnesses(state, traces);
+CheckReport check_traces(const AirState& air, const Traces& traces, const std::optional<Key>& key) {
+  air.system.require_complete(air, key);
+  const std::optional<air::Definition> keyed =
+      key ? air.system.completed_by(air, *key) : std::nullopt;
+  const air::Definition& rules = keyed ? *keyed : air.definition;
+  Witnesses witnesses(air, traces);
   for (const auto& [name, trace] : traces.tables) {
     if (trace.view.memory != Memory::kHost) {
       fail_input("the trace of {} is in GPU memory, and `check` reads host memory", quote(name));
     }
-    if (!trace.view.known_canonical) require_canonical(trace.view, state.field());
+    if (!trace.view.known_canonical) require_canonical(trace.view, air.field());
   }
   CheckReport report{air::failing_constraints(witnesses.under(rules)), air::warnings_about(rules)};
   const std::vector<bool> every_bus(rules.buses.size(), true);
@@ -146,21 +127,14 @@ CheckReport detail::check_traces(const Air& air, const Traces& traces,
   return report;
 }
 
-void detail::require_key_fits(const Air& air, const Traces& traces, const Key& key) {
-  // Only the heights are read, so the planner need not know where the traces are.
-  Traces heights = traces;
-  for (auto& [name, trace] : heights.tables) trace.view.memory = Memory::kHost;
-  Prover(Device::open("cpu"), air).make_key(heights, {.key = key});
-}
-
-std::vector<std::string> detail::require_integer_balance(const Air& air, const Traces& traces,
-                                                         const ProveOptions& options,
-                                                         const Device* device) {
-  const AirState& state = state_of(air);
-  const std::optional<air::Definition> keyed = rules_from_key(state, options.key);
-  const air::Definition& rules = keyed ? *keyed : state.definition;
+std::vector<std::string> require_integer_balance(const AirState& air, const Traces& traces,
+                                                 const ProveOptions& options,
+                                                 const Download& download) {
+  const std::optional<air::Definition> keyed =
+      options.key ? air.system.completed_by(air, *options.key) : std::nullopt;
+  const air::Definition& rules = keyed ? *keyed : air.definition;
   if (rules.buses.empty()) return {};
-  Witnesses witnesses(state, traces, device);
+  Witnesses witnesses(air, traces, download);
   // Counting the tuples takes far longer than a proof, and the counts alone nearly always settle
   // it.
   air::CountSurvey survey = witnesses.survey_counts(rules, readable_buses(rules, options));
@@ -169,28 +143,7 @@ std::vector<std::string> detail::require_integer_balance(const Air& air, const T
   return std::move(survey.warnings);
 }
 
-Trace detail::downloaded(const Device& device, const TraceView& view, Field field) {
-  Ops& ops = state_of(device).ops();
-  const auto words = std::make_shared<std::vector<uint32_t>>(
-      ops.download(copy_to_device(ops, field, view).view()));
-  return {{.data = words->data(),
-           .n_rows = view.n_rows,
-           .n_columns = view.n_columns,
-           .order = field == Field::kM31 ? RowOrder::kStored : RowOrder::kExecution,
-           .is_montgomery = view.is_montgomery},
-          words};
-}
-
-void detail::fail_with_diagnosis(const Job& job) {
-  Traces on_host = job.traces;
-  for (auto& [name, trace] : on_host.tables) {
-    if (trace.view.memory == Memory::kHost) continue;
-    trace = downloaded(job.prover.device, trace.view, job.air.field());
-  }
-  fail_with_findings(check_traces(job.prover.air, on_host, job.options.key));
-}
-
-void detail::fail_with_findings(const CheckReport& report) {
+void fail_with_findings(const CheckReport& report) {
   if (report.failures.empty()) {
     fail(ErrorCode::kInternal,
          "the traces satisfy the AIR, yet their proof failed, so the device may be faulty");
@@ -198,4 +151,4 @@ void detail::fail_with_findings(const CheckReport& report) {
   fail(ErrorCode::kUnsatisfied, "the traces break the AIR\n{}", fmt::join(report.failures, "\n"));
 }
 
-}  // namespace gyre
+}  // namespace gyre::protocol

@@ -1,24 +1,25 @@
 #pragma once
 
-// What `check` and the provers ask of the traces' values. This header is not public.
+// What `check` and the provers ask of the traces' values.
 
-#include "gyre/api/check.hpp"
-#include "gyre/api/prover.hpp"
+#include "gyre/protocol/proof_system.hpp"
 
-namespace gyre::detail {
+namespace gyre::protocol {
 
-// As `check`, but it takes only a SWIRL key's constraints, and not what else a key pins.
-CheckReport check_traces(const Air& air, const Traces& traces, const std::optional<Key>& key);
+// Gives a copy in host memory of a trace that is on a GPU.
+using Download = std::function<Trace(const TraceView& trace)>;
 
-// Throws what a proof under this key would, of the heights and the fixed columns. It commits to
-// those on the CPU.
-void require_key_fits(const Air& air, const Traces& traces, const Key& key);
+// As `check`, but it takes only a key's constraints, and not what else a key pins.
+CheckReport check_traces(const AirState& air, const Traces& traces, const std::optional<Key>& key);
 
 // For traces that have been proved, so that their buses balance modulo the prime: throws
-// kUnsatisfied unless they do over the integers. Returns the warnings about counts. `device` is
-// that of the traces that are on a GPU.
-std::vector<std::string> require_integer_balance(const Air& air, const Traces& traces,
+// kUnsatisfied unless they do over the integers. Returns the warnings about counts.
+std::vector<std::string> require_integer_balance(const AirState& air, const Traces& traces,
                                                  const ProveOptions& options,
-                                                 const Device* device = nullptr);
+                                                 const Download& download);
 
-}  // namespace gyre::detail
+// For a proof that found the traces false: throws kUnsatisfied with the report's failures, or
+// kInternal if it has none.
+[[noreturn]] void fail_with_findings(const CheckReport& report);
+
+}  // namespace gyre::protocol

@@ -5,12 +5,12 @@
 #include <set>
 #include <unordered_map>
 
-#include "gyre/air/counts.hpp"
+#include "gyre/air/heights.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
 
-namespace gyre::detail {
+namespace gyre::protocol {
 namespace {
 
 [[noreturn]] void fail_no_table(const air::Definition& air, const std::string& name) {
@@ -19,22 +19,20 @@ namespace {
   fail_input("{} has no table {}{}", air.origin, quote(name), suggest(name, names));
 }
 
-// `require` adds the rules of the settings.
-template <class Require>
 uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const Trace& trace,
-                           Require require) {
+                           const HeightRule& rule) {
   try {
     if (trace.view.n_columns != table.columns.size()) {
       fail_input("the trace has {} columns, but table {} has {}", trace.view.n_columns,
                  quote(table.name), table.columns.size());
     }
-    if (air.is_swirl() && trace.view.order == RowOrder::kStored) {
+    if (air.system.traits.device_order != RowOrder::kStored &&
+        trace.view.order == RowOrder::kStored) {
       fail_input("the stored order of rows is Circle's, and SWIRL takes them in execution order");
     }
-    if (trace.view.is_montgomery) fail_input("only SWIRL's lower level takes Montgomery form");
     require_well_formed(trace.view, air.field());
     const auto log_rows = static_cast<uint32_t>(std::countr_zero(trace.view.n_rows));
-    require(table, log_rows);
+    if (rule) rule(table, log_rows);
     air::require_allowed_height(table, log_rows);
     return log_rows;
   } catch (const Error& error) {
@@ -54,24 +52,6 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
   return static_cast<uint32_t>(std::countr_zero(n_rows));
 }
 
-template <class Require>
-air::Heights heights_within(const AirState& air, const Traces& traces, Require require) {
-  const std::vector<air::Table>& tables = air.definition.tables;
-  air::Heights heights(tables.size());
-  std::unordered_map<std::string_view, size_t> indices;
-  for (size_t i = 0; i < tables.size(); ++i) indices.emplace(tables[i].name, i);
-  for (const auto& [name, trace] : traces.tables) {
-    if (!indices.contains(name)) fail_no_table(air.definition, name);
-    const size_t index = indices.at(name);
-    heights[index] = log_rows_of_trace(air, tables[index], trace, require);
-  }
-  for (size_t i = 0; i < tables.size(); ++i) {
-    if (tables[i].columns.empty()) heights[i] = log_rows_without_columns(air, tables[i]);
-    air::require_allowed_height(tables[i], heights[i]);
-  }
-  return heights;
-}
-
 }  // namespace
 
 size_t table_named(const air::Definition& air, const std::string& name) {
@@ -80,8 +60,25 @@ size_t table_named(const air::Definition& air, const std::string& name) {
   return table - air.tables.begin();
 }
 
+air::Heights trace_heights(const AirState& air, const Traces& traces, const HeightRule& rule) {
+  const std::vector<air::Table>& tables = air.definition.tables;
+  air::Heights heights(tables.size());
+  std::unordered_map<std::string_view, size_t> indices;
+  for (size_t i = 0; i < tables.size(); ++i) indices.emplace(tables[i].name, i);
+  for (const auto& [name, trace] : traces.tables) {
+    if (!indices.contains(name)) fail_no_table(air.definition, name);
+    const size_t index = indices.at(name);
+    heights[index] = log_rows_of_trace(air, tables[index], trace, rule);
+  }
+  for (size_t i = 0; i < tables.size(); ++i) {
+    if (tables[i].columns.empty()) heights[i] = log_rows_without_columns(air, tables[i]);
+    air::require_allowed_height(tables[i], heights[i]);
+  }
+  return heights;
+}
+
 air::Heights heights_of(const AirState& air, const Traces& traces) {
-  air::Heights heights = heights_within(air, traces, [](const air::Table&, uint32_t) {});
+  air::Heights heights = trace_heights(air, traces);
   for (size_t i = 0; i < heights.size(); ++i) {
     const air::Table& table = air.definition.tables[i];
     const std::optional<uint32_t> log_rows = heights[i];
@@ -96,15 +93,11 @@ air::Heights heights_of(const AirState& air, const Traces& traces) {
   return heights;
 }
 
-std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
-                                  const circle::Settings& settings) {
-  settings.validate();
-  const auto require = [&](const air::Table& table, uint32_t log_rows) {
-    circle::require_valid_height(table, log_rows, settings);
-  };
+std::vector<uint32_t> fixed_log_rows(const AirState& air) {
   std::vector<uint32_t> log_rows;
-  for (const std::optional<uint32_t> height : heights_within(air, traces, require)) {
-    log_rows.push_back(height.value_or(0));
+  log_rows.reserve(air.definition.tables.size());
+  for (const air::Table& table : air.definition.tables) {
+    log_rows.push_back(table.fixed_groups.empty() ? 0 : fixed_log_rows(air, table));
   }
   return log_rows;
 }
@@ -117,22 +110,6 @@ uint32_t fixed_log_rows(const AirState& air, const air::Table& table) {
                               air.fixed_group(group).n_rows());
   }
   return log_rows;
-}
-
-std::vector<TraceView> trace_views(const circle::StarkLayout& layout, const Traces& traces) {
-  std::vector<TraceView> views;
-  for (const circle::Component& component : layout.components) {
-    const air::Table& table = *component.table;
-    views.push_back(table.columns.empty() ? TraceView{} : traces.tables.at(table.name).view);
-  }
-  return views;
-}
-
-Matrix copy_to_device(Ops& ops, Field field, const TraceView& trace) {
-  Matrix copy(ops.pool(), trace.n_columns, floor_log2(trace.n_rows));
-  ops.import(trace, copy.view(), [](uint32_t /*first*/, uint32_t /*count*/) {},
-             {.field = field, .keeps_integers = true});
-  return copy;
 }
 
 void require_public_names(const AirState& air, const PublicValues& values) {
@@ -161,15 +138,9 @@ std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicVal
   return ordered;
 }
 
-std::vector<M31> circle_public_values(const AirState& air, const PublicValues& values) {
-  std::vector<M31> elements;
-  for (const uint32_t value : ordered_public_values(air, values)) elements.push_back(M31{value});
-  return elements;
-}
-
 void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key) {
   const std::string& origin = state_of(key).origin;
-  const std::vector<TableRows> pinned = key.statement().tables;
+  const std::vector<TableRows> pinned = state_of(key).statement().tables;
   if (pinned.size() != heights.size()) fail_input("{} has other tables", origin);
   for (size_t i = 0; i < pinned.size(); ++i) {
     if (pinned[i].n_rows != air::n_rows_of(heights[i])) {
@@ -179,4 +150,4 @@ void require_pinned_heights(const AirState& air, const air::Heights& heights, co
   }
 }
 
-}  // namespace gyre::detail
+}  // namespace gyre::protocol

@@ -5,32 +5,25 @@
 
 #include <vector>
 
-#include "gyre/protocol/state.hpp"
+#include "gyre/air/heights.hpp"
+#include "gyre/protocol/proof_system.hpp"
 
-namespace gyre::detail {
+namespace gyre::protocol {
 
-// Refuses the heights that the AIR rules out under any settings.
+// Refuses a table's height if the settings rule it out.
+using HeightRule = std::function<void(const air::Table& table, uint32_t log_rows)>;
+
+// Those of the traces, which are checked one at a time.
+air::Heights trace_heights(const AirState& air, const Traces& traces, const HeightRule& rule = {});
+// The same, checked against the fixed columns and the buses too.
 air::Heights heights_of(const AirState& air, const Traces& traces);
 
-// The same under Circle's settings, with zero for a table that is absent.
-std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
-                                  const circle::Settings& settings);
-
-// Of a table that has fixed columns. It reads them.
+// For each table, the log height of its fixed columns, or zero without any. It reads their files.
+std::vector<uint32_t> fixed_log_rows(const AirState& air);
 uint32_t fixed_log_rows(const AirState& air, const air::Table& table);
-
-// For each component.
-std::vector<TraceView> trace_views(const circle::StarkLayout& layout, const Traces& traces);
-
-// A copy of a well-formed trace that is still a trace, and its order.
-Matrix copy_to_device(Ops& ops, Field field, const TraceView& trace);
-inline RowOrder imported_order(const AirState& air) {
-  return air.is_swirl() ? RowOrder::kExecution : RowOrder::kStored;
-}
 
 void require_public_names(const AirState& air, const PublicValues& values);
 std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicValues& values);
-std::vector<M31> circle_public_values(const AirState& air, const PublicValues& values);
 
 // Refuses heights that are not those that a key pins.
 void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key);
@@ -38,4 +31,4 @@ void require_pinned_heights(const AirState& air, const air::Heights& heights, co
 // The index of a table that a caller named.
 size_t table_named(const air::Definition& air, const std::string& name);
 
-}  // namespace gyre::detail
+}  // namespace gyre::protocol

@@ -18,7 +18,8 @@
 namespace gyre::protocol {
 
 // The roots of an AIR's fixed columns under a proof's settings and heights. Committing to them is a
-// prover's work, so a verifier without a key is handed this. It asks last, when all else has passed.
+// prover's work, so a verifier without a key is handed this. It asks last, when all else has
+// passed.
 using FixedRoots = std::function<std::vector<Digest>(const Statement& claimed)>;
 
 class ProofSystem {
@@ -44,13 +45,17 @@ class ProofSystem {
   // Refuses a key of another AIR, and an AIR that leaves its constraints to a key if there is none.
   virtual void require_complete(const AirState& air, const std::optional<Key>& key) const = 0;
   // The AIR with the constraints that it leaves to the key, or nothing if it states them all.
-  virtual std::optional<air::Definition> completed_by(const AirState& air,
-                                                      const Key& key) const = 0;
+  virtual std::optional<air::Definition> completed_by(const AirState& /*air*/,
+                                                      const Key& /*key*/) const {
+    return std::nullopt;
+  }
 
   // Files. Both readers throw kInvalidInput for bytes that are not well-formed.
 
   // Whether the bytes begin as upstream's own encoding does, where Gyre reads that too.
-  virtual bool is_upstream(std::string_view bytes, air::FileKind kind) const = 0;
+  virtual bool is_upstream(std::string_view /*bytes*/, air::FileKind /*kind*/) const {
+    return false;
+  }
   virtual std::shared_ptr<ProofState> read_proof(std::string bytes) const = 0;
   virtual std::shared_ptr<KeyState> read_key(std::string_view bytes) const = 0;
 
@@ -77,5 +82,17 @@ class ProofSystem {
   // Adds "settings", and whatever else only this protocol's statements have.
   virtual void add_settings(nlohmann::ordered_json& json, const Statement& statement) const = 0;
 };
+
+// As `gyre::verify`, which hands it a commitment on the CPU for the roots.
+Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options,
+               const FixedRoots& fixed_roots);
+
+// The proof chooses its heights and settings, and must not choose how much work those roots are.
+// Past a bound of docs/reference/limits.md these two throw kInvalidInput, and ask for a key.
+
+// Returns the log of the rows that the AIR allows the table, or of a default where it does not say.
+uint32_t require_bounded_height(const air::Table& table, uint32_t log_rows);
+// A bound for each table would leave out its width, and the number of tables.
+void require_bounded_total(uint64_t n_encoded_cells, uint64_t most);
 
 }  // namespace gyre::protocol

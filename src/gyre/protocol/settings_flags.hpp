@@ -22,6 +22,12 @@ struct SettingsFlags {
   std::optional<std::string> preset;
   std::optional<uint32_t> log_stack;
   std::optional<std::string> params;  // A file's path.
+
+  // Each of those members that is not set takes the default's value.
+  template <class... Members>
+  void inherit(const SettingsFlags& defaults, Members... members) {
+    ((this->*members = this->*members ? this->*members : defaults.*members), ...);
+  }
 };
 
 // `base` with the flags' settings. Refuses a flag of another protocol.

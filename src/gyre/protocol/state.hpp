@@ -37,6 +37,9 @@ struct AirState {
   Field field() const;
   // Refuses `what`, a part of the interface, unless the protocol is the one that it belongs to.
   void require_protocol(Protocol owner, std::string_view what) const;
+  // Refuses a key of the other protocol, and one that Gyre made for another AIR.
+  void require_key(const Key& given) const;
+  [[noreturn]] void fail_other_fixed_columns(const Key& key) const;
 
   // Reads the group's file on first use.
   const io::HostTable& fixed_group(uint32_t group) const;
@@ -71,6 +74,8 @@ struct KeyState : FileState {
 
   virtual Protocol protocol() const = 0;
   virtual std::string bytes() const = 0;
+  // Nothing for a key that upstream made.
+  virtual std::optional<Digest> air_digest() const = 0;
 };
 
 struct CachedState {

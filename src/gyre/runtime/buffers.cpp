@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/runtime/devices/peers.hpp"
+#include "gyre/runtime/ranks.hpp"
 
 namespace gyre {
 namespace {
 
 // Null for the CPU.
-gpu::GpuOps* gpu_of(const Device& device) {
-  return dynamic_cast<gpu::GpuOps*>(&state_of(device).ops());
-}
+gpu::GpuOps* gpu_of(const Device& device) { return runtime::as_gpu(state_of(device).ops()); }
 
 size_t allowed_size(size_t n_words) {
   if (n_words > size_t{1} << 46) fail_input("{} words are more than any memory holds", n_words);

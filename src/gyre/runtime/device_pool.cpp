@@ -6,11 +6,11 @@
 #include <map>
 #include <thread>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/base/resource_share.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/runtime/ranks.hpp"
 
 namespace gyre {
 
@@ -52,7 +52,7 @@ class Lease {
 
   void run(const std::function<void(const Device&, size_t)>& task, size_t index) const {
     const Device& device = member_.device;
-    auto* gpu = dynamic_cast<gpu::GpuOps*>(&state_of(device).ops());
+    auto* gpu = runtime::as_gpu(state_of(device).ops());
     if (gpu == nullptr) return task(device, index);
     gpu->driver().with_context([&](void* /*stream*/) { task(device, index); });
   }

@@ -40,12 +40,13 @@ class AirProver {
 
   // Each of these refuses traces of the wrong shape. Only `prove` reads their values, and it throws
   // kUnsatisfied if they break the AIR.
-  virtual ProofShape shape_of(const Job& job) const = 0;
+  virtual ProofShape shape_of(const detail::AirState& air, const Traces& traces,
+                              const ProveOptions& options) = 0;
   virtual Key make_key(const Job& job) = 0;
   virtual UncheckedProof prove(const Job& job) = 0;
 
-  // After kUnsatisfied, and before the traces are searched for the fault: throws if it lies in
-  // another of the job's inputs.
+  // After kUnsatisfied, and before the traces are searched for the fault: throws if the fault lies
+  // in another of the job's inputs.
   virtual void diagnose(const Job& /*job*/) const {}
 };
 

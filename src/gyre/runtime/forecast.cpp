@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "gyre/runtime/planner.hpp"
-#include "gyre/protocol/check.hpp"
+#include "gyre/api/topology.hpp"
 #include "gyre/cpu/threads.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/hal/idle_ops.hpp"
-#include "gyre/api/topology.hpp"
+#include "gyre/hal/stand_in.hpp"
+#include "gyre/runtime/prover.hpp"
 
 namespace gyre {
 namespace {
@@ -27,7 +26,7 @@ Speeds speeds_of(Ops& ops, const Topology& topology) {
   constexpr double kCoresLikeAnH100 = 520;
   constexpr double kPcieGbPerS = 32;
   constexpr double kPcieEfficiency = 0.7;
-  auto* gpu = dynamic_cast<gpu::GpuOps*>(&ops);
+  auto* gpu = runtime::as_gpu(ops);
   if (gpu == nullptr) return {static_cast<double>(cpu::n_workers()) / kCoresLikeAnH100, 0, 1, 1e6};
   const GpuInfo& info = topology.gpu(gpu->driver().properties().ordinal);
   const double bus = 1e6 * kPcieEfficiency * info.host_gb_per_s.value_or(kPcieGbPerS);
@@ -49,23 +48,22 @@ uint64_t total_sent(const ProveReport& report) {
 
 class Forecaster {
  public:
-  Forecaster(const Prover& prover, const Traces& traces, const ProveOptions& options)
-      : device_(state_of(state_of(prover).device)),
+  Forecaster(detail::ProverState& prover, const Traces& traces, const ProveOptions& options)
+      : device_(state_of(prover.device)),
         ranks_(device_),
-        script_(detail::script_of(
-            {state_of(prover), state_of(state_of(prover).air), ranks_, traces, options})),
+        script_(runtime::task_of(prover, traces, options).script),
         topology_(survey_gpus(device_.ops().memory_kind() == Memory::kGpu ? "gpu" : "cpu")),
         speeds_(speeds_of(device_.ops(), topology_)) {}
 
   const Topology& topology() const { return topology_; }
-  size_t free_bytes() { return detail::room_of(device_, ranks_); }
+  size_t free_bytes() { return runtime::room_of(ranks_); }
   bool can_spill(const ProveReport& report) {
     return report.spilled_bytes == 0 ||
-           report.spilled_bytes <= detail::spill_room_of(ranks_, report.peak_bytes);
+           report.spilled_bytes <= runtime::spill_room_of(ranks_, report.peak_bytes);
   }
 
   ProveReport memory(uint32_t n_ranks, const shard::Strategy& strategy) const {
-    return detail::rehearse(device_, device_.ops().make_stand_in(), n_ranks, strategy, script_)
+    return runtime::dry_run(device_, device_.ops().make_stand_in(), n_ranks, strategy, script_)
         .report;
   }
 
@@ -79,13 +77,14 @@ class Forecaster {
               double link_gb_per_s) const {
     constexpr double kPassesOverSpill = 4;
     Ops& ops = device_.ops();
-    auto counter = std::make_unique<IdleOps>(ops.memory_kind(), ops.make_stand_in()->batch_bytes());
+    auto counter =
+        std::make_unique<StandInOps>(ops.memory_kind(), ops.make_stand_in()->batch_bytes());
     const Work& work = counter->work();
-    const detail::Rehearsal rehearsal =
-        detail::rehearse(device_, std::move(counter), n_ranks, strategy, script_);
+    const runtime::DryRun run =
+        runtime::dry_run(device_, std::move(counter), n_ranks, strategy, script_);
     const double sent =
-        n_sharing == n_ranks ? 0 : static_cast<double>(total_sent(rehearsal.report)) / n_ranks;
-    const auto spilled = static_cast<double>(rehearsal.report.spilled_bytes);
+        n_sharing == n_ranks ? 0 : static_cast<double>(total_sent(run.report)) / n_ranks;
+    const auto spilled = static_cast<double>(run.report.spilled_bytes);
     return {n_sharing * (h100_ms(work) / speeds_.relative + sent / (1e6 * link_gb_per_s) +
                          kPassesOverSpill * spilled / speeds_.spill_bytes) +
                 work.round_trips * speeds_.round_trip_ms,
@@ -93,7 +92,7 @@ class Forecaster {
   }
 
   Forecast::Split split(uint32_t n_ranks, double link_gb_per_s) const {
-    const shard::Strategy strategy = detail::strategies_of(device_).front();
+    const shard::Strategy strategy = runtime::strategies_of(device_).front();
     const ProveReport report = memory(n_ranks, strategy);
     const auto [proving_ms, upload_ms] = times(n_ranks, 1, strategy, link_gb_per_s);
     return {n_ranks, report.peak_bytes, total_sent(report), proving_ms + upload_ms};
@@ -101,8 +100,8 @@ class Forecaster {
 
  private:
   detail::DeviceState& device_;
-  detail::Ranks ranks_;
-  detail::Script script_;
+  runtime::Ranks ranks_;
+  runtime::Script script_;
   Topology topology_;
   Speeds speeds_;
 };
@@ -111,17 +110,18 @@ class Forecaster {
 
 Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions& options,
                   std::optional<double> link_gb_per_s) {
-  const detail::DeviceState& device = state_of(state_of(prover).device);
-  Forecaster forecaster(prover, traces, options);
+  detail::ProverState& state = state_of(prover);
+  const detail::DeviceState& device = state_of(state.device);
+  Forecaster forecaster(state, traces, options);
   const Topology& topology = forecaster.topology();
   Forecast result{.least_bytes = SIZE_MAX, .free_bytes = forecaster.free_bytes()};
-  if (options.key) detail::require_key_fits(state_of(prover).air, traces, *options.key);
+  if (options.key) runtime::require_key_fits(state.driver, state.air, traces, *options.key);
   result.link_gb_per_s =
       link_gb_per_s.value_or(topology.slowest_gb_per_s(topology.usable()).value_or(kNvLinkGbPerS));
 
   const uint32_t n_ranks = device.team.n_ranks();
   shard::Strategy chosen;
-  for (const shard::Strategy& strategy : detail::strategies_of(device)) {
+  for (const shard::Strategy& strategy : runtime::strategies_of(device)) {
     const ProveReport report = forecaster.memory(n_ranks, strategy);
     if (result.peak_bytes == 0) result.peak_bytes = report.peak_bytes;
     if (report.peak_bytes >= result.least_bytes) continue;
@@ -145,8 +145,9 @@ Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions
   return result;
 }
 
-uint32_t best_n_ranks(std::string_view choice, const DeviceOptions& device_options, const Air& air,
-                      const Traces& traces, const ProveOptions& options) {
+uint32_t runtime::best_n_ranks(const Driver& driver, std::string_view choice,
+                               const DeviceOptions& device_options, const Air& air,
+                               const Traces& traces, const ProveOptions& options) {
   constexpr double kLeastMsToSplit = 200;  // Starting another GPU takes about as long.
   constexpr double kLeastGain = 1.2;
   const size_t n_gpus = survey_gpus(choice).usable().size();
@@ -155,7 +156,7 @@ uint32_t best_n_ranks(std::string_view choice, const DeviceOptions& device_optio
       static_cast<uint32_t>(std::bit_floor(std::min<size_t>(n_gpus, runtime::kMostRanks)));
   DeviceOptions one = device_options;
   one.n_ranks = 1;
-  const Prover prover(Device::open(choice, one), air);
+  ProverState prover{Device::open(choice, one), air, driver};
   Forecaster forecaster(prover, traces, options);
 
   Forecast::Split best = forecaster.split(1, kNvLinkGbPerS);

@@ -23,15 +23,18 @@ struct Task {
   // If it is set, it frees what the script makes again. It is called if the fastest strategy does
   // not fit.
   std::function<void()> release;
-  // Whether the script does more than the work will, so that the work is worth trying in the
-  // leanest strategy even if that does not fit.
-  bool is_upper_bound = false;
+  std::string_view advice;  // It ends the message if nothing fits.
 };
 
 // Has the ranks follow the fastest strategy that fits, and returns it. Otherwise it throws
 // kOutOfMemory with what the leanest needs.
 shard::Strategy plan(Ranks& ranks, const Task& task);
+// Whether the work fits under that strategy.
 bool fits(Ranks& ranks, const Task& task, const shard::Strategy& strategy);
+
+// For work that takes less than what `make_plan` plans, and so is worth trying even if that does
+// not fit. The ranks then follow the leanest strategy.
+void plan_or_take_leanest(Ranks& ranks, const std::function<void()>& make_plan);
 
 // What the fastest strategy takes on each rank. If a quick bound on that is at most `enough_bytes`,
 // it returns the bound and spares the dry run.

@@ -37,7 +37,7 @@ struct TracePlacement {
 };
 
 struct ProofShape {
-  Digest constraints{};  // The AIR's digest or the key's hash.
+  Digest constraints{};     // The AIR's digest or the key's hash.
   uint32_t log_height = 0;  // Of the polynomial that FRI or WHIR tests.
   uint32_t log_blowup = 0;
   std::vector<TableShape> tables;

@@ -1,0 +1,132 @@
+#include "gyre/runtime/prover.hpp"
+
+#include "gyre/base/fail.hpp"
+#include "gyre/protocol/check.hpp"
+
+namespace gyre::runtime {
+namespace {
+
+protocol::Download download_from(const Job& job) {
+  return [&job](const TraceView& trace) { return downloaded(job.device, job.air.system, trace); };
+}
+
+[[noreturn]] void fail_with_diagnosis(const AirProver& prover, const Job& job) {
+  prover.diagnose(job);
+  Traces on_host = job.traces;
+  for (auto& [name, trace] : on_host.tables) {
+    if (trace.view.memory != Memory::kHost) trace = download_from(job)(trace.view);
+  }
+  protocol::fail_with_findings(protocol::check_traces(job.air, on_host, job.options.key));
+}
+
+UncheckedProof make_proof(ProverState& prover, const Job& job) {
+  plan_proof(prover, job);
+  UncheckedProof made = explaining_failure([&] { return prover.prover->prove(job); },
+                                           [&] { fail_with_diagnosis(*prover.prover, job); });
+  if (const size_t size = made.proof.bytes().size(); size > protocol::kMostProofBytes) {
+    fail_input("these settings give a proof of {} bytes, and the limit is {}", size,
+               protocol::kMostProofBytes);
+  }
+  return made;
+}
+
+std::vector<std::string> self_check(const UncheckedProof& made, const detail::AirState& air,
+                                    const Traces& traces, const ProveOptions& options,
+                                    const protocol::Download& download = {}) {
+  require_verified([&] { made.verify(made.proof.bytes()); });
+  return protocol::require_integer_balance(air, traces, options, download);
+}
+
+// Keys and cached columns are made from the heights alone, so the public values may be missing.
+Traces with_zero_public_values(const detail::AirState& air, Traces traces) {
+  traces.public_values.clear();
+  for (const std::string& name : air.definition.publics) traces.public_values[name] = 0;
+  return traces;
+}
+
+}  // namespace
+
+void require_verified(const std::function<void()>& verify) {
+  try {
+    verify();
+  } catch (const std::runtime_error& error) {
+    fail(ErrorCode::kInternal, "the proof failed its self-check, so the device may be faulty: {}",
+         error.what());
+  }
+}
+
+Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& options) {
+  Traces unread = traces;
+  for (auto& [name, trace] : unread.tables) {
+    trace.view.known_canonical = true;
+    trace.owner.reset();
+  }
+  const ProveOptions quiet{options.circle, options.swirl, options.key, options.cached};
+  Task task{prover.prover->shape_of(state_of(prover.air), traces, options)};
+  task.script = [air = prover.air, &driver = prover.driver, unread, quiet](const Device& stand_in,
+                                                                           Ranks& ranks) {
+    driver.make_prover()->prove({stand_in, state_of(air), ranks, unread, quiet});
+  };
+  return task;
+}
+
+void plan_proof(ProverState& prover, const Job& job) {
+  if (prover.planned_shape != prover.prover->shape_of(job.air, job.traces, job.options)) {
+    Task task = task_of(prover, job.traces, job.options);
+    task.release = [&] { prover.prover = prover.driver.make_prover(); };
+    task.advice = "; `gyre plan` shows the choices";
+    prover.planned_strategy = plan(job.ranks, task);
+    prover.planned_shape = std::move(task.shape);
+  }
+  job.ranks.follow(prover.planned_strategy);
+}
+
+void plan_part_of_proof(ProverState& prover, const Job& job) {
+  const Traces traces = with_zero_public_values(job.air, job.traces);
+  plan_or_take_leanest(job.ranks, [&] {
+    plan_proof(prover, {job.device, job.air, job.ranks, traces, job.options});
+  });
+}
+
+ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options) {
+  return run_job(prover, traces, options, [&](const Job& job) {
+    const UncheckedProof made = make_proof(prover, job);
+    std::vector<std::string> warnings;
+    if (options.self_check) {
+      job.ranks.begin_stage(Stage::kSelfCheck);
+      warnings = self_check(made, job.air, traces, options, download_from(job));
+    }
+    ProveReport report = job.ranks.report();
+    report.warnings = std::move(warnings);
+    return ProveResult{made.proof, std::move(report)};
+  });
+}
+
+UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
+                                const ProveOptions& options) {
+  return run_job(prover, traces, options, [&](const Job& job) {
+    const UncheckedProof made = make_proof(prover, job);
+    const ProveOptions read{.key = options.key, .cached = options.cached};
+    ProveResult result{made.proof, job.ranks.report()};
+    return UncheckedResult{std::move(result), [made, air = prover.air, read](const Traces& given) {
+                             return self_check(made, state_of(air), given, read);
+                           }};
+  });
+}
+
+Key make_key(ProverState& prover, const Traces& traces, const ProveOptions& options) {
+  return run_job(prover, traces, options, [&](const Job& job) {
+    plan_part_of_proof(prover, job);
+    return prover.prover->make_key(job);
+  });
+}
+
+void require_key_fits(const Driver& driver, const Air& air, const Traces& traces, const Key& key) {
+  // Only the heights are read, so the planner need not know where the traces are.
+  Traces heights = traces;
+  for (auto& [name, trace] : heights.tables) trace.view.memory = Memory::kHost;
+  ProverState prover{Device::open("cpu"), air, driver};
+  make_key(prover, heights, {.key = key});
+}
+
+}  // namespace gyre::runtime

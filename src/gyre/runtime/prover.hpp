@@ -2,6 +2,7 @@
 
 // What a Prover does, under any driver.
 
+#include "gyre/protocol/proof_system.hpp"
 #include "gyre/runtime/driver.hpp"
 
 namespace gyre {
@@ -22,10 +23,18 @@ namespace runtime {
 
 using detail::ProverState;
 
+// Calls `work(job)`, with the options' `on_stage` and `stop_token` heeded.
+template <class Work>
+auto run_job(ProverState& prover, const Traces& traces, const ProveOptions& options, Work work) {
+  return run_watched(prover.device, options, [&](Ranks& ranks) {
+    return work(Job{prover.device, state_of(prover.air), ranks, traces, options});
+  });
+}
+
 struct UncheckedResult {
   ProveResult result;
   // Verifies the proof, and checks that the buses balance over the integers. Returns the warnings
-  // about counts. It needs the device only if the traces that it is given are on one.
+  // about counts. It takes the traces in host memory, and needs no device.
   std::function<std::vector<std::string>(const Traces& traces)> self_check;
 };
 
@@ -48,11 +57,28 @@ void plan_proof(ProverState& prover, const Job& job);
 // For work that is only a part of that proof: takes the leanest if the whole would not fit.
 void plan_part_of_proof(ProverState& prover, const Job& job);
 
+// A copy in host memory of a trace that is on the device.
+Trace downloaded(const Device& device, const protocol::ProofSystem& system, const TraceView& trace);
+
+// Runs `verify`, which starts from a proof's bytes as a stranger would. A failure is the device's.
+void require_verified(const std::function<void()>& verify);
+
+// Returns `prove()`. If that finds the traces false, `explain()` throws an error that says where.
+template <class Prove, class Explain>
+auto explaining_failure(Prove prove, Explain explain) {
+  try {
+    return prove();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kUnsatisfied) explain();
+    throw;
+  }
+}
+
 // As `upload_traces`, but a column-major trace keeps its order of rows, and its values are not
 // checked. That takes no kernel, so the copy does not wait behind another proof's.
 Traces upload_verbatim(const Device& device, const Air& air, const Traces& traces);
 
-// As the public functions of the same names.
+// As the public function of that name.
 uint32_t best_n_ranks(const Driver& driver, std::string_view choice,
                       const DeviceOptions& device_options, const Air& air, const Traces& traces,
                       const ProveOptions& options);

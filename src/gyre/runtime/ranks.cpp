@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
-#include "gyre/comm/solo_group.hpp"
+#include "gyre/comm/groups.hpp"
 
-namespace gyre::detail {
+namespace gyre::runtime {
 namespace {
-
-std::vector<runtime::OpenedDevice> just(runtime::OpenedDevice device) {
-  std::vector<runtime::OpenedDevice> devices;
-  devices.push_back(std::move(device));
-  return devices;
-}
 
 ProveReport report_of(shard::Rank& rank) {
   std::vector<uint64_t> own = rank.sent_bytes();
@@ -40,49 +34,10 @@ ProveReport report_of(shard::Rank& rank) {
 
 }  // namespace
 
-DeviceState::DeviceState(std::vector<runtime::OpenedDevice> devices, const DeviceOptions& given)
-    : team(std::move(devices)), options(given) {}
-
-DeviceState::DeviceState(runtime::OpenedDevice device, const DeviceOptions& given)
-    : DeviceState(just(std::move(device)), given) {}
-
-DeviceState::DeviceState(runtime::Team::Member only, const DeviceOptions& given)
-    : team(std::move(only)), options(given) {}
-
-shard::Rank DeviceState::rank() {
-  if (!solo_) solo_ = std::make_unique<SoloGroup>();
-  return {ops(), *solo_};
-}
-
-std::string DeviceState::name() const {
-  std::vector<std::string> names;
-  std::string list;
-  for (const runtime::Team::Member& member : team.members()) {
-    const std::string own = member.device.ops->name();
-    if (std::ranges::count(names, own) != 0) continue;
-    list += names.empty() ? own : "," + own.substr(own.find(':') + 1);
-    names.push_back(own);
-  }
-  return list;
-}
-
-uint32_t DeviceState::n_ranks_on(const Ops& ops) const {
-  return n_processes_sharing *
-         static_cast<uint32_t>(std::ranges::count(
-             team.members(), ops.name(),
-             [](const runtime::Team::Member& member) { return member.device.ops->name(); }));
-}
-
-Ranks::Ranks(DeviceState& device, shard::Rank::StageObserver observer)
+Ranks::Ranks(DeviceState& device, shard::Watcher watcher)
     : device_(device), n_interpreted_before_(device.ops().n_interpreted_pieces()) {
-  constexpr uint32_t kLogPasses = 2;
-  shard::Strategy strategy = device.strategy;
-  if (const std::optional<MemoryTier> tier = device.options.tier) {
-    strategy.tier = *tier;
-    strategy.log_passes = kLogPasses;
-  }
   for (const auto& [opened, group] : device.team.members()) {
-    ranks_.emplace_back(*opened.ops, *group, std::exchange(observer, {}), strategy);
+    ranks_.emplace_back(*opened.ops, *group, std::exchange(watcher, {}), device.strategy);
     opened.ops->pool().restart_peak();
     opened.ops->spill_pool().restart_peak();
   }
@@ -92,8 +47,8 @@ void Ranks::follow(const shard::Strategy& strategy) {
   for (shard::Rank& rank : ranks_) rank.follow(strategy);
 }
 
-void Ranks::begin_stage(std::string_view name) {
-  for (shard::Rank& rank : ranks_) rank.begin_stage(name);
+void Ranks::begin_stage(Stage stage) {
+  for (shard::Rank& rank : ranks_) rank.begin_stage(stage);
 }
 
 void Ranks::for_each(const std::function<void(shard::Rank&)>& work) {
@@ -111,4 +66,4 @@ ProveReport Ranks::report() {
   return report;
 }
 
-}  // namespace gyre::detail
+}  // namespace gyre::runtime

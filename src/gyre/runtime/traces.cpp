@@ -1,7 +1,8 @@
-#include "gyre/air/traces/trace_files.hpp"
-#include "gyre/protocol/inputs.hpp"
+// Copies of callers' traces, to a device and back.
+
 #include "gyre/base/fail.hpp"
-#include "gyre/io/file.hpp"
+#include "gyre/protocol/inputs.hpp"
+#include "gyre/runtime/prover.hpp"
 
 namespace gyre {
 namespace {
@@ -11,52 +12,72 @@ struct UploadedTrace {
   Matrix rows;
 };
 
-}  // namespace
+// The copy is still a trace, in the order that the protocol's prover reads.
+Matrix copy_to_device(Ops& ops, Field field, const TraceView& trace) {
+  Matrix copy(ops.pool(), trace.n_columns, floor_log2(trace.n_rows));
+  ops.import(trace, copy.view(), [](uint32_t /*first*/, uint32_t /*count*/) {},
+             {.field = field, .keeps_integers = true});
+  return copy;
+}
 
-Traces load_traces(const Air& air, const std::filesystem::path& folder) {
-  const auto files = std::make_shared<const air::TraceFiles>(
-      air::read_traces(state_of(air).definition, folder, modulus_of(state_of(air).field())));
-  Traces traces{.public_values = files->public_values};
-  for (const auto& [name, file] : files->tables) {
-    const TraceView view{.data = file.values.data(),
-                         .n_rows = file.values.n_rows(),
-                         .n_columns = file.values.n_columns(),
-                         .known_canonical = true};
-    traces.tables[name] = {view, files, io::display(file.path)};
+Trace upload(const Device& device, const protocol::ProofSystem& system, Trace trace,
+             bool is_verbatim) {
+  Ops& ops = state_of(device).ops();
+  TraceView source = trace.view;
+  if (is_verbatim && source.layout == Layout::kColumnMajor) {
+    // An import only copies what is in the device's order already, and is known to be canonical.
+    source.order = system.traits.device_order;
+    source.known_canonical = true;
+  } else {
+    trace.view.order = system.traits.device_order;
+    trace.view.known_canonical = true;
   }
-  return traces;
+  Matrix copy = copy_to_device(ops, system.traits.field, source);
+  trace.view.data = copy.view().data;
+  trace.view.stride = copy.view().stride;
+  trace.view.layout = Layout::kColumnMajor;
+  trace.view.memory = ops.memory_kind();
+  trace.owner = std::make_shared<UploadedTrace>(device, std::move(copy));
+  return trace;
 }
 
-PublicValues load_public_values(const Air& air, const std::filesystem::path& path) {
-  return air::read_public_values(state_of(air).definition, path, modulus_of(state_of(air).field()));
-}
-
-Traces upload_traces(const Device& device, const Air& air, const Traces& traces) {
-  const detail::AirState& state = state_of(air);
+Traces upload_all(const Device& device, const Air& air, Traces traces, bool is_verbatim) {
   if (device.name() != state_of(device).ops().name()) {
     fail_input("the ranks of {} are on several GPUs, so leave the traces in host memory",
                device.name());
   }
   shard::Rank rank = state_of(device).rank();
   return rank.guarded([&] {
-    detail::heights_of(state, traces);
-    Traces uploaded = traces;
-    for (auto& [name, trace] : uploaded.tables) {
-      const auto owner = std::make_shared<UploadedTrace>(
-          UploadedTrace{device, detail::copy_to_device(rank.ops(), state.field(), trace.view)});
-      const ConstMatrixView rows = owner->rows.view();
-      trace.view = {.data = rows.data,
-                    .n_rows = rows.n_rows(),
-                    .n_columns = rows.n_columns,
-                    .stride = rows.stride,
-                    .order = detail::imported_order(state),
-                    .memory = rank.ops().memory_kind(),
-                    .known_canonical = true};
-      trace.owner = owner;
+    protocol::heights_of(state_of(air), traces);
+    for (auto& [name, trace] : traces.tables) {
+      trace = upload(device, state_of(air).system, trace, is_verbatim);
     }
     rank.finish_stages();  // It waits, so that the caller may release the originals.
-    return uploaded;
+    return std::move(traces);
   });
+}
+
+}  // namespace
+
+Traces upload_traces(const Device& device, const Air& air, const Traces& traces) {
+  return upload_all(device, air, traces, false);
+}
+
+Traces runtime::upload_verbatim(const Device& device, const Air& air, const Traces& traces) {
+  return upload_all(device, air, traces, true);
+}
+
+Trace runtime::downloaded(const Device& device, const protocol::ProofSystem& system,
+                          const TraceView& trace) {
+  Ops& ops = state_of(device).ops();
+  const auto words = std::make_shared<std::vector<uint32_t>>(
+      ops.download(copy_to_device(ops, system.traits.field, trace).view()));
+  return {{.data = words->data(),
+           .n_rows = trace.n_rows,
+           .n_columns = trace.n_columns,
+           .order = system.traits.device_order,
+           .is_montgomery = trace.is_montgomery},
+          words};
 }
 
 }  // namespace gyre

@@ -61,8 +61,9 @@ impl<'a, MC: SupportedChannel> CommitmentSchemeProver<'a, SimdBackend, MC> {
         Ok(plan)
     }
 
-    /// Has later tree builders and `prove` use memory as planned. The proof should have the plan's
-    /// config, trees and components: any other is still correct, but may run out of memory.
+    /// Has later tree builders and `prove` use memory as planned. The plan must be for this device
+    /// and config. A proof of other trees or components is still correct, but may run out of
+    /// memory.
     pub fn follow(&mut self, plan: &ProofPlan) {
         if plan.0.device() != self.device {
             let message = "the plan is for another device than the scheme";

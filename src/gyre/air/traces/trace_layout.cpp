@@ -53,7 +53,7 @@ bool all_canonical(std::span<const uint32_t> values, Field field) {
 void require_canonical(const TraceView& trace, Field field) {
   constexpr size_t kChunk = size_t{1} << 16;
   const TraceRuns runs = runs_of(trace);
-  const size_t n_chunks = (runs.length + kChunk - 1) / kChunk;
+  const size_t n_chunks = divide_up(runs.length, kChunk);
   size_t first_bad = std::numeric_limits<size_t>::max();
 #pragma omp parallel for collapse(2) reduction(min : first_bad) \
     num_threads(usable_threads_if(runs.count* runs.length > kChunk))

@@ -27,7 +27,7 @@ struct TraceView {
   Memory memory = Memory::kHost;
   // Skips the pass that looks for values at or above the modulus.
   bool known_canonical = false;
-  // Each word is its value times 2^32, as Plonky3 stores BabyBear. For SWIRL's lower level only.
+  // Each word is its value times 2^32, as Plonky3 stores BabyBear. Under SWIRL only.
   bool is_montgomery = false;
 };
 

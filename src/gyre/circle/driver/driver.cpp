@@ -1,78 +1,162 @@
-#include "gyre/protocol/inputs.hpp"
-#include "gyre/runtime/driver.hpp"
-#include "gyre/base/fail.hpp"
-#include "gyre/circle/prover/proof_prover.hpp"
-#include "gyre/circle/statement.hpp"
-#include "gyre/circle/verifier/proof_verifier.hpp"
+#include "gyre/circle/driver/driver.hpp"
 
-namespace gyre {
+#include <bit>
+
+#include "gyre/circle/proof_system.hpp"
+#include "gyre/circle/statement.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
+#include "gyre/protocol/inputs.hpp"
+
+namespace gyre::circle {
 namespace {
 
-detail::ProverState::CirclePlans checked_plan(const detail::Job& job) {
-  const auto& [prover, air, ranks, traces, options] = job;
-  if (!options.key) {
-    return prover.plan_for(ranks, detail::log_rows_of(air, traces, options.circle), options.circle);
+using detail::AirState;
+
+std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
+                                  const Settings& settings) {
+  settings.validate();
+  const auto rule = [&](const air::Table& table, uint32_t log_rows) {
+    require_valid_height(table, log_rows, settings);
+  };
+  std::vector<uint32_t> log_rows;
+  for (const std::optional<uint32_t> height : protocol::trace_heights(air, traces, rule)) {
+    log_rows.push_back(height.value_or(0));
   }
-  const circle::Key& key = detail::circle_key_for(air, *options.key);
-  std::vector<uint32_t> log_rows = detail::log_rows_of(air, traces, key.shape.settings);
-  detail::require_pinned_heights(air, detail::heights_of(air, traces), *options.key);
-  std::shared_ptr plan = prover.plan_for(ranks, std::move(log_rows), key.shape.settings);
-  if (ranks.strategy().checks_traces &&
-      plan->front().fixed.commitment.tree.root() != key.fixed_root) {
-    detail::fail_other_fixed_columns(air, *options.key);
-  }
-  return plan;
+  return log_rows;
 }
+
+// The layout has the columns that Gyre adds, too.
+runtime::ProofShape shape_of_layout(const AirState& air, const StarkLayout& layout) {
+  runtime::ProofShape shape = shape_under(layout.settings, layout.log_lifted_rows);
+  shape.constraints = air.digest;
+  std::map<uint32_t, runtime::TableShape> by_height;
+  for (const std::vector<ColumnShape>& tree : layout.trees) {
+    for (const auto& [log_rows, mask] : tree) {
+      by_height[log_rows].n_columns += std::max<size_t>(mask.size(), 1);
+    }
+  }
+  for (const Component& component : layout.components) {
+    by_height[component.log_rows].n_lookups += component.table->lookups.size();
+    shape.details.insert(shape.details.end(), {component.table_index, component.log_rows});
+  }
+  for (const auto& [log_rows, table] : by_height) {
+    shape.tables.push_back({log_rows, table.n_columns, table.n_lookups});
+  }
+  return shape;
+}
+
+class CircleDriver final : public runtime::Driver {
+ public:
+  std::span<const Stage> stages() const override {
+    using enum Stage;
+    static constexpr Stage kStages[] = {kPlan,        kMainExtension, kMainTree,    kGrinding,
+                                        kLookupTrace, kLookupTree,    kConstraints, kComposition,
+                                        kSamples,     kQuotients,     kFri,         kGrinding,
+                                        kOpenings,    kSelfCheck};
+    return kStages;
+  }
+
+  bool sets_up_for_heights() const override { return true; }
+
+  std::unique_ptr<runtime::AirProver> make_prover() const override {
+    return std::make_unique<CircleProver>();
+  }
+
+  std::vector<Digest> fixed_roots(shard::Rank& rank, const AirState& air,
+                                  const Statement& claimed) const override {
+    std::vector<uint32_t> log_rows;
+    for (const TableRows& table : claimed.tables) {
+      log_rows.push_back(table.n_rows == 0 ? 0 : std::countr_zero(table.n_rows));
+    }
+    const StarkLayout layout = make_layout(air.definition, log_rows, claimed.circle);
+    return {commit_fixed(rank, layout, fixed_values_of(air)).tree.root()};
+  }
+};
 
 }  // namespace
 
-detail::ProverState::CirclePlans detail::ProverState::plan_for(Ranks& ranks,
-                                                               std::vector<uint32_t> log_rows,
-                                                               const circle::Settings& settings) {
-  if (plan && log_rows == plan_log_rows && settings == plan_settings &&
-      ranks.strategy() == plan_strategy) {
-    return plan;
-  }
-  const AirState& state = state_of(air);
-  const circle::StarkLayout layout = circle::make_layout(state.definition, log_rows, settings);
-  plan.reset();  // Its memory may be needed.
-  plan = std::make_shared<PerRank<circle::Plan>>(ranks.map(
-      [&](shard::Rank& rank) { return circle::make_plan(rank, layout, state.fixed_values()); }));
-  plan_strategy = ranks.strategy();
-  plan_log_rows = std::move(log_rows);
-  plan_settings = settings;
-  return plan;
+const runtime::Driver& driver() {
+  static const CircleDriver driver;
+  return driver;
 }
 
-detail::MadeProof detail::prove_circle(const Job& job) {
+runtime::ProofShape shape_under(const Settings& settings, uint32_t log_lifted_rows) {
+  return {.log_height = log_lifted_rows,
+          .log_blowup = settings.log_blowup,
+          .details = {static_cast<uint32_t>(settings.hash), settings.fold_step, settings.n_queries,
+                      settings.pow_bits, settings.log_last_layer}};
+}
+
+std::vector<TraceView> trace_views(const StarkLayout& layout, const Traces& traces) {
+  std::vector<TraceView> views;
+  for (const Component& component : layout.components) {
+    const air::Table& table = *component.table;
+    views.push_back(table.columns.empty() ? TraceView{} : traces.tables.at(table.name).view);
+  }
+  return views;
+}
+
+auto CircleProver::arrange(const AirState& air, const Traces& traces, const ProveOptions& options)
+    -> std::shared_ptr<const Arrangement> {
+  if (!options.cached.empty()) air.require_protocol(Protocol::kSwirl, "CachedColumns");
+  const std::optional<gyre::Key>& key = options.key;
+  const Settings& settings = key ? key_for(air, *key).shape.settings : options.circle;
+  std::vector<uint32_t> log_rows = log_rows_of(air, traces, settings);
+  if (key) protocol::require_pinned_heights(air, protocol::heights_of(air, traces), *key);
+  if (!latest_ || latest_->log_rows != log_rows || latest_->settings != settings) {
+    StarkLayout layout = make_layout(air.definition, log_rows, settings);
+    runtime::ProofShape shape = shape_of_layout(air, layout);
+    latest_ = std::make_shared<Arrangement>(std::move(log_rows), settings, std::move(layout),
+                                            std::move(shape));
+  }
+  return latest_;
+}
+
+runtime::ProofShape CircleProver::shape_of(const AirState& air, const Traces& traces,
+                                           const ProveOptions& options) {
+  runtime::ProofShape shape = arrange(air, traces, options)->shape;
+  for (const auto& [name, trace] : traces.tables) shape.traces.emplace_back(trace.view);
+  return shape;
+}
+
+CircleProver::Setups CircleProver::set_up(const runtime::Job& job) {
+  const auto& [device, air, ranks, traces, options] = job;
+  const StarkLayout& layout = arrange(air, traces, options)->layout;
+  if (!setups_ || set_up_for_ != latest_ || set_up_under_ != ranks.strategy()) {
+    setups_.reset();  // Its memory may be needed.
+    const FixedValues fixed_values = fixed_values_of(air);
+    setups_ = std::make_shared<runtime::PerRank<Setup>>(
+        ranks.map([&](shard::Rank& rank) { return make_setup(rank, layout, fixed_values); }));
+    set_up_for_ = latest_;
+    set_up_under_ = ranks.strategy();
+  }
+  if (options.key && ranks.strategy().checks_traces &&
+      setups_->front().fixed.tree.root() != key_for(air, *options.key).fixed_root) {
+    air.fail_other_fixed_columns(*options.key);
+  }
+  return setups_;
+}
+
+gyre::Key CircleProver::make_key(const runtime::Job& job) {
+  const Setup& setup = set_up(job)->front();
+  return key_file_of({circle::shape_of(setup.layout, job.air.digest), setup.fixed.tree.root()},
+                     security_of(setup.layout));
+}
+
+runtime::UncheckedProof CircleProver::prove(const runtime::Job& job) {
   const AirState& air = job.air;
-  const std::vector<M31> public_values = circle_public_values(air, job.traces.public_values);
-  const std::shared_ptr plan = checked_plan(job);
-  circle::Proof proof;
-  try {
-    const std::vector<TraceView> traces = trace_views(plan->front().layout, job.traces);
-    proof = job.ranks.run([&](shard::Rank& rank) {
-      return circle::make_proof(rank, (*plan)[rank], air.digest, traces, public_values);
-    });
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnsatisfied) throw;
-    fail_with_diagnosis(job);
-  }
-  const auto verify = [&air,
-                       root = plan->front().fixed.commitment.tree.root()](std::string_view bytes) {
-    const auto fixed_root = [&](const circle::StarkLayout& /*layout*/) { return root; };
-    circle::verify_proof({air.definition, air.digest, 0, fixed_root}, circle::decode_proof(bytes));
+  const std::vector<M31> public_values = public_elements(air, job.traces.public_values);
+  const Setups setups = set_up(job);
+  const StarkLayout& layout = setups->front().layout;
+  const std::vector<TraceView> traces = trace_views(layout, job.traces);
+  Proof proof = job.ranks.run([&](shard::Rank& rank) {
+    return make_proof(rank, (*setups)[rank], air.digest, traces, public_values);
+  });
+  const auto verify = [&air, root = setups->front().fixed.tree.root()](std::string_view bytes) {
+    const auto fixed_root = [&](const StarkLayout& /*layout*/) { return root; };
+    verify_proof({air.definition, air.digest, 0, fixed_root}, decode_proof(bytes));
   };
-  ProofState state{circle::encode(proof), std::move(proof), security_of(plan->front().layout)};
-  return {std::move(state), verify};
+  return {proof_file_of(std::move(proof), security_of(layout)), verify};
 }
 
-detail::KeyState detail::make_circle_key(const Job& job) {
-  const std::shared_ptr plan = checked_plan(job);
-  const circle::StarkLayout& layout = plan->front().layout;
-  return {.contents = circle::Key{circle::shape_of(layout, job.air.digest),
-                                  plan->front().fixed.commitment.tree.root()},
-          .circle_security = circle::security_of(layout)};
-}
-
-}  // namespace gyre
+}  // namespace gyre::circle

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
-#include "gyre/protocol/state.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/runtime/ranks.hpp"
 #include "gyre/shard/blocks.hpp"
 #include "gyre/shard/fri/imports.hpp"
+#include "gyre/shard/fri/merkle_tree.hpp"
 #include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre {
 
 struct detail::ColumnsState {
-  Device device;  // First, so that it outlives the table's memory.
-  PerRank<shard::Table> tables;
+  Device device;                          // First, so that it outlives the table's memory.
+  runtime::PerRank<shard::Table> tables;  // The public type says what they hold.
 };
 
 namespace circle {
@@ -23,17 +24,11 @@ shard::TableView view_of(const shard::Rank& rank, const Columns& columns) {
   return state_of(columns).tables[rank].view();
 }
 
-// A result is kept, whatever tier the device's proofs take.
-detail::Ranks ranks_of(const Device& device) {
-  detail::Ranks ranks(state_of(device));
-  ranks.follow(state_of(device).strategy);
-  return ranks;
-}
-
-// It waits for the device, so that the caller may release the inputs and read the result's view.
+// A result is resident, whatever tier the device's proofs take. This waits for the device, so that
+// the caller may release the inputs and read the result's view.
 template <class Result, class Work>
 Result make(const Device& device, Work work) {
-  detail::Ranks ranks = ranks_of(device);
+  runtime::Ranks ranks(state_of(device));
   auto state =
       std::make_shared<detail::ColumnsState>(detail::ColumnsState{device, ranks.map(work)});
   ranks.finish();
@@ -77,7 +72,8 @@ Evaluations upload(const Device& device, const TraceView& trace) {
 
 Coefficients interpolate(const Evaluations& values) {
   return make<Coefficients>(state_of(values).device, [&](shard::Rank& rank) {
-    return shard::interpolate(rank, view_of(rank, values), Domain::canonical(values.log_rows()));
+    return shard::interpolate(rank, view_of(rank, values), Domain::canonical(values.log_rows()))
+        .into_table();
   });
 }
 
@@ -87,7 +83,7 @@ Evaluations evaluate(const Coefficients& coefficients, uint32_t log_rows) {
                coefficients.log_rows(), kMaxLogDomainSize, log_rows);
   }
   return make<Evaluations>(state_of(coefficients).device, [&](shard::Rank& rank) {
-    return shard::evaluate(rank, view_of(rank, coefficients), log_rows);
+    return shard::evaluate(rank, shard::CoefficientsView(view_of(rank, coefficients)), log_rows);
   });
 }
 
@@ -110,7 +106,7 @@ Digest commit(Hash hash, std::span<const Columns> tables) {
     if (table.log_rows() == 0) fail_input("a committed table needs at least 2 rows");
   }
   const uint32_t log_leaves = std::ranges::max(tables, {}, &Columns::log_rows).log_rows();
-  return ranks_of(device).run([&](shard::Rank& rank) {
+  return runtime::Ranks(state_of(device)).run([&](shard::Rank& rank) {
     std::vector<shard::TableView> views;
     for (const Columns& table : tables) views.push_back(view_of(rank, table));
     return shard::MerkleTree::of_rows(rank, hash, views, log_leaves).root();
@@ -118,7 +114,7 @@ Digest commit(Hash hash, std::span<const Columns> tables) {
 }
 
 std::vector<uint32_t> download(const Columns& columns) {
-  return ranks_of(state_of(columns).device).run([&](shard::Rank& rank) {
+  return runtime::Ranks(state_of(state_of(columns).device)).run([&](shard::Rank& rank) {
     return shard::download(rank, view_of(rank, columns));
   });
 }

@@ -2,14 +2,14 @@
 
 #include <bit>
 
-#include "gyre/protocol/inputs.hpp"
-#include "gyre/runtime/planner.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/circle/prover/stark_prover.hpp"
+#include "gyre/circle/driver/driver.hpp"
+#include "gyre/circle/proof_system.hpp"
 #include "gyre/circle/statement.hpp"
-#include "gyre/circle/verifier/stark_verifier.hpp"
+#include "gyre/circle/verifier/verifier.hpp"
+#include "gyre/protocol/inputs.hpp"
 
 namespace gyre {
 
@@ -18,9 +18,9 @@ struct detail::StepProverState {
 
   Prover owner;
   Traces traces;
-  Ranks ranks;
-  ProverState::CirclePlans plan;
-  PerRank<std::unique_ptr<circle::StarkProver>> starks;
+  runtime::Ranks ranks;
+  circle::CircleProver::Setups setups;
+  runtime::PerRank<std::unique_ptr<circle::StarkProver>> starks;
   Step next = Step::kCommitMain;
   ProveReport report;
 
@@ -32,16 +32,18 @@ struct detail::StepProverState {
     const AirState& air = state_of(state.air);
     ranks.guarded([&] {
       air.require_protocol(Protocol::kCircle, "StepProver");
-      const std::vector<M31> public_values = circle_public_values(air, traces.public_values);
-      choose_strategy({state, air, ranks, traces, {.circle = settings}});
-      plan = state.plan_for(ranks, log_rows_of(air, traces, settings), settings);
+      const std::vector<M31> public_values = circle::public_elements(air, traces.public_values);
+      const ProveOptions options{.circle = settings};
+      const runtime::Job job{state.device, air, ranks, traces, options};
+      runtime::plan_proof(state, job);
+      setups = dynamic_cast<circle::CircleProver&>(*state.prover).set_up(job);
       starks = ranks.map([&](shard::Rank& rank) {
-        return std::make_unique<circle::StarkProver>(rank, (*plan)[rank], public_values);
+        return std::make_unique<circle::StarkProver>(rank, (*setups)[rank], public_values);
       });
     });
   }
 
-  const circle::StarkLayout& layout() const { return plan->front().layout; }
+  const circle::StarkLayout& layout() const { return setups->front().layout; }
 
   void require_next(Step step, const char* name) const {
     if (next == Step::kFailed) fail_input("{} was called after a step had failed", name);
@@ -96,7 +98,7 @@ Digest StepProver::commit_main() const {
   detail::StepProverState& state = state_of(*this);
   return state.take(Step::kCommitMain, "commit_main",
                     has_lookups() ? Step::kComputeLookups : Step::kFinish, [&](StarkProver& stark) {
-                      return stark.commit_main(detail::trace_views(state.layout(), state.traces));
+                      return stark.commit_main(trace_views(state.layout(), state.traces));
                     });
 }
 
@@ -147,35 +149,31 @@ Verdict verify_steps(const Air& air, const StepStatement& statement, const Stark
     if (n_rows < 2 || !std::has_single_bit(n_rows)) {
       fail_input("table {} cannot have {} rows", quote(name), n_rows);
     }
-    log_rows[detail::table_named(definition, name)] =
+    log_rows[protocol::table_named(definition, name)] =
         static_cast<uint32_t>(std::countr_zero(n_rows));
   }
   const StarkLayout layout = make_layout(definition, log_rows, statement.settings);
   require_hash(channel, layout.settings);
   require_reduced(statement.challenges);
-  const Claim claim{detail::circle_public_values(state_of(air), statement.public_values),
-                    statement.challenges, statement.lookup_sums};
-  const Shape shape = shape_of(layout, state_of(air).digest);
+  const Claim claim{public_elements(state_of(air), statement.public_values), statement.challenges,
+                    statement.lookup_sums};
+  Proof whole{.shape = shape_of(layout, state_of(air).digest),
+              .lookup_sums = claim.lookup_sums,
+              .stark = proof};
+  for (size_t i = 0; i < definition.publics.size(); ++i) {
+    whole.public_values.push_back({definition.publics[i], claim.public_values[i]});
+  }
   const Security security = security_of(layout);
   try {
     expect_security(security.bits,
                     statement.min_security_bits.value_or(promised_bits(layout.settings)));
     // The caller built these structs, so they pass the decoder's range checks here.
-    rejecting([&] {
-      decode_proof(encode(Proof{.shape = shape, .lookup_sums = claim.lookup_sums, .stark = proof}));
-    });
+    rejecting([&] { decode_proof(encode(whole)); });
     verify_stark(layout, claim, proof, channel);
   } catch (const Rejection& rejection) {
     return {.reason = rejection.what()};
   }
-  Verdict verdict{.accepted = true, .statement = detail::statement_of(shape, security)};
-  // Nothing constrains a public value whose tables are all absent.
-  for (const Component& component : layout.components) {
-    for (const uint32_t index : component.table->publics) {
-      verdict.statement.public_values[definition.publics[index]] = claim.public_values[index].value;
-    }
-  }
-  return verdict;
+  return {.accepted = true, .statement = proved_statement(definition, whole, security)};
 }
 
 }  // namespace circle

@@ -1,46 +1,102 @@
-#include "gyre/api/circle_trees.hpp"
-
 #include <algorithm>
-#include <variant>
 
-#include "gyre/runtime/planner.hpp"
-#include "gyre/base/fail.hpp"
-#include "gyre/circle/graph_rules.hpp"
-#include "gyre/circle/prover/caller_trees.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
+#include "gyre/base/fail.hpp"
+#include "gyre/circle/driver/tree_state.hpp"
+#include "gyre/circle/graph_rules.hpp"
 
 namespace gyre {
 
-struct detail::GraphPrograms {
-  PerRank<circle::ProgramCache> caches;
-};
+void detail::TreeRecord::add_columns(size_t n_columns, uint32_t log_rows) {
+  if (n_columns == 0) return;
+  if (log_rows == 0 || log_rows > kMaxLogDomainSize)
+    fail_input("a column cannot have 2^{} rows", log_rows);
+  circle::require_valid_lifting(settings, log_rows);
+  shape.log_rows.insert(shape.log_rows.end(), n_columns, log_rows);
+  shape.log_leaves =
+      std::max(shape.log_leaves, circle::lifted_log_rows(settings, log_rows) + settings.log_blowup);
+}
 
-struct detail::TreeState {
-  Device device;  // First, so that it outlives the trees' memory.
-  circle::Settings settings;
-  circle::TreeShape shape;
-  PerRank<circle::CallerTree> parts;
-};
-
-struct detail::TreeBuilderState {
-  Device device;
-  circle::Settings settings;
-  circle::TreeShape shape;
-  PerRank<circle::CallerTreeBuilder> parts;  // Empty once it is spent.
-};
+size_t detail::TreeRecord::n_cells() const {
+  size_t count = 0;
+  for (const uint32_t log_rows : shape.log_rows) count += size_t{1} << log_rows;
+  return count;
+}
 
 namespace circle {
 namespace {
 
-using detail::PerRank;
-using shard::StepBudget;
+using detail::TreeBuilderState;
+using detail::TreeRecord;
+using runtime::PerRank;
 
-template <class T, class... Arguments>
-PerRank<T> one_for_each_rank(const Device& device, const Arguments&... arguments) {
-  std::vector<T> items;
-  while (items.size() < state_of(device).team.members().size()) items.emplace_back(arguments...);
-  return PerRank<T>(std::move(items));
+void require_unspent(const TreeBuilderState& state) {
+  if (state.parts.empty()) {
+    fail_input("the tree builder was used after its `commit`, or after a failure");
+  }
 }
+
+// Runs `work(rank, part)` on every rank, and returns their results. The tree then is `step.after`,
+// and a failure leaves the builder spent.
+template <class Work>
+auto build(TreeBuilderState& state, const Step& step, const OnStage& on_stage, Work work) {
+  require_unspent(state);
+  runtime::Ranks ranks(state_of(state.device), {on_stage});
+  const bool was_foreseen = step.components.empty() &&
+                            step.after.n_cells() <= state.n_guessed_cells &&
+                            step.after.shape.log_leaves <= state.log_guessed_leaves;
+  if (state.plan) {
+    ranks.follow(state_of(*state.plan).strategy);
+  } else if (state.guessed_strategy && was_foreseen) {
+    ranks.follow(*state.guessed_strategy);
+  } else {
+    ranks.guarded([&] { plan_step(ranks, state, step); });
+  }
+  PerRank<CommitmentBuilder> parts = std::exchange(state.parts, {});
+  auto results = ranks.map([&](shard::Rank& rank) { return work(rank, parts[rank]); });
+  state.shape = step.after.shape;
+  state.history.emplace_back(ranks.strategy(), state.shape.log_rows.size());
+  state.parts = std::move(parts);
+  return results;
+}
+
+TraceView view_of(const TraceView& trace) { return trace; }
+TraceView view_of(const LooseColumn& column) { return {column.data, column.n_rows, 1}; }
+
+TraceView unread(TraceView trace) {
+  trace.known_canonical = true;
+  return trace;
+}
+LooseColumn unread(LooseColumn column) { return column; }
+
+template <class Trace>
+void add_traces(TreeBuilderState& state, std::span<const Trace> traces, const OnStage& on_stage) {
+  TreeRecord after = state;
+  Step step{after};
+  std::vector<Trace> stand_ins;
+  for (const Trace& trace : traces) {
+    const TraceView view = view_of(trace);
+    require_well_formed(view);
+    after.add_columns(view.n_columns, floor_log2(view.n_rows));
+    if constexpr (std::is_same_v<Trace, TraceView>) step.traces.emplace_back(view);
+    stand_ins.push_back(unread(trace));
+  }
+  const bool awaits_lookups =
+      state.plan ? state_of(*state.plan).has_lookups : state.n_expected_cells > after.n_cells();
+  step.dry_run = [&](shard::Rank& rank, CommitmentBuilder& part, ProgramCache& /*programs*/) {
+    add_columns(rank, part, stand_ins, awaits_lookups);
+  };
+  build(state, step, on_stage, [&](shard::Rank& rank, CommitmentBuilder& part) {
+    add_columns(rank, part, traces, awaits_lookups);
+    return true;
+  });
+}
+
+void drop_values(std::span<const Tree> trees, const shard::Rank& rank) {
+  for (const Commitment* tree : parts_of(trees, rank)) tree->values = {};
+}
+
+}  // namespace
 
 PerRank<ProgramCache>& caches_of(const Device& device) {
   std::shared_ptr<detail::GraphPrograms>& programs = state_of(device).graph_programs;
@@ -50,29 +106,6 @@ PerRank<ProgramCache>& caches_of(const Device& device) {
   return programs->caches;
 }
 
-// Returns every rank's result.
-template <class Work>
-auto run_step(const Device& device, const OnStage& on_stage, Work work) {
-  detail::DeviceState& state = state_of(device);
-  detail::Ranks ranks(state, on_stage);
-  const size_t room_bytes = detail::room_of(state, ranks);
-  return ranks.map(
-      [&](shard::Rank& rank) { return work(StepBudget(rank, room_bytes, state.options.tier)); });
-}
-
-// A step that fails leaves the builder spent.
-template <class Work>
-auto build(detail::TreeBuilderState& state, const OnStage& on_stage, Work work) {
-  PerRank<CallerTreeBuilder> parts = std::exchange(state.parts, {});
-  if (parts.empty()) fail_input("the tree builder was used after its `commit`, or after a failure");
-  auto results = run_step(state.device, on_stage, [&](const StepBudget& budget) {
-    return work(parts[budget.rank()], budget);
-  });
-  state.parts = std::move(parts);
-  return results;
-}
-
-// Refuses a tree that cannot be part of the proof.
 std::vector<TreeShape> shapes_of(std::span<const Tree> trees, const Device& device,
                                  const Settings& settings) {
   std::vector<TreeShape> shapes;
@@ -89,57 +122,50 @@ std::vector<TreeShape> shapes_of(std::span<const Tree> trees, const Device& devi
   return shapes;
 }
 
-std::vector<const CallerTree*> parts_of(std::span<const Tree> trees, const shard::Rank& rank) {
-  std::vector<const CallerTree*> parts;
+std::vector<const Commitment*> parts_of(std::span<const Tree> trees, const shard::Rank& rank) {
+  std::vector<const Commitment*> parts;
   for (const Tree& tree : trees) parts.push_back(&state_of(tree).parts[rank]);
   return parts;
 }
 
-void add_to_shape(TreeShape& shape, const Settings& settings, size_t n_columns, uint32_t log_rows) {
-  if (n_columns == 0) return;
-  require_valid_lifting(settings, log_rows);
-  shape.log_rows.insert(shape.log_rows.end(), n_columns, log_rows);
-  shape.log_leaves =
-      std::max(shape.log_leaves, lifted_log_rows(settings, log_rows) + settings.log_blowup);
-}
-
-TraceView view_of(const TraceView& trace) { return trace; }
-TraceView view_of(const LooseColumn& column) { return {column.data, column.n_rows, 1}; }
-
-template <class Trace>
-void add_traces(detail::TreeBuilderState& state, std::span<const Trace> traces,
-                const OnStage& on_stage) {
-  TreeShape shape = state.shape;
-  for (const Trace& trace : traces) {
-    const TraceView view = view_of(trace);
-    require_well_formed(view);
-    add_to_shape(shape, state.settings, view.n_columns, floor_log2(view.n_rows));
+void record_lookups(TreeRecord& record, std::span<const TreeShape> earlier,
+                    std::span<const GraphComponent> components) {
+  for (size_t i = 0; i < components.size(); ++i) {
+    std::vector<uint32_t> roots;
+    for (const auto [numerator, denominator] : components[i].graph.batches) {
+      roots.insert(roots.end(), {numerator, denominator});
+    }
+    require_columns(earlier, components, i, roots);
+    record.add_columns(2 * roots.size(), components[i].log_rows);
   }
-  build(state, on_stage, [&](CallerTreeBuilder& part, const StepBudget& budget) {
-    part.add_columns(budget, traces);
-    return std::monostate{};
-  });
-  state.shape = std::move(shape);
 }
 
-}  // namespace
-
-Digest Tree::root() const { return state_of(*this).parts.front().commitment.tree.root(); }
+Digest Tree::root() const { return state_of(*this).parts.front().tree.root(); }
 
 TreeBuilder::TreeBuilder(const Device& device, const Settings& settings)
-    : Handle(std::make_shared<detail::TreeBuilderState>(device, settings)) {
+    : Handle(std::make_shared<TreeBuilderState>(TreeRecord{device, settings})) {
   settings.validate();
   settings.require_number_of_queries();
-  state_of(*this).parts = one_for_each_rank<CallerTreeBuilder>(device, settings);
+  state_of(*this).parts = one_for_each_rank<CommitmentBuilder>(device, settings);
+}
+
+void TreeBuilder::follow(const TreePlan& plan) const {
+  TreeBuilderState& state = state_of(*this);
+  require_unspent(state);
+  if (&state_of(state_of(plan).device) != &state_of(state.device) ||
+      state_of(plan).settings != state.settings) {
+    fail_input("the plan was made for another device, or for other settings");
+  }
+  state.plan = plan;
 }
 
 void TreeBuilder::expect(size_t n_cells) const {
+  TreeBuilderState& state = state_of(*this);
+  require_unspent(state);
   // No device holds more, and the bytes of these cannot overflow.
   constexpr size_t kMostCells = size_t{1} << 48;
-  build(state_of(*this), {}, [&](CallerTreeBuilder& part, const StepBudget&) {
-    part.expect(std::min(n_cells, kMostCells));
-    return std::monostate{};
-  });
+  state.n_expected_cells = state.n_cells() + std::min(n_cells, kMostCells);
+  state.guessed_strategy.reset();
 }
 
 void TreeBuilder::add_columns(std::span<const TraceView> traces, const OnStage& on_stage) const {
@@ -154,36 +180,32 @@ void TreeBuilder::add_loose_columns(std::span<const LooseColumn> columns,
 std::vector<QM31> TreeBuilder::add_lookups(std::span<const Tree> trees,
                                            std::span<const GraphComponent> components,
                                            const OnStage& on_stage) const {
-  detail::TreeBuilderState& state = state_of(*this);
+  TreeBuilderState& state = state_of(*this);
   require_well_formed(components);
-  const std::vector<TreeShape> earlier = shapes_of(trees, state.device, state.settings);
-  TreeShape shape = state.shape;
-  for (size_t i = 0; i < components.size(); ++i) {
-    std::vector<uint32_t> roots;
-    for (const auto [numerator, denominator] : components[i].graph.batches) {
-      roots.insert(roots.end(), {numerator, denominator});
-    }
-    require_columns(earlier, components, i, roots);
-    add_to_shape(shape, state.settings, 2 * roots.size(), components[i].log_rows);
-  }
+  TreeRecord after = state;
+  record_lookups(after, shapes_of(trees, state.device, state.settings), components);
+  const auto add = [&](shard::Rank& rank, CommitmentBuilder& part, ProgramCache& programs) {
+    return circle::add_lookups(rank, part, programs, parts_of(trees, rank), components);
+  };
   PerRank<ProgramCache>& caches = caches_of(state.device);
-  const PerRank sums =
-      build(state, on_stage, [&](CallerTreeBuilder& part, const StepBudget& budget) {
-        const shard::Rank& rank = budget.rank();
-        return part.add_lookups(budget, caches[rank], parts_of(trees, rank), components);
-      });
-  state.shape = std::move(shape);
-  return sums.front();
+  const auto work = [&](shard::Rank& rank, CommitmentBuilder& part) {
+    std::vector<QM31> sums = add(rank, part, caches[rank]);
+    drop_values(trees, rank);
+    return sums;
+  };
+  return build(state, {after, trees, components, {}, add}, on_stage, work).front();
 }
 
 Tree TreeBuilder::commit(const OnStage& on_stage) const {
-  detail::TreeBuilderState& state = state_of(*this);
-  PerRank parts = build(state, on_stage, [&](CallerTreeBuilder& part, const StepBudget& budget) {
-    return part.commit(budget, state.shape.log_leaves);
-  });
+  TreeBuilderState& state = state_of(*this);
+  const auto nothing = [](shard::Rank&, CommitmentBuilder&, ProgramCache&) {};
+  PerRank parts = build(state, {.after = state, .dry_run = nothing}, on_stage,
+                        [&](shard::Rank& rank, CommitmentBuilder& part) {
+                          rank.begin_stage(Stage::kTree);
+                          return part.commit(rank, state.shape.log_leaves);
+                        });
   state.parts = {};
-  return {std::make_shared<detail::TreeState>(state.device, state.settings, state.shape,
-                                              std::move(parts))};
+  return {std::make_shared<detail::TreeState>(TreeRecord(state), std::move(parts))};
 }
 
 TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
@@ -197,23 +219,30 @@ TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
   const TreeLayout layout = make_tree_layout(settings, shapes_of(trees, device, settings),
                                              components, options.samples_all_of_tree_0);
 
+  runtime::Ranks ranks(state_of(device), {options.on_stage});
+  ranks.run([&](shard::Rank& rank) { drop_values(trees, rank); });
+  if (const std::optional<TreePlan>& plan = state_of(trees.back()).plan) {
+    ranks.follow(state_of(*plan).strategy);
+  } else {
+    const ProofOutline outline{trees, {}, false, components, options.samples_all_of_tree_0};
+    ranks.guarded([&] { plan_outline(ranks, device, settings, outline); });
+  }
   PerRank<ProgramCache>& caches = caches_of(device);
   PerRank channels = one_for_each_rank<Channel>(device, channel);
-  PerRank results = run_step(device, options.on_stage, [&](const StepBudget& budget) {
-    const shard::Rank& rank = budget.rank();
+  TreeProof result = ranks.run([&](shard::Rank& rank) {
     TreeProof made;
-    made.proof = prove_caller_trees(budget, caches[rank], layout, parts_of(trees, rank), components,
-                                    coefficient, channels[rank],
-                                    options.wants_paths ? &made.paths : nullptr);
+    made.proof =
+        prove_graphs(rank, caches[rank], layout, parts_of(trees, rank), components, coefficient,
+                     channels[rank], options.wants_paths ? &made.paths : nullptr);
     return made;
   });
   channel = channels.front();
-  return std::move(results.front());
+  return result;
 }
 
 uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits) {
   Settings{.hash = channel.hash(), .pow_bits = n_bits}.validate();
-  return detail::Ranks(state_of(device)).run([&](shard::Rank& rank) {
+  return runtime::Ranks(state_of(device)).run([&](shard::Rank& rank) {
     return grind(rank, channel, n_bits);
   });
 }
@@ -221,9 +250,8 @@ uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits) {
 void compile(const Device& device, std::span<const GraphComponent> components) {
   require_well_formed(components);
   PerRank<ProgramCache>& caches = caches_of(device);
-  detail::Ranks(state_of(device)).run([&](shard::Rank& rank) {
+  runtime::Ranks(state_of(device)).run([&](shard::Rank& rank) {
     caches[rank].compile(rank, components);
-    return std::monostate{};
   });
 }
 

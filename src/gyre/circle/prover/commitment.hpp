@@ -10,6 +10,9 @@ struct Commitment {
   shard::TableList extensions;
   uint32_t log_leaves = 0;
   shard::MerkleTree tree;
+  // The columns on their trace domain, which wait for the lookups that read them and are then
+  // dropped. A table whose values were not kept has no rows here.
+  mutable shard::TableList values;
 
   Commitment() = default;
   Commitment(shard::Rank& rank, Hash hash, shard::TableList extended, uint32_t log_size)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <tuple>
+#include <memory>
 
 #include "gyre/circle/prover/row_program.hpp"
 
@@ -17,23 +17,31 @@ class ProgramCache {
   ProgramCache& operator=(ProgramCache&&) = default;
   ~ProgramCache() = default;
 
+  // One without programs, for a dry run. It shares the tapes, so that no graph is lowered twice.
+  ProgramCache for_stand_in() const;
+
+  // Equal graphs have equal numbers.
+  uint32_t number_of(const ExpressionGraph& graph);
+
   // The result borrows from the component and the cache.
   BoundComponent bind(shard::Rank& rank, const GraphComponent& component, Kind kind);
 
   // Waits until programs of both kinds are ready for each.
   void compile(shard::Rank& rank, std::span<const GraphComponent> components);
 
-  size_t n_tapes() const { return n_tapes_; }
+  // How many tapes programs were made from.
+  size_t n_tapes() const { return programs_.size(); }
 
  private:
-  struct Entry {
-    std::map<Kind, GraphTape> tapes;
-    // A tape is prepared for a height, and for how the rank cuts up its work.
-    std::map<std::tuple<Kind, uint32_t, shard::Cut>, RowProgram> programs;
+  struct Lowered {
+    std::map<ExpressionGraph, uint32_t> numbers;
+    std::map<std::pair<uint32_t, Kind>, GraphTape> tapes;
   };
 
-  std::map<ExpressionGraph, Entry> entries_;
-  size_t n_tapes_ = 0;
+  std::shared_ptr<Lowered> lowered_ = std::make_shared<Lowered>();
+  // A tape is prepared for a height, and for how the rank cuts up its work.
+  std::map<std::pair<uint32_t, Kind>, std::map<std::pair<uint32_t, shard::Cut>, RowProgram>>
+      programs_;
 };
 
 }  // namespace gyre::circle

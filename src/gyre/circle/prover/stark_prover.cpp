@@ -2,99 +2,105 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/shard/fri/imports.hpp"
-#include "gyre/shard/transforms.hpp"
+#include "gyre/circle/statement.hpp"
 
 namespace gyre::circle {
-namespace {
 
-bool are_values_read(const Component& component) {
-  return !component.batches.empty() || !component.helpers.empty();
-}
+StarkProver::StarkProver(shard::Rank& rank, const Setup& setup, std::vector<M31> public_values)
+    : rank_(rank),
+      setup_(setup),
+      claim_{std::move(public_values)},
+      builder_(setup.layout.settings) {}
 
-shard::ExtendedTrace import_trace(shard::Rank& rank, const Component& component,
-                                  const TraceView& trace, uint32_t log_blowup) {
-  try {
-    return shard::import_and_extend(rank, {&trace, 1}, log_blowup, are_values_read(component));
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kInvalidInput) throw;
-    fail_input("table {}: {}", quote(component.table->name), error.what());
-  }
-}
-
-}  // namespace
-
-StarkProver::StarkProver(shard::Rank& rank, const Plan& plan, std::vector<M31> public_values)
-    : rank_(rank), plan_(plan), claim_{std::move(public_values)} {}
-
-Digest StarkProver::commit(shard::TableList extensions) {
-  return commitments_.emplace_back(rank_, plan_.layout, std::move(extensions)).tree.root();
+Digest StarkProver::commit(Stage stage, bool keeps_values) {
+  rank_.begin_stage(stage);
+  commitments_.push_back(builder_.commit(rank_, setup_.layout.log_leaves(), keeps_values));
+  return commitments_.back().tree.root();
 }
 
 BoundComponent StarkProver::bind(size_t index, const RowProgram& program, const QM31& mean) const {
-  const TableGraph& table = plan_.programs[index].table;
+  const TableGraph& table = setup_.programs[index].table;
   return {table.graph, table.columns, table.parameters(claim_, mean), program};
 }
 
 Digest StarkProver::commit_main(std::span<const TraceView> traces) {
   rank_.begin_stage(Stage::kMainExtension);
-  const StarkLayout& layout = plan_.layout;
-  shard::TableList extended;
+  const StarkLayout& layout = setup_.layout;
   for (size_t i = 0; i < layout.components.size(); ++i) {
     const Component& component = layout.components[i];
-    if (!component.table->columns.empty()) {
-      auto [values, extension] =
-          import_trace(rank_, component, traces[i], layout.settings.log_blowup);
-      main_values_.push_back(are_values_read(component)
-                                 ? std::move(values)
-                                 : shard::Table::without_rows(traces[i].n_columns));
-      extended.push_back(std::move(extension));
+    const bool are_values_read = !component.batches.empty() || !component.helpers.empty();
+    try {
+      if (!component.table->columns.empty())
+        builder_.add(rank_, traces.subspan(i, 1), are_values_read);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidInput) throw;
+      fail_input("table {}: {}", quote(component.table->name), error.what());
     }
-    if (const std::optional<RowProgram>& program = plan_.programs[i].added_columns) {
-      shard::Table values = bind(i, *program).run(rank_, {&plan_.fixed.values, &main_values_});
-      extended.push_back(shard::extend(rank_, values.view(), Domain::canonical(component.log_rows),
-                                       component.log_rows + layout.settings.log_blowup));
-      main_values_.push_back(std::move(values));
+    if (const std::optional<RowProgram>& program = setup_.programs[i].added_columns) {
+      const TreeColumns values{&setup_.fixed.values, &builder_.values()};
+      builder_.add_computed(rank_, bind(i, *program).run(rank_, values));
     }
   }
-  if (!layout.has_lookups()) main_values_ = {};
-  rank_.begin_stage(Stage::kMainTree);
-  return commit(std::move(extended));
+  return commit(Stage::kMainTree, layout.has_lookups());
 }
 
 std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenges) {
   rank_.begin_stage(Stage::kLookupTrace);
   claim_.challenges = challenges;
-  for (size_t i = 0; i < plan_.programs.size(); ++i) {
-    if (const std::optional<RowProgram>& program = plan_.programs[i].lookup_fractions) {
-      auto [extension, sum] =
-          extend_lookups(rank_, bind(i, *program), {&plan_.fixed.values, &main_values_},
-                         plan_.layout.settings.log_blowup);
-      claim_.lookup_sums.push_back(sum);
-      lookup_extensions_.push_back(std::move(extension));
+  const Commitment& main = commitments_.front();
+  for (size_t i = 0; i < setup_.programs.size(); ++i) {
+    if (const std::optional<RowProgram>& program = setup_.programs[i].lookup_fractions) {
+      claim_.lookup_sums.push_back(
+          builder_.add_lookups(rank_, bind(i, *program), {&setup_.fixed.values, &main.values}));
     }
   }
-  main_values_ = {};
+  main.values = {};
   return claim_.lookup_sums;
 }
 
-Digest StarkProver::commit_lookups() {
-  rank_.begin_stage(Stage::kLookupTree);
-  return commit(std::move(lookup_extensions_));
-}
+Digest StarkProver::commit_lookups() { return commit(Stage::kLookupTree, false); }
 
 StarkProof StarkProver::finish(Channel& channel) {
   const std::vector<Commitment> own = std::move(commitments_);
-  std::vector<const Commitment*> trees{&plan_.fixed.commitment};
+  std::vector<const Commitment*> trees{&setup_.fixed};
   for (const Commitment& commitment : own) trees.push_back(&commitment);
-  const std::vector<QM31> means = lookup_means(plan_.layout, claim_);
+  const std::vector<QM31> means = lookup_means(setup_.layout, claim_);
   std::vector<BoundComponent> components;
   components.reserve(means.size());
   for (size_t i = 0; i < means.size(); ++i) {
-    components.push_back(bind(i, plan_.programs[i].constraints, means[i]));
+    components.push_back(bind(i, setup_.programs[i].constraints, means[i]));
   }
   const QM31 coefficient = channel.draw_qm31();
-  return prove_components(rank_, plan_.layout, std::move(trees), components, coefficient, channel);
+  return prove_components(rank_, setup_.layout, std::move(trees), components, coefficient, channel);
+}
+
+Proof make_proof(shard::Rank& rank, const Setup& setup, const Digest& air_digest,
+                 std::span<const TraceView> traces, const std::vector<M31>& public_values) {
+  const StarkLayout& layout = setup.layout;
+  const uint32_t grinding_bits = lookup_grinding_bits(layout);
+  Proof proof{shape_of(layout, air_digest)};
+  for (size_t i = 0; i < public_values.size(); ++i) {
+    proof.public_values.push_back({layout.air->publics[i], public_values[i]});
+  }
+
+  Channel channel = open_channel(proof.shape, proof.public_values);
+  StarkProver prover(rank, setup, public_values);
+  channel.mix_root(prover.fixed_root());
+  channel.mix_root(prover.commit_main(traces));
+  if (layout.has_lookups()) {
+    if (grinding_bits > 0) {
+      proof.lookup_nonce = grind(rank, channel, grinding_bits);
+      channel.mix_u64(proof.lookup_nonce);
+    }
+    proof.lookup_sums = prover.compute_lookups(draw_lookup_challenges(channel));
+    if (rank.strategy().checks_traces && !sums_cancel(proof.lookup_sums)) {
+      fail(ErrorCode::kUnsatisfied, "the trace's lookups do not balance");
+    }
+    channel.mix_qm31s(proof.lookup_sums);
+    channel.mix_root(prover.commit_lookups());
+  }
+  proof.stark = prover.finish(channel);
+  return proof;
 }
 
 }  // namespace gyre::circle

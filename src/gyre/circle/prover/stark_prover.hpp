@@ -1,17 +1,19 @@
 #pragma once
 
-#include "gyre/circle/prover/plan.hpp"
+#include "gyre/circle/format/proof.hpp"
+#include "gyre/circle/prover/commitment_builder.hpp"
+#include "gyre/circle/prover/setup.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
 
 namespace gyre::circle {
 
 // One proof, step by step, with the transcript left to the caller. Call the steps in order, and the
-// two for lookups only if the layout has any. The rank and the plan must outlive it.
+// two for lookups only if the layout has any. The rank and the setup must outlive it.
 class StarkProver {
  public:
-  StarkProver(shard::Rank& rank, const Plan& plan, std::vector<M31> public_values);
+  StarkProver(shard::Rank& rank, const Setup& setup, std::vector<M31> public_values);
 
-  const Digest& fixed_root() const { return plan_.fixed.commitment.tree.root(); }
+  const Digest& fixed_root() const { return setup_.fixed.tree.root(); }
 
   // There is a trace for each component; that of a table without columns is ignored. Traces that
   // lookups read may be borrowed until `compute_lookups` returns.
@@ -26,14 +28,18 @@ class StarkProver {
 
  private:
   BoundComponent bind(size_t index, const RowProgram& program, const QM31& mean = {}) const;
-  Digest commit(shard::TableList extensions);
+  Digest commit(Stage stage, bool keeps_values);
 
   shard::Rank& rank_;
-  const Plan& plan_;
+  const Setup& setup_;
   Claim claim_;
-  shard::TableList main_values_;
-  shard::TableList lookup_extensions_;
-  std::vector<Commitment> commitments_;  // All but the fixed tree, which is the plan's.
+  CommitmentBuilder builder_;
+  std::vector<Commitment> commitments_;  // All but the fixed tree, which is the setup's.
 };
+
+// A whole proof under Gyre's own transcript. The traces are as StarkProver takes them, and the
+// public values are in the AIR's order. Throws kUnsatisfied.
+Proof make_proof(shard::Rank& rank, const Setup& setup, const Digest& air_digest,
+                 std::span<const TraceView> traces, const std::vector<M31>& public_values);
 
 }  // namespace gyre::circle

@@ -8,7 +8,7 @@ namespace gyre::circle {
 // two short FFTs, where keeping them costs half as much memory as the extensions.
 class TraceValues {
  public:
-  // It borrows those that are among the `kept` values, which are as CallerTree's.
+  // It borrows those that are among the `kept` values, which are as Commitment's.
   TraceValues(shard::Rank& rank, const TreeColumns& extensions, std::vector<ColumnId> wanted,
               uint32_t log_blowup, const TreeColumns& kept = {});
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include "gyre/gpu/gpu_ops.hpp"
-#include "gyre/hal/row_hashing.hpp"
+#include "gyre/hal/circle_ops.hpp"
 #include "gyre/kernels/poseidon2.hpp"
 
 namespace gyre::gpu {

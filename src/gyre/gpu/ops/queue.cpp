@@ -30,7 +30,7 @@ std::span<std::byte> Queue::stage(size_t n_bytes) {
     outbox_.reserve(std::max(n_bytes, kLeastPinnedBytes));
   }
   const std::span<std::byte> staged(outbox_.data() + outbox_used_, n_bytes);
-  outbox_used_ += (n_bytes + kAlignment - 1) / kAlignment * kAlignment;
+  outbox_used_ += divide_up(n_bytes, kAlignment) * kAlignment;
   return staged;
 }
 

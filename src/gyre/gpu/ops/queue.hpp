@@ -17,8 +17,6 @@
 
 namespace gyre::gpu {
 
-inline size_t divide_up(size_t count, size_t divisor) { return (count + divisor - 1) / divisor; }
-
 // Numbers the tasks of one launch's jobs.
 template <class Job>
 class JobBuilder {

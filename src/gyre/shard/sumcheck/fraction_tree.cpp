@@ -145,6 +145,8 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
   std::deque<std::vector<uint32_t>> uniforms;
   std::vector<ProgramRun> runs;
   uint32_t* next_leaf = out.data;
+  // A leaf is five words, and its tape usually reads three or more.
+  const size_t n_leaves_in_slice = rank_.slice_words() / 8;
   const uint32_t* first_waiting = next_leaf;
   for (const TableLeaves& table : tables) {
     std::vector<const uint32_t*>& plain = columns.emplace_back();
@@ -165,7 +167,7 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
            .n_rows = 1U << log_rows,
            .out = {next_leaf, out.stride, 5, log_rows}});
       next_leaf += n_leaves_of(tape, log_rows);
-      if (static_cast<size_t>(next_leaf - first_waiting) < rank_.slice_words() / 4) continue;
+      if (static_cast<size_t>(next_leaf - first_waiting) < n_leaves_in_slice) continue;
       rank_.ops().run(std::exchange(runs, {}));
       rank_.check_stop();
       first_waiting = next_leaf;

@@ -1,19 +1,32 @@
 #include "gyre/swirl/driver/table_rules.hpp"
 
+#include <algorithm>
 #include <bit>
 
+#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/expression_tokens.hpp"
-#include "gyre/protocol/state.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/swirl/layout.hpp"
 
-namespace gyre::detail {
+namespace gyre::swirl {
 namespace {
 
-void require_part(const swirl::Key& key, const swirl::TableKey& table, size_t part,
-                  const TraceView& trace, size_t n_rows) {
+uint32_t stackable_log_rows(const Params& params, const TraceView& trace) {
+  if (trace.order == RowOrder::kStored) {
+    fail_input("the stored order of rows is Circle's, and SWIRL takes them in execution order");
+  }
+  if (!std::has_single_bit(trace.n_rows) || trace.n_rows > size_t{1} << params.log_stacked_height) {
+    fail_input("a trace has {}, but a height is a power of two up to the stacked height, 2^{}",
+               counted(trace.n_rows, "row"), params.log_stacked_height);
+  }
+  if (trace.n_columns != 0) require_well_formed(trace, Field::kBabyBear);
+  return std::countr_zero(trace.n_rows);
+}
+
+void require_part(const Key& key, const TableKey& table, size_t part, const TraceView& trace,
+                  size_t n_rows) {
   const char* kind = part == 0                          ? "common"
                      : part < table.first_cached_part() ? "preprocessed"
                                                         : "cached";
@@ -28,8 +41,8 @@ void require_part(const swirl::Key& key, const swirl::TableKey& table, size_t pa
   }
 }
 
-std::optional<uint32_t> log_rows_of(const swirl::Key& key, const swirl::TableKey& shape,
-                                    const swirl::TableParts& table) {
+std::optional<uint32_t> log_rows_of(const Key& key, const TableKey& shape,
+                                    const TableParts& table) {
   if (!table.common) {
     if (shape.is_required) fail_input("it is required, but absent");
     if (shape.preprocessed && !table.parts.empty()) {
@@ -59,13 +72,7 @@ std::optional<uint32_t> log_rows_of(const swirl::Key& key, const swirl::TableKey
 
 }  // namespace
 
-std::shared_ptr<const swirl::Key> swirl_key_of(const Key& key) {
-  const auto* file = std::get_if<swirl::KeyFile>(&state_of(key).contents);
-  if (file == nullptr) fail_input("{} is for the protocol circle, not swirl", state_of(key).origin);
-  return file->key;
-}
-
-std::string label_of(std::span<const swirl::TableParts> tables, size_t index) {
+std::string label_of(std::span<const TableParts> tables, size_t index) {
   constexpr size_t kMostNameBytes = 120;
   std::string label = std::to_string(index) + '-';
   for (const char letter : std::string_view(tables[index].name).substr(0, kMostNameBytes)) {
@@ -78,19 +85,26 @@ std::string label_of(std::span<const swirl::TableParts> tables, size_t index) {
   return label.substr(0, label.find_last_not_of("-_") + 1);
 }
 
-uint32_t stackable_log_rows(const swirl::Params& params, const TraceView& trace) {
-  if (trace.order == RowOrder::kStored) {
-    fail_input("the stored order of rows is Circle's, and SWIRL takes them in execution order");
+void require_stackable(const Params& params, std::span<const TraceView> traces) {
+  params.validate();
+  if (traces.empty()) fail_input("every table is absent");
+  if (!std::ranges::is_sorted(traces, std::greater(), &TraceView::n_rows)) {
+    fail_input("the traces of a commitment must fall in height");
   }
-  if (!std::has_single_bit(trace.n_rows) || trace.n_rows > size_t{1} << params.log_stacked_height) {
-    fail_input("a trace has {}, but a height is a power of two up to the stacked height, 2^{}",
-               counted(trace.n_rows, "row"), params.log_stacked_height);
+  const uint64_t most_cells = uint64_t{params.max_stacked_width} << params.log_stacked_height;
+  uint64_t n_cells = 0;
+  for (const TraceView& trace : traces) {
+    const uint32_t log_lifted_rows = std::max(stackable_log_rows(params, trace), params.log_skip);
+    require_range("the number of columns", trace.n_columns, 0, air::kMaxColumns);
+    n_cells += uint64_t{trace.n_columns} << log_lifted_rows;
+    if (n_cells > most_cells) {
+      fail_input("at a stacked height of 2^{} the traces fill more than the limit of {} columns",
+                 params.log_stacked_height, params.max_stacked_width);
+    }
   }
-  if (trace.n_columns != 0) require_well_formed(trace, Field::kBabyBear);
-  return std::countr_zero(trace.n_rows);
 }
 
-void require_shapes(const swirl::Key& key, std::span<const swirl::TableParts> tables) {
+void require_shapes(const Key& key, std::span<const TableParts> tables) {
   if (tables.size() != key.tables.size()) {
     fail_input("the key has {}, not {}", counted(key.tables.size(), "table"), tables.size());
   }
@@ -102,7 +116,7 @@ void require_shapes(const swirl::Key& key, std::span<const swirl::TableParts> ta
       fail_input("table {}: {}", quote(label_of(tables, i)), error.what());
     }
   }
-  swirl::make_layout(key, log_rows);
+  make_layout(key, log_rows);
 }
 
-}  // namespace gyre::detail
+}  // namespace gyre::swirl

@@ -1,22 +1,20 @@
 #pragma once
 
-// What SWIRL's lower level asks of a caller's tables. This header is not public.
+// What SWIRL's lower level asks of a caller's tables.
 
 #include "gyre/api/swirl_tables.hpp"
 #include "gyre/swirl/key.hpp"
 
-namespace gyre::detail {
-
-// Refuses a key of the other protocol.
-std::shared_ptr<const swirl::Key> swirl_key_of(const Key& key);
+namespace gyre::swirl {
 
 // The table's index and name, in the letters that an AIR file allows: "3-RangeAir_8".
-std::string label_of(std::span<const swirl::TableParts> tables, size_t index);
+std::string label_of(std::span<const TableParts> tables, size_t index);
 
-// Refuses a malformed trace, and one above the stacked height. It may have no columns.
-uint32_t stackable_log_rows(const swirl::Params& params, const TraceView& trace);
+// Refuses traces that are malformed, out of order, or too large for one commitment. A trace may
+// have no columns.
+void require_stackable(const Params& params, std::span<const TraceView> traces);
 
 // Refuses shapes, heights and public values that the key does not allow.
-void require_shapes(const swirl::Key& key, std::span<const swirl::TableParts> tables);
+void require_shapes(const Key& key, std::span<const TableParts> tables);
 
-}  // namespace gyre::detail
+}  // namespace gyre::swirl

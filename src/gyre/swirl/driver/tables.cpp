@@ -4,20 +4,21 @@
 
 #include <fmt/format.h>
 
+#include "gyre/air/parse/air_file.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/api/air_builder.hpp"
-#include "gyre/swirl/driver/table_rules.hpp"
-#include "gyre/protocol/check.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/table_file.hpp"
-#include "gyre/swirl/format/key_codec.hpp"
+#include "gyre/protocol/check.hpp"
+#include "gyre/swirl/driver/table_rules.hpp"
+#include "gyre/swirl/format/codec.hpp"
+#include "gyre/swirl/proof_system.hpp"
 
 namespace gyre::swirl {
 namespace {
 
-using detail::label_of;
 using Tables = std::span<const TableParts>;
 
 std::string fixed_name(size_t column) { return fmt::format("prep_{}", column); }
@@ -127,8 +128,8 @@ void make_empty_folder(const std::filesystem::path& folder) {
 }  // namespace
 
 CheckReport check_tables(const gyre::Key& key, Tables tables) {
-  const std::shared_ptr<const Key> rules = detail::swirl_key_of(key);
-  detail::require_shapes(*rules, tables);
+  const std::shared_ptr<const Key> rules = contents_of(key).key;
+  require_shapes(*rules, tables);
   AirOptions options;
   Traces traces{.public_values = public_values_of(*rules, tables)};
   for_each_file(*rules, tables, [&](const std::string& label, io::HostTable values, bool is_fixed) {
@@ -142,13 +143,16 @@ CheckReport check_tables(const gyre::Key& key, Tables tables) {
     }
   });
   // Gyre's own key file is pinned to the AIR that it was made from.
-  const gyre::Key bare = gyre::Key::from_bytes(encode(*rules));
-  return detail::check_traces(air_of(*rules, tables).build(options), traces, bare);
+  const gyre::Key bare = key_file_of({rules});
+  const protocol::AirState air(
+      air::parse_air(air_of(*rules, tables).to_json(), "the built AIR", ""), proof_system(),
+      options);
+  return protocol::check_traces(air, traces, bare);
 }
 
 void save_tables(const gyre::Key& key, Tables tables, const std::filesystem::path& folder) {
-  const std::shared_ptr<const Key> rules = detail::swirl_key_of(key);
-  detail::require_shapes(*rules, tables);
+  const std::shared_ptr<const Key> rules = contents_of(key).key;
+  require_shapes(*rules, tables);
   for (size_t i = 0; i < tables.size(); ++i) {
     if (rules->tables[i].preprocessed && tables[i].parts.empty()) {
       fail_input("table {}: the AIR file needs its preprocessed trace", quote(label_of(tables, i)));

@@ -1,12 +1,10 @@
 #include "gyre/swirl/prover/prover.hpp"
 
-#include <bit>
+#include <algorithm>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/swirl/observe.hpp"
-#include "gyre/swirl/prover/stacking.hpp"
-#include "gyre/swirl/prover/whir.hpp"
-#include "gyre/swirl/prover/zerocheck.hpp"
+#include "gyre/swirl/prover/context.hpp"
+#include "gyre/swirl/transcript.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -28,11 +26,6 @@ size_t width_of(const PartSource& source, uint32_t log_rows) {
   return width;
 }
 
-uint32_t columns_for(const Params& params, size_t n_cells) {
-  const size_t height = size_t{1} << params.log_stacked_height;
-  return static_cast<uint32_t>((n_cells + height - 1) / height);
-}
-
 // The device is given no shape that the key does not vouch for.
 void require_shape(const TableKey& table, const TableInput& input, uint32_t log_lifted_rows) {
   bool fits = width_of(input.common, input.log_rows) == table.widths[0] &&
@@ -45,24 +38,43 @@ void require_shape(const TableKey& table, const TableInput& input, uint32_t log_
   if (!fits) fail_input("a table's columns or public values are not those of the key");
 }
 
-CommittedPart commit(shard::Rank& rank, const Params& params, std::span<const BabyBear> message,
-                     shard::StackedMatrix matrix, bool names_stages) {
+std::shared_ptr<const CommittedPart> commit(shard::Rank& rank, const Params& params,
+                                            std::span<const BabyBear> message,
+                                            std::span<const PartSource> sources, bool is_common) {
+  const auto log_rows_of = [](const PartSource& source) { return floor_log2(source.at(0).n_rows); };
+  size_t n_cells = 0;
+  for (const PartSource& source : sources) {
+    const uint32_t log_rows = log_rows_of(source);
+    if (log_rows > params.log_stacked_height) {
+      fail_input("a table has {} rows, but the stacked height is 2^{}", source[0].n_rows,
+                 params.log_stacked_height);
+    }
+    n_cells += width_of(source, log_rows) << std::max(log_rows, params.log_skip);
+  }
+  const size_t n_columns = divide_up(n_cells, size_t{1} << params.log_stacked_height);
+  shard::StackedMatrix matrix(rank, params.log_skip, params.log_stacked_height,
+                              static_cast<uint32_t>(n_columns));
+  for (const PartSource& source : sources) {
+    PartSource ranges = source;
+    std::erase_if(ranges, [](const TraceView& range) { return range.n_columns == 0; });
+    matrix.add(rank, ranges, log_rows_of(source));
+  }
   matrix.finish(rank);
-  if (names_stages) rank.begin_stage(Stage::kMainExtension);
+  if (is_common) rank.begin_stage(Stage::kMainExtension);
   shard::Table encoded = shard::Codeword::encode(rank, matrix.view(), message,
                                                  params.log_codeword_size(0), params.log_fold);
-  if (names_stages) rank.begin_stage(Stage::kMainTree);
-  return {std::move(matrix), {rank, std::move(encoded), params.log_fold}};
+  if (is_common) rank.begin_stage(Stage::kMainTree);
+  shard::Codeword codeword(rank, std::move(encoded), params.log_fold);
+  return std::make_shared<CommittedPart>(std::move(matrix), std::move(codeword));
 }
 
-CommittedPart commit_common(Context& context, const Inputs& inputs) {
-  const Params& params = context.params();
-  shard::StackedMatrix matrix(context.rank, params.log_skip, params.log_stacked_height,
-                              context.layout.commitments[0].width);
+std::shared_ptr<const CommittedPart> commit_inputs(Context& context, const Inputs& inputs) {
+  std::vector<PartSource> sources;
   for (const TraceLayout& trace : context.layout.traces) {
-    matrix.add(context.rank, input_of(inputs, trace).common, trace.log_rows);
+    PartSource& source = sources.emplace_back(input_of(inputs, trace).common);
+    if (source.empty()) source.push_back({.n_rows = size_t{1} << trace.log_rows});
   }
-  return commit(context.rank, params, context.key.message, std::move(matrix), true);
+  return commit(context.rank, context.params(), context.key.message, sources, true);
 }
 
 void find_parts(Context& context, const CommittedPart& common, const Inputs& inputs) {
@@ -99,33 +111,13 @@ Claims claims_of(const Key& key, const Inputs& inputs) {
 
 std::shared_ptr<const CommittedPart> commit_part(shard::Rank& rank, const Params& params,
                                                  const PartSource& source) {
-  const auto log_rows = static_cast<uint32_t>(std::countr_zero(source.at(0).n_rows));
-  if (log_rows > params.log_stacked_height) {
-    fail_input("a table has {} rows, but the stacked height is 2^{}", source[0].n_rows,
-               params.log_stacked_height);
-  }
-  const size_t n_cells = width_of(source, log_rows) << std::max(log_rows, params.log_skip);
-  shard::StackedMatrix matrix(rank, params.log_skip, params.log_stacked_height,
-                              columns_for(params, n_cells));
-  matrix.add(rank, source, log_rows);
-  return std::make_shared<CommittedPart>(
-      commit(rank, params, message_matrix(params.log_skip), std::move(matrix), false));
+  return commit(rank, params, message_matrix(params.log_skip), {&source, 1}, false);
 }
 
-std::shared_ptr<const CommittedPart> commit_tables(shard::Rank& rank, const Params& params,
-                                                   std::span<const TraceView> traces) {
+std::shared_ptr<const CommittedPart> commit_common(shard::Rank& rank, const Params& params,
+                                                   std::span<const PartSource> sources) {
   rank.begin_stage(Stage::kMainImport);
-  size_t n_cells = 0;
-  for (const TraceView& trace : traces) {
-    n_cells += trace.n_columns * std::max(trace.n_rows, size_t{1} << params.log_skip);
-  }
-  shard::StackedMatrix matrix(rank, params.log_skip, params.log_stacked_height,
-                              columns_for(params, n_cells));
-  for (const TraceView& trace : traces) {
-    matrix.add(rank, {&trace, trace.n_columns == 0 ? 0U : 1U}, std::countr_zero(trace.n_rows));
-  }
-  return std::make_shared<CommittedPart>(
-      commit(rank, params, message_matrix(params.log_skip), std::move(matrix), true));
+  return commit(rank, params, message_matrix(params.log_skip), sources, true);
 }
 
 const Digest& root_of(const CommittedPart& part) { return part.codeword.root(); }
@@ -134,8 +126,9 @@ std::shared_ptr<ProvingKey> make_proving_key(std::shared_ptr<const Key> key) {
   return std::make_shared<ProvingKey>(std::move(key));
 }
 
-Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables, const Begun* begun) {
-  rank.begin_stage(begun == nullptr ? Stage::kMainImport : Stage::kPlan);
+Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
+                 const CallersTranscript* resumed) {
+  rank.begin_stage(resumed == nullptr ? Stage::kMainImport : Stage::kPlan);
   std::vector<std::optional<uint32_t>> log_rows;
   for (const std::optional<TableInput>& table : tables) {
     log_rows.push_back(table ? std::optional(table->log_rows) : std::nullopt);
@@ -147,23 +140,22 @@ Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables, const
     context.traces.push_back(
         {&key.table(rank, trace.table, trace.log_lifted_rows), input.public_values});
   }
-  std::optional<CommittedPart> own;
-  const CommittedPart& common =
-      begun == nullptr ? own.emplace(commit_common(context, tables)) : begun->common;
+  const auto own = resumed == nullptr ? commit_inputs(context, tables) : nullptr;
+  const CommittedPart& common = resumed == nullptr ? *own : resumed->common;
   find_parts(context, common, tables);
 
   Proof proof{root_of(common), claims_of(*key.key, tables)};
-  if (begun == nullptr) {
+  if (resumed == nullptr) {
     observe_statement(context.transcript, *key.key, proof.common_root, proof.tables);
   } else {
-    context.transcript = begun->transcript;
+    context.transcript = resumed->transcript;
   }
   GkrClaim leaves = prove_gkr(context, proof.gkr);
   const std::vector<Quartic> row_point =
       prove_zerocheck(context, std::move(leaves), proof.zerocheck);
   const std::vector<Quartic> stacked_point = prove_stacking(context, row_point, proof.stacking);
   prove_whir(context, stacked_point, proof.whir);
-  if (begun != nullptr) begun->transcript = context.transcript;
+  if (resumed != nullptr) resumed->transcript = context.transcript;
   return proof;
 }
 

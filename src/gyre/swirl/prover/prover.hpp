@@ -1,6 +1,8 @@
 #pragma once
 
-// The SWIRL prover as the API sees it.
+// One rank's part in a SWIRL proof. It commits to the stacked traces, reduces the lookups by GKR
+// and the constraints by a zerocheck to claims about columns, stacks those claims into one, and
+// opens that with WHIR.
 
 #include <memory>
 #include <optional>
@@ -14,19 +16,20 @@
 
 namespace gyre::swirl {
 
-// One part of a table: ranges of its columns, side by side, in execution order. There are none for
-// a common part without columns.
+// One part of a table: ranges of its columns, side by side, in execution order. A range may
+// have no columns.
 using PartSource = std::vector<TraceView>;
 
 // A preprocessed or cached part, which stays on its device and serves any number of proofs under
 // the same settings.
 struct CommittedPart;
 
+// Commits to one preprocessed or cached part.
 std::shared_ptr<const CommittedPart> commit_part(shard::Rank& rank, const Params& params,
                                                  const PartSource& source);
-// The common parts of a proof's tables, by falling height. None is above the stacked height.
-std::shared_ptr<const CommittedPart> commit_tables(shard::Rank& rank, const Params& params,
-                                                   std::span<const TraceView> traces);
+// Commits to the common parts of a proof's tables, by falling height, as the proof's first stages.
+std::shared_ptr<const CommittedPart> commit_common(shard::Rank& rank, const Params& params,
+                                                   std::span<const PartSource> sources);
 const Digest& root_of(const CommittedPart& part);
 
 // A key with its expressions lowered to tapes, which stay on one device once a proof has used them.
@@ -43,7 +46,7 @@ struct TableInput {
 };
 
 // A proof whose caller has committed to the common parts and observed the statement.
-struct Begun {
+struct CallersTranscript {
   const CommittedPart& common;
   Transcript& transcript;  // It is left as the proof leaves it.
 };
@@ -52,6 +55,6 @@ struct Begun {
 // kUnsatisfied for a broken constraint or an unbalanced bus.
 Proof make_proof(shard::Rank& rank, ProvingKey& key,
                  const std::vector<std::optional<TableInput>>& tables,
-                 const Begun* begun = nullptr);
+                 const CallersTranscript* resumed = nullptr);
 
 }  // namespace gyre::swirl

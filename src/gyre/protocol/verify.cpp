@@ -1,13 +1,9 @@
-#include "gyre/api/verifier.hpp"
-
-#include "gyre/protocol/inputs.hpp"
-#include "gyre/runtime/driver.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/io/file.hpp"
+#include "gyre/protocol/inputs.hpp"
 
-namespace gyre {
+namespace gyre::protocol {
 namespace {
 
 void expect_public_values(const Statement& statement, const PublicValues& expected) {
@@ -22,10 +18,10 @@ void expect_public_values(const Statement& statement, const PublicValues& expect
   }
 }
 
-void require_cached_groups(const detail::AirState& air, const VerifyOptions& options) {
+void require_cached_groups(const AirState& air, const VerifyOptions& options) {
   for (const auto& [name, roots] : options.cached_roots) {
     air.require_protocol(Protocol::kSwirl, "a root of cached columns");
-    const air::Table& table = air.definition.tables[detail::table_named(air.definition, name)];
+    const air::Table& table = air.definition.tables[table_named(air.definition, name)];
     if (roots.size() != table.cached.size()) {
       fail_input("table {} has {} of cached columns, and is required to have {}", quote(name),
                  counted(table.cached.size(), "group"), counted(roots.size(), "root"));
@@ -45,14 +41,14 @@ void expect_cached_roots(const Statement& statement, const VerifyOptions& option
 
 }  // namespace
 
-Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options) {
-  const detail::AirState& state = state_of(air);
-  detail::require_public_names(state, options.public_values);
+Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options,
+               const FixedRoots& fixed_roots) {
+  const AirState& state = state_of(air);
+  require_public_names(state, options.public_values);
   require_cached_groups(state, options);
   try {
-    expect(proof_bytes.size() <= detail::kMostProofBytes, "it is larger than any proof may be");
-    Statement statement = state.is_swirl() ? detail::verify_swirl(state, proof_bytes, options)
-                                           : detail::verify_circle(state, proof_bytes, options);
+    expect(proof_bytes.size() <= kMostProofBytes, "it is larger than any proof may be");
+    Statement statement = state.system.verify(state, proof_bytes, options, fixed_roots);
     expect_public_values(statement, options.public_values);
     expect_cached_roots(statement, options);
     return {.accepted = true, .statement = std::move(statement)};
@@ -61,9 +57,25 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
   }
 }
 
-Verdict verify_file(const Air& air, const std::filesystem::path& proof_path,
-                    const VerifyOptions& options) {
-  return verify(air, io::read_file(proof_path, detail::kMostProofBytes), options);
+uint32_t require_bounded_height(const air::Table& table, uint32_t log_rows) {
+  constexpr uint32_t kLogDefaultRows = 20;
+  const uint32_t log_bound = table.log_rows.value_or(table.log_max_rows.value_or(kLogDefaultRows));
+  if (log_rows > log_bound) {
+    fail_input(
+        "verifying needs a key (from `gyre key`), or `rows` or `max_rows` in the AIR: table {} has "
+        "2^{} rows, and without those fixed columns are committed to up to 2^{}",
+        quote(table.name), log_rows, log_bound);
+  }
+  return log_bound;
 }
 
-}  // namespace gyre
+void require_bounded_total(uint64_t n_encoded_cells, uint64_t most) {
+  if (n_encoded_cells > most) {
+    fail_input(
+        "verifying needs a key (from `gyre key`): under the proof's settings all the fixed columns "
+        "are encoded into {} cells, and the limit is {}",
+        n_encoded_cells, most);
+  }
+}
+
+}  // namespace gyre::protocol

@@ -2,9 +2,8 @@
 
 #include <optional>
 
-#include "gyre/circle/prover/fixed_tree.hpp"
+#include "gyre/circle/fixed_columns.hpp"
 #include "gyre/circle/prover/row_program.hpp"
-#include "gyre/circle/prover/table_graph.hpp"
 
 namespace gyre::circle {
 
@@ -17,12 +16,15 @@ struct ComponentPrograms {
 
 // All that depends on the AIR, the heights and the settings, but not on the traces. It stays on the
 // device, for any number of proofs.
-struct Plan {
+struct Setup {
   StarkLayout layout;
   std::vector<ComponentPrograms> programs;
-  FixedTree fixed;
+  Commitment fixed;  // It keeps its values.
 };
 
-Plan make_plan(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values);
+Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
+                        const FixedValues& fixed_values);
+
+Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values);
 
 }  // namespace gyre::circle

@@ -1,0 +1,69 @@
+#include "gyre/circle/prover/commitment_builder.hpp"
+
+#include <algorithm>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/shard/transforms.hpp"
+
+namespace gyre::circle {
+
+CommitmentBuilder CommitmentBuilder::share() const {
+  CommitmentBuilder copy(settings_);
+  copy.extensions_ = extensions_.share();
+  copy.values_ = values_.share();
+  return copy;
+}
+
+void CommitmentBuilder::add_table(shard::ExtendedTrace table, bool keeps_values) {
+  const size_t count = table.extension.view().n_columns();
+  values_.push_back(keeps_values ? std::move(table.values) : shard::Table::without_rows(count));
+  extensions_.push_back(std::move(table.extension));
+}
+
+void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges,
+                            bool keeps_values) {
+  add_table(shard::import_and_extend(rank, ranges, settings_.log_blowup, keeps_values),
+            keeps_values);
+}
+
+void CommitmentBuilder::add(shard::Rank& rank, std::span<const LooseColumn> columns,
+                            bool keeps_values) {
+  std::vector<const uint32_t*> pointers;
+  for (const LooseColumn& column : columns) pointers.push_back(column.data);
+  const size_t n_rows = columns[0].n_rows;
+  try {
+    add_table(
+        shard::extend_loose(rank, pointers, floor_log2(n_rows), settings_.log_blowup, keeps_values),
+        keeps_values);
+  } catch (const Error& error) {
+    // The upload does not say which column it refused.
+    for (size_t i = 0; error.code() == ErrorCode::kInvalidInput && i < pointers.size(); ++i) {
+      if (std::ranges::max(std::span(pointers[i], n_rows)) <= M31::kModulus) continue;
+      fail_input("column {} has a value above the modulus", n_columns() + i);
+    }
+    throw;
+  }
+}
+
+void CommitmentBuilder::add_computed(shard::Rank& rank, shard::Table values) {
+  const uint32_t log_rows = values.view().log_rows();
+  shard::Table extension = shard::extend(rank, values.view(), Domain::canonical(log_rows),
+                                         log_rows + settings_.log_blowup);
+  add_table({std::move(values), std::move(extension)}, true);
+}
+
+QM31 CommitmentBuilder::add_lookups(shard::Rank& rank, const BoundComponent& component,
+                                    const TreeColumns& values) {
+  LookupColumns columns = extend_lookups(rank, component, values, settings_.log_blowup);
+  add_table({{}, std::move(columns.extension)}, false);
+  return columns.sum;
+}
+
+Commitment CommitmentBuilder::commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values) {
+  if (!keeps_values) values_ = {};
+  Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves);
+  commitment.values = std::exchange(values_, {});
+  return commitment;
+}
+
+}  // namespace gyre::circle

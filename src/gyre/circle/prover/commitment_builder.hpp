@@ -1,0 +1,40 @@
+#pragma once
+
+#include "gyre/circle/prover/row_program.hpp"
+#include "gyre/shard/fri/imports.hpp"
+
+namespace gyre::circle {
+
+// One rank's part of a tree that is being built. Every tree of traces is built by this, whether its
+// columns come from an AIR's tables or from a caller's own components.
+class CommitmentBuilder {
+ public:
+  explicit CommitmentBuilder(const Settings& settings) : settings_(settings) {}
+
+  // Another builder with the same columns so far, from which a dry run can go on.
+  CommitmentBuilder share() const;
+
+  const Settings& settings() const { return settings_; }
+  size_t n_columns() const { return extensions_.columns().size(); }
+  const shard::TableList& values() const { return values_; }
+
+  // Each of these adds one table, whose columns are of one height. Values that are kept may be the
+  // caller's own memory, unless the columns are loose.
+  void add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values);
+  void add(shard::Rank& rank, std::span<const LooseColumn> columns, bool keeps_values);
+  void add_computed(shard::Rank& rank, shard::Table values);  // It keeps them.
+  // The component's program is that of its lookups, and reads `values`. Returns their sum.
+  QM31 add_lookups(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values);
+
+  // Leaves the builder empty.
+  Commitment commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values = true);
+
+ private:
+  void add_table(shard::ExtendedTrace table, bool keeps_values);
+
+  Settings settings_;
+  shard::TableList extensions_;
+  shard::TableList values_;
+};
+
+}  // namespace gyre::circle

@@ -1,0 +1,145 @@
+#include "gyre/circle/prover/graph_prover.hpp"
+
+#include <algorithm>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/circle/graph_rules.hpp"
+#include "gyre/circle/prover/trace_values.hpp"
+#include "gyre/circle/prover/tree_prover.hpp"
+
+namespace gyre::circle {
+namespace {
+
+size_t bytes_of(const TraceView& trace) { return sizeof(M31) * trace.n_columns * trace.n_rows; }
+size_t bytes_of(const LooseColumn& column) { return sizeof(M31) * column.n_rows; }
+
+bool are_alike(const TraceView& a, const TraceView& b) {
+  return a.n_rows == b.n_rows && a.order == b.order;
+}
+bool are_alike(const LooseColumn& a, const LooseColumn& b) { return a.n_rows == b.n_rows; }
+
+// Runs `add`, which adds one table. A strategy may keep short ones in the first tier.
+template <class Add>
+void in_tier_for(shard::Rank& rank, uint32_t log_rows, Add add) {
+  const shard::Strategy planned = rank.strategy();
+  shard::Strategy own = planned;
+  if (log_rows <= planned.log_resident_rows) own.tier = MemoryTier::kResident;
+  rank.follow(own);
+  add();
+  rank.follow(planned);
+}
+
+// Neighbours that are alike become one table, up to a size that bounds the copy of its values.
+template <class Trace, class Add>
+void add_in_tables(shard::Rank& rank, std::span<const Trace> traces, Add add) {
+  constexpr size_t kMostScratchBytes = size_t{128} << 20;
+  const size_t most_bytes =
+      8 * std::min(rank.strategy().scratch_bytes, kMostScratchBytes) * rank.n_ranks();
+  rank.begin_stage(Stage::kExtension);
+  while (!traces.empty()) {
+    size_t count = 1;
+    size_t n_bytes = bytes_of(traces[0]);
+    while (count < traces.size() && are_alike(traces[0], traces[count]) &&
+           n_bytes + bytes_of(traces[count]) <= most_bytes) {
+      n_bytes += bytes_of(traces[count++]);
+    }
+    in_tier_for(rank, floor_log2(traces[0].n_rows), [&] { add(traces.first(count)); });
+    traces = traces.subspan(count);
+  }
+  rank.finish_stages();
+}
+
+// Degrees are judged last, and only now, since terms that cancel make one seem too high.
+[[noreturn]] void fail_with_finding(shard::Rank& rank, const TreeColumns& extensions,
+                                    std::span<const GraphComponent> components,
+                                    std::span<const BoundComponent> bound, uint32_t log_blowup,
+                                    const QM31& coefficient) {
+  constexpr size_t kMostFindings = 10;
+  constexpr uint32_t kMaxDegree = 3;
+  rank.begin_stage(Stage::kDiagnosis);
+  std::string findings;
+  for (size_t i = 0, n_found = 0; i < bound.size() && n_found < kMostFindings; ++i) {
+    if (const auto finding =
+            find_broken_constraint(rank, bound[i], extensions, log_blowup, coefficient)) {
+      findings += fmt::format("\n{}: {}", describe_component(components, i), *finding);
+      ++n_found;
+    }
+  }
+  if (!findings.empty()) fail(ErrorCode::kUnsatisfied, "the trace breaks the AIR{}", findings);
+  for (size_t i = 0; i < components.size(); ++i) {
+    const ExpressionGraph& graph = components[i].graph;
+    const std::vector<uint32_t> degrees = degrees_of(graph);
+    for (size_t k = 0; k < graph.constraints.size(); ++k) {
+      if (degrees[graph.constraints[k]] <= kMaxDegree) continue;
+      fail_input("{}: constraint {} has degree {}, and the limit is {}",
+                 describe_component(components, i), k, degrees[graph.constraints[k]], kMaxDegree);
+    }
+  }
+  fail(ErrorCode::kInternal,
+       "the trace satisfies the AIR, yet its proof failed, so the device may be faulty");
+}
+
+}  // namespace
+
+// Their values may be the caller's own memory, so they are never kept.
+void add_columns(shard::Rank& rank, CommitmentBuilder& builder, std::span<const TraceView> traces,
+                 bool /*awaits_lookups*/) {
+  add_in_tables(rank, traces, [&](std::span<const TraceView> alike) {
+    try {
+      builder.add(rank, alike, false);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidInput) throw;
+      fail_input("from column {} of the tree on: {}", builder.n_columns(), error.what());
+    }
+  });
+}
+
+void add_columns(shard::Rank& rank, CommitmentBuilder& builder,
+                 std::span<const LooseColumn> columns, bool awaits_lookups) {
+  const bool keeps_values =
+      awaits_lookups && !rank.strategy().is_lean() && rank.strategy().scratch_bytes == SIZE_MAX;
+  add_in_tables(rank, columns, [&](std::span<const LooseColumn> alike) {
+    builder.add(rank, alike, keeps_values);
+  });
+}
+
+std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,
+                              std::span<const Commitment* const> trees,
+                              std::span<const GraphComponent> components) {
+  rank.begin_stage(Stage::kLookupTrace);
+  const TreeColumns earlier = extensions_of(trees);
+  TreeColumns kept;
+  for (const Commitment* tree : trees) kept.push_back(&tree->values);
+  std::vector<QM31> sums;
+  for (const GraphComponent& component : components) {
+    QM31& sum = sums.emplace_back();
+    if (component.graph.batches.empty()) continue;
+    in_tier_for(rank, component.log_rows, [&] {
+      const BoundComponent bound = programs.bind(rank, component, ProgramCache::Kind::kLookups);
+      const TraceValues values(rank, earlier, bound.columns_read(), builder.settings().log_blowup,
+                               kept);
+      sum = builder.add_lookups(rank, bound, values.trees());
+    });
+  }
+  return sums;
+}
+
+StarkProof prove_graphs(shard::Rank& rank, ProgramCache& programs, const TreeLayout& layout,
+                        const std::vector<const Commitment*>& trees,
+                        std::span<const GraphComponent> components, const QM31& coefficient,
+                        Channel& channel, OpenedPaths* paths) {
+  std::vector<BoundComponent> bound;
+  bound.reserve(components.size());
+  for (const GraphComponent& component : components) {
+    bound.push_back(programs.bind(rank, component, ProgramCache::Kind::kConstraints));
+  }
+  try {
+    return prove_components(rank, layout, trees, bound, coefficient, channel, paths);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsatisfied) throw;
+  }
+  fail_with_finding(rank, extensions_of(trees), components, bound, layout.settings.log_blowup,
+                    coefficient);
+}
+
+}  // namespace gyre::circle
