@@ -122,7 +122,8 @@ INSTANTIATE_TEST_SUITE_P(, Slices, testing::ValuesIn(backends_of({Backend::Kind:
 TEST_P(Slices, LetAStopEndTheWorkOnOneResidentTable) {
   expect_early_ends(load_vector("plain"), kInSlices,
                     {Stage::kMainExtension, Stage::kMainTree, Stage::kConstraints});
-  expect_early_ends(swirl_vector("mixed"), kInSwirlSlices, {Stage::kMainTree, Stage::kLookupTree});
+  expect_early_ends(swirl_vector("lookups"), kInSwirlSlices,
+                    {Stage::kMainTree, Stage::kLookupTree});
 }
 
 TEST_P(Slices, LeaveEveryProofAsItWas) {
