@@ -329,18 +329,17 @@ TEST(TreesOnTheCpu, LookupsGiveTheSameRootFromKeptValuesAndThenFreeThem) {
 }
 
 TEST(TreesOnTheCpu, ABuilderLeavesRoomForTheCellsThatItExpects) {
-  constexpr size_t kRows = size_t{1} << 20;
+  constexpr size_t kRows = size_t{1} << 18;
   const std::vector<uint32_t> zeros(kRows);
   const auto bytes_kept = [&](size_t n_later_columns) {
-    const Device device = Device::open("cpu", {.memory_bytes = 64 * sizeof(uint32_t) * kRows});
+    const Device device = Device::open("cpu", {.memory_bytes = 256 * sizeof(uint32_t) * kRows});
     const TreeBuilder builder(device, kQuick);
     builder.expect((2 + n_later_columns) * kRows);
     builder.add_loose_columns(std::vector<LooseColumn>(2, {zeros.data(), kRows}));
     return device.memory_stats().live_bytes;
   };
-  // Values and their extensions, then the extensions alone, and then only coefficients.
-  EXPECT_GE(bytes_kept(10), bytes_kept(30) + 2 * sizeof(uint32_t) * kRows);
-  EXPECT_GE(bytes_kept(30), bytes_kept(50) + 2 * sizeof(uint32_t) * kRows);
+  // Values and their extensions, and then only coefficients.
+  EXPECT_GE(bytes_kept(10), bytes_kept(150) + 4 * sizeof(uint32_t) * kRows);
 }
 
 TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {

@@ -122,8 +122,11 @@ TEST_P(SwirlKeyProver, ProvesAndExplainsTracesOnTheDevice) {
   EXPECT_EQ(prover.prove(parts.tables).bytes, parts.vector.proof_bytes);
 
   parts.words[1][1] = 0;  // Row 1 of the one common column, which a constraint reads as `next`.
-  common_of(table) =
-      owners.emplace_back(uploaded(device, {parts.words[1].data(), parts.words[1].size(), 1})).view;
+  const TraceView broken{.data = parts.words[1].data(),
+                         .n_rows = parts.words[1].size(),
+                         .n_columns = 1,
+                         .is_montgomery = true};
+  common_of(table) = owners.emplace_back(uploaded(device, broken)).view;
   EXPECT_THAT(unsatisfied(prover, parts.tables),
               testing::ContainsRegex("table '0-part_0_8_2', constraint . fails on 1 of .* row 0"));
 }

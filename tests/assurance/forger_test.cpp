@@ -35,7 +35,7 @@ Attack attack(uint32_t log_rows, size_t n_samples, const Settings& settings) {
     Trusted trusted = trust(air, proof);
     result.printed_bits = verify_proof(trusted, proof).bits;
     trusted.min_security_bits = result.printed_bits + 1;
-    EXPECT_THAT(verdict(trusted, proof), testing::HasSubstr("bits of security"));
+    EXPECT_THAT(verdict(trusted, proof), testing::HasSubstr(" of security"));
   }
   result.work_bits = std::log2(static_cast<double>(nonce) / kForgeries);
   return result;

@@ -64,7 +64,7 @@ TEST_F(StepsRules, ShortTablesDoNotUndercutTheSettings) {
   };
   EXPECT_THAT(reason({}), HasSubstr("55 bits of security, and 88 are required"));
   EXPECT_THAT(reason({.pow_bits = 0, .n_queries = 80}), HasSubstr("33 bits of security, and 72"));
-  EXPECT_THAT(reason({.pow_bits = 0, .n_queries = 4}, 2), HasSubstr("1 bits of security, and 2"));
+  EXPECT_THAT(reason({.pow_bits = 0, .n_queries = 4}, 2), HasSubstr("1 bit of security, and 2"));
   EXPECT_EQ(reason({.pow_bits = 0, .n_queries = 4}, 1), "");
 }
 
