@@ -16,7 +16,7 @@
 #include "gyre/api/proof.hpp"
 #include "gyre/api/prover.hpp"
 #include "gyre/api/swirl_key_prover.hpp"
+#include "gyre/api/topology.hpp"
 #include "gyre/api/traces.hpp"
 #include "gyre/api/verifier.hpp"
 #include "gyre/base/error.hpp"
-#include "gyre/api/topology.hpp"

@@ -1,15 +1,11 @@
-#include <gmock/gmock.h>
 
 #include "gyre/gyre.hpp"
 #include "gyre/protocol/state.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
-
-using io::input_error;
-using testing::HasSubstr;
-using testing::IsEmpty;
 
 Digest digest_of(const Air& air) { return state_of(air).digest; }
 
@@ -74,9 +70,9 @@ TEST(AirBuilder, WritesTheProtocolBusNumbersCachedGroupsAndBatches) {
 }
 
 TEST(AirBuilder, KeepsAllOfAFileThatItReads) {
-  for (const auto& vector : std::filesystem::directory_iterator("tests/vectors")) {
+  for (const auto& vector : fs::directory_iterator("tests/vectors")) {
     if (vector.path().filename() == "swirl") continue;
-    const std::filesystem::path path = vector.path() / "air.json";
+    const fs::path path = vector.path() / "air.json";
     const AirBuilder air = AirBuilder::load(path);
     EXPECT_EQ(digest_of(air.build()), digest_of(Air::load(path))) << path;
     EXPECT_EQ(AirBuilder::parse(air.to_json()).to_json(), air.to_json()) << path;
@@ -131,16 +127,16 @@ TEST_F(OneColumn, NestingMayPassTheFilesLimit) {
 }
 
 TEST_F(OneColumn, MistakesAreNamed) {
-  EXPECT_THAT(input_error([&] { table_.public_value("_1"); }), HasSubstr("already has the name"));
-  EXPECT_THAT(input_error([&] { (x_ + 1).next(); }), HasSubstr("take a column"));
+  EXPECT_REFUSED(table_.public_value("_1"), "already has the name");
+  EXPECT_REFUSED((x_ + 1).next(), "take a column");
   table_.column("carry");
-  EXPECT_THAT(input_error([&] { table_["cary"]; }), HasSubstr("did you mean 'carry'"));
-  EXPECT_THAT(input_error([&] { air_.table("u"); }), HasSubstr("no table 'u'"));
+  EXPECT_REFUSED(table_["cary"], "did you mean 'carry'");
+  EXPECT_REFUSED(air_.table("u"), "no table 'u'");
   table_.assert_zero(x_.pow(4));
-  EXPECT_THAT(input_error([&] { air_.build(); }), HasSubstr("table 't', constraint 1"));
+  EXPECT_REFUSED(air_.build(), "table 't', constraint 1");
   const TableBuilder other = air_.add_table("u");
   other.assert_eq(other.column("_1"), x_);
-  EXPECT_THAT(input_error([&] { air_.build(); }), HasSubstr("belongs to table 't'"));
+  EXPECT_REFUSED(air_.build(), "belongs to table 't'");
 }
 
 }  // namespace

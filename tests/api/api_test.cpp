@@ -1,20 +1,10 @@
-#include <gmock/gmock.h>
 
 #include <array>
-#include <numeric>
 
-#include "gyre/gyre.hpp"
-#include "gyre/protocol/state.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
-
-using io::input_error;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 constexpr circle::Settings kQuick{.pow_bits = 4, .n_queries = 8};
 constexpr uint32_t kRows = 64;
@@ -30,19 +20,8 @@ constexpr std::string_view kCounter = R"json({"gyre_air": 1, "tables": [
    "lookups": [{"bus": "small", "values": ["value"], "count": -1, "weight": 0}]}]})json";
 
 Air counter_air(uint32_t first_in_range = 0) {
-  std::vector<uint32_t> range(kRows);
-  std::iota(range.begin(), range.end(), first_in_range);
+  const std::vector<uint32_t> range = counting(kRows, first_in_range);
   return Air::parse(kCounter, {.fixed_files = {{"range.csv", {{"value", range}}}}});
-}
-
-template <class Action>
-Error error_of(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error;
-  }
-  return {ErrorCode::kCancelled, "(nothing was thrown)"};
 }
 
 class Api : public test::BackendTest {
@@ -106,8 +85,8 @@ TEST_P(Api, TheVerifierTrustsOnlyItsCaller) {
   EXPECT_TRUE(verify(Air::parse(kCounter), bytes, {.key = key, .min_security_bits = 0}));
   EXPECT_THAT(verify(air_, bytes, {.key = prover.make_key(traces_), .min_security_bits = 0}).reason,
               HasSubstr("settings are not the key's"));
-  EXPECT_THAT(input_error([&] { Prover(open(), counter_air(1)).prove(traces_, {.key = key}); }),
-              HasSubstr("are not those that the key pins"));
+  EXPECT_REFUSED(Prover(open(), counter_air(1)).prove(traces_, {.key = key}),
+                 "are not those that the key pins");
 }
 
 TEST_P(Api, AFalseTraceIsExplainedAndTheNextProofSucceeds) {
@@ -184,7 +163,7 @@ TEST_P(Api, WrongInputsAreNamed) {
 TEST_P(Api, StepsLeaveTheTranscriptToTheCaller) {
   const circle::StepProver steps(Prover(open(), air_), traces_, kQuick);
   circle::Channel channel(Hash::kBlake2s);
-  EXPECT_THAT(input_error([&] { steps.finish(channel); }), HasSubstr("out of order"));
+  EXPECT_REFUSED(steps.finish(channel), "out of order");
   channel.mix_root(steps.fixed_root());
   channel.mix_root(steps.commit_main());
   EXPECT_TRUE(channel.accepts_nonce(6, steps.grind(channel, 6)));
@@ -231,8 +210,7 @@ TEST_P(Api, PrimitivesComposeIntoTheProversSteps) {
   for (size_t k = 0; k < 4; ++k) EXPECT_EQ(twice.at(2 * k), twice.at(2 * k + 1));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Api, testing::ValuesIn(test::all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Api, testing::ValuesIn(test::all_backends()));
 
 TEST(Check, WarnsOfFreeColumnsAndOneSidedBuses) {
   const Air air = Air::parse(R"({"gyre_air": 1, "tables": [{"name": "t", "columns": ["a", "free"],
@@ -267,7 +245,7 @@ TEST(Verify, AsksForAKeyRatherThanCommitToAnyHeight) {
   const Prover prover(Device::open("cpu"), air);
   const std::string bytes = prover.prove(traces, {.circle = kQuick}).proof.bytes();
   VerifyOptions options{.min_security_bits = 0};
-  EXPECT_THAT(input_error([&] { return verify(air, bytes, options); }), HasSubstr("needs a key"));
+  EXPECT_REFUSED(verify(air, bytes, options), "needs a key");
   options.key = prover.make_key(traces, {.circle = kQuick});
   EXPECT_TRUE(verify(air, bytes, options));
 }

@@ -8,8 +8,6 @@ namespace gyre::test {
 namespace {
 
 using simulator::SimulatedGpus;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 // Calls `action` when the job first begins that stage.
 void once_at(BatchJob& job, const std::string& wanted, const std::function<void()>& action) {
@@ -74,7 +72,7 @@ TEST(BatchFaults, JobsThatAlwaysFailDoNotRetireTheOnlyWorker) {
 
 TEST(BatchFaults, ABadInputFailsOnlyItsOwnJobAndIsNotRetried) {
   const SimulatedGpus gpus("");
-  for (const Protocol protocol : {Protocol::kCircle, Protocol::kSwirl}) {
+  for (const Protocol protocol : kProtocols) {
     std::vector<BatchJob> jobs = ladder_jobs(6, protocol);
     jobs[0].traces = ladder_traces(0, 8, 2);
     jobs[1].traces.public_values.clear();
@@ -83,7 +81,7 @@ TEST(BatchFaults, ABadInputFailsOnlyItsOwnJobAndIsNotRetried) {
     jobs[4].make_traces = []() -> Traces { throw Error(ErrorCode::kInvalidInput, "no such file"); };
     for (const char* choice : {"cpu", "gpu"}) {
       const BatchResult batch = prove_batch(Workers::open(choice), jobs);
-      EXPECT_THAT(attempts_of(batch), testing::Each(1));
+      EXPECT_THAT(attempts_of(batch), Each(1));
       EXPECT_THAT(error_of(batch.jobs[0]).what(), HasSubstr("constraint 2 fails on 8 of 8 rows"));
       EXPECT_THAT(error_of(batch.jobs[1]).what(), HasSubstr("'start' is missing"));
       EXPECT_THAT(error_of(batch.jobs[2]).what(), HasSubstr("modulus"));
@@ -127,7 +125,7 @@ TEST_P(BatchPhases, AWorkerFailedOrCancelledInAnyOneLeavesNothingBehind) {
     EXPECT_THAT(attempts_of(cancelled), ElementsAre(1, 1));
     EXPECT_TRUE(cancelled.jobs[1].proof);
 
-    jobs[0].options = quick_options();
+    jobs[0].options = ladder_options();
     EXPECT_LE(prove_batch(workers, jobs).jobs[0].report.peak_bytes, peak_bytes);
 
     once_at(jobs[0], stage, [] { throw Error(ErrorCode::kDevice, "a fault"); });

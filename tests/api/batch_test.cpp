@@ -11,8 +11,6 @@ namespace gyre::test {
 namespace {
 
 using simulator::SimulatedGpus;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 constexpr std::chrono::milliseconds kDeadline{60'000};
 
@@ -46,7 +44,7 @@ TEST(Batch, BothProtocolsGiveOneProversBytesInOrder) {
                     {.on_result = [&](const JobResult& result) { ids.push_back(result.id); }});
     expect_proofs_of(jobs, batch);
     EXPECT_THAT(ids, ElementsAre("job 0", "job 1", "job 0", "job 1", "job 2", "job 3"));
-    EXPECT_THAT(batch.jobs[0].report.device, testing::StartsWith(choice));
+    EXPECT_THAT(batch.jobs[0].report.device, StartsWith(choice));
     EXPECT_EQ(batch.report.n_proofs, jobs.size());
     EXPECT_EQ(batch.report.n_retries, 0);
   }
@@ -66,7 +64,7 @@ TEST(Batch, AGpuThatFailsToStartIsLeftOutUnlessItIsNamed) {
   const SimulatedGpus gpus("fault=start;");
   const Workers workers = Workers::open("gpu");
   EXPECT_THAT(workers.names(), ElementsAre("gpu:1"));
-  EXPECT_THAT(workers.notes(), testing::Contains(HasSubstr("gpu:0 is left out")));
+  EXPECT_THAT(workers.notes(), Contains(HasSubstr("gpu:0 is left out")));
   EXPECT_THROW(Workers::open("gpu:0,1"), Error);
 
   const SimulatedGpus none("fault=start");
@@ -96,7 +94,7 @@ TEST(Batch, ReadingUploadingProvingAndVerifyingOverlap) {
 }
 
 TEST(Batch, SameShapedKeysStayLoadedAndApart) {
-  for (const Protocol protocol : {Protocol::kCircle, Protocol::kSwirl}) {
+  for (const Protocol protocol : kProtocols) {
     const auto with_constant = [&](uint32_t constant) {
       const Air air = Air::parse(
           R"({"gyre_air": 1, "tables": [{"name": "t", "columns": ["x"],
@@ -104,7 +102,7 @@ TEST(Batch, SameShapedKeysStayLoadedAndApart) {
           {protocol, {{"k.csv", {{"k", {0, 0, 0, constant}}}}}});
       static constexpr uint32_t kValues[] = {1, 2, 3, 0};
       BatchJob job{
-          std::to_string(constant), air, {{{"t", {{kValues, 4, 1}}}}}, {}, quick_options()};
+          std::to_string(constant), air, {{{"t", {{kValues, 4, 1}}}}}, {}, ladder_options()};
       job.options.key = Prover(Device::open("cpu"), air).make_key(job.traces, job.options);
       return job;
     };

@@ -1,42 +1,22 @@
-#include <gmock/gmock.h>
 
 #include <numeric>
 #include <thread>
 
 #include "gyre/gpu/transfer/peers.hpp"
-#include "gyre/gyre.hpp"
-#include "gyre/protocol/state.hpp"
-#include "tests/simulator/machine.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
 
 using Words = std::vector<uint32_t>;
 
-Words counting(size_t count, uint32_t first) {
-  Words words(count);
-  std::iota(words.begin(), words.end(), first);
-  return words;
-}
-
-struct Pair {
-  const char* name;
-  const char* specs;  // Null for the real GPU.
+struct Pair : test::Platform {
   int second;
 };
 
-std::ostream& operator<<(std::ostream& out, const Pair& pair) { return out << pair.name; }
-
 // Two drivers, whose pinned chunks hold 100 words.
-class TwoGpus : public testing::TestWithParam<Pair> {
+class TwoGpus : public test::PlatformTest<Pair> {
  protected:
-  void SetUp() override {
-    if (GetParam().specs == nullptr) return test::require_gpu();
-    gpus_.emplace(GetParam().specs);
-  }
-
   static std::unique_ptr<gpu::GpuOps> open_ops(int index) {
     return std::make_unique<gpu::GpuOps>(
         gpu::open_platform()->open_driver(index * GetParam().second), nullptr, std::nullopt,
@@ -44,16 +24,11 @@ class TwoGpus : public testing::TestWithParam<Pair> {
   }
 
   static Device open(int index) { return test::make_device(open_ops(index)); }
-
- private:
-  std::optional<simulator::SimulatedGpus> gpus_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, TwoGpus,
-                         testing::Values(Pair{"SimulatorPeers", ";", 1},
-                                         Pair{"SimulatorStrangers", "island=-1;", 1},
-                                         Pair{"SimulatorTwice", ";", 0}, Pair{"Gpu", nullptr, 0}),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(TwoGpus, testing::Values(Pair{{"SimulatorPeers", ";"}, 1},
+                                          Pair{{"SimulatorStrangers", "island=-1;"}, 1},
+                                          Pair{{"SimulatorTwice", ";"}, 0}, Pair{{"Gpu"}, 0}));
 
 constexpr uint32_t kWords = 4096;
 
@@ -133,7 +108,7 @@ TEST_P(TwoGpus, BuffersPassThroughEveryKindOfDevice) {
     EXPECT_EQ(next.download(), words) << device.name();
     last = next;
   }
-  EXPECT_EQ(io::input_error([&] { copy(last, DeviceBuffer(cpu, 3)); }),
+  EXPECT_EQ(input_error([&] { copy(last, DeviceBuffer(cpu, 3)); }),
             "a buffer of 1001 words cannot be copied to one of 3");
 }
 
@@ -145,7 +120,7 @@ TEST_P(TwoGpus, AsynchronousCopiesKeepTheirOrder) {
   const DeviceBuffer spare(second, 1001);
   const PendingCopy earliest = copy_async(a, spare);
   // The simulator does nothing until it is asked.
-  EXPECT_TRUE(GetParam().specs == nullptr || !earliest.is_done());
+  EXPECT_TRUE(is_card() || !earliest.is_done());
   copy_async(b, a);
   const PendingCopy latest = copy_async(spare, b);
   latest.wait();

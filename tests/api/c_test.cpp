@@ -1,19 +1,16 @@
 // The C interface gives what the C++ interface gives.
 
 #include <cstring>
-#include <numeric>
 
 #include "gyre/capi/handles.hpp"
-#include "gyre/gyre.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/c_calls.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/inputs.hpp"
 
 namespace gyre::capi {
 namespace {
 
-using testing::Contains;
-using testing::HasSubstr;
 using OwnedStatement = Owned<gyre_statement, gyre_statement_free>;
 using OwnedReport = Owned<gyre_report, gyre_report_free>;
 
@@ -54,7 +51,7 @@ TEST_P(CApi, ProvesTheStoredBytesAndReports) {
   EXPECT_TRUE(bytes_from(gyre_proof_bytes, proof) == expected_.bytes());
   EXPECT_TRUE(bytes_from(gyre_proof_export, proof) == expected_.export_proof());
   EXPECT_EQ(bytes_from(gyre_proof_export_statement, proof), expected_.export_statement());
-  EXPECT_THAT(report->device, testing::StartsWith(choice()));
+  EXPECT_THAT(report->device, StartsWith(choice()));
   EXPECT_GT(report->peak_bytes, 0);
   ASSERT_GT(report->n_stages, 3);
   for (const gyre_stage_time& stage : std::span(report->stages, report->n_stages)) {
@@ -91,8 +88,7 @@ TEST_P(CApi, TakesPointersToTheDevicesMemory) {
 
 TEST_P(CApi, TakesRowsWithGapsAndFixedColumnsFromMemory) {
   StoredCase stored_case = open();
-  std::vector<uint32_t> gaps(16);
-  std::iota(gaps.begin(), gaps.end(), 0);
+  const std::vector<uint32_t> gaps = counting(16);
   const gyre_fixed_column column{"gaps.csv", "gap", gaps.data(), gaps.size()};
   gyre_air_options options{sizeof options, GYRE_PROTOCOL_OF_FILE, &column, 1};
   ok(gyre_air_protocol(stored_case.air, &options.protocol));
@@ -115,7 +111,7 @@ TEST_P(CApi, SaysWhereTheTracesAreFalse) {
   const auto names_it = FailsWith(GYRE_UNSATISFIED, "last * (sorted - largest)");
   EXPECT_THAT(gyre_check(stored_case.air, stored_case.traces, nullptr, nullptr), names_it);
   EXPECT_THAT(stored_case.try_to_prove(), names_it);
-  EXPECT_THAT(gyre_last_error()->device, testing::StartsWith(choice()));
+  EXPECT_THAT(gyre_last_error()->device, StartsWith(choice()));
   EXPECT_STRNE(gyre_last_error()->stage, "");
 }
 

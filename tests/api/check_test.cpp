@@ -1,30 +1,13 @@
 // Counts that could wrap around the modulus, and keys that do not fit the traces.
 
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-
 #include "gyre/circle/format/proof.hpp"
-#include "gyre/gyre.hpp"
 #include "gyre/protocol/state.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
-
-using io::input_error;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-constexpr Protocol kProtocols[] = {Protocol::kCircle, Protocol::kSwirl};
-
-ProveOptions quick() {
-  return {.circle = {.pow_bits = 0, .n_queries = 2}, .swirl = {.preset = swirl::Preset::kTest}};
-}
 
 uint32_t modulus_under(Protocol protocol) {
   return protocol == Protocol::kCircle ? M31::kModulus : BabyBear::kModulus;
@@ -44,18 +27,11 @@ Air air_of(Protocol protocol, const std::vector<std::string>& lookups) {
 }
 
 Traces traces_of(const std::vector<uint32_t>& rows, size_t n_columns = 3) {
-  const auto owner = std::make_shared<std::vector<uint32_t>>(rows);
-  return {{{"t", {{owner->data(), rows.size() / n_columns, n_columns, Layout::kRowMajor}, owner}}}};
+  return {{{"t", trace_of_rows(rows, n_columns)}}};
 }
 
-std::string unsatisfied(const Prover& prover, const Traces& traces) {
-  try {
-    prover.prove(traces, quick());
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnsatisfied) throw;
-    return error.what();
-  }
-  return "(proved)";
+std::string verdict_on(const Prover& prover, const Traces& traces) {
+  return unsatisfied([&] { prover.prove(traces, quick_options()); });
 }
 
 // Three rows send 999, which nothing offers, and their counts add up to the modulus.
@@ -69,7 +45,7 @@ auto names_the_wrap(Protocol protocol) {
                                modulus_under(protocol)));
 }
 
-class Counts : public test::BackendTest {};
+GYRE_BACKEND_SUITE(Counts, test::gpu_backends());
 
 TEST_P(Counts, ThatAddUpToTheModulusAreNotProved) {
   const Device device = test::make_device(GetParam());
@@ -78,21 +54,16 @@ TEST_P(Counts, ThatAddUpToTheModulusAreNotProved) {
     const Traces traces = wrapping_traces(protocol);
     const Prover prover(device, air);
     EXPECT_THAT(check(air, traces).failures, ElementsAre(names_the_wrap(protocol)));
-    EXPECT_THAT(unsatisfied(prover, traces), names_the_wrap(protocol));
-    EXPECT_THAT(unsatisfied(prover, upload_traces(device, air, traces)), names_the_wrap(protocol));
+    EXPECT_THAT(verdict_on(prover, traces), names_the_wrap(protocol));
+    EXPECT_THAT(verdict_on(prover, upload_traces(device, air, traces)), names_the_wrap(protocol));
   }
 }
-
-INSTANTIATE_TEST_SUITE_P(, Counts,
-                         testing::ValuesIn(test::backends_of({test::Backend::Kind::kSimulator,
-                                                              test::Backend::Kind::kGpu})),
-                         testing::PrintToStringParamName());
 
 TEST(CountsOnTheCpu, ABatchRefusesThemToo) {
   const Protocol protocol = Protocol::kCircle;
   const BatchJob jobs[] = {{.air = air_of(protocol, {lookup("m"), lookup("-uses", 0)}),
                             .traces = wrapping_traces(protocol),
-                            .options = quick()}};
+                            .options = quick_options()}};
   const BatchResult result = prove_batch(Workers::open("cpu"), jobs);
   const Error error = result.jobs[0].error.value_or(Error(ErrorCode::kCancelled, "(proved)"));
   EXPECT_EQ(error.code(), ErrorCode::kUnsatisfied);
@@ -107,7 +78,7 @@ TEST(CountsOnTheCpu, AnOfferMayAnswerMoreUsesThanHalfTheModulus) {
     for (int row = 1; row < 16; ++row) rows.insert(rows.end(), {5, weight, 0});
     const Traces traces = traces_of(rows);
     EXPECT_THAT(check(air, traces).failures, IsEmpty());
-    EXPECT_EQ(unsatisfied(Prover(Device::open("cpu"), air), traces), "(proved)");
+    EXPECT_EQ(verdict_on(Prover(Device::open("cpu"), air), traces), "(accepted)");
   }
 }
 
@@ -120,7 +91,8 @@ TEST(CountsOnTheCpu, OneBeyondItsWeightIsAWarning) {
     const auto warns = ElementsAre(HasSubstr(
         "table 't', lookup 2: its count on the bus 'b' reaches a size of 4, but its weight is 3"));
     EXPECT_THAT(check(air, traces).warnings, warns);
-    EXPECT_THAT(Prover(Device::open("cpu"), air).prove(traces, quick()).report.warnings, warns);
+    EXPECT_THAT(Prover(Device::open("cpu"), air).prove(traces, quick_options()).report.warnings,
+                warns);
   }
 }
 
@@ -133,10 +105,9 @@ TEST(LiteralCounts, AreBoundedByTheirOwnSizeOnEachSide) {
     const Air heavy = air_of(protocol, heavy_literals());
     const auto refusal = AllOf(HasSubstr("on bus 'b'"), HasSubstr("could wrap around"));
     EXPECT_THAT(input_error([&] { check(heavy, traces); }), refusal);
-    EXPECT_THAT(input_error([&] { Prover(Device::open("cpu"), heavy).prove(traces, quick()); }),
-                refusal);
+    EXPECT_THAT(input_error([&] { verdict_on({Device::open("cpu"), heavy}, traces); }), refusal);
     const Air sound = air_of(protocol, {lookup("third"), lookup("-third", 0)});
-    EXPECT_EQ(unsatisfied(Prover(Device::open("cpu"), sound), traces), "(proved)");
+    EXPECT_EQ(verdict_on(Prover(Device::open("cpu"), sound), traces), "(accepted)");
   }
 }
 
@@ -144,7 +115,7 @@ TEST(LiteralCounts, AreBoundedByTheirOwnSizeOnEachSide) {
 TEST(LiteralCounts, BothVerifiersRejectHeightsAtWhichTheyWrap) {
   const auto proof_under = [](Protocol protocol) {
     const Prover prover(Device::open("cpu"), air_of(protocol, {lookup("1"), lookup("-1")}));
-    return prover.prove(traces_of({5, 0, 0, 5, 0, 0}), quick()).proof;
+    return prover.prove(traces_of({5, 0, 0, 5, 0, 0}), quick_options()).proof;
   };
   const Air circle_air = air_of(Protocol::kCircle, heavy_literals());
   circle::Proof renamed = circle::decode_proof(proof_under(Protocol::kCircle).bytes());
@@ -171,14 +142,14 @@ TEST(CheckWithAKey, RefusesOtherHeightsAndOtherFixedColumns) {
      "constraints": ["a * k"]}]})";
   const auto traces_with = [](size_t n_rows) {
     Traces traces = traces_of(std::vector<uint32_t>(n_rows), 1);
-    traces.tables["u"] = traces_of({0, 0}, 1).tables["t"];
+    traces.tables["u"] = trace_of_rows({0, 0}, 1);
     return traces;
   };
   for (const Protocol protocol : kProtocols) {
     const Air air = Air::parse(kAir, {protocol, {{"k.csv", {{"k", {1, 2}}}}}});
     const Air other = Air::parse(kAir, {protocol, {{"k.csv", {{"k", {1, 3}}}}}});
     const Device device = Device::open("cpu");
-    const Key key = Prover(device, air).make_key(traces_with(2), quick());
+    const Key key = Prover(device, air).make_key(traces_with(2), quick_options());
     EXPECT_THAT(check(air, traces_with(2), key).failures, IsEmpty());
     EXPECT_EQ(input_error([&] { check(air, traces_with(4), key); }),
               "table 't' has 4 rows, but the key pins 2");

@@ -1,22 +1,13 @@
 // rust/gyre-stwo compares this level with Stwo. Here it meets every backend, tier and rank count.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
-#include <numeric>
 #include <set>
 
 #include "gyre/circle/format/proof.hpp"
-#include "gyre/gyre.hpp"
-#include "tests/simulator/machine.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre::circle {
 namespace {
 
-using io::input_error;
-using testing::HasSubstr;
 using Op = GraphNode::Op;
 
 constexpr Settings kQuick{.pow_bits = 4, .n_queries = 8, .fold_step = 2};
@@ -153,20 +144,11 @@ struct Products {
   }
 
   std::string finding_on(const Device& device) const {
-    try {
-      proof_from_trees(device);
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kUnsatisfied) return error.what();
-      throw;
-    }
-    return "none";
+    return unsatisfied([&] { proof_from_trees(device); });
   }
 };
 
-class Trees : public test::BackendTest {};
-
-INSTANTIATE_TEST_SUITE_P(, Trees, testing::ValuesIn(test::all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_BACKEND_SUITE(Trees, test::all_backends());
 
 TEST_P(Trees, GiveTheProofOfTheSameAirAndNameABrokenRow) {
   Products products(7, 1);
@@ -179,12 +161,7 @@ TEST_P(Trees, GiveTheProofOfTheSameAirAndNameABrokenRow) {
   EXPECT_EQ(n_graph_programs(device), 2U);
 }
 
-class CompiledTrees : public test::BackendTest {};
-
-INSTANTIATE_TEST_SUITE_P(, CompiledTrees,
-                         testing::ValuesIn(test::backends_of({test::Backend::Kind::kSimulator,
-                                                              test::Backend::Kind::kGpu})),
-                         testing::PrintToStringParamName());
+GYRE_BACKEND_SUITE(CompiledTrees, test::gpu_backends());
 
 TEST_P(CompiledTrees, InterpretNothingAtAnotherHeight) {
   test::Backend backend = GetParam();
@@ -239,14 +216,9 @@ TEST(PlannedTrees, FitEveryBudgetDownToTheLeastThatThePlannerNames) {
       return Device::open(choice, {budget, Compilation::kNever, n_ranks});
     };
     const Device starved = open(1000);
-    size_t least = 0;
-    try {
-      products.plan_on(starved);
-    } catch (const Error& error) {
-      ASSERT_EQ(error.code(), ErrorCode::kOutOfMemory);
-      const std::string_view message = error.what();
-      least = std::stoull(std::string(message.substr(message.find("at least ") + 9)));
-    }
+    const std::string message =
+        message_of(ErrorCode::kOutOfMemory, [&] { products.plan_on(starved); });
+    const size_t least = std::stoull(message.substr(message.find("at least ") + 9));
     ASSERT_GT(least, 1000U);
     EXPECT_EQ(starved.memory_stats().n_allocations, 0U);
     EXPECT_THROW(products.plan_on(open(least - 1)), Error);
@@ -279,13 +251,11 @@ TEST(PlannedTrees, CountATreeThatIsCommittedOnce) {
   const std::array trees{builder.commit()};
   EXPECT_EQ(plan_trees(device, kQuick, {.committed = trees, .components = components}).tier(),
             MemoryTier::kResident);
-  EXPECT_THAT(input_error([&] { TreeBuilder(Device::open("cpu"), kQuick).follow(first); }),
-              HasSubstr("another device"));
+  EXPECT_REFUSED(TreeBuilder(Device::open("cpu"), kQuick).follow(first), "another device");
 }
 
 TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
-  std::vector<uint32_t> words(size_t{1} << 14);
-  std::iota(words.begin(), words.end(), 0);
+  std::vector<uint32_t> words = counting(size_t{1} << 14);
   // Ranks deal out the five that are alike, and split the rows of the others.
   std::vector<LooseColumn> loose{{words.data(), 2}, {words.data(), 1 << 14}};
   for (size_t i = 0; i < 5; ++i) loose.push_back({&words[i], 1 << 13});
@@ -304,8 +274,7 @@ TEST(TreesOnTheCpu, LooseColumnsGiveTheSameRootOnAnyRanksInAnyTier) {
   }
   words.back() = M31::kModulus + 1;
   const TreeBuilder builder(Device::open("cpu", {.n_ranks = 4}), kQuick);
-  EXPECT_THAT(input_error([&] { builder.add_loose_columns(loose); }),
-              HasSubstr("column 1 has a value above the modulus"));
+  EXPECT_REFUSED(builder.add_loose_columns(loose), "column 1 has a value above the modulus");
 }
 
 TEST(TreesOnTheCpu, LookupsGiveTheSameRootFromKeptValuesAndThenFreeThem) {
@@ -344,7 +313,7 @@ TEST(TreesOnTheCpu, ABuilderLeavesRoomForTheCellsThatItExpects) {
 
 TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {
   const TreeBuilder builder(Device::open("cpu"), kQuick);
-  const auto error_after = [&](void (*change)(GraphComponent&)) {
+  const auto error_after = [&](const auto& change) {
     GraphComponent changed = component(0, 4, {});
     change(changed);
     return input_error([&] { builder.add_lookups({}, {&changed, 1}); });
@@ -352,22 +321,6 @@ TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {
   using C = GraphComponent;
   const std::pair<void (*)(C&), const char*> cases[] = {
       {[](C&) {}, "needs column 0 of tree 1"},
-      {[](C& c) {
-         c.graph.nodes[0] = {Op::kAdd, {0, 0}};
-       },
-       "node 0 has a wrong"},
-      {[](C& c) {
-         c.graph.nodes[0] = {Op::kCell, {0, 2}};
-       },
-       "node 0 has a wrong"},
-      {[](C& c) {
-         c.graph.nodes[0] = {Op::kParameter, {12}};
-       },
-       "node 0 has a wrong"},
-      {[](C& c) {
-         c.graph.nodes[0] = {Op::kConstant, {M31::kModulus}};
-       },
-       "node 0 has a wrong"},
       {[](C& c) {
          c.graph.nodes.push_back({Op::kJoin, {c.graph.constraints[1]}});
        },
@@ -378,8 +331,16 @@ TEST(TreesOnTheCpu, MalformedGraphsAndSpentBuildersAreRefused) {
       {[](C& c) { c.parameters[0].value = M31::kModulus; }, "not below the modulus"},
       {[](C& c) { c.log_rows = 0; }, "2^0 rows"}};
   for (const auto& [change, message] : cases) EXPECT_THAT(error_after(change), HasSubstr(message));
+  const GraphNode wrong_nodes[] = {{Op::kAdd, {0, 0}},
+                                   {Op::kCell, {0, 2}},
+                                   {Op::kParameter, {12}},
+                                   {Op::kConstant, {M31::kModulus}}};
+  for (const GraphNode& node : wrong_nodes) {
+    EXPECT_THAT(error_after([&](C& c) { c.graph.nodes[0] = node; }),
+                HasSubstr("node 0 has a wrong"));
+  }
   builder.commit();
-  EXPECT_THAT(input_error([&] { builder.commit(); }), HasSubstr("after its `commit`"));
+  EXPECT_REFUSED(builder.commit(), "after its `commit`");
 }
 
 }  // namespace

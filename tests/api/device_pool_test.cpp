@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 
 #include <atomic>
 #include <latch>
@@ -7,13 +6,12 @@
 
 #include "gyre/gyre.hpp"
 #include "tests/simulator/machine.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre {
 namespace {
 
 using simulator::SimulatedGpus;
-using testing::ElementsAre;
 using namespace std::chrono_literals;
 
 std::string name_of(const Device& device) { return device.name(); }
@@ -27,7 +25,7 @@ TEST(DevicePool, HasEachChosenGpuThatStarts) {
   EXPECT_THAT(DevicePool::open("gpu:2,0").run_on_all(name_of), ElementsAre("gpu:2", "gpu:0"));
   EXPECT_THAT(DevicePool::open("cpu").run_on_all(name_of), ElementsAre("cpu"));
   EXPECT_THROW(DevicePool::open("gpu:0,1"), Error);
-  EXPECT_EQ(io::input_error([&] { pool.run_on(2, name_of); }),
+  EXPECT_EQ(input_error([&] { pool.run_on(2, name_of); }),
             "there is no device 2 in a pool of 2 devices");
 }
 
@@ -80,11 +78,10 @@ TEST(DevicePool, StopsAtAFailureThrowsTheEarliestAndStaysUsable) {
     if (item == 0) std::this_thread::sleep_for(20ms);
     throw Error(ErrorCode::kInvalidInput, std::to_string(item));
   };
-  EXPECT_EQ(io::input_error([&] { pool.map(std::array{0, 1, 2, 3}, failing); }), "0");
+  EXPECT_EQ(input_error([&] { pool.map(std::array{0, 1, 2, 3}, failing); }), "0");
   EXPECT_EQ(n_calls, 2);
   const auto nested = [&](const Device& /*device*/) { pool.run_on(0, name_of); };
-  EXPECT_EQ(io::input_error([&] { pool.run_on_all(nested); }),
-            "a pool's work may not call that pool");
+  EXPECT_EQ(input_error([&] { pool.run_on_all(nested); }), "a pool's work may not call that pool");
   EXPECT_EQ(pool.run_on(0, name_of), "gpu:0");
 }
 

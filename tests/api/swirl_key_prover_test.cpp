@@ -1,9 +1,6 @@
-#include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "gyre/gyre.hpp"
-#include "gyre/protocol/state.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "tests/support/devices.hpp"
@@ -13,10 +10,7 @@
 namespace gyre {
 namespace {
 
-using io::input_error;
 using swirl::TableParts;
-using testing::HasSubstr;
-using testing::IsEmpty;
 
 // One of OpenVM's statements, with its traces as OpenVM holds them: row-major, in Montgomery form.
 struct Parts {
@@ -25,8 +19,7 @@ struct Parts {
   std::vector<std::vector<uint32_t>> words;
   std::vector<TableParts> tables;
 
-  explicit Parts(const std::string& name)
-      : vector(test::load_swirl_vector("tests/vectors/swirl/" + name)) {
+  explicit Parts(const std::string& name) : vector(test::swirl_vector(name)) {
     for (const air::Table& table : vector.air.tables) add(table);
   }
 
@@ -83,23 +76,10 @@ Trace uploaded(const Device& device, const TraceView& view) {
   return upload_traces(device, air, {{{"words", {view}}}}).tables.at("words");
 }
 
-std::string unsatisfied(const swirl::KeyProver& prover, std::span<const TableParts> tables) {
-  try {
-    prover.prove(tables);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnsatisfied) throw;
-    return error.what();
-  }
-  return "(proved)";
-}
-
-class SwirlKeyProver : public test::BackendTest {
- protected:
-  static Device open() { return test::make_device(GetParam()); }
-};
+GYRE_BACKEND_SUITE(SwirlKeyProver, test::all_backends());
 
 TEST_P(SwirlKeyProver, MakesUpstreamsProofsWithAndWithoutCommitments) {
-  const Device device = open();
+  const Device device = test::make_device(GetParam());
   for (const char* name : {"mixed", "short_tables"}) {
     SCOPED_TRACE(name);
     Parts parts(name);
@@ -111,7 +91,7 @@ TEST_P(SwirlKeyProver, MakesUpstreamsProofsWithAndWithoutCommitments) {
 }
 
 TEST_P(SwirlKeyProver, ProvesAndExplainsTracesOnTheDevice) {
-  const Device device = open();
+  const Device device = test::make_device(GetParam());
   Parts parts("fixed_and_cached");
   TableParts& table = parts.tables[0];
   std::vector<Trace> owners;
@@ -127,12 +107,9 @@ TEST_P(SwirlKeyProver, ProvesAndExplainsTracesOnTheDevice) {
                          .n_columns = 1,
                          .is_montgomery = true};
   common_of(table) = owners.emplace_back(uploaded(device, broken)).view;
-  EXPECT_THAT(unsatisfied(prover, parts.tables),
+  EXPECT_THAT(unsatisfied([&] { prover.prove(parts.tables); }),
               testing::ContainsRegex("table '0-part_0_8_2', constraint . fails on 1 of .* row 0"));
 }
-
-INSTANTIATE_TEST_SUITE_P(, SwirlKeyProver, testing::ValuesIn(test::all_backends()),
-                         testing::PrintToStringParamName());
 
 class SwirlTables : public testing::Test {
  protected:
@@ -166,9 +143,8 @@ TEST_F(SwirlTables, TheCallerMayOwnTheTranscript) {
   EXPECT_THROW(prover_.finish(tables_, common, sponge), Error);
   EXPECT_EQ(sponge, before);
   sponge.n_absorbed = 8;
-  EXPECT_THAT(input_error([&] { sponge.sample(); }), HasSubstr("n_absorbed is 8"));
-  EXPECT_THAT(input_error([&] { swirl::Sponge().observe(BabyBear::kModulus); }),
-              HasSubstr("a value of the sponge"));
+  EXPECT_REFUSED(sponge.sample(), "n_absorbed is 8");
+  EXPECT_REFUSED(swirl::Sponge().observe(BabyBear::kModulus), "a value of the sponge");
 }
 
 TEST_F(SwirlTables, SavedOnesGiveTheSameProof) {
@@ -183,16 +159,15 @@ TEST_F(SwirlTables, SavedOnesGiveTheSameProof) {
         Prover(device_, air)
             .prove(load_traces(air, "new/folder/traces"), {.key = Key::load("new/folder/key.bin")});
     EXPECT_EQ(result.proof.export_proof(), parts.vector.proof_bytes);
-    EXPECT_THAT(input_error([&] { swirl::save_tables(parts.key, parts.tables, "new"); }),
-                HasSubstr("is not empty"));
+    EXPECT_REFUSED(swirl::save_tables(parts.key, parts.tables, "new"), "is not empty");
   }
 }
 
 TEST_F(SwirlTables, WrongInputsAreNamed) {
-  const auto refusal = [&](auto change) {
+  const auto expect_refusal = [&](const char* cause, auto change) {
     std::vector<TableParts> tables = tables_;
     change(tables[0]);
-    return input_error([&] { prover_.prove(tables); });
+    EXPECT_REFUSED(prover_.prove(tables), cause);
   };
   swirl::Params params = parts_.vector.key->params;
   const auto committed = [&](const Device& device, size_t part) {
@@ -201,24 +176,22 @@ TEST_F(SwirlTables, WrongInputsAreNamed) {
           swirl::commit_traces(device, params, {&table.parts[part].trace, 1});
     };
   };
-  EXPECT_THAT(input_error([&] { prover_.prove({}); }), HasSubstr("the key has 1 table, not 0"));
-  EXPECT_THAT(refusal([](TableParts& table) { common_of(table).data = nullptr; }),
-              HasSubstr("table '0-part_0_8_2': the trace has no data"));
-  EXPECT_THAT(refusal([](TableParts& table) { table.parts[1].trace.n_rows /= 2; }),
-              HasSubstr("its cached trace has"));
-  EXPECT_THAT(refusal([](TableParts& table) { table.public_values[1] = BabyBear::kModulus; }),
-              HasSubstr("a public value is not below"));
-  EXPECT_THAT(refusal([](TableParts& table) { table.parts[0].trace.is_montgomery = false; }),
-              HasSubstr("not the one that the key pins"));
-  EXPECT_THAT(refusal(committed(device_, 0)), HasSubstr("traces of other shapes"));
-  EXPECT_THAT(refusal(committed(Device::open("cpu"), 1)), HasSubstr("another device"));
+  EXPECT_REFUSED(prover_.prove({}), "the key has 1 table, not 0");
+  expect_refusal("table '0-part_0_8_2': the trace has no data",
+                 [](TableParts& t) { common_of(t).data = nullptr; });
+  expect_refusal("its cached trace has", [](TableParts& t) { t.parts[1].trace.n_rows /= 2; });
+  expect_refusal("a public value is not below",
+                 [](TableParts& t) { t.public_values[1] = BabyBear::kModulus; });
+  expect_refusal("not the one that the key pins",
+                 [](TableParts& t) { t.parts[0].trace.is_montgomery = false; });
+  expect_refusal("traces of other shapes", committed(device_, 0));
+  expect_refusal("another device", committed(Device::open("cpu"), 1));
   ++params.log_blowup;
-  EXPECT_THAT(refusal(committed(device_, 1)), HasSubstr("other settings"));
+  expect_refusal("other settings", committed(device_, 1));
 
   std::vector traces(2, common_of(tables_[0]));
   traces[0].n_rows /= 2;
-  EXPECT_THAT(input_error([&] { swirl::commit_traces(device_, params, traces); }),
-              HasSubstr("must fall in height"));
+  EXPECT_REFUSED(swirl::commit_traces(device_, params, traces), "must fall in height");
 }
 
 TEST_F(SwirlTables, AnAirsTracesMayBeInMontgomeryFormToo) {
@@ -227,21 +200,21 @@ TEST_F(SwirlTables, AnAirsTracesMayBeInMontgomeryFormToo) {
   std::vector<uint32_t> words{2, 4, 3, 9};
   Traces traces{{{"t", {{words.data(), 2, 2, Layout::kRowMajor}}}}};
   const Prover prover(device_, air);
-  const ProveOptions options{.swirl = {.preset = swirl::Preset::kTest}};
+  const ProveOptions options = quick_options();
   const std::string expected = prover.prove(traces, options).proof.bytes();
   for (uint32_t& word : words) word = std::bit_cast<uint32_t>(BabyBear::from(word));
   traces.tables["t"].view.is_montgomery = true;
   EXPECT_EQ(prover.prove(traces, options).proof.bytes(), expected);
   EXPECT_THAT(check(air, traces).failures, IsEmpty());
   words[3] = words[1];
-  EXPECT_THAT(check(air, traces).failures, testing::ElementsAre(HasSubstr("b = 4")));
+  EXPECT_THAT(check(air, traces).failures, ElementsAre(HasSubstr("b = 4")));
 }
 
 TEST_F(SwirlTables, ACommitmentToOtherValuesIsNamed) {
   const uint32_t word = std::exchange(parts_.words[2][0], 7);
   parts_.commit_parts(device_);
   parts_.words[2][0] = word;
-  EXPECT_THAT(unsatisfied(prover_, tables_), HasSubstr("is to other values"));
+  EXPECT_THAT(unsatisfied([&] { prover_.prove(tables_); }), HasSubstr("is to other values"));
 }
 
 }  // namespace

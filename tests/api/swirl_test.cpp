@@ -1,22 +1,10 @@
-#include <gmock/gmock.h>
 
-#include <numeric>
 
-#include "gyre/gyre.hpp"
-#include "gyre/protocol/state.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/files.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre {
 namespace {
-
-using io::input_error;
-using testing::AllOf;
-using testing::Contains;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
 
 constexpr uint32_t kRows = 16;
 
@@ -32,23 +20,9 @@ constexpr std::string_view kCounter = R"json({"gyre_air": 1, "protocol": "swirl"
   {"name": "echo", "optional": true, "columns": ["copy"], "public": ["end"],
    "constraints": ["copy - end"]}]})json";
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  return std::string(text).replace(text.find(from), from.size(), to);
-}
-
 Air counter_air(std::string_view json = kCounter, uint32_t first_in_range = 0) {
-  std::vector<uint32_t> range(kRows);
-  std::iota(range.begin(), range.end(), first_in_range);
+  const std::vector<uint32_t> range = counting(kRows, first_in_range);
   return Air::parse(json, {.fixed_files = {{"range.csv", {{"value", range}}}}});
-}
-
-Trace trace_of(std::vector<uint32_t> rows, size_t n_columns) {
-  const auto owner = std::make_shared<std::vector<uint32_t>>(std::move(rows));
-  return {{.data = owner->data(),
-           .n_rows = owner->size() / n_columns,
-           .n_columns = n_columns,
-           .layout = Layout::kRowMajor},
-          owner};
 }
 
 Traces counter_traces(uint32_t n_rows = kRows, uint32_t wrong_square = 0) {
@@ -58,9 +32,9 @@ Traces counter_traces(uint32_t n_rows = kRows, uint32_t wrong_square = 0) {
     rows.insert(rows.end(), {n, n * n + (n == 3 ? wrong_square : 0), 2 * n});
     uses[n] = 1;
   }
-  return {{{"counter", trace_of(rows, 3)},
-           {"range", trace_of(uses, 1)},
-           {"echo", trace_of({n_rows - 1}, 1)}},
+  return {{{"counter", trace_of_rows(rows, 3)},
+           {"range", trace_of_rows(uses, 1)},
+           {"echo", trace_of_rows({n_rows - 1}, 1)}},
           {{"end", n_rows - 1}}};
 }
 
@@ -72,17 +46,6 @@ std::string reason(const Air& air, std::string_view bytes, VerifyOptions options
   options.min_security_bits = 0;
   const Verdict verdict = verify(air, bytes, options);
   return verdict ? "accepted" : verdict.reason;
-}
-
-template <class Action>
-std::string unsatisfied(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnsatisfied) throw;
-    return error.what();
-  }
-  return "(proved)";
 }
 
 class SwirlApi : public test::BackendTest {
@@ -141,25 +104,18 @@ TEST_P(SwirlApi, CachedColumnsServeManyProofs) {
   EXPECT_EQ(reason(air_, bytes, {.cached_roots = {{"counter", roots}}}), "accepted");
   EXPECT_THAT(reason(air_, bytes, {.cached_roots = {{"counter", {Digest{}}}}}),
               HasSubstr("required cached columns"));
-  EXPECT_THAT(input_error([&] {
-                reason(air_, bytes, {.cached_roots = {{"range", roots}}});
-              }),
-              HasSubstr("0 groups"));
+  EXPECT_REFUSED(reason(air_, bytes, {.cached_roots = {{"range", roots}}}), "0 groups");
 
-  EXPECT_THAT(input_error([&] { prover.prove(counter_traces(8), options); }),
-              HasSubstr("not as tall"));
-  EXPECT_THAT(input_error([&] { Prover(open(), air_).prove(traces_, options); }),
-              HasSubstr("another device"));
+  EXPECT_REFUSED(prover.prove(counter_traces(8), options), "not as tall");
+  EXPECT_REFUSED(Prover(open(), air_).prove(traces_, options), "another device");
   options.cached = {prover.commit_cached(counter_traces(kRows, 1), "counter", quick())};
   EXPECT_THAT(unsatisfied([&] { prover.prove(traces_, options); }),
               HasSubstr("not those of its trace"));
   options.swirl.log_stacked_height = 7;
-  EXPECT_THAT(input_error([&] { prover.prove(traces_, options); }),
-              HasSubstr("another stacked height"));
+  EXPECT_REFUSED(prover.prove(traces_, options), "another stacked height");
 }
 
-INSTANTIATE_TEST_SUITE_P(, SwirlApi, testing::ValuesIn(test::all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(SwirlApi, testing::ValuesIn(test::all_backends()));
 
 // What does not depend on the device.
 class SwirlStatement : public testing::Test {
@@ -171,6 +127,16 @@ class SwirlStatement : public testing::Test {
   Key key_ = Key::from_bytes(prover_.make_key(traces_, quick()).bytes());
   Key upstream_key_ = Key::from_bytes(key_.export_key());
 };
+
+TEST_F(SwirlStatement, CachedColumnsOfOtherRanksAreRefusedBeforeAPlanReadsThem) {
+  ProveOptions options = quick();
+  options.cached = {prover_.commit_cached(traces_, "counter", options)};
+  const Prover split(Device::open("cpu", {.memory_bytes = 1 << 16, .n_ranks = 4}), air_);
+  EXPECT_REFUSED(split.prove(traces_, options), "another device");
+  EXPECT_EQ(split.commit_cached(traces_, "counter", options).roots(), options.cached[0].roots());
+  EXPECT_EQ(forecast(prover_, traces_, options).peak_bytes,
+            forecast(prover_, traces_, quick()).peak_bytes);
+}
 
 TEST_F(SwirlStatement, TheVerdictHoldsIt) {
   const Verdict verdict = verify(air_, proof_.bytes(), {.min_security_bits = 4});
@@ -214,8 +180,7 @@ TEST_F(SwirlStatement, GyresKeyPinsTheHeightsAndTheAirBoundsThem) {
   const Proof proof = prover_.prove(shorter, {.key = upstream_key_}).proof;
   EXPECT_EQ(reason(air_, proof.bytes(), {.key = upstream_key_}), "accepted");
   EXPECT_THAT(reason(air_, proof.bytes(), {.key = key_}), HasSubstr("heights are not the key's"));
-  EXPECT_THAT(input_error([&] { prover_.prove(shorter, {.key = key_}); }),
-              HasSubstr("has 8 rows, but the key pins 16"));
+  EXPECT_REFUSED(prover_.prove(shorter, {.key = key_}), "has 8 rows, but the key pins 16");
   // OpenVM's key is the same for each of these AIRs.
   const auto under = [&](std::string_view bound) {
     return reason(counter_air(replaced(kCounter, "\"max_rows\": 16", bound)), proof.export_proof(),
@@ -231,7 +196,7 @@ TEST_F(SwirlStatement, APublicNameIsOneValue) {
   const Air apart =
       counter_air(replaced(replaced(kCounter, "copy - end", "copy - other"),
                            R"(["copy"], "public": ["end"])", R"(["copy"], "public": ["other"])"));
-  traces_.tables["echo"] = trace_of({7}, 1);
+  traces_.tables["echo"] = trace_of_rows({7}, 1);
   traces_.public_values["other"] = 7;
   const std::string bytes =
       Prover(Device::open("cpu"), apart).prove(traces_, quick()).proof.export_proof();
@@ -251,17 +216,14 @@ TEST_F(SwirlStatement, AnOptionalTableMayBeAbsent) {
 TEST_F(SwirlStatement, EveryByteOfTheHeaderAndTheKeyCounts) {
   const size_t n_header_bytes = proof_.bytes().size() - proof_.export_proof().size();
   for (size_t i = 0; i < n_header_bytes + 200; ++i) {
-    std::string bytes = proof_.bytes();
-    bytes[i] = static_cast<char>(bytes[i] ^ 1);
+    const std::string bytes = flipped(proof_.bytes(), i);
     for (const std::optional<Key>& key : {std::optional<Key>(), std::optional(upstream_key_)}) {
       EXPECT_NE(reason(air_, bytes, {.key = key}), "accepted") << i;
       EXPECT_NE(reason(air_, proof_.bytes().substr(0, i), {.key = key}), "accepted") << i;
     }
   }
   for (size_t i = 0; i < key_.bytes().size(); ++i) {
-    std::string bytes = key_.bytes();
-    bytes[i] = static_cast<char>(bytes[i] ^ 1);
-    EXPECT_THAT(input_error([&] { Key::from_bytes(bytes); }), HasSubstr("not a valid key")) << i;
+    EXPECT_REFUSED(Key::from_bytes(flipped(key_.bytes(), i)), "not a valid key") << i;
   }
 }
 
@@ -273,8 +235,7 @@ TEST_F(SwirlStatement, AKeyStandsForItsOwnAirAlone) {
   EXPECT_THAT(refusal(other, key_), HasSubstr("another AIR"));
   EXPECT_THAT(refusal(other, upstream_key_),
               HasSubstr("table 'counter' has 1 constraint that the key lacks"));
-  EXPECT_THAT(input_error([&] { reason(other, proof_.export_proof(), {.key = upstream_key_}); }),
-              HasSubstr("another AIR"));
+  EXPECT_REFUSED(reason(other, proof_.export_proof(), {.key = upstream_key_}), "another AIR");
   EXPECT_THAT(refusal(counter_air(kCounter, 1), upstream_key_),
               HasSubstr("are not those that the key pins"));
   EXPECT_THAT(refusal(counter_air(replaced(kCounter, "swirl", "circle")), key_),
@@ -299,8 +260,8 @@ TEST_F(SwirlStatement, FailuresAreExplainedFromTheKeysConstraintsToo) {
   EXPECT_EQ(prover.prove(traces_, {.key = upstream_key_}).proof.export_proof(),
             proof_.export_proof());
   EXPECT_THAT(check(names_only, traces_, upstream_key_).warnings, IsEmpty());
-  EXPECT_THAT(input_error([&] { prover.prove(traces_, quick()); }), HasSubstr("needs a key"));
-  EXPECT_THAT(input_error([&] { check(names_only, traces_); }), HasSubstr("needs a key"));
+  EXPECT_REFUSED(prover.prove(traces_, quick()), "needs a key");
+  EXPECT_REFUSED(check(names_only, traces_), "needs a key");
   EXPECT_THAT(unsatisfied([&] { prover.prove(counter_traces(kRows, 1), {.key = upstream_key_}); }),
               AllOf(HasSubstr("first on row 3"), HasSubstr("the key's f(square, n) = 1"),
                     HasSubstr("square = 10, n = 3")));
@@ -313,34 +274,28 @@ TEST_F(SwirlStatement, FailuresAreExplainedFromTheKeysConstraintsToo) {
 }
 
 TEST_F(SwirlStatement, WrongInputsAreNamed) {
-  const auto refusal = [&](auto change, const ProveOptions& options = quick()) {
+  const auto expect_refusal = [&](const char* cause, auto change) {
     Traces traces = traces_;
     change(traces);
-    return input_error([&] { prover_.prove(traces, options); });
+    EXPECT_REFUSED(prover_.prove(traces, quick()), cause);
   };
   constexpr uint32_t kModulus = 0x78000001;
-  EXPECT_THAT(refusal([](Traces& t) { t.tables["range"].view.order = RowOrder::kStored; }),
-              HasSubstr("stored order of rows is Circle's"));
-  EXPECT_THAT(refusal([](Traces& t) { t.tables.erase("range"); }), HasSubstr("'range' is missing"));
-  EXPECT_THAT(refusal([](Traces& t) { t.public_values["end"] = kModulus; }),
-              HasSubstr("modulus 2013265921"));
-  EXPECT_THAT(refusal([](Traces& t) {
-                t.tables["counter"] = trace_of({0, 0, kModulus}, 3);
-              }),
-              HasSubstr("row 0 of column 2"));
-  EXPECT_THAT(refusal([](Traces& t) { t.tables["echo"] = trace_of({kModulus}, 1); }),
-              HasSubstr("modulus 2013265921"));
-  EXPECT_THAT(refusal([](Traces& t) {
-                t.tables["range"] = trace_of({1, 1}, 1);
-              }),
-              HasSubstr("its fixed columns in 'range.csv' have 16"));
-  EXPECT_THAT(refusal([](Traces&) {}, quick(3)),
-              HasSubstr("has 2^4 rows, but the stacked height is 2^3"));
-  EXPECT_THAT(input_error([&] { circle::StepProver(prover_, traces_, {}); }),
-              HasSubstr("is for the protocol circle"));
+  expect_refusal("stored order of rows is Circle's",
+                 [](Traces& t) { t.tables["range"].view.order = RowOrder::kStored; });
+  expect_refusal("'range' is missing", [](Traces& t) { t.tables.erase("range"); });
+  expect_refusal("modulus 2013265921", [](Traces& t) { t.public_values["end"] = kModulus; });
+  expect_refusal("row 0 of column 2", [](Traces& t) {
+    t.tables["counter"] = trace_of_rows({0, 0, kModulus}, 3);
+  });
+  expect_refusal("modulus 2013265921",
+                 [](Traces& t) { t.tables["echo"] = trace_of_rows({kModulus}, 1); });
+  expect_refusal("its fixed columns in 'range.csv' have 16", [](Traces& t) {
+    t.tables["range"] = trace_of_rows({1, 1}, 1);
+  });
+  EXPECT_REFUSED(prover_.prove(traces_, quick(3)), "has 2^4 rows, but the stacked height is 2^3");
+  EXPECT_REFUSED(circle::StepProver(prover_, traces_, {}), "is for the protocol circle");
   const Air heavy = counter_air(replaced(kCounter, R"(["n"]})", R"(["n"], "weight": 200000000})"));
-  EXPECT_THAT(input_error([&] { Prover(Device::open("cpu"), heavy).prove(traces_, quick()); }),
-              HasSubstr("on bus 'small'"));
+  EXPECT_REFUSED(Prover(Device::open("cpu"), heavy).prove(traces_, quick()), "on bus 'small'");
 }
 
 }  // namespace

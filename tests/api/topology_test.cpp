@@ -1,16 +1,13 @@
-#include <gmock/gmock.h>
 
 #include "gyre/gyre.hpp"
 #include "gyre/runtime/devices/devices.hpp"
 #include "tests/simulator/machine.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre {
 namespace {
 
 using simulator::SimulatedGpus;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 // Two pairs on NVLink, and between them a fast GPU without peers.
 constexpr std::string_view kIslands =
@@ -25,12 +22,7 @@ std::vector<std::string> names_of_ranks(std::string_view choice, uint32_t n_rank
 }
 
 std::string device_error(std::string_view choice) {
-  try {
-    Device::open(choice);
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::kDevice) return error.what();
-  }
-  return "(no such error)";
+  return message_of(ErrorCode::kDevice, [&] { Device::open(choice); });
 }
 
 TEST(Topology, KnowsEachGpusBestPartner) {
@@ -45,7 +37,7 @@ TEST(Topology, KnowsEachGpusBestPartner) {
   EXPECT_EQ(topology.slowest_gb_per_s(std::array{1, 4, 0}), 32);
   EXPECT_EQ(topology.slowest_gb_per_s(std::array{1, 1}), std::nullopt);
   EXPECT_EQ(survey_gpus("gpu:2").best_partner(2), std::nullopt);
-  EXPECT_EQ(io::input_error([&] { topology.gpu(5); }), "gpu:5 is not in the topology");
+  EXPECT_EQ(input_error([&] { topology.gpu(5); }), "gpu:5 is not in the topology");
 }
 
 TEST(Topology, AMeasuredRateOutweighsTheNominalOne) {
@@ -69,8 +61,7 @@ TEST(Ranks, GoToTheBestConnectedGpusAndThenToTheFastest) {
   EXPECT_THAT(names_of_ranks("gpu:0,2,3", 4), ElementsAre("gpu:0", "gpu:0", "gpu:3", "gpu:3"));
   EXPECT_THAT(names_of_ranks("gpu:3", 2), ElementsAre("gpu:3", "gpu:3"));
   EXPECT_THAT(names_of_ranks("cpu", 2), ElementsAre("cpu", "cpu"));
-  EXPECT_THAT(Device::open("gpu:0,1").notes(),
-              testing::Contains("gpu:0 is named, but is idle with 1 rank"));
+  EXPECT_THAT(Device::open("gpu:0,1").notes(), Contains("gpu:0 is named, but is idle with 1 rank"));
 }
 
 TEST(Ranks, LeaveOutAGpuThatFailsToStartUnlessItIsNamed) {
@@ -96,9 +87,9 @@ TEST(Ranks, FallBackToTheCpuOnlyUnderAuto) {
 TEST(Choice, RefusesWhatIsNoListOfGpus) {
   for (const char* choice : {"", "gpu:", "gpu:0,", "gpu:,0", "gpu:0,,1", "gpu:-1", "gpu:0 ,1",
                              "gpu:0,cpu", "gpu:99999999999", "gpus"}) {
-    EXPECT_THAT(io::input_error([&] { survey_gpus(choice); }), HasSubstr("there is no device"));
+    EXPECT_REFUSED(survey_gpus(choice), "there is no device");
   }
-  EXPECT_EQ(io::input_error([] { Device::open("gpu:1,0,1"); }),
+  EXPECT_EQ(input_error([] { Device::open("gpu:1,0,1"); }),
             "the device 'gpu:1,0,1' names GPU 1 twice");
 }
 

@@ -2,8 +2,7 @@ find_package(rapidcheck REQUIRED)
 
 gyre_tests(assurance
   SOURCES
-    circle_rules_test.cpp forger.cpp forger_test.cpp
-    lifetimes_test.cpp limits_test.cpp planner_properties_test.cpp
+    circle_rules_test.cpp forger_test.cpp lifetimes_test.cpp limits_test.cpp
     properties_test.cpp shapes_test.cpp soak_test.cpp steps_rules_test.cpp storage_test.cpp
     swirl_properties_test.cpp swirl_rules_test.cpp
   USES gyre_test_jobs rapidcheck)

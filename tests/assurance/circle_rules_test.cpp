@@ -4,16 +4,13 @@
 #include "gyre/circle/out_of_domain.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
-#include "tests/assurance/dishonest_rank.hpp"
 #include "tests/engine/verdict.hpp"
 #include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/backends.hpp"
 #include "tests/support/vectors.hpp"
 
 namespace gyre::circle {
 namespace {
-
-using testing::HasSubstr;
 
 constexpr std::string_view kBrokenConstraints = "the constraints do not hold at the sampled point";
 
@@ -198,7 +195,7 @@ TEST(CircleRules, AValueHasExactlyOneEncoding) {
   const auto refusal = [](const std::string& name, auto change) {
     Proof proof = decode_proof(test::load_vector(name).proof_bytes);
     change(proof.stark);
-    return io::input_error([&] { decode_proof(encode(proof)); });
+    return input_error([&] { decode_proof(encode(proof)); });
   };
   EXPECT_THAT(refusal("plain", [](StarkProof& p) { p.last_layer[0][0] = M31{M31::kModulus}; }),
               HasSubstr("is not reduced"));
@@ -215,13 +212,10 @@ TEST(CircleRules, ADecoderTakesNoMemoryThatBytesDoNotBack) {
   // Any word may be a length, and a list of this many would not fit in memory.
   for (size_t i = 0; i + 4 <= vector.proof_bytes.size(); ++i) {
     const std::string bytes = std::string(vector.proof_bytes).replace(i, 4, 4, '\xff');
-    ASSERT_NE(
-        verdict_of([&] { verify_proof(trusted, rejecting([&] { return decode_proof(bytes); })); }),
-        kAccepted)
-        << "byte " << i;
+    ASSERT_FALSE(accepts(trusted, bytes)) << "byte " << i;
   }
   proof.stark.samples.resize(1000);
-  EXPECT_EQ(io::input_error([&] { decode_proof(encode(proof)); }), "it has too many empty lists");
+  EXPECT_EQ(input_error([&] { decode_proof(encode(proof)); }), "it has too many empty lists");
 }
 
 // A forger who grinds until a sampled point's y is its own conjugate may then claim any samples
@@ -244,7 +238,7 @@ TEST(CircleRules, APointIsDegenerateIfAnyOfItsSamplesWouldBeFree) {
     }
   }
   // The last is the short table's next row, one period on.
-  EXPECT_THAT(degenerate_offsets, testing::ElementsAre(-1, 0, 1, 5));
+  EXPECT_THAT(degenerate_offsets, ElementsAre(-1, 0, 1, 5));
 
   // There the quotient is a constant whatever the columns hold, so FRI would pass.
   Samples samples;

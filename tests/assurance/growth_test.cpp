@@ -1,8 +1,6 @@
 // Each step of a job, with one of its dimensions at a usual size and at ten times that. The machine
 // may be busy, so costs are the bytes allocated and the processor time of one OpenMP thread.
 
-#include <fmt/format.h>
-#include <gmock/gmock.h>
 #include <omp.h>
 
 #include <cmath>
@@ -16,7 +14,6 @@
 #include "tests/ranks/jobs.hpp"
 #include "tests/support/airs.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/sanitizers.hpp"
 
 namespace gyre::test {
 namespace {
@@ -104,7 +101,7 @@ void save_zeros(const std::string& path, const std::vector<std::string>& columns
 
 // Every column, fixed column and public value is zero, and optional tables are absent.
 void save_job(const std::string& tables, size_t n_rows) {
-  std::filesystem::remove_all("traces");
+  fs::remove_all("traces");
   io::save("air.json", R"({"gyre_air": 1, "tables": [)" + tables + "]}");
   const air::Definition air = air::load_air("air.json");
   for (const air::Table& table : air.tables) {
@@ -122,12 +119,11 @@ void run_saved_job(Meter& meter, Protocol protocol, uint32_t n_queries = 8) {
   const auto take = [&](std::string_view step, auto work) {
     return meter.take(fmt::format("{}, {}", protocol_name(protocol), step), work);
   };
-  const ProveOptions options{.circle = {.pow_bits = 0, .n_queries = n_queries},
-                             .swirl = {.preset = swirl::Preset::kTest},
-                             .self_check = false};
+  ProveOptions options = quick_options(n_queries);
+  options.self_check = false;
   const Air air = take("load the AIR", [&] { return Air::load("air.json", {protocol}); });
   const Traces traces = take("load the traces", [&] { return load_traces(air, "traces"); });
-  EXPECT_THAT(take("check", [&] { return check(air, traces); }).failures, testing::IsEmpty());
+  EXPECT_THAT(take("check", [&] { return check(air, traces); }).failures, IsEmpty());
   const Prover prover(Device::open("cpu"), air);
   const ProveResult result = take("prove", [&] { return prover.prove(traces, options); });
   meter.note_peak(fmt::format("{}, the device", protocol_name(protocol)), result.report.peak_bytes);
@@ -256,8 +252,7 @@ constexpr Dimension kDimensions[] = {
 
 class GrowthOfAnAir : public Growth, public testing::WithParamInterface<Dimension> {};
 
-INSTANTIATE_TEST_SUITE_P(, GrowthOfAnAir, testing::ValuesIn(kDimensions),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(GrowthOfAnAir, testing::ValuesIn(kDimensions));
 
 TEST_P(GrowthOfAnAir, IsLinear) {
   expect_linear(GetParam().usual_size, [](Meter& meter, size_t size) {
@@ -328,9 +323,7 @@ TEST_F(Growth, OfABatchsJobsIsLinear) {
   const Job job = wide_job(Protocol::kCircle, 2, 1);
   const Workers workers = Workers::open("cpu", {.n_workers = 2});
   expect_linear(300, [&](Meter& meter, size_t n_jobs) {
-    const std::vector jobs(
-        n_jobs,
-        BatchJob{"job", job.air, job.traces, {}, {.circle = {.pow_bits = 0, .n_queries = 1}}});
+    const std::vector jobs(n_jobs, BatchJob{"job", job.air, job.traces, {}, quick_options(1)});
     EXPECT_EQ(meter.take("prove", [&] { return prove_batch(workers, jobs); }).report.n_proofs,
               n_jobs);
   });
@@ -344,7 +337,7 @@ TEST(AFalseLength, TakesNoMemoryOutOfProportionToTheProof) {
     const std::string genuine = io::read_file(path, SIZE_MAX);
     for (size_t i = 0; i + 4 <= genuine.size(); ++i) {
       const size_t bytes_before = allocated_bytes;
-      io::input_error([&] { Proof::from_bytes(std::string(genuine).replace(i, 4, kOneMillion)); });
+      input_error([&] { Proof::from_bytes(std::string(genuine).replace(i, 4, kOneMillion)); });
       ASSERT_LE(allocated_bytes - bytes_before, 32 * genuine.size() + kClaimsBytes)
           << path << ", byte " << i;
     }

@@ -1,32 +1,24 @@
 // What a process holds between proofs, as its threads, provers and GPUs come and go.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
 #include <atomic>
 #include <latch>
 #include <thread>
 
-#include "tests/assurance/device_test.hpp"
 #include "tests/ranks/jobs.hpp"
+#include "tests/support/devices.hpp"
 
 namespace gyre::test {
 namespace {
 
-std::string bytes_on(const Device& device, const Job& job) {
-  return job.prove_on(device).proof.bytes();
-}
+class ShortLivedThreads : public PlatformTest<> {};
 
-class ShortLivedThreads : public DeviceTest {};
-
-INSTANTIATE_TEST_SUITE_P(, ShortLivedThreads, testing::ValuesIn(each_kind_of_device()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(ShortLivedThreads, testing::ValuesIn(kPlatforms));
 
 TEST_P(ShortLivedThreads, TwoHundredEachProveOnceAndExit) {
   const Job jobs[] = {wide_job(Protocol::kCircle, 3, 2, 1, 2),
                       wide_job(Protocol::kSwirl, 3, 2, 1, 2)};
-  const std::string expected[] = {bytes_on(Device::open("cpu"), jobs[0]),
-                                  bytes_on(Device::open("cpu"), jobs[1])};
+  const std::string expected[] = {jobs[0].bytes_on(Device::open("cpu")),
+                                  jobs[1].bytes_on(Device::open("cpu"))};
   // A GPU's context would otherwise start again for each wave.
   const Device resident = Device::open(choice());
   std::atomic<size_t> n_right = 0;
@@ -36,7 +28,7 @@ TEST_P(ShortLivedThreads, TwoHundredEachProveOnceAndExit) {
       threads[i] = std::jthread([&, kind = i % 2] {
         // The macro catches what a thread must not throw.
         ASSERT_NO_THROW(n_right +=
-                        bytes_on(Device::open(choice()), jobs[kind]) == expected[kind] ? 1 : 0);
+                        jobs[kind].bytes_on(Device::open(choice())) == expected[kind] ? 1 : 0);
       });
     }
   }
@@ -48,7 +40,7 @@ TEST(SimulatedLifetimes, AGpuWithJustThePlannedMemoryServesAndThenHasAllOfItFree
     Job job = mixed_job(protocol, 9);
     const size_t least_bytes = [&] {
       const simulator::SimulatedGpus gpus("");
-      return forecast(Prover(Device::open("gpu"), job.air), job.traces, job.options).least_bytes;
+      return job.forecast_on(Device::open("gpu")).least_bytes;
     }();
     {
       const simulator::SimulatedGpus gpus(fmt::format("memory={}", least_bytes));
@@ -65,7 +57,7 @@ TEST(SimulatedLifetimes, AGpuWithJustThePlannedMemoryServesAndThenHasAllOfItFree
 
     const simulator::SimulatedGpus gpus(fmt::format("memory={}", least_bytes / 2));
     EXPECT_THAT([&] { job.prove_on(Device::open("gpu")); },
-                testing::ThrowsMessage<Error>(testing::HasSubstr("this job needs at least")));
+                testing::ThrowsMessage<Error>(HasSubstr("this job needs at least")));
     EXPECT_EQ(gpus.machine().n_launches(0), 0U);
   }
 }
@@ -73,16 +65,16 @@ TEST(SimulatedLifetimes, AGpuWithJustThePlannedMemoryServesAndThenHasAllOfItFree
 TEST(SimulatedLifetimes, TheSecondGpuMayGoFirstAndThenLagBesideTheOther) {
   for (const Protocol protocol : kProtocols) {
     const Job job = mixed_job(protocol, 8);
-    const std::string expected = bytes_on(Device::open("cpu"), job);
+    const std::string expected = job.bytes_on(Device::open("cpu"));
     const simulator::SimulatedGpus gpus("island=-1;island=-1,copy_ms=200");
     const Device slow = Device::open("gpu:1");
-    EXPECT_TRUE(bytes_on(slow, job) == expected);
+    EXPECT_TRUE(job.bytes_on(slow) == expected);
     EXPECT_EQ(gpus.machine().n_launches(0), 0U);
 
     std::latch both_run(2);
     const auto prove_on = [&](const Device& device) {
       both_run.arrive_and_wait();
-      EXPECT_TRUE(bytes_on(device, job) == expected) << device.name();
+      EXPECT_TRUE(job.bytes_on(device) == expected) << device.name();
     };
     const std::jthread first(prove_on, Device::open("gpu:0"));
     const std::jthread second(prove_on, slow);

@@ -1,13 +1,8 @@
 // What is at a limit of docs/reference/limits.md can be proved, what is past one is refused, and
 // names stay text. The readers' own tests have the other refusals.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
 #include "gyre/air/definition.hpp"
 #include "gyre/circle/proof_system.hpp"
-#include "gyre/gyre.hpp"
-#include "gyre/protocol/state.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/proof_system.hpp"
 #include "tests/simulator/simulated_driver.hpp"
@@ -19,12 +14,8 @@ namespace gyre {
 namespace {
 
 using air::repeat;
-using io::input_error;
-using testing::HasSubstr;
-using testing::Not;
 
 constexpr std::string_view kAccepted = "(accepted)";
-constexpr Protocol kProtocols[] = {Protocol::kCircle, Protocol::kSwirl};
 
 std::string file_of(const std::string& tables) {
   return R"({"gyre_air": 1, "tables": [)" + tables + "]}";
@@ -34,7 +25,7 @@ std::string names(const std::string& prefix, size_t count) {
   return "[" + repeat('"' + prefix + "#\"", count, ",") + "]";
 }
 
-class AtALimit : public test::BackendTest {
+class AtALimit : public test::PlatformTest<> {
  protected:
   // Every column, fixed column and public value is zero, on four rows.
   static void expect_provable(const std::string& tables,
@@ -59,8 +50,7 @@ class AtALimit : public test::BackendTest {
                                .swirl = {.params = params},
                                .self_check = false};
 
-    const Device device =
-        Device::open(GetParam().kind == test::Backend::Kind::kGpu ? "gpu" : "cpu");
+    const Device device = Device::open(choice());
     for (const Protocol protocol : protocols) {
       air_options.protocol = protocol;
       const Air air = Air::parse(file_of(tables), air_options);
@@ -74,10 +64,7 @@ class AtALimit : public test::BackendTest {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, AtALimit,
-                         testing::Values(test::Backend{"Cpu"},
-                                         test::Backend{"Gpu", test::Backend::Kind::kGpu}),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(AtALimit, testing::Values(test::Platform{"Cpu"}, test::Platform{"Gpu"}));
 
 TEST_P(AtALimit, OfColumnsFixedColumnsAndPublicValuesAnAirIsProved) {
   expect_provable(fmt::format(
@@ -111,7 +98,7 @@ TEST(PastALimit, AFileIsRefusedUnread) {
   const io::ScratchFolder scratch;
   const auto file_past = [](size_t n_mebibytes) {
     io::save("large", "");
-    std::filesystem::resize_file("large", (n_mebibytes << 20) + 1);
+    fs::resize_file("large", (n_mebibytes << 20) + 1);
     return "large";
   };
   const Air air = Air::parse(file_of(R"({"name": "t", "columns": ["a"], "public": ["p"]})"));
@@ -185,8 +172,8 @@ TEST(Names, CannotLeaveAFolderOrALine) {
     EXPECT_EQ(refusal("fine"), kAccepted);
     for (const char* name : {"../x", "/x", "..", R"(x\"y)", R"(x\ny)", R"(x\u001b[2J)",
                              R"(x\u0000)", R"(x\u202e)", "x*/y"}) {
-      EXPECT_THAT(refusal(name), testing::AllOf(Not(kAccepted), Not(HasSubstr("\n")),
-                                                Not(HasSubstr("\x1b")), Not(HasSubstr("\xe2\x80"))))
+      EXPECT_THAT(refusal(name), AllOf(Not(kAccepted), Not(HasSubstr("\n")), Not(HasSubstr("\x1b")),
+                                       Not(HasSubstr("\xe2\x80"))))
           << table << " with " << name;
     }
   }
@@ -229,11 +216,9 @@ TEST(Names, DoNotReachTheSourceThatASimulatedGpuCompiles) {
   for (const Protocol protocol : kProtocols) {
     const Air air = Air::parse(json, {protocol, {{"marker.csv", {{"marker_fixed", zeros}}}}});
     Prover(device, air)
-        .prove(
-            {{{"marker_table", {{zeros.data(), zeros.size(), 1}}}}, {{"marker_public", 0}}},
-            {.circle = {.pow_bits = 0, .n_queries = 2}, .swirl = {.preset = swirl::Preset::kTest}});
-    EXPECT_THAT(compiler.take_sources(),
-                testing::AllOf(HasSubstr("GYRE_ENTRY"), Not(HasSubstr("marker"))))
+        .prove({{{"marker_table", {{zeros.data(), zeros.size(), 1}}}}, {{"marker_public", 0}}},
+               quick_options());
+    EXPECT_THAT(compiler.take_sources(), AllOf(HasSubstr("GYRE_ENTRY"), Not(HasSubstr("marker"))))
         << protocol_name(protocol);
   }
 }

@@ -1,37 +1,31 @@
 // Shapes that have broken other provers. The CPU's proof must verify, and a GPU's must equal it.
 
-#include <gmock/gmock.h>
-
-#include <numeric>
-
-#include "tests/assurance/device_test.hpp"
 #include "tests/ranks/jobs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/devices.hpp"
 
 namespace gyre::test {
 namespace {
 
-class Shapes : public DeviceTest {
+class Shapes : public PlatformTest<> {
  protected:
   void expect_provable(const Job& job) {
     if (!device_) device_ = Device::open(choice());
-    const std::string bytes = job.prove_on(*device_).proof.bytes();
+    const std::string bytes = job.bytes_on(*device_);
     const Key key = Prover(cpu_, job.air).make_key(job.traces, job.options);
     EXPECT_EQ(verify(job.air, bytes, {.key = key, .min_security_bits = 0}).reason, "");
-    if (GetParam().kind == Backend::Kind::kCpu) return;
-    EXPECT_TRUE(bytes == job.prove_on(cpu_).proof.bytes());
+    if (is_cpu()) return;
+    EXPECT_TRUE(bytes == job.bytes_on(cpu_));
   }
 
   // The simulator takes seconds for 2^16 rows.
-  static size_t tall_rows() { return GetParam().kind == Backend::Kind::kSimulator ? 1024 : 65536; }
+  static size_t tall_rows() { return is_simulated() ? 1024 : 65536; }
 
  private:
   Device cpu_ = Device::open("cpu");
   std::optional<Device> device_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Shapes, testing::ValuesIn(each_kind_of_device()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Shapes, testing::ValuesIn(kPlatforms));
 
 // Each table counts up from `start`, and sends itself its counts. The short one's are fixed too.
 Job counting_job(Protocol protocol, size_t n_short_rows, size_t n_tall_rows, uint32_t start = 0) {
@@ -40,13 +34,11 @@ Job counting_job(Protocol protocol, size_t n_short_rows, size_t n_tall_rows, uin
      "public": ["start"], "constraints": ["n - k - start", "(1 - last) * (next(n) - n - 1)"],
      "lookups": [{"bus": "b", "values": ["n"]}, {"bus": "b", "values": ["k + start"], "count": -1}]},
     {"name": "tall", "columns": ["n"], "optional": true, "constraints": ["(1 - last) * (next(n) - n - 1)"]}]})json";
-  const auto counts = std::make_shared<std::vector<uint32_t>>(std::max(n_short_rows, n_tall_rows));
-  std::iota(counts->begin(), counts->end(), start);
-  std::vector<uint32_t> fixed(n_short_rows);
-  std::iota(fixed.begin(), fixed.end(), 0);
-  Job job{Air::parse(kJson, {protocol, {{"k.csv", {{"k", fixed}}}}}),
+  const auto counts =
+      std::make_shared<std::vector<uint32_t>>(counting(std::max(n_short_rows, n_tall_rows), start));
+  Job job{Air::parse(kJson, {protocol, {{"k.csv", {{"k", counting(n_short_rows)}}}}}),
           {{{"short", {{counts->data(), n_short_rows, 1}, counts}}}, {{"start", start}}},
-          {.circle = {.pow_bits = 0, .n_queries = 8}, .swirl = {.preset = swirl::Preset::kTest}}};
+          quick_options(8)};
   if (n_tall_rows != 0) job.traces.tables["tall"] = {{counts->data(), n_tall_rows, 1}, counts};
   return job;
 }
@@ -60,7 +52,7 @@ TEST_P(Shapes, OfOneToThirtyTwoRowsAreProvedAloneAndBesideATallTable) {
       if (n_rows > 1) {
         expect_provable(job);
       } else {
-        EXPECT_THAT(io::input_error([&] { expect_provable(job); }),
+        EXPECT_THAT(input_error([&] { expect_provable(job); }),
                     testing::ContainsRegex("'short'.* from 2 to"));
       }
     }

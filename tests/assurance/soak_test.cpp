@@ -1,6 +1,5 @@
 // Many mixed proofs in one process. $GYRE_SOAK_PROOFS and $GYRE_SOAK_THREADS set the size.
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -9,9 +8,7 @@
 #include <random>
 #include <thread>
 
-#include "gyre/gyre.hpp"
-#include "tests/assurance/device_test.hpp"
-#include "tests/support/sanitizers.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/swirl_files.hpp"
 #include "tests/support/vectors.hpp"
 
@@ -52,7 +49,7 @@ Job counting_job(Protocol protocol, uint32_t log_rows) {
 std::vector<Job> mixed_jobs() {
   std::vector<Job> jobs;
   for (const char* name : test::kVectorNames) {
-    const std::filesystem::path folder = std::filesystem::path("tests/vectors") / name;
+    const fs::path folder = fs::path("tests/vectors") / name;
     const Air air = Air::load(folder / "air.json");
     jobs.push_back(job_of(folder, air, load_traces(air, folder / "traces"),
                           {.circle = Proof::load(folder / "proof.gyre").statement().circle}));
@@ -68,11 +65,6 @@ std::vector<Job> mixed_jobs() {
     jobs.push_back(counting_job(Protocol::kSwirl, log_rows));
   }
   return jobs;
-}
-
-size_t setting(const char* name, size_t otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : std::stoul(text);
 }
 
 size_t resident_mebibytes() {
@@ -110,10 +102,9 @@ class Worker {
   std::vector<std::pair<const Job*, Prover>> provers_;
 };
 
-class Soak : public test::DeviceTest {};
+class Soak : public test::PlatformTest<> {};
 
-INSTANTIATE_TEST_SUITE_P(, Soak, testing::ValuesIn(test::each_kind_of_device()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Soak, testing::ValuesIn(test::kPlatforms));
 
 TEST_P(Soak, EveryProofIsRightAndMemoryStaysFlat) {
   constexpr size_t kParts = 5;
@@ -150,7 +141,7 @@ TEST_P(Soak, EveryProofIsRightAndMemoryStaysFlat) {
     std::fflush(stdout);
     EXPECT_EQ(live_bytes.back(), live_bytes.front());
   }
-  if (test::kIsSanitized) return;  // Sanitizers hold freed memory back.
+  if (kIsSanitized) return;  // Sanitizers hold freed memory back.
   // The allocator's arenas and the pools take the first parts to reach their size.
   EXPECT_LE(resident.back(), resident[1] + 16 + 4 * workers.size());
 }

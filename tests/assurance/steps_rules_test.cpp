@@ -1,14 +1,10 @@
 // The rules that `verify_steps` keeps itself, whatever its caller's transcript binds.
 
-#include <gmock/gmock.h>
-
 #include "gyre/gyre.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::circle {
 namespace {
-
-using testing::HasSubstr;
 
 // A proof of the table `bits`, without the table `absent`.
 class StepsRules : public testing::Test {
@@ -90,16 +86,14 @@ TEST_F(StepsRules, TheStatementIsHeldToTheAirAndTheProof) {
   EXPECT_EQ(reason([](StepStatement& s) { s.lookup_sums[0] = {}; }),
             "the constraints do not hold at the sampled point");
 
-  const auto refusal = [&](void (*change)(StepStatement&)) {
-    return io::input_error([&] { reason(change); });
+  const auto expect_refusal = [&](const char* cause, void (*change)(StepStatement&)) {
+    EXPECT_REFUSED(reason(change), cause);
   };
-  EXPECT_THAT(refusal([](StepStatement& s) { s.settings.n_queries = 0; }),
-              HasSubstr("queries is 0"));
-  EXPECT_THAT(refusal([](StepStatement& s) { s.n_rows.clear(); }), HasSubstr("is not optional"));
-  EXPECT_THAT(refusal([](StepStatement& s) { s.n_rows["bits"] = 1 << 21; }),
-              HasSubstr("counts could wrap"));
-  EXPECT_THAT(refusal([](StepStatement& s) { s.challenges.z[0].value += M31::kModulus; }),
-              HasSubstr("not below the modulus"));
+  expect_refusal("queries is 0", [](StepStatement& s) { s.settings.n_queries = 0; });
+  expect_refusal("is not optional", [](StepStatement& s) { s.n_rows.clear(); });
+  expect_refusal("counts could wrap", [](StepStatement& s) { s.n_rows["bits"] = 1 << 21; });
+  expect_refusal("not below the modulus",
+                 [](StepStatement& s) { s.challenges.z[0].value += M31::kModulus; });
 }
 
 }  // namespace

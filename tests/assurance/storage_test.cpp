@@ -1,21 +1,19 @@
 // Files and the kernel cache, when the disk fills, the writer is killed or another user interferes.
 
-#include <gmock/gmock.h>
 #include <sys/resource.h>
 
 #include <atomic>
 #include <csignal>
 #include <thread>
 
-#include "gyre/gpu/jit/kernel_cache.hpp"
+#include "gyre/gpu/jit/jit.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/math/hash.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
-
-namespace fs = std::filesystem;
 
 class Storage : public testing::Test {
  protected:
@@ -54,7 +52,7 @@ TEST_F(StorageDeathTest, AKillInMidWriteLosesNothing) {
 }
 
 TEST_F(Storage, AFullDeviceIsNamed) {
-  EXPECT_EQ(io::input_error([&] { io::write_file("/dev/full", large_); }),
+  EXPECT_EQ(input_error([&] { io::write_file("/dev/full", large_); }),
             "cannot write /dev/full: No space left on device");
 }
 

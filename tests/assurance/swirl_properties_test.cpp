@@ -2,11 +2,10 @@
 
 #include <random>
 
-#include "gyre/base/error.hpp"
 #include "gyre/swirl/format/codec.hpp"
-#include "gyre/swirl/format/key_rules.hpp"
 #include "gyre/swirl/key.hpp"
 #include "tests/assurance/draw.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -225,10 +224,9 @@ Key draw_key() {
   return key;
 }
 
-std::string with_a_bit_changed(std::string bytes) {
-  char& byte = bytes[draw_index(bytes.size())];
-  byte = static_cast<char>(byte ^ 1 << draw(0, 7));
-  return bytes;
+std::string with_a_bit_changed(const std::string& bytes) {
+  const uint32_t index = draw_index(bytes.size());
+  return flipped(bytes, index, 1 << draw(0, 7));
 }
 
 RC_GTEST_PROP(Property, ASwirlProofIsReadBackWholeAndNeverInPart, ()) {
@@ -244,11 +242,7 @@ RC_GTEST_PROP(Property, NoTwoEncodingsGiveOneSwirlProof, ()) {
   const std::string bytes = encode(draw_proof());
   for (int i = 0; i < 20; ++i) {
     const std::string changed = with_a_bit_changed(bytes);
-    try {
-      RC_ASSERT(encode(decode_proof(changed)) == changed);
-    } catch (const Error& error) {
-      RC_ASSERT(error.code() == ErrorCode::kInvalidInput);
-    }
+    input_error([&] { RC_ASSERT(encode(decode_proof(changed)) == changed); });
   }
 }
 

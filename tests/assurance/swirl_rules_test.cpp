@@ -8,10 +8,9 @@
 #include "gyre/swirl/prover/prover.hpp"
 #include "gyre/swirl/settings.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
-#include "tests/assurance/dishonest_rank.hpp"
 #include "tests/engine/verdict.hpp"
 #include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/backends.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
@@ -19,7 +18,6 @@ namespace {
 
 using circle::kAccepted;
 using circle::verdict_of;
-using testing::HasSubstr;
 
 std::string verdict(const Key& key, const Proof& proof) {
   return verdict_of([&] { verify(key, proof); });
@@ -119,13 +117,13 @@ TEST_F(DishonestSwirlProver, SkipsNoProofOfWork) {
     return reasons;
   };
   EXPECT_THAT(reasons_for([](Proof& p) -> auto& { return p.gkr.witness; }),
-              testing::Contains("the lookups' proof of work is wrong"));
+              Contains("the lookups' proof of work is wrong"));
   EXPECT_THAT(reasons_for([](Proof& p) -> auto& { return p.whir.batching_witness; }),
-              testing::Contains("the proof of work for batching is wrong"));
+              Contains("the proof of work for batching is wrong"));
   EXPECT_THAT(reasons_for([](Proof& p) -> auto& { return p.whir.rounds[0].folds[0].witness; }),
-              testing::Contains("the proof of work for folding is wrong"));
+              Contains("the proof of work for folding is wrong"));
   EXPECT_THAT(reasons_for([](Proof& p) -> auto& { return p.whir.rounds[0].query_witness; }),
-              testing::Contains("the proof of work for queries is wrong"));
+              Contains("the proof of work for queries is wrong"));
 }
 
 TEST_F(DishonestSwirlProver, CannotRelabelAProof) {
@@ -192,7 +190,7 @@ TEST(SwirlRules, EveryClaimAboutATableIsBound) {
 TEST(SwirlRules, AProofHasExactlyOneEncoding) {
   const Vector vector("plain");
   const auto refusal = [](const std::string& bytes) {
-    return io::input_error([&] { decode_proof(bytes); });
+    return input_error([&] { decode_proof(bytes); });
   };
   ByteWriter raised;
   raised.raw(std::string_view(vector.proof_bytes).substr(0, vector.proof_bytes.size() - 4));

@@ -3,11 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::Each;
-using testing::ElementsAre;
-using testing::HasSubstr;
-
 TEST_F(BatchCli, ResultsComeInOrderWithTheirIdsAndProveGivesTheSameBytes) {
   ASSERT_EQ(gyre("key air.json traces -o k --device cpu --pow-bits 1 --queries 99").code, 0);
   const std::string lines =
@@ -105,8 +100,7 @@ TEST_F(BatchCli, ABadJobFailsAloneAndIsNotRetried) {
 
 TEST_F(BatchCli, OnlyAProofThatIsValidForItsInputsIsSkipped) {
   const auto replace = [](const char* path, const std::string& from, const std::string& to) {
-    std::string text = contents(path);
-    io::save(path, text.replace(text.find(from), from.size(), to));
+    io::save(path, replaced(contents(path), from, to));
   };
   const std::string lines = job("c") + job("s", R"("protocol": "swirl")");
   const auto skipped = [&](const std::string& flags = "") {
@@ -127,9 +121,7 @@ TEST_F(BatchCli, OnlyAProofThatIsValidForItsInputsIsSkipped) {
   replace("gaps.csv", "15", "99");
   EXPECT_THAT(skipped(), ElementsAre("false", "false"));
 
-  std::string damaged = contents("c");
-  damaged[damaged.size() / 2] ^= 1;
-  io::save("c", damaged);
+  io::save("c", flipped(contents("c"), fs::file_size("c") / 2));
   EXPECT_THAT(skipped(), ElementsAre("false", "true"));
   fs::resize_file("s", 100);
   EXPECT_THAT(skipped(), ElementsAre("true", "false"));

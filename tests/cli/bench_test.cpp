@@ -3,9 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-
 // The tall table of the second segment is narrower than that of the first.
 constexpr std::string_view kProfile =
     R"({"airs": [{"log_height": 22, "width": {"common_main": 1}, "num_constraints": 0, )"
@@ -52,7 +49,7 @@ TEST_F(Bench, FilesHaveTheKeyAndTracesOfTheirPeer) {
   EXPECT_THAT(bench("files --inputs in").out,
               AllOf(HasSubstr("0b648274a093b71fa74ec640afe21b732c107a0023067f3f06b7ee41c41b9a4d"),
                     HasSubstr("3dba610a7d13f22e7f5c0e0e2add5110424b7a2544ea82692388e811e53b3662"),
-                    testing::Not(HasSubstr("cached columns"))));
+                    Not(HasSubstr("cached columns"))));
 }
 
 TEST_F(Bench, ReplaysEverySegment) {

@@ -3,10 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::AllOf;
-using testing::HasSubstr;
-
 class Example : public Cli, public testing::WithParamInterface<const char*> {};
 
 TEST_P(Example, IsCheckedProvedAndVerifiedWithTheDefaults) {
@@ -38,7 +34,7 @@ TEST_F(Cli, JsonHoldsTheStatementAndTheStages) {
   }
   EXPECT_THAT(gyre("verify air.json p --json").out, AllOf(HasSubstr(R"("public":{"result":987})"),
                                                           HasSubstr(R"("heights":{"steps":16})")));
-  EXPECT_THAT(gyre("export p").out, testing::StartsWith(R"({"config":{"pow_bits":10,)"));
+  EXPECT_THAT(gyre("export p").out, StartsWith(R"({"config":{"pow_bits":10,)"));
   EXPECT_THAT(gyre("export p --statement").out, HasSubstr(R"("log_rows":4)"));
 }
 
@@ -105,6 +101,47 @@ TEST_F(Cli, WrongCallsAreNamed) {
     {"name": "steps", "columns": ["a", "b"], "constraints": ["a", "a^3 * b"]}]})");
   expect_refusal(prove(), "table 'steps', constraint 2");
   EXPECT_FALSE(fs::exists("p"));
+}
+
+class Inspect : public Cli {
+ protected:
+  void SetUp() override {
+    use_example("fibonacci");
+    ASSERT_EQ(prove().code, 0);
+  }
+};
+
+TEST_F(Inspect, ShowsTheClaimAndDoesNotVouchForIt) {
+  const Outcome outcome = gyre("inspect p");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("not verified"), HasSubstr("public result = 987"),
+                                 HasSubstr("table steps: 16 rows"), HasSubstr("96 bits"),
+                                 HasSubstr("--pow-bits 10 --queries 104")));
+  EXPECT_THAT(gyre("inspect p --json").out, HasSubstr(R"("verified":false)"));
+  expect_refusal(gyre("inspect air.json"), "not a valid proof");
+}
+
+TEST_F(Inspect, ThePartsAddUpToTheFile) {
+  const io::Json json = gyre("inspect p --json").json();
+  uint64_t total_bytes = 0;
+  for (const io::Json& part : json.find("parts")->items) {
+    total_bytes += std::stoull(part.find("bytes")->text);
+  }
+  EXPECT_EQ(total_bytes, fs::file_size("p"));
+  // The fixed, main and composition trees.
+  EXPECT_THAT(gyre("inspect p --json").out, HasSubstr(R"({"name":"roots","bytes":96})"));
+}
+
+TEST_F(Inspect, NamesCannotLeaveTheirLine) {
+  std::string proof = contents("p");
+  proof.replace(proof.find("steps"), 5, "\x1b[2J\n");
+  proof.replace(proof.find("result"), 6, "\r\xff\xc2\x9bxy");
+  io::save("p", proof);
+  EXPECT_THAT(gyre("inspect p").out, AllOf(HasSubstr(R"(table \x1b[2J\n: 16 rows)"),
+                                           HasSubstr(R"(public \r\xff\u009bxy = 987)")));
+  const Outcome as_json = gyre("inspect p --json");
+  EXPECT_THAT(as_json.out, Not(HasSubstr("\xc2\x9b")));
+  EXPECT_EQ(as_json.json().find("heights")->items.size(), 1);
 }
 
 }  // namespace

@@ -3,10 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::ElementsAre;
-using testing::HasSubstr;
-
 // The example's inputs are air.json, gaps.csv and the folder traces.
 class Outputs : public BatchCli {
  protected:

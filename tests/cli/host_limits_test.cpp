@@ -1,14 +1,14 @@
 #include <nlohmann/json.hpp>
 
+#include <cstdlib>
+
+#include "gyre/cli/exit_guard.hpp"
 #include "tests/processes/launcher.hpp"
-#include "tests/support/program.hpp"
-#include "tests/support/sanitizers.hpp"
 
 namespace gyre::cli {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
 
 constexpr const char* kJob = " air.json traces --device cpu --pow-bits 4 --queries 92 --json";
 
@@ -20,8 +20,7 @@ void write_job(uint32_t log_rows) {
                                          size_t{1} << log_rows));
   std::string rows = "n\n";
   for (size_t row = 0; row < 8192; ++row) rows += fmt::format("{}\n", row);
-  std::filesystem::create_directory("traces");
-  io::write_file("traces/t.csv", rows);
+  io::save("traces/t.csv", rows);
 }
 
 json plan_under(const std::string& limits, const std::string& flags = "") {
@@ -31,7 +30,7 @@ json plan_under(const std::string& limits, const std::string& flags = "") {
 class HostLimits : public Cli {
  protected:
   void SetUp() override {
-    if (test::kIsSanitized) GTEST_SKIP() << "a sanitizer maps more memory than any limit allows";
+    if (kIsSanitized) GTEST_SKIP() << "a sanitizer maps more memory than any limit allows";
   }
 };
 
@@ -59,9 +58,7 @@ TEST_F(HostLimits, PlanAndProveBothRefuseWhatNoTierFits) {
   write_job(24);
   const std::string limit = "ulimit -v 200000;";
   EXPECT_EQ(plan_under(limit)["fits"], false);
-  const Outcome outcome = gyre(fmt::format("prove{} -o p", kJob), limit);
-  EXPECT_EQ(outcome.code, 3);
-  EXPECT_THAT(outcome.errors, HasSubstr("out of memory: this job"));
+  expect_failure(gyre(fmt::format("prove{} -o p", kJob), limit), 3, "out of memory: this job");
 }
 
 TEST_F(HostLimits, RanksDivideTheMemoryWhateverTheirBudgets) {
@@ -105,6 +102,18 @@ TEST_F(LaunchedExit, AnMpiThatCannotStartIsNoVerdict) {
                                "TMPDIR=\"$PWD\" OMPI_COMM_WORLD_SIZE=2 OMPI_MCA_pml=absent");
   EXPECT_EQ(outcome.out, "");  // An error that Gyre had caught would be here, as JSON.
   EXPECT_EQ(outcome.code, 3) << outcome.errors;
+}
+
+// As a `main` that returns the guarded program's code.
+void run_as_main(const std::function<int()>& program) {
+  std::exit(with_exit_guard(program, [](int code) { std::_Exit(code); }));
+}
+
+TEST(ExitGuardDeathTest, OnlyTheProgramItselfCanExitWithCode1) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(run_as_main([] { return 1; }), testing::ExitedWithCode(1), "");
+  EXPECT_EXIT(run_as_main([]() -> int { std::exit(1); }), testing::ExitedWithCode(3),
+              "a library ended the process");
 }
 
 }  // namespace

@@ -6,7 +6,6 @@ namespace gyre::cli {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
 
 json json_of(const Outcome& outcome) { return json::parse(outcome.out); }
 
@@ -19,8 +18,7 @@ class Planning : public Cli {
                                        "constraints": ["a + next(a) - 1"]}]})json");
     std::string rows = "a,b\n";
     for (size_t row = 0; row < 1 << 14; ++row) rows += fmt::format("{},{}\n", row % 2, row);
-    std::filesystem::create_directory("traces");
-    io::write_file("traces/t.csv", rows);
+    io::save("traces/t.csv", rows);
   }
 
   static Outcome run(const std::string& command, const std::string& flags) {
@@ -44,10 +42,9 @@ TEST_F(Planning, ThePlansFiguresAreThoseOfTheProof) {
 
     const std::string too_little = fmt::format("{} --memory {}", flags, least - 1);
     EXPECT_EQ(json_of(run("plan", too_little))["fits"], false);
-    const Outcome refused = run("prove", too_little + " -o none");
-    EXPECT_EQ(refused.code, 3);
-    EXPECT_THAT(refused.errors, HasSubstr(fmt::format("needs at least {} bytes", least)));
-    EXPECT_FALSE(std::filesystem::exists("none"));
+    expect_failure(run("prove", too_little + " -o none"), 3,
+                   fmt::format("needs at least {} bytes", least));
+    EXPECT_FALSE(fs::exists("none"));
   }
 }
 
@@ -57,7 +54,7 @@ TEST_F(Planning, AFolderThatCannotTakeTheSpillIsNamed) {
       gyre(fmt::format("prove air.json traces -o p --device cpu --memory {}", least),
            "OMP_NUM_THREADS=6 TMPDIR=absent");
   EXPECT_EQ(outcome.code, 3);
-  EXPECT_THAT(outcome.errors, testing::AllOf(HasSubstr("cannot spill"), HasSubstr("absent")));
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("cannot spill"), HasSubstr("absent")));
 }
 
 TEST_F(Planning, AutoSplitsAProofThatOneGpuCannotHold) {

@@ -3,10 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
 // A column of zeros that equals its next row.
 class Security : public Cli {
  protected:
@@ -15,7 +11,6 @@ class Security : public Cli {
       {"name": "t", "columns": ["a"], "constraints": ["next(a) - a"]}]})json");
     std::string rows = "a\n";
     for (size_t row = 0; row < n_rows; ++row) rows += "0\n";
-    std::filesystem::create_directory("traces");
     io::save("traces/t.csv", rows);
   }
 

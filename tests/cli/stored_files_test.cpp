@@ -31,7 +31,7 @@ TEST_P(StoredFiles, OfVersion1VerifyAndAreProvedAgainByteForByte) {
 TEST_P(StoredFiles, ReceiptsOfVersion1SpareTheirJobs) {
   use_example("../tests/stored/v1");
   const std::string batch = fmt::format("batch {}.jobs", GetParam());
-  EXPECT_THAT(run(batch, "--device cpu").out, testing::HasSubstr(R"("skipped":true)"));
+  EXPECT_THAT(run(batch, "--device cpu").out, HasSubstr(R"("skipped":true)"));
 }
 
 TEST_F(Cli, AReceiptForChosenQueriesDoesNotPassForTheStandardNumber) {

@@ -3,10 +3,6 @@
 namespace gyre::cli {
 namespace {
 
-namespace fs = std::filesystem;
-using testing::AllOf;
-using testing::HasSubstr;
-
 class SwirlCli : public Cli {
  protected:
   // Gives every command the protocol.
@@ -29,9 +25,7 @@ TEST_P(SwirlExample, IsCheckedProvedAndVerifiedWithTheDefaults) {
   EXPECT_THAT(verified.out,
               AllOf(HasSubstr("accepted"), HasSubstr("100 bits"), HasSubstr("preset app")));
   // The protocol never comes from the proof.
-  const Outcome as_circle = gyre("verify air.json p");
-  EXPECT_EQ(as_circle.code, 1);
-  EXPECT_THAT(as_circle.errors, HasSubstr("its protocol is swirl, not circle"));
+  expect_failure(gyre("verify air.json p"), 1, "its protocol is swirl, not circle");
 }
 
 INSTANTIATE_TEST_SUITE_P(, SwirlExample,
@@ -99,9 +93,8 @@ TEST_F(SwirlCli, FalseTracesAndProofsExitWithOne) {
     EXPECT_EQ(swirl("verify air.json damaged").code, 1);
   }
   io::save("traces/words.csv", "word,low,high\n-1,-1,0\n");
-  const Outcome broken = swirl("prove air.json traces -o p");
-  EXPECT_EQ(broken.code, 1);
-  EXPECT_THAT(broken.errors, HasSubstr("bus 'byte': the tuple (-1) has a net count of 1"));
+  expect_failure(swirl("prove air.json traces -o p"), 1,
+                 "bus 'byte': the tuple (-1) has a net count of 1");
   EXPECT_EQ(swirl("check air.json traces").code, 1);
   EXPECT_EQ(contents("p"), proof);
 }

@@ -49,7 +49,7 @@ std::string as_regex(std::string_view shown) {
 TEST(Tutorial, EveryCommandPrintsWhatThePageShows) {
   const std::vector<Step> steps = steps_of(contents("docs/guide/tutorial.md"));
   ASSERT_FALSE(steps.empty());
-  const std::filesystem::path programs = std::filesystem::absolute(program()).parent_path();
+  const fs::path programs = fs::absolute(program()).parent_path();
   const io::ScratchFolder folder;
   for (const auto& [script, output] : steps) {
     io::save("step.sh", script);

@@ -11,9 +11,6 @@ namespace gyre::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::EndsWith;
-using testing::HasSubstr;
-using testing::Not;
 
 // Hours of grinding, in one stage.
 constexpr const char* kEndlessProof =
@@ -127,7 +124,7 @@ TEST_F(Watching, APipeGetsNoBar) {
   run.await("\r", 1500ms);
   EXPECT_EQ(run.end_with(SIGTERM), SIGTERM);
   EXPECT_THAT(run.errors(), Not(HasSubstr("\r")));
-  EXPECT_FALSE(std::filesystem::exists("p"));
+  EXPECT_FALSE(fs::exists("p"));
 }
 
 }  // namespace

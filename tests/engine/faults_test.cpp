@@ -5,9 +5,9 @@
 
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/transfer/peers.hpp"
-#include "tests/engine/proving.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 #include "tests/support/columns.hpp"
+#include "tests/support/vectors.hpp"
 
 namespace gyre::test {
 namespace {
@@ -39,7 +39,7 @@ class FailingDevice : public testing::TestWithParam<Failure> {
       SCOPED_TRACE(n_successes);
       SimulatedGpu gpu;
       gpu.driver->fail_after(GetParam().call, n_successes);
-      ASSERT_EQ(error_of([&] { work(gpu.ops); }), GetParam().code);
+      ASSERT_EQ(error_of([&] { work(gpu.ops); }).code(), GetParam().code);
       ASSERT_TRUE(work(gpu.ops));
       ASSERT_EQ(gpu.ops.pool().stats().live_bytes, healthy.ops.pool().stats().live_bytes);
       ASSERT_EQ(gpu.driver->n_allocations_in_use(), healthy.driver->n_allocations_in_use());
@@ -47,13 +47,12 @@ class FailingDevice : public testing::TestWithParam<Failure> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(
-    , FailingDevice,
+GYRE_INSTANTIATE(
+    FailingDevice,
     testing::Values(Failure{"SimulatorAllocation", Call::kAllocate, ErrorCode::kOutOfMemory},
                     Failure{"SimulatorPinning", Call::kAllocatePinned, ErrorCode::kOutOfMemory},
                     Failure{"SimulatorCopy", Call::kCopy, ErrorCode::kDevice},
-                    Failure{"SimulatorLaunch", Call::kLaunch, ErrorCode::kDevice}),
-    testing::PrintToStringParamName());
+                    Failure{"SimulatorLaunch", Call::kLaunch, ErrorCode::kDevice}));
 
 TEST_P(FailingDevice, EveryFailureIsTypedLeaksNothingAndSparesTheNextProof) {
   const Vector vector = load_vector("batches_m31");
@@ -78,7 +77,7 @@ TEST_P(FailingDevice, OneDeviceMeetsEveryFailureOfASwirlProofAndLeaksNothing) {
   ASSERT_TRUE(gives_its_proof(gpu.ops, vector));
   for (size_t n_successes = gpu.driver->n_calls(call) - n_before; n_successes-- > 0;) {
     gpu.driver->fail_after(call, n_successes);
-    ASSERT_EQ(error_of([&] { prove(gpu.ops, vector); }), code);
+    ASSERT_EQ(error_of([&] { prove(gpu.ops, vector); }).code(), code);
     ASSERT_EQ(gpu.ops.pool().stats().live_bytes, live_bytes);
   }
   EXPECT_TRUE(gives_its_proof(gpu.ops, vector));
@@ -86,12 +85,10 @@ TEST_P(FailingDevice, OneDeviceMeetsEveryFailureOfASwirlProofAndLeaksNothing) {
 
 TEST_P(FailingDevice, AFailureAmongLooseColumnsSparesTheNextImport) {
   const Columns columns = Random().columns(9, 8);
-  std::vector<const uint32_t*> pointers;
-  for (const Column& column : columns) pointers.push_back(column.data());
   fail_each_call([&](gpu::GpuOps& ops) {
     ops.limit_scratch(3 << 10);  // Five chunks, so that the ring comes round.
     Matrix out(ops.pool(), columns.size(), 8);
-    EXPECT_TRUE(ops.import_loose(pointers, out.view(), [](uint32_t, uint32_t) {}));
+    EXPECT_TRUE(ops.import_loose(column_pointers(columns), out.view(), [](uint32_t, uint32_t) {}));
     return download(ops, out.view()) == columns;
   });
 }

@@ -1,4 +1,3 @@
-#include <gtest/gtest.h>
 
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/verifier/verifier.hpp"

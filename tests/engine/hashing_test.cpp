@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -177,8 +176,7 @@ TEST_P(EveryBackend, GrindingMovesToTheHighHalfAfterEachBlock) {
 
 class HugeCommitment : public BackendTest {};
 
-INSTANTIATE_TEST_SUITE_P(, HugeCommitment, testing::Values(Backend{"Gpu", Backend::Kind::kGpu}),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(HugeCommitment, testing::Values(Backend{"Gpu", Backend::Kind::kGpu}));
 
 Digest root_of(Ops& ops, ConstMatrixView matrix) {
   Matrix heap(ops.pool(), kDigestWords, matrix.log_rows + 1);

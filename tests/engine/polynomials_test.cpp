@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "tests/engine/every_backend.hpp"
 

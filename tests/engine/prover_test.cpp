@@ -1,17 +1,14 @@
 // Whole proofs of both protocols on one rank, against those that Stwo and OpenVM made.
 
-#include "gyre/swirl/prover/table_tapes.hpp"
-#include "tests/engine/proving.hpp"
+#include "gyre/swirl/prover/proving_key.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/columns.hpp"
+#include "tests/support/vectors.hpp"
 
 namespace gyre::test {
 namespace {
 
-class Prover : public BackendTest {};
-
-INSTANTIATE_TEST_SUITE_P(, Prover, testing::ValuesIn(all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_BACKEND_SUITE(Prover, all_backends());
 
 TEST_P(Prover, GivesStwosBytes) {
   for (const char* name : kVectorNames) EXPECT_TRUE(gives_its_proof(ops(), load_vector(name)));
@@ -34,15 +31,15 @@ TEST_P(Prover, RefusesATraceThatBreaksTheAirAndThenProvesAgain) {
   io::HostTable& table = vector.traces.tables.begin()->second.values;
   const size_t last = table.n_columns() - 1;
   const uint32_t right = std::exchange(table.column(last)[1], 123456789);
-  EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kUnsatisfied);
+  EXPECT_EQ(error_of([&] { prove(ops(), vector); }).code(), ErrorCode::kUnsatisfied);
   table.column(last)[1] = right;
   EXPECT_TRUE(gives_its_proof(ops(), vector));
 }
 
 TEST_P(Prover, GivesOpenVmsBytes) {
-  const std::vector<std::filesystem::path> folders = swirl_vector_folders();
+  const std::vector<fs::path> folders = swirl_vector_folders();
   ASSERT_FALSE(folders.empty());
-  for (const std::filesystem::path& folder : folders) {
+  for (const fs::path& folder : folders) {
     SCOPED_TRACE(folder);
     EXPECT_TRUE(gives_its_proof(ops(), load_swirl_vector(folder)));
   }
@@ -62,7 +59,7 @@ TEST_P(Prover, RefusesFalseSwirlTracesAndThenProvesAgain) {
     for (auto& [table, trace] : vector.traces.tables) {
       for (size_t i = 0; i < trace.values.n_columns(); ++i) trace.values.column(i)[0] = 123456789;
     }
-    EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kUnsatisfied) << name;
+    EXPECT_EQ(error_of([&] { prove(ops(), vector); }).code(), ErrorCode::kUnsatisfied) << name;
     EXPECT_TRUE(gives_its_proof(ops(), swirl_vector(name)));
   }
 }
@@ -80,15 +77,10 @@ TEST_P(Prover, GivesOpenVmsBytesInAnyBudgetThatSuffices) {
 TEST_P(Prover, RefusesAValueAtBabyBearsModulus) {
   SwirlVector vector = swirl_vector("plain");
   vector.traces.tables.begin()->second.values.column(0)[0] = BabyBear::kModulus;
-  EXPECT_EQ(error_of([&] { prove(ops(), vector); }), ErrorCode::kInvalidInput);
+  EXPECT_EQ(error_of([&] { prove(ops(), vector); }).code(), ErrorCode::kInvalidInput);
 }
 
-class CompilingProver : public BackendTest {};
-
-INSTANTIATE_TEST_SUITE_P(, CompilingProver,
-                         testing::ValuesIn(backends_of({Backend::Kind::kSimulator,
-                                                        Backend::Kind::kGpu})),
-                         testing::PrintToStringParamName());
+GYRE_BACKEND_SUITE(CompilingProver, gpu_backends());
 
 TEST_P(CompilingProver, GivesUpstreamsBytes) {
   Backend backend = GetParam();

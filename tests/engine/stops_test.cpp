@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "tests/engine/proving.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/vectors.hpp"
 
 namespace gyre::test {
 namespace {
@@ -78,7 +78,7 @@ class Stops : public BackendTest {
       SCOPED_TRACE(to_stop);
       stop = {};
       n_done.clear();
-      EXPECT_EQ(error_of([&] { prove(*device, vector, strategy, watcher()); }),
+      EXPECT_EQ(error_of([&] { prove(*device, vector, strategy, watcher()); }).code(),
                 ErrorCode::kCancelled);
       ASSERT_EQ(current, to_stop);
       EXPECT_LT(n_done[current], n_all.at(current));
@@ -98,8 +98,7 @@ class Stops : public BackendTest {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Stops, testing::ValuesIn(all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Stops, testing::ValuesIn(all_backends()));
 
 TEST_P(Stops, EndACircleStageBetweenItsBlocks) {
   expect_early_ends(
@@ -116,8 +115,7 @@ TEST_P(Stops, EndASwirlStageBetweenItsBlocksOrRounds) {
 
 class Slices : public Stops {};
 
-INSTANTIATE_TEST_SUITE_P(, Slices, testing::ValuesIn(backends_of({Backend::Kind::kCpu})),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Slices, testing::ValuesIn(cpu_backends()));
 
 TEST_P(Slices, LetAStopEndTheWorkOnOneResidentTable) {
   expect_early_ends(load_vector("plain"), kInSlices,
@@ -129,7 +127,7 @@ TEST_P(Slices, LetAStopEndTheWorkOnOneResidentTable) {
 TEST_P(Slices, LeaveEveryProofAsItWas) {
   for (const char* name : kVectorNames)
     EXPECT_TRUE(gives_its_proof(ops(), load_vector(name), kInSlices));
-  for (const std::filesystem::path& folder : swirl_vector_folders()) {
+  for (const fs::path& folder : swirl_vector_folders()) {
     EXPECT_TRUE(gives_its_proof(ops(), load_swirl_vector(folder), kInSwirlSlices));
   }
 }

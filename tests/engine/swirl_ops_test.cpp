@@ -57,8 +57,7 @@ class SwirlOperations : public BackendTest {
   Random random_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, SwirlOperations, testing::ValuesIn(all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(SwirlOperations, testing::ValuesIn(all_backends()));
 
 TEST_P(SwirlOperations, EvaluatesOnASubgroupInBitReversedOrder) {
   for (uint32_t log_rows = 1; log_rows <= (GetParam().kind == Backend::Kind::kGpu ? 21U : 17U);

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <future>
 
 #include "tests/engine/every_backend.hpp"
@@ -80,17 +79,12 @@ class GatedCompiler final : public gpu::Compiler {
   std::shared_future<void> gate_;
 };
 
-class EveryCompiler : public BackendTest {};
-
-INSTANTIATE_TEST_SUITE_P(, EveryCompiler,
-                         testing::ValuesIn(backends_of({Backend::Kind::kSimulator,
-                                                        Backend::Kind::kGpu})),
-                         testing::PrintToStringParamName());
+GYRE_BACKEND_SUITE(EveryCompiler, gpu_backends());
 
 // Returns how many it removed.
-size_t remove_every_other_file(const std::filesystem::path& folder) {
-  const std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(folder), {});
-  for (size_t i = 1; i < files.size(); i += 2) std::filesystem::remove(files[i]);
+size_t remove_every_other_file(const fs::path& folder) {
+  const std::vector<fs::path> files(fs::directory_iterator(folder), {});
+  for (size_t i = 1; i < files.size(); i += 2) fs::remove(files[i]);
   return files.size() / 2;
 }
 

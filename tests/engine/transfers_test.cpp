@@ -1,16 +1,13 @@
-#include <fmt/core.h>
 
 #include <bit>
 
 #include "gyre/comm/groups.hpp"
 #include "gyre/shard/rank.hpp"
 #include "tests/engine/every_backend.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre::test {
 
-INSTANTIATE_TEST_SUITE_P(, EveryBackend, testing::ValuesIn(all_backends()),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(EveryBackend, testing::ValuesIn(all_backends()));
 
 namespace {
 
@@ -86,7 +83,7 @@ class Trace {
 
 std::string import_error(Ops& ops, const TraceView& trace) {
   Matrix out(ops.pool(), trace.n_columns, floor_log2(trace.n_rows));
-  return io::input_error(
+  return input_error(
       [&] { ops.import(trace, out.view(), [](uint32_t /*first*/, uint32_t /*count*/) {}, {}); });
 }
 
@@ -103,10 +100,11 @@ TEST_P(EveryBackend, ImportsEveryFormOfTrace) {
   }
 }
 
-std::vector<const uint32_t*> pointers_to(const Columns& columns) {
-  std::vector<const uint32_t*> pointers;
-  for (const Column& column : columns) pointers.push_back(column.data());
-  return pointers;
+// A callback of an import, which downloads the columns that it is told of.
+auto appending_to(Columns& announced, Ops& ops, ConstMatrixView out) {
+  return [&announced, &ops, out](uint32_t first, uint32_t count) {
+    std::ranges::move(download(ops, out.columns(first, count)), std::back_inserter(announced));
+  };
 }
 
 TEST_P(EveryBackend, ImportsLooseColumnsOfEveryWidthAndAnnouncesEach) {
@@ -120,15 +118,11 @@ TEST_P(EveryBackend, ImportsLooseColumnsOfEveryWidthAndAnnouncesEach) {
     loose[9].back() = loose[32].front() = M31::kModulus;
     Matrix out(ops().pool(), loose.size(), log_rows);
     Columns announced;
-    const auto announce = [&](uint32_t first, uint32_t count) {
-      for (Column& column : download(ops(), out.view().columns(first, count))) {
-        announced.push_back(std::move(column));
-      }
-    };
-    EXPECT_TRUE(ops().import_loose(pointers_to(loose), out.view(), announce));
+    const auto announce = appending_to(announced, ops(), out.view());
+    EXPECT_TRUE(ops().import_loose(column_pointers(loose), out.view(), announce));
     EXPECT_TRUE(announced == expected) << log_rows;
     loose[20].back() = M31::kModulus + 1;
-    EXPECT_FALSE(ops().import_loose(pointers_to(loose), out.view(), announce));
+    EXPECT_FALSE(ops().import_loose(column_pointers(loose), out.view(), announce));
   }
 }
 
@@ -153,12 +147,7 @@ TEST_P(EveryBackend, AnnouncesEachImportedColumnOnceItCanBeRead) {
     Matrix out(ops().pool(), columns.size(), 10);
     Columns announced;
     ops().import(Trace(ops(), columns, form).view(), out.view(),
-                 [&](uint32_t first, uint32_t count) {
-                   for (Column& column : download(ops(), out.view().columns(first, count))) {
-                     announced.push_back(std::move(column));
-                   }
-                 },
-                 {});
+                 appending_to(announced, ops(), out.view()), {});
     ASSERT_TRUE(announced == columns) << label(form);
   }
 }
@@ -227,7 +216,7 @@ TEST_P(EveryBackend, ChecksWhatItBorrowsUnlessToldNotTo) {
   columns[2][63] = M31::kModulus;
   const Trace trace(ops(), columns, {.memory = ops().memory_kind()});
   TraceView view = trace.view();
-  EXPECT_EQ(io::input_error([&] { ops().borrow(view); }),
+  EXPECT_EQ(input_error([&] { ops().borrow(view); }),
             "the value in row 63 of column 2 is not below the modulus 2147483647");
   view.known_canonical = true;
   EXPECT_TRUE(ops().borrow(view).has_value());
@@ -268,14 +257,8 @@ TEST_P(EveryBackend, PoolKeepsToItsBudgetAndCountsWhatItGives) {
   const std::unique_ptr<Ops> ops = make_ops(backend);
   MemoryPool& pool = ops->pool();
   const Buffer<char> kept(pool, 600);
-  try {
-    const Buffer<char> too_large(pool, 401);
-    ADD_FAILURE() << "the budget was exceeded";
-  } catch (const Error& error) {
-    EXPECT_EQ(error.code(), ErrorCode::kOutOfMemory);
-    EXPECT_STREQ(error.what(),
-                 "out of memory: wanted 401 bytes, with 400 free of the 1000 allowed");
-  }
+  EXPECT_EQ(message_of(ErrorCode::kOutOfMemory, [&] { const Buffer<char> too_large(pool, 401); }),
+            "out of memory: wanted 401 bytes, with 400 free of the 1000 allowed");
   EXPECT_EQ(reinterpret_cast<uintptr_t>(Buffer<char>(pool, 400).data()) % 64, 0U);
   pool.trim();
   EXPECT_EQ(pool.stats().live_bytes, 600U);

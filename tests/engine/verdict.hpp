@@ -7,6 +7,7 @@
 #include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::circle {
 
@@ -24,6 +25,11 @@ std::string verdict_of(Verify verify) {
 
 inline std::string verdict(const Trusted& trusted, const Proof& proof) {
   return verdict_of([&] { verify_proof(trusted, proof); });
+}
+
+inline bool accepts(const Trusted& trusted, std::string_view bytes) {
+  const auto decode = [&] { return decode_proof(bytes); };
+  return verdict_of([&] { verify_proof(trusted, rejecting(decode)); }) == kAccepted;
 }
 
 // Asks for the security and the fixed root that the genuine proof has.

@@ -1,4 +1,3 @@
-#include <gtest/gtest.h>
 
 #include "tests/engine/verdict.hpp"
 #include "tests/support/vectors.hpp"
@@ -8,12 +7,6 @@ namespace {
 
 struct Sample {
   explicit Sample(const std::string& name) : vector(test::load_vector(name)) {}
-
-  bool accepts(std::string_view bytes) const {
-    return verdict_of([&] {
-             verify_proof(trusted, rejecting([&] { return decode_proof(bytes); }));
-           }) == kAccepted;
-  }
 
   test::Vector vector;
   Proof proof = decode_proof(vector.proof_bytes);
@@ -34,9 +27,8 @@ TEST(Verifier, RejectsAnyChangedByte) {
     const bool is_slow = sample.proof.shape.settings.hash == Hash::kPoseidon252;
     for (size_t i = 0; i < sample.vector.proof_bytes.size(); ++i) {
       for (const int flips : is_slow ? std::vector{1 << i % 7} : std::vector{1, 2 << i % 7}) {
-        std::string bytes = sample.vector.proof_bytes;
-        bytes[i] = static_cast<char>(bytes[i] ^ flips);
-        ASSERT_FALSE(sample.accepts(bytes)) << name << ", byte " << i << " xor " << flips;
+        const std::string bytes = flipped(sample.vector.proof_bytes, i, flips);
+        ASSERT_FALSE(accepts(sample.trusted, bytes)) << name << ", byte " << i << " xor " << flips;
       }
     }
   }
@@ -47,10 +39,10 @@ TEST(Verifier, RejectsAProofThatIsCutOrExtended) {
     const Sample sample(name);
     const std::string_view bytes = sample.vector.proof_bytes;
     for (size_t size = 0; size < bytes.size(); ++size) {
-      ASSERT_FALSE(sample.accepts(bytes.substr(0, size))) << name << ", cut to " << size;
+      ASSERT_FALSE(accepts(sample.trusted, bytes.substr(0, size))) << name << ", cut to " << size;
     }
     for (const size_t extra : {1, 4, 32}) {
-      EXPECT_FALSE(sample.accepts(std::string(bytes) + std::string(extra, '\0'))) << name;
+      EXPECT_FALSE(accepts(sample.trusted, std::string(bytes) + std::string(extra, '\0'))) << name;
     }
   }
 }

@@ -7,11 +7,11 @@
 #include "gyre/base/rejection.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
-#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/format/postcard.hpp"
-#include "tests/support/swirl_files.hpp"
+#include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/swirl_files.hpp"
 
 namespace gyre::fuzz {
 namespace {

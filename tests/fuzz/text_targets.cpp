@@ -10,7 +10,7 @@
 #include "gyre/air/definition.hpp"
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/circle/layout.hpp"
-#include "gyre/io/descriptor.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/io/table_formats.hpp"
 #include "gyre/math/m31.hpp"
 #include "gyre/swirl/air_rules.hpp"

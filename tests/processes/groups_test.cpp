@@ -3,29 +3,26 @@
 namespace gyre::cli {
 namespace {
 
-using testing::HasSubstr;
-
 std::string check(int n_processes, const std::string& device) {
   return fmt::format("-n {} '{}' {}", n_processes, test_file("group_check"), device);
 }
 
-TEST_F(Launched, CpuRanksExchangeThroughMpi) {
-  const Outcome outcome = mpirun(check(4, "cpu"));
-  EXPECT_EQ(outcome.out, "the group is sound: cpu cpu cpu cpu\n") << outcome.errors;
+void expect_sound(const Outcome& outcome, const std::string& devices) {
+  EXPECT_EQ(outcome.out, "the group is sound: " + devices + '\n') << outcome.errors;
   EXPECT_EQ(outcome.code, 0);
+}
+
+TEST_F(Launched, CpuRanksExchangeThroughMpi) {
+  expect_sound(mpirun(check(4, "cpu")), "cpu cpu cpu cpu");
 }
 
 TEST_F(Launched, MpichsInterfaceServesToo) {
   if (shell("command -v mpirun.mpich").code != 0) GTEST_SKIP() << "MPICH is not installed";
-  const Outcome outcome = shell("UCX_TLS=self,posix timeout 200 mpirun.mpich " + check(2, "cpu"));
-  EXPECT_EQ(outcome.out, "the group is sound: cpu cpu\n") << outcome.errors;
-  EXPECT_EQ(outcome.code, 0);
+  expect_sound(shell("UCX_TLS=self,posix timeout 200 mpirun.mpich " + check(2, "cpu")), "cpu cpu");
 }
 
 TEST_F(Launched, GpuRanksExchangeThroughNccl) {
-  const Outcome outcome = mpirun(check(4, "gpu"), with_mock_nccl(";;;"));
-  EXPECT_EQ(outcome.out, "the group is sound: gpu:0 gpu:1 gpu:2 gpu:3\n") << outcome.errors;
-  EXPECT_EQ(outcome.code, 0);
+  expect_sound(mpirun(check(4, "gpu"), with_mock_nccl(";;;")), "gpu:0 gpu:1 gpu:2 gpu:3");
   EXPECT_EQ(n_nccl_messages(), 2 * 10U);
 }
 
@@ -72,29 +69,23 @@ TEST_F(Launched, NcclIsKeptOffPeerAccessThatIsFaultyOrSwitchedOff) {
 }
 
 TEST_F(Launched, AFailureOfNcclEndsRanksThatWaitInIt) {
-  const Outcome outcome = mpirun(check(2, "gpu"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=hang");
-  EXPECT_THAT(outcome.errors, HasSubstr("through NCCL failed: the mock's network is down"));
-  EXPECT_EQ(outcome.code, 3);
+  expect_failure(mpirun(check(2, "gpu"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=hang"), 3,
+                 "through NCCL failed: the mock's network is down");
 }
 
 TEST_F(Launched, AFailedCallOfNcclEndsRanksWithoutWaitingForTheirGpus) {
-  const Outcome outcome =
-      mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=call");
-  EXPECT_THAT(outcome.errors, HasSubstr("ncclGroupEnd failed: the mock's network is down"));
-  EXPECT_EQ(outcome.code, 3);
+  expect_failure(mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=call"), 3,
+                 "ncclGroupEnd failed: the mock's network is down");
 }
 
 TEST_F(Launched, AFailureOfNcclEndsRanksThatWaitToFreeTheirGpus) {
-  const Outcome outcome =
-      mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=late");
-  EXPECT_THAT(outcome.errors, HasSubstr("through NCCL failed: the mock's network is down"));
-  EXPECT_EQ(outcome.code, 3);
+  expect_failure(mpirun(check(2, "gpu stuck"), with_mock_nccl(";") + " MOCK_NCCL_BREAKS=late"), 3,
+                 "through NCCL failed: the mock's network is down");
 }
 
 TEST_F(Launched, RanksOfBothKindsAreRefused) {
-  const Outcome outcome = mpirun(check(1, "gpu") + " : " + check(1, "cpu"), with_mock_nccl(""));
-  EXPECT_THAT(outcome.errors, HasSubstr("rank 0 has gpu:0 and rank 1 has cpu"));
-  EXPECT_EQ(outcome.code, 3);
+  expect_failure(mpirun(check(1, "gpu") + " : " + check(1, "cpu"), with_mock_nccl("")), 3,
+                 "rank 0 has gpu:0 and rank 1 has cpu");
 }
 
 }  // namespace

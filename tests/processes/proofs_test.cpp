@@ -5,8 +5,6 @@
 namespace gyre::cli {
 namespace {
 
-using testing::HasSubstr;
-
 size_t occurrences(const std::string& text, const std::string& part) {
   size_t count = 0;
   for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -33,7 +31,7 @@ class LaunchedProof : public Launched {
   static void expect_end(const Outcome& outcome, int code, const std::string& cause) {
     EXPECT_EQ(outcome.code, code) << outcome.errors;
     EXPECT_EQ(occurrences(outcome.errors, cause), 1U) << outcome.errors;
-    EXPECT_FALSE(std::filesystem::exists("p"));
+    EXPECT_FALSE(fs::exists("p"));
   }
 };
 
@@ -51,7 +49,7 @@ TEST_P(EachProtocol, ProcessesGiveTheBytesOfOneDevice) {
     EXPECT_EQ(outcome.json().find("ranks")->as_unsigned(), n_processes);
     EXPECT_EQ(occurrences(outcome.errors, "using cpu"), 1U);
     EXPECT_TRUE(contents("p") == contents("alone")) << n_processes;
-    std::filesystem::remove("p");
+    fs::remove("p");
   }
 }
 
@@ -66,7 +64,7 @@ TEST_P(EachProtocol, TallTablesGiveTheSameBytesThroughMpiAndNccl) {
     const Outcome outcome = mpirun(command(n_processes, bench + "p --device cpu"));
     ASSERT_EQ(outcome.code, 0) << outcome.errors;
     EXPECT_TRUE(contents("p") == contents("alone")) << n_processes;
-    std::filesystem::remove("p");
+    fs::remove("p");
   }
   const Outcome outcome = mpirun(command(2, bench + "p --device gpu"), with_mock_nccl(";"));
   ASSERT_EQ(outcome.code, 0) << outcome.errors;
@@ -91,9 +89,7 @@ TEST_F(LaunchedProof, WrongCallsAreRefusedOnce) {
 
 TEST_F(LaunchedProof, ProcessesWorkAloneOnlyWhenToldTo) {
   const std::string two = proving(1, "cpu") + " : " + proving(1, "cpu", "traces -o q");
-  const Outcome without = mpirun(two, "GYRE_MPI=absent.so");
-  EXPECT_EQ(without.code, 3);
-  EXPECT_THAT(without.errors, HasSubstr("MPI cannot be loaded"));
+  expect_failure(mpirun(two, "GYRE_MPI=absent.so"), 3, "MPI cannot be loaded");
   ASSERT_EQ(mpirun(two, "GYRE_MPI=off").code, 0);
   EXPECT_TRUE(contents("p") == contents("q"));
 }

@@ -1,25 +1,9 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include "tests/ranks/jobs.hpp"
 #include "tests/simulator/machine.hpp"
-#include "tests/support/files.hpp"
 
 namespace gyre::test {
 namespace {
-
-using io::input_error;
-using testing::HasSubstr;
-
-template <class Work>
-Error error_of(Work work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error;
-  }
-  return {ErrorCode::kInternal, "nothing was thrown"};
-}
 
 uint32_t& cell(const Job& job, const std::string& table, size_t index) {
   return const_cast<uint32_t*>(job.traces.tables.at(table).view.data)[index];
@@ -91,7 +75,7 @@ TEST(Ranks, AGpuThatFailsAtAnyTimeIsNamedAndTheNextProofSucceeds) {
       const simulator::SimulatedGpus gpus(";");
       const Device device = eager_device("gpu", {.n_ranks = 2});
       n_probing = gpus.machine().n_launches(1);
-      expected = job.prove_on(device).proof.bytes();
+      expected = job.bytes_on(device);
       n_launches = gpus.machine().n_launches(1);
     }
     for (size_t after = n_probing; after < n_launches; after += n_launches / kFaults) {
@@ -100,7 +84,7 @@ TEST(Ranks, AGpuThatFailsAtAnyTimeIsNamedAndTheNextProofSucceeds) {
       const Error error = error_of([&] { job.prove_on(device); });
       EXPECT_EQ(error.code(), ErrorCode::kDevice) << error.what();
       EXPECT_EQ(error.device(), "gpu:1");
-      EXPECT_TRUE(job.prove_on(device).proof.bytes() == expected) << after;
+      EXPECT_TRUE(job.bytes_on(device) == expected) << after;
     }
   }
 }

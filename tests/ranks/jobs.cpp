@@ -1,9 +1,5 @@
 #include "tests/ranks/jobs.hpp"
 
-#include <fmt/format.h>
-
-#include <numeric>
-
 #include "gyre/runtime/ranks.hpp"
 
 namespace gyre::test {
@@ -26,7 +22,7 @@ constexpr std::string_view kMixed = R"json({"gyre_air": 1, "tables": [
   {"name": "doubles", "fixed": {"file": "steps.csv", "columns": ["step"]}, "columns": ["twice", "free"],
    "constraints": ["twice - 2 * step"]}]})json";
 
-ProveOptions quick_options(uint32_t log_rows) {
+ProveOptions options_for(uint32_t log_rows) {
   return {.circle = {.pow_bits = 9, .n_queries = 7},
           .swirl = {.preset = swirl::Preset::kTest, .log_stacked_height = log_rows}};
 }
@@ -35,12 +31,6 @@ ProveOptions quick_options(uint32_t log_rows) {
 
 uint32_t noise(uint32_t row, uint32_t column) {
   return static_cast<uint32_t>((row * 0x9e3779b97f4a7c15 ^ column) * 0xbf58476d1ce4e5b9 >> 34);
-}
-
-std::vector<uint32_t> counting(size_t size) {
-  std::vector<uint32_t> values(size);
-  std::iota(values.begin(), values.end(), 0);
-  return values;
 }
 
 Job mixed_job(Protocol protocol, uint32_t log_rows) {
@@ -73,7 +63,7 @@ Job mixed_job(Protocol protocol, uint32_t log_rows) {
              trace_of(kRangeRows, 1, kByColumn, [&](uint32_t row, uint32_t) { return uses[row]; })},
             {"doubles", trace_of(n_rows / 4, 2, kByColumn, doubles)}},
            {{"total", total}}},
-          quick_options(log_rows + 1)};
+          options_for(log_rows + 1)};
 }
 
 Job wide_job(Protocol protocol, uint32_t log_rows, size_t n_columns, size_t n_shifted,
@@ -96,7 +86,7 @@ Job wide_job(Protocol protocol, uint32_t log_rows, size_t n_columns, size_t n_sh
   };
   return {Air::parse(json, {.protocol = protocol}),
           {{{"t", trace_of(size_t{1} << log_rows, n_columns, Layout::kColumnMajor, cell)}}},
-          quick_options(log_rows)};
+          options_for(log_rows)};
 }
 
 void make_eager(const Device& device) {

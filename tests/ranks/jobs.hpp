@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "gyre/gyre.hpp"
+#include "tests/support/inputs.hpp"
 
 namespace gyre::test {
 
@@ -14,9 +14,12 @@ struct Job {
   ProveResult prove_on(const Device& device) const {
     return Prover(device, air).prove(traces, options);
   }
+  std::string bytes_on(const Device& device) const { return prove_on(device).proof.bytes(); }
+  Forecast forecast_on(const Device& device) const {
+    return forecast(Prover(device, air), traces, options);
+  }
 };
 
-inline constexpr Protocol kProtocols[] = {Protocol::kCircle, Protocol::kSwirl};
 inline constexpr MemoryTier kTiers[] = {MemoryTier::kResident, MemoryTier::kRecomputed,
                                         MemoryTier::kSpilled};
 
@@ -35,7 +38,6 @@ Trace trace_of(size_t n_rows, size_t n_columns, Layout layout, Cell cell) {
 
 // Below 2^30, so it is in both fields.
 uint32_t noise(uint32_t row, uint32_t column);
-std::vector<uint32_t> counting(size_t size);
 
 // Five tables of 2 to 2^log_rows rows, with lookups, fixed columns and reads of the next row. The
 // tallest is row-major and has 17 columns, and the next has one.

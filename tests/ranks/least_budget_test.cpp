@@ -1,16 +1,12 @@
 // What a plan admits must fit. GYRE_SHAPES sets the number of random jobs, GYRE_SHAPES_SEED the
 // first one's seed, and GYRE_SHAPES_LOG_ROWS the most that their tallest table has.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
 #include <future>
 
 #include "gyre/comm/groups.hpp"
 #include "gyre/runtime/prover.hpp"
 #include "tests/ranks/shaped_jobs.hpp"
-#include "tests/simulator/machine.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 
 namespace gyre::test {
 namespace {
@@ -110,9 +106,7 @@ struct Hardware {
 void expect_fit(Hardware hardware, const JobShape& shape, uint32_t eighths = 0) {
   SCOPED_TRACE(hardware.description() + "; " + shape.description());
   const Job job = shape.make();
-  const auto plan = [&](const Device& device) {
-    return forecast(Prover(device, job.air), job.traces, job.options);
-  };
+  const auto plan = [&](const Device& device) { return job.forecast_on(device); };
   std::optional<Forecast> planned = hardware.run(plan);
   if (!planned) return;
   size_t budget = planned->least_bytes;
@@ -129,42 +123,19 @@ void expect_fit(Hardware hardware, const JobShape& shape, uint32_t eighths = 0) 
   EXPECT_GE(peak_bytes.value_or(budget) * 2 + 80'000, budget);
 }
 
-uint32_t setting(const char* variable, uint32_t by_default) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? by_default : static_cast<uint32_t>(std::stoul(text));
-}
-
-struct Backend {
-  const char* name;
-  const char* choice;
-  bool is_simulated;
+struct Sizes : Platform {
   uint32_t n_shapes;
   uint32_t log_most_rows;
   uint32_t most_columns;
 };
 
-std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
+class LeastBudget : public PlatformTest<Sizes> {};
 
-class LeastBudget : public testing::TestWithParam<Backend> {
- protected:
-  static bool is_card() {
-    return std::string_view(GetParam().choice) == "gpu" && !GetParam().is_simulated;
-  }
-
-  void SetUp() override {
-    if (GetParam().is_simulated) gpus_.emplace("island=1;island=1;island=1;island=-1");
-    if (is_card()) require_gpu();
-  }
-
- private:
-  std::optional<simulator::SimulatedGpus> gpus_;
-};
-
-INSTANTIATE_TEST_SUITE_P(, LeastBudget,
-                         testing::Values(Backend{"Cpu", "cpu", false, 24, 12, 100},
-                                         Backend{"Simulator", "gpu", true, 6, 9, 40},
-                                         Backend{"Gpu", "gpu", false, 24, 18, 200}),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(
+    LeastBudget,
+    testing::Values(Sizes{{"Cpu"}, 24, 12, 100},
+                    Sizes{{"Simulator", "island=1;island=1;island=1;island=-1"}, 6, 9, 40},
+                    Sizes{{"Gpu"}, 24, 18, 200}));
 
 TEST_P(LeastBudget, HoldsRandomShapes) {
   const uint32_t first_seed = setting("GYRE_SHAPES_SEED", 0);
@@ -174,11 +145,11 @@ TEST_P(LeastBudget, HoldsRandomShapes) {
     SCOPED_TRACE(fmt::format("GYRE_SHAPES=1 GYRE_SHAPES_SEED={}", seed));
     std::mt19937 random(seed);
     // Seeds go through both protocols with 1, 2 and 4 ranks in each tier. A few take 8 or 16.
-    Hardware hardware{GetParam().choice, {.n_ranks = 1U << seed % 3}};
+    Hardware hardware{choice(), {.n_ranks = 1U << seed % 3}};
     if (const uint32_t tier = seed / 2 % 4; tier < 3) hardware.options.tier = kTiers[tier];
     hardware.options.compilation =
         is_card() && draw(random, 0, 7) == 0 ? Compilation::kBeforeUse : Compilation::kNever;
-    if (!GetParam().is_simulated && hardware.options.n_ranks > 1 && draw(random, 0, 7) == 0) {
+    if (!is_simulated() && hardware.options.n_ranks > 1 && draw(random, 0, 7) == 0) {
       hardware.options.n_ranks *= 4;
     }
     hardware.has_processes = hardware.options.n_ranks > 1 && draw(random, 0, 1) == 0;
@@ -204,28 +175,25 @@ TEST_P(LeastBudget, HoldsTheOpeningsOfWideShortTablesBesideTallOnes) {
     return JobShape{
         Protocol::kCircle, tables, {{.pow_bits = 4, .n_queries = n_queries, .log_blowup = 2}}};
   };
-  const Hardware hardware{GetParam().choice,
-                          {.compilation = Compilation::kNever, .n_ranks = 2},
-                          GetParam().is_simulated};
-  expect_fit(hardware, shape_with(GetParam().is_simulated ? 9 : 17, 90));
+  const Hardware hardware{
+      choice(), {.compilation = Compilation::kNever, .n_ranks = 2}, is_simulated()};
+  expect_fit(hardware, shape_with(is_simulated() ? 9 : 17, 90));
 
   const Device device = Device::open(hardware.choice, hardware.options);
   const auto least_bytes = [&](uint32_t n_queries) {
-    const Job job = shape_with(17, n_queries).make_without_cells();
-    return forecast(Prover(device, job.air), job.traces, job.options).least_bytes;
+    return shape_with(17, n_queries).make_without_cells().forecast_on(device).least_bytes;
   };
   EXPECT_EQ(least_bytes(90), least_bytes(1));
 }
 
 TEST_P(LeastBudget, LeavesNoneForOpenings) {
-  const runtime::OpenedDevice device =
-      runtime::open_device(GetParam().choice, {.memory_bytes = 12});
+  const runtime::OpenedDevice device = runtime::open_device(choice(), {.memory_bytes = 12});
   const Buffer<uint32_t> words(device.ops->pool(), 3);
   device.ops->write(std::array{5U, 6U, 7U}, words.data());
   const std::vector<WordRun> runs(100, {words.data(), 2, 2});
   const std::vector<uint32_t> gathered = device.ops->gather(runs);
   ASSERT_EQ(gathered.size(), 200U);
-  EXPECT_THAT(std::span(gathered).last(4), testing::ElementsAre(5, 7, 5, 7));
+  EXPECT_THAT(std::span(gathered).last(4), ElementsAre(5, 7, 5, 7));
 }
 
 // `prove` skips the planner where a rough bound on the job's memory fits with gigabytes to spare.
@@ -234,8 +202,7 @@ TEST(Planner, ProveTakesTheTierThatPlanNamesForLargeJobs) {
   const auto expect_agreement = [](const JobShape& shape, uint32_t n_ranks) {
     SCOPED_TRACE(fmt::format("{} ranks; {}", n_ranks, shape.description()));
     const Job job = shape.make_without_cells();
-    const Forecast unlimited = forecast(Prover(Device::open("gpu", {.n_ranks = n_ranks}), job.air),
-                                        job.traces, job.options);
+    const Forecast unlimited = job.forecast_on(Device::open("gpu", {.n_ranks = n_ranks}));
     const Device device =
         Device::open("gpu", {.memory_bytes = unlimited.peak_bytes - 1, .n_ranks = n_ranks});
     const Prover prover(device, job.air);

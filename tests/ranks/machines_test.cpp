@@ -1,8 +1,5 @@
 // GPUs that are not what they claim, or lack what most have.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
 #include "tests/ranks/jobs.hpp"
 #include "tests/simulator/machine.hpp"
 
@@ -10,10 +7,6 @@ namespace gyre::test {
 namespace {
 
 using simulator::SimulatedGpus;
-using testing::Contains;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::StartsWith;
 
 constexpr DeviceOptions kTwoRanks{.compilation = Compilation::kNever, .n_ranks = 2};
 
@@ -37,19 +30,18 @@ class FaultyPeerAccess : public testing::TestWithParam<Corruption> {
   SimulatedGpus gpus_{fmt::format(";corrupts={}", GetParam().kind)};
 };
 
-INSTANTIATE_TEST_SUITE_P(, FaultyPeerAccess,
-                         testing::Values(Corruption{"copies", "a direct copy corrupted"},
-                                         Corruption{"kernels", "a kernel misread"},
-                                         Corruption{"writes", "a kernel's test writes were lost"}),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(FaultyPeerAccess,
+                 testing::Values(Corruption{"copies", "a direct copy corrupted"},
+                                 Corruption{"kernels", "a kernel misread"},
+                                 Corruption{"writes", "a kernel's test writes were lost"}));
 
 TEST_P(FaultyPeerAccess, RanksRelayTheirDataAndSaySo) {
   const Job job = wide_job(Protocol::kCircle, 7, 4, 1, 2);
   const Device device = eager_device("gpu", kTwoRanks);
-  EXPECT_THAT(device.notes(), testing::ElementsAre(StartsWith(note())));
+  EXPECT_THAT(device.notes(), ElementsAre(StartsWith(note())));
   const auto [proof, report] = job.prove_on(device);
   EXPECT_GT(report.sent_bytes.at("main extension"), 0U);
-  EXPECT_TRUE(proof.bytes() == job.prove_on(Device::open("cpu")).proof.bytes());
+  EXPECT_TRUE(proof.bytes() == job.bytes_on(Device::open("cpu")));
 }
 
 TEST_P(FaultyPeerAccess, BuffersAreRelayedAndTheReceiverSaysSoOnce) {
@@ -62,7 +54,7 @@ TEST_P(FaultyPeerAccess, BuffersAreRelayedAndTheReceiverSaysSoOnce) {
   copy(to, from);
   copy(from, to);
   EXPECT_EQ(to.download(), words);
-  EXPECT_THAT(second.notes(), testing::ElementsAre(StartsWith(note())));
+  EXPECT_THAT(second.notes(), ElementsAre(StartsWith(note())));
   EXPECT_THAT(first.notes(), IsEmpty());
 }
 
@@ -84,7 +76,7 @@ TEST(IntegratedGpu, MayUseWhatThePageCacheHolds) {
   const Job job = wide_job(Protocol::kCircle, 7, 4);
   const SimulatedGpus gpus("memory=300000000,page_cache=299999000");
   const Device device = Device::open("gpu");
-  const Forecast plan = forecast(Prover(device, job.air), job.traces, job.options);
+  const Forecast plan = job.forecast_on(device);
   // All of it, less 256 MiB and a thirty-second for the driver.
   EXPECT_EQ(plan.free_bytes, 22'189'544U);
   EXPECT_EQ(job.prove_on(device).report.tier, MemoryTier::kResident);

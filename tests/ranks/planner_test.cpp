@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include <set>
 
@@ -9,22 +7,18 @@
 namespace gyre::test {
 namespace {
 
-Forecast forecast_on(const Device& device, const Job& job) {
-  return forecast(Prover(device, job.air), job.traces, job.options);
-}
-
 // Goes down through every budget at which the plan changes, and returns the tiers that it saw.
 std::set<MemoryTier> expect_plans_hold(const char* choice, uint32_t n_ranks, const Job& job) {
   const auto open = [&](size_t budget) {
     return Device::open(choice, {.memory_bytes = budget, .n_ranks = n_ranks});
   };
-  const std::string expected = job.prove_on(Device::open("cpu")).proof.bytes();
-  const Forecast unlimited = forecast_on(Device::open(choice, {.n_ranks = n_ranks}), job);
+  const std::string expected = job.bytes_on(Device::open("cpu"));
+  const Forecast unlimited = job.forecast_on(Device::open(choice, {.n_ranks = n_ranks}));
   std::set<MemoryTier> tiers;
   for (size_t budget = unlimited.peak_bytes; budget >= unlimited.least_bytes; --budget) {
     SCOPED_TRACE(fmt::format("{} ranks in {} bytes", n_ranks, budget));
-    budget = forecast_on(open(budget), job).planned_bytes;
-    const Forecast plan = forecast_on(open(budget), job);
+    budget = job.forecast_on(open(budget)).planned_bytes;
+    const Forecast plan = job.forecast_on(open(budget));
     const auto [proof, report] = job.prove_on(open(budget));
     EXPECT_TRUE(proof.bytes() == expected);
     EXPECT_EQ(plan.tier, report.tier);
@@ -37,14 +31,9 @@ std::set<MemoryTier> expect_plans_hold(const char* choice, uint32_t n_ranks, con
 
   Job refused = job;
   refused.options.on_stage = [](std::string_view stage) { ADD_FAILURE() << stage << " began"; };
-  try {
-    refused.prove_on(open(unlimited.least_bytes - 1));
-    ADD_FAILURE() << "it fitted in less than the least";
-  } catch (const Error& error) {
-    EXPECT_EQ(error.code(), ErrorCode::kOutOfMemory);
-    EXPECT_THAT(error.what(),
-                testing::HasSubstr(fmt::format("at least {} bytes", unlimited.least_bytes)));
-  }
+  const auto in_too_little = [&] { refused.prove_on(open(unlimited.least_bytes - 1)); };
+  EXPECT_THAT(message_of(ErrorCode::kOutOfMemory, in_too_little),
+              HasSubstr(fmt::format("at least {} bytes", unlimited.least_bytes)));
   return tiers;
 }
 
@@ -71,7 +60,7 @@ TEST(Planner, OneProverTakesJobsOfAnyShapeInTheLeastBudgetOfTheLargest) {
   for (const Protocol protocol : kProtocols) {
     const Job large = wide_job(protocol, 14, 12, 2, 2);
     const Job small = wide_job(protocol, 11, 12, 2, 2);
-    const size_t budget = forecast_on(Device::open("cpu"), large).least_bytes;
+    const size_t budget = large.forecast_on(Device::open("cpu")).least_bytes;
     const Prover prover(Device::open("cpu", {.memory_bytes = budget}), large.air);
     for (const Job* job : {&large, &large, &small, &large}) {
       EXPECT_NO_THROW(prover.make_key(job->traces, job->options));
@@ -85,7 +74,7 @@ TEST(Planner, GoesByTheFreeMemoryOfTheSmallestGpu) {
   size_t needed = 0;
   {
     const simulator::SimulatedGpus gpus(";");
-    needed = forecast_on(Device::open("gpu", {.n_ranks = 2}), job).peak_bytes;
+    needed = job.forecast_on(Device::open("gpu", {.n_ranks = 2})).peak_bytes;
   }
   const simulator::SimulatedGpus gpus(fmt::format(";memory={}", needed * 3 / 4));
   EXPECT_NE(job.prove_on(Device::open("gpu", {.n_ranks = 2})).report.tier, MemoryTier::kResident);
@@ -112,7 +101,7 @@ TEST(Planner, SplitsAProofThatDoesNotFitOneGpu) {
     return best_n_ranks("auto", {}, job.air, job.traces, job.options);
   };
   const simulator::SimulatedGpus gpus(";");
-  const Forecast plan = forecast_on(Device::open("gpu"), job);
+  const Forecast plan = job.forecast_on(Device::open("gpu"));
   EXPECT_EQ(best_on("speed=1"), 1U);
   EXPECT_EQ(best_on(fmt::format("memory={}", plan.splits[1].peak_bytes)), 2U);
   EXPECT_EQ(best_on(fmt::format("memory={}", plan.splits[3].peak_bytes)), 4U);

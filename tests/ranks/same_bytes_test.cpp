@@ -1,50 +1,32 @@
 // One device's proofs are checked against upstream's elsewhere, so they are the reference here.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
 #include "tests/ranks/jobs.hpp"
-#include "tests/simulator/machine.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 
 namespace gyre::test {
 namespace {
 
-struct Hardware {
-  const char* name;
-  const char* simulated;  // Null for the machine's own.
-  const char* choice;
+struct Hardware : Platform {
   uint32_t log_rows;
   uint32_t most_ranks;
 };
 
-std::ostream& operator<<(std::ostream& out, const Hardware& hardware) {
-  return out << hardware.name;
-}
-
+constexpr const char* kStrangers =
+    "island=-1,speed=3;island=-1;island=-1,memory=90000000;island=-1";
 constexpr Hardware kHardware[] = {
-    {"Cpu", nullptr, "cpu", 13, 16},
-    {"SimulatedPeers", "island=1;island=1,speed=2,memory=90000000", "gpu", 10, 8},
-    {"SimulatedStrangers", "island=-1,speed=3;island=-1;island=-1,memory=90000000;island=-1", "gpu",
-     10, 8},
-    {"Gpu", nullptr, "gpu", 16, 16}};
+    {{"Cpu"}, 13, 16},
+    {{"SimulatedPeers", "island=1;island=1,speed=2,memory=90000000"}, 10, 8},
+    {{"SimulatedStrangers", kStrangers}, 10, 8},
+    {{"Gpu"}, 16, 16}};
 
-class EveryHardware : public testing::TestWithParam<Hardware> {
+class EveryHardware : public PlatformTest<Hardware> {
  protected:
-  void SetUp() override {
-    if (GetParam().simulated != nullptr) {
-      gpus_.emplace(GetParam().simulated);
-    } else if (std::string_view(GetParam().choice) == "gpu") {
-      require_gpu();
-    }
-  }
-
   static Device open(uint32_t n_ranks, std::optional<MemoryTier> tier = {}) {
-    return eager_device(GetParam().choice, {.n_ranks = n_ranks, .tier = tier});
+    return eager_device(choice(), {.n_ranks = n_ranks, .tier = tier});
   }
 
   static void expect_same_bytes(const Job& job) {
-    const std::string expected = job.prove_on(Device::open("cpu")).proof.bytes();
+    const std::string expected = job.bytes_on(Device::open("cpu"));
     for (uint32_t n_ranks = 1; n_ranks <= GetParam().most_ranks; n_ranks *= 2) {
       for (const MemoryTier tier : kTiers) {
         SCOPED_TRACE(fmt::format("{} ranks in tier {}", n_ranks, static_cast<int>(tier) + 1));
@@ -56,13 +38,9 @@ class EveryHardware : public testing::TestWithParam<Hardware> {
       }
     }
   }
-
- private:
-  std::optional<simulator::SimulatedGpus> gpus_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, EveryHardware, testing::ValuesIn(kHardware),
-                         testing::PrintToStringParamName());
+GYRE_INSTANTIATE(EveryHardware, testing::ValuesIn(kHardware));
 
 TEST_P(EveryHardware, CircleBytesIgnoreRanksAndTiers) {
   expect_same_bytes(mixed_job(Protocol::kCircle, GetParam().log_rows));
@@ -96,7 +74,7 @@ TEST_P(EveryHardware, PrimitivesGiveTheSameOverAnyRanks) {
 }
 
 void expect_same_bytes_on_cpu(const Job& job, const Traces& traces) {
-  const std::string expected = job.prove_on(Device::open("cpu")).proof.bytes();
+  const std::string expected = job.bytes_on(Device::open("cpu"));
   for (const uint32_t n_ranks : {1, 4}) {
     for (const MemoryTier tier : kTiers) {
       const Prover prover(eager_device("cpu", {.n_ranks = n_ranks, .tier = tier}), job.air);

@@ -1,7 +1,5 @@
 #include "tests/ranks/shaped_jobs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace gyre::test {

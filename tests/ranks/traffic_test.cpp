@@ -1,8 +1,6 @@
 // The bytes that ranks send, against the tables in docs/internals/sharding.md. There are G ranks, N
 // rows and a trace of T bytes; B is the blowup, and f = (G - 1) / G.
 
-#include <gmock/gmock.h>
-
 #include "tests/ranks/jobs.hpp"
 
 namespace gyre::test {

@@ -1,13 +1,11 @@
 #include "tests/simulator/machine.hpp"
 
-#include <gtest/gtest.h>
-
 #include <csignal>
 #include <thread>
 
-#include "gyre/base/error.hpp"
 #include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/transfers.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::simulator {
 namespace {
@@ -25,16 +23,6 @@ struct Card {
   gpu::DevicePool pool{*driver, SIZE_MAX};
   gpu::Queue queue{*driver, pool};
 };
-
-template <class Work>
-std::optional<Error> error_of(Work work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error;
-  }
-  return std::nullopt;
-}
 
 // Returns what GPU 0 reads of a word that GPU 1 set to 7.
 uint32_t use_a_peer(std::string_view specs, bool reaches, bool clears) {
@@ -67,25 +55,21 @@ TEST(Machine, DriversOfOneGpuShareItsMemory) {
   EXPECT_TRUE(second.driver->is_device_memory(kept.data()));
   EXPECT_FALSE(Card(gpus, 1).driver->is_device_memory(kept.data()));
   EXPECT_EQ(gpus.machine().describe(0).free_bytes, 400U);
-  EXPECT_TRUE(error_of([&] { const Buffer<char> too_large(second.pool, 401); }));
+  EXPECT_THROW(const Buffer<char> too_large(second.pool, 401), Error);
 }
 
 TEST(Machine, AStickyErrorFailsEveryLaterCallOfThatGpuAlone) {
   const SimulatedGpus gpus("fault=sticky,after=1;fault=error");
-  const auto is_fatal = [](const std::optional<Error>& error) {
-    return error && error->is_fatal();
-  };
   Card stuck(gpus, 0);
   const Buffer<uint32_t> word(stuck.pool, 1);
   stuck.clear(word.data());
-  EXPECT_TRUE(is_fatal(error_of([&] { stuck.clear(word.data()); })));
-  EXPECT_TRUE(is_fatal(error_of([&] { stuck.queue.wait(); })));
-  EXPECT_TRUE(is_fatal(error_of([&] { const Card again(gpus, 0); })));
+  EXPECT_TRUE(error_of([&] { stuck.clear(word.data()); }).is_fatal());
+  EXPECT_TRUE(error_of([&] { stuck.queue.wait(); }).is_fatal());
+  EXPECT_TRUE(error_of([&] { const Card again(gpus, 0); }).is_fatal());
 
   Card other(gpus, 1);
   const Buffer<uint32_t> other_word(other.pool, 1);
-  const std::optional<Error> passing = error_of([&] { other.clear(other_word.data()); });
-  EXPECT_TRUE(passing && !passing->is_fatal());
+  EXPECT_FALSE(error_of([&] { other.clear(other_word.data()); }).is_fatal());
   other.clear(other_word.data());
   EXPECT_EQ(other.read(other_word.data()), 0U);
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "gyre/base/error.hpp"
 #include "gyre/gpu/driver/platform.hpp"
 #include "tests/simulator/simulated_driver.hpp"
 
@@ -35,7 +34,7 @@ const gpu::Driver& resident_gpu() {
 
 }  // namespace
 
-std::vector<Backend> all_backends() {
+std::vector<Backend> cpu_backends() {
   hwy::SetSupportedTargetsForTest(0);
   std::vector<Backend> backends;
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
@@ -43,16 +42,19 @@ std::vector<Backend> all_backends() {
   }
   backends.push_back(
       {.name = "CpuSmallBlocks", .cpu = {.log_fft_block = 7, .batch_bytes = 8 << 10}});
-  backends.push_back({"Simulator", Kind::kSimulator});
-  backends.push_back({.name = "SimulatorShrunken", .kind = Kind::kSimulator, .gpu = kShrunken});
-  backends.push_back({"Gpu", Kind::kGpu});
-  backends.push_back({.name = "GpuShrunken", .kind = Kind::kGpu, .gpu = kShrunken});
   return backends;
 }
 
-std::vector<Backend> backends_of(std::initializer_list<Kind> kinds) {
-  std::vector<Backend> backends = all_backends();
-  std::erase_if(backends, [&](const Backend& b) { return std::ranges::count(kinds, b.kind) == 0; });
+std::vector<Backend> gpu_backends() {
+  return {{"Simulator", Kind::kSimulator},
+          {.name = "SimulatorShrunken", .kind = Kind::kSimulator, .gpu = kShrunken},
+          {"Gpu", Kind::kGpu},
+          {.name = "GpuShrunken", .kind = Kind::kGpu, .gpu = kShrunken}};
+}
+
+std::vector<Backend> all_backends() {
+  std::vector<Backend> backends = cpu_backends();
+  std::ranges::copy(gpu_backends(), std::back_inserter(backends));
   return backends;
 }
 

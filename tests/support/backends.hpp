@@ -1,20 +1,22 @@
 #pragma once
 
-// Every backend and configuration that tests run on. To inherit them all:
-//
-//   class Suite : public test::BackendTest {};
-//   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(test::all_backends()),
-//                            testing::PrintToStringParamName());
-
-#include <gtest/gtest.h>
+// Every backend and configuration that tests run on.
 
 #include <memory>
 #include <ostream>
 #include <string>
 #include <vector>
 
+#include "gyre/comm/groups.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
+#include "gyre/shard/rank.hpp"
+#include "tests/support/assertions.hpp"
+
+// Declares a suite without members of its own, and runs it on each of the backends.
+#define GYRE_BACKEND_SUITE(Suite, backends)        \
+  class Suite : public gyre::test::BackendTest {}; \
+  GYRE_INSTANTIATE(Suite, testing::ValuesIn(backends))
 
 namespace gyre::test {
 
@@ -34,7 +36,8 @@ inline std::ostream& operator<<(std::ostream& out, const Backend& backend) {
 
 // The real GPU is listed whether or not there is one.
 std::vector<Backend> all_backends();
-std::vector<Backend> backends_of(std::initializer_list<Backend::Kind> kinds);
+std::vector<Backend> cpu_backends();
+std::vector<Backend> gpu_backends();  // Real and simulated.
 
 // Also chooses the vector instructions of the whole process, until the next call.
 std::unique_ptr<Ops> make_ops(const Backend& backend);
@@ -57,6 +60,14 @@ class BackendTest : public testing::TestWithParam<Backend> {
 
  private:
   std::unique_ptr<Ops> ops_;
+};
+
+// On this rank a prover goes on when it finds its traces false. The public API cannot ask for that.
+class DishonestRank : public testing::Test {
+ protected:
+  cpu::CpuOps ops_;
+  SoloGroup group_;
+  shard::Rank rank_{ops_, group_, {}, {.checks_traces = false}};
 };
 
 }  // namespace gyre::test

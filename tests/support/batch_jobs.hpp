@@ -1,9 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-
-#include "gyre/gyre.hpp"
+#include "tests/support/inputs.hpp"
 
 namespace gyre::test {
 
@@ -33,16 +30,14 @@ inline Traces ladder_traces(uint32_t start, size_t n_rows = 8, uint32_t step = 1
 }
 
 // With queries enough to open every row of a short table.
-inline ProveOptions quick_options() {
-  return {.circle = {.pow_bits = 0, .n_queries = 400}, .swirl = {.preset = swirl::Preset::kTest}};
-}
+inline ProveOptions ladder_options() { return quick_options(400); }
 
 inline std::vector<BatchJob> ladder_jobs(size_t n_jobs, Protocol protocol = Protocol::kCircle) {
   const Air air = ladder_air(protocol);
   std::vector<BatchJob> jobs;
   jobs.reserve(n_jobs);
   for (uint32_t i = 0; i < n_jobs; ++i) {
-    jobs.push_back({fmt::format("job {}", i), air, ladder_traces(i), {}, quick_options()});
+    jobs.push_back({fmt::format("job {}", i), air, ladder_traces(i), {}, ladder_options()});
   }
   return jobs;
 }

@@ -58,6 +58,12 @@ std::vector<const uint32_t*> column_pointers(ConstMatrixView matrix) {
   return pointers;
 }
 
+std::vector<const uint32_t*> column_pointers(const Columns& columns) {
+  std::vector<const uint32_t*> pointers;
+  for (const Column& column : columns) pointers.push_back(column.data());
+  return pointers;
+}
+
 testing::AssertionResult holds(Ops& ops, ConstMatrixView matrix, const Columns& expected) {
   const Column words = ops.download(matrix);
   if (matrix.n_columns != expected.size() || words.size() != expected.size() * expected[0].size()) {

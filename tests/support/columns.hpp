@@ -41,6 +41,7 @@ void set_qm31(Columns& columns, size_t row, const QM31& value);
 Matrix upload(Ops& ops, const Columns& columns);
 Columns download(Ops& ops, ConstMatrixView matrix);
 std::vector<const uint32_t*> column_pointers(ConstMatrixView matrix);
+std::vector<const uint32_t*> column_pointers(const Columns& columns);
 
 // A failure names the first cell that differs.
 testing::AssertionResult holds(Ops& ops, ConstMatrixView matrix, const Columns& expected);

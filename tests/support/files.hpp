@@ -8,11 +8,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "gyre/base/error.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::io {
@@ -55,18 +55,6 @@ class ScratchFolder : TemporaryFolder {
 inline void save(const std::filesystem::path& path, std::string_view contents) {
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
   std::ofstream(path, std::ios::binary) << contents;
-}
-
-// The message of the kInvalidInput that `action` throws.
-template <class Action>
-std::string input_error(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kInvalidInput) throw;
-    return error.what();
-  }
-  return "(accepted)";
 }
 
 using Columns = std::vector<std::vector<uint32_t>>;

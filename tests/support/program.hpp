@@ -2,15 +2,14 @@
 
 // For tests that run the built program as a user's shell would.
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 #include <sys/wait.h>
 
 #include <cstdlib>
 
-#include "gyre/io/descriptor.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/json.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::cli {
@@ -66,9 +65,13 @@ class Cli : public testing::Test {
     return gyre("prove air.json traces -o p --device cpu --pow-bits 10 --queries 104 " + flags);
   }
 
+  static void expect_failure(const Outcome& outcome, int code, const std::string& cause) {
+    EXPECT_EQ(outcome.code, code) << cause;
+    EXPECT_THAT(outcome.errors, HasSubstr(cause));
+  }
+
   static void expect_refusal(const Outcome& outcome, const std::string& cause) {
-    EXPECT_EQ(outcome.code, 2) << cause;
-    EXPECT_THAT(outcome.errors, testing::HasSubstr(cause));
+    expect_failure(outcome, 2, cause);
   }
 
  private:

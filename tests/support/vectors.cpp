@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/circle/prover/stark_prover.hpp"
 #include "gyre/circle/statement.hpp"

@@ -3,13 +3,15 @@
 // tests/vectors/ holds AIRs and traces with the proofs that Stwo made of them, and
 // tests/vectors/swirl/ with the keys and proofs that OpenVM made.
 
-#include <filesystem>
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/shard/rank.hpp"
 #include "gyre/swirl/key.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::test {
 
@@ -41,5 +43,19 @@ SwirlVector load_swirl_vector(const std::filesystem::path& folder);
 // With the engine alone, in upstream's codec.
 std::string prove(Ops& ops, const SwirlVector& vector, const shard::Strategy& strategy = {},
                   shard::Watcher watcher = {});
+
+inline SwirlVector swirl_vector(const std::string& name) {
+  return load_swirl_vector("tests/vectors/swirl/" + name);
+}
+
+// The arguments after the vector are those of `prove`.
+template <class AnyVector, class... More>
+testing::AssertionResult gives_its_proof(Ops& ops, const AnyVector& vector, const More&... more) {
+  const std::string bytes = prove(ops, vector, more...);
+  if (bytes == vector.proof_bytes) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << "the proof of " << vector.air.origin << " differs from byte "
+         << std::ranges::mismatch(bytes, vector.proof_bytes).in1 - bytes.begin();
+}
 
 }  // namespace gyre::test

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

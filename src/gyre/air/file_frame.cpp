@@ -64,14 +64,13 @@ void read_file_header(ByteReader& in, FileKind kind, Protocol protocol) {
 }
 
 std::string finish_with_checksum(ByteWriter& out) {
-  for (const uint32_t word : blake2s(out.bytes())) out.u32(word);
+  out.words(blake2s(out.bytes()));
   return out.take();
 }
 
 void require_checksum_at_end(ByteReader& in, std::string_view bytes) {
   const Digest expected = blake2s(bytes.substr(0, in.position()));
-  Digest checksum;
-  for (uint32_t& word : checksum) word = in.u32();
+  const Digest checksum = in.digest();
   in.require_end();
   if (checksum != expected) fail_input("it is damaged: its checksum does not match");
 }

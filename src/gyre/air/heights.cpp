@@ -5,6 +5,7 @@
 #include "gyre/air/expressions.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::air {
 namespace {
@@ -73,10 +74,7 @@ std::vector<Literal> literal_counts(const Table& table, uint32_t modulus) {
   std::vector<Literal> nodes;
   nodes.reserve(table.nodes.size());
   for (const Node& node : table.nodes) nodes.push_back(literal_of(node, nodes, modulus));
-  std::vector<Literal> counts;
-  counts.reserve(table.lookups.size());
-  for (const Lookup& lookup : table.lookups) counts.push_back(nodes[lookup.count.root]);
-  return counts;
+  return map_vector(table.lookups, [&](const Lookup& lookup) { return nodes[lookup.count.root]; });
 }
 
 void require_counts_cannot_wrap(const Definition& air, const Heights& heights, uint32_t modulus) {

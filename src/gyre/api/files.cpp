@@ -1,9 +1,20 @@
+// The public classes that are read from files: AIRs, traces, proofs and keys.
+
+#include "gyre/air/builder/air_draft.hpp"
+#include "gyre/air/parse/air_file.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/protocol/choice.hpp"
 
 namespace gyre {
 namespace {
+
+Air air_of(air::Definition definition, const AirOptions& options) {
+  const Protocol protocol = options.protocol.value_or(definition.protocol);
+  return {std::make_shared<detail::AirState>(std::move(definition), proof_system_of(protocol),
+                                             options)};
+}
 
 constexpr size_t kMostKeyBytes = size_t{64} << 20;
 
@@ -19,25 +30,66 @@ const protocol::ProofSystem& system_of_file(std::string_view bytes, air::FileKin
 }
 
 Proof proof_from(std::string bytes, std::string_view origin) {
-  try {
+  return blaming(fmt::format("{}: not a valid proof", origin), [&]() -> Proof {
     const protocol::ProofSystem& system = system_of_file(bytes, air::FileKind::kProof);
     return {system.read_proof(std::move(bytes))};
-  } catch (const Error& error) {
-    fail_input("{}: not a valid proof: {}", origin, error.what());
-  }
+  });
 }
 
 Key key_from(std::string_view bytes, const std::string& origin) {
-  try {
-    const std::shared_ptr key = system_of_file(bytes, air::FileKind::kKey).read_key(bytes);
-    key->origin = origin;
-    return {key};
-  } catch (const Error& error) {
-    fail_input("{}: not a valid key: {}", origin, error.what());
-  }
+  const std::shared_ptr key = blaming(origin + ": not a valid key", [&] {
+    return system_of_file(bytes, air::FileKind::kKey).read_key(bytes);
+  });
+  key->origin = origin;
+  return {key};
 }
 
 }  // namespace
+
+Air Air::load(const std::filesystem::path& path, const AirOptions& options) {
+  return air_of(air::load_air(path), options);
+}
+
+Air Air::parse(std::string_view json, const AirOptions& options) {
+  return air_of(air::parse_air(json, "the AIR", ""), options);
+}
+
+Air AirBuilder::build(const AirOptions& options) const {
+  return air_of(air::parse_air(to_json(), "the built AIR", state_of(*this).folder), options);
+}
+
+Protocol Air::protocol() const { return state_of(*this).system.traits.protocol; }
+
+Traces load_traces(const Air& air, const std::filesystem::path& folder) {
+  const auto files = std::make_shared<const air::TraceFiles>(
+      air::read_traces(state_of(air).definition, folder, modulus_of(state_of(air).field())));
+  Traces traces{.public_values = files->public_values};
+  for (const auto& [name, file] : files->tables) {
+    const TraceView view{.data = file.values.data(),
+                         .n_rows = file.values.n_rows(),
+                         .n_columns = file.values.n_columns(),
+                         .known_canonical = true};
+    traces.tables[name] = {view, files, io::display(file.path)};
+  }
+  return traces;
+}
+
+PublicValues load_public_values(const Air& air, const std::filesystem::path& path) {
+  return air::read_public_values(state_of(air).definition, path, modulus_of(state_of(air).field()));
+}
+
+ProveOptions protocol::options_from(const SettingsFlags& flags, Protocol protocol,
+                                    ProveOptions base) {
+  for (const Protocol other : kProtocols) {
+    const std::optional<std::string_view> flag = proof_system_of(other).first_flag(flags);
+    if (flag && other != protocol) {
+      fail_input("{} is a setting of {}, and the protocol is {}", *flag, protocol_name(other),
+                 protocol_name(protocol));
+    }
+  }
+  proof_system_of(protocol).apply(flags, base);
+  return base;
+}
 
 Proof Proof::from_bytes(std::string bytes) { return proof_from(std::move(bytes), "the bytes"); }
 

@@ -3,9 +3,11 @@
 // The building blocks of Gyre's binary formats: little-endian integers, and counted strings and
 // lists.
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -23,6 +25,9 @@ class ByteWriter {
   void raw(std::string_view bytes) { bytes_.append(bytes); }
   void u32(uint32_t value) { append(value); }
   void u64(uint64_t value) { append(value); }
+  void words(std::span<const uint32_t> values) {
+    raw({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  }
   void count(size_t size) { u32(static_cast<uint32_t>(size)); }
   void string(std::string_view text) {
     count(text.size());
@@ -59,6 +64,7 @@ class ByteReader {
   }
   uint32_t u32() { return read<uint32_t>(); }
   uint64_t u64() { return read<uint64_t>(); }
+  std::array<uint32_t, 8> digest() { return read<std::array<uint32_t, 8>>(); }
   std::string string() { return std::string(raw(u32())); }
 
   // Grows item by item, so a forged count takes no more memory than the input backs.

@@ -1,12 +1,11 @@
 #include "gyre/base/bytes.hpp"
 
-#include <gmock/gmock.h>
+#include "tests/support/assertions.hpp"
 
 namespace gyre {
 namespace {
 
 using namespace std::string_view_literals;
-using testing::ElementsAre;
 using testing::StrEq;
 using testing::ThrowsMessage;
 

@@ -34,6 +34,16 @@ inline void require_range(std::string_view name, uint64_t value, uint64_t least,
   }
 }
 
+// Returns what `work` does. An Error of its becomes bad input, with the message "<subject>: ...".
+template <class Work>
+auto blaming(std::string_view subject, Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail_input("{}: {}", subject, error.what());
+  }
+}
+
 // The exception that is being handled, as an Error.
 inline Error current_error() {
   try {

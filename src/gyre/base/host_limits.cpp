@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cstdio>
 #include <memory>
-#include <string>
 #include <vector>
 
 namespace gyre {

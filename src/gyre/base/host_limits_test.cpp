@@ -1,34 +1,25 @@
 #include "gyre/base/host_limits.hpp"
 
-#include <gtest/gtest.h>
-#include <unistd.h>
-
-#include <fstream>
-#include <string>
+#include "tests/support/assertions.hpp"
+#include "tests/support/files.hpp"
 
 namespace gyre {
 namespace {
 
-namespace fs = std::filesystem;
-
 // A folder that mimics /proc/self/cgroup and /sys/fs/cgroup.
 class Cgroups : public testing::Test {
  protected:
-  void TearDown() override { fs::remove_all(folder_); }
-
   void write(const fs::path& name, const std::string& text) const {
-    const fs::path path = files().root / name;
-    fs::create_directories(path.parent_path());
-    std::ofstream(path) << text << '\n';
+    io::save(folder_.path() / name, text + '\n');
   }
   void join(const std::string& lines) const { write("self", lines); }
 
-  CgroupFiles files() const { return {folder_ / "self", folder_}; }
+  CgroupFiles files() const { return {folder_.path() / "self", folder_.path()}; }
   std::optional<size_t> free_bytes() const { return cgroup_free_bytes(files()); }
   std::optional<uint32_t> cpus() const { return cgroup_cpu_quota(files()); }
 
  private:
-  fs::path folder_ = fs::path(testing::TempDir()) / ("gyre-cgroup-" + std::to_string(getpid()));
+  io::TemporaryFolder folder_;
 };
 
 TEST_F(Cgroups, MissingFilesAndTheWordsForNoLimitAreNoLimit) {

@@ -119,10 +119,7 @@ uint32_t usable_cores() {
   return std::min(static_cast<uint32_t>(omp_get_num_procs()), cpu_quota());
 }
 
-bool user_chose_threads() {
-  const char* count = std::getenv("OMP_NUM_THREADS");
-  return count != nullptr && *count != 0;
-}
+bool user_chose_threads() { return !environment_or("OMP_NUM_THREADS", "").empty(); }
 
 int usable_threads() {
   // The caller's own region has the cores, and OpenMP would start new threads for every inner one.

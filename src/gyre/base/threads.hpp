@@ -10,6 +10,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre {
 
 struct ResourceShare {
@@ -32,11 +34,9 @@ ResourceShare current_share();
 
 // Gives the calling thread a share for as long as it lives. OpenMP's own settings are left alone,
 // since they belong to the program that links Gyre.
-class ScopedShare {
+class ScopedShare : public Immovable {
  public:
   explicit ScopedShare(const ResourceShare& share) noexcept;
-  ScopedShare(const ScopedShare&) = delete;
-  ScopedShare& operator=(const ScopedShare&) = delete;
   ~ScopedShare();
 
  private:

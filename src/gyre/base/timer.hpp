@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre {
 
 // Measures the host's time since the timer was made.
@@ -20,11 +22,9 @@ class Timer {
 
 // An NVTX range, which NVIDIA's profilers show for as long as this lives. It may end on another
 // thread than it began on. Without a profiler, or in a build without NVTX, it does nothing.
-class ProfilerRange {
+class ProfilerRange : public Immovable {
  public:
   explicit ProfilerRange(const std::string& name);
-  ProfilerRange(const ProfilerRange&) = delete;
-  ProfilerRange& operator=(const ProfilerRange&) = delete;
   ~ProfilerRange();
 
  private:

@@ -59,6 +59,15 @@ void clear_if_wanted(T* result) {
   if (result != nullptr) *result = T{};
 }
 
+// The body of an entry point with one result, which is what `make` returns.
+template <class T, class Make>
+gyre_status give(T* result, const char* name, Make make) noexcept {
+  return guard([&] {
+    T& emptied = cleared(result, name);
+    emptied = make();
+  });
+}
+
 // Shows the caller a list that a handle holds.
 template <class T>
 void lend(const std::vector<T>& list, const T** items, size_t* count) {

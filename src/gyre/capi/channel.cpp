@@ -64,19 +64,15 @@ gyre_status gyre_circle_default_settings(gyre_circle_settings* settings) {
 }
 
 gyre_status gyre_channel_new(gyre_hash hash, const gyre_digest* digest, gyre_channel** channel) {
-  return guard([&] {
-    auto& result = cleared(channel, "channel");
+  return give(channel, "channel", [&] {
     const gyre::Hash known = hash_of(hash);
-    result = new gyre_channel{gyre::circle::Channel(
+    return new gyre_channel{gyre::circle::Channel(
         known, digest == nullptr ? gyre::Digest{} : digest_of(known, *digest))};
   });
 }
 
 gyre_status gyre_channel_clone(const gyre_channel* channel, gyre_channel** copy) {
-  return guard([&] {
-    auto& result = cleared(copy, "copy");
-    result = new gyre_channel(need(channel, "channel"));
-  });
+  return give(copy, "copy", [&] { return new gyre_channel(need(channel, "channel")); });
 }
 
 void gyre_channel_free(gyre_channel* channel) { delete channel; }

@@ -43,9 +43,8 @@ using namespace gyre::capi;
 
 gyre_status gyre_steps_new(const gyre_prover* prover, const gyre_traces* traces,
                            const gyre_circle_settings* settings, gyre_steps** steps) {
-  return guard([&] {
-    auto& result = cleared(steps, "steps");
-    result = new gyre_steps{
+  return give(steps, "steps", [&] {
+    return new gyre_steps{
         {need(prover, "prover").value, need(traces, "traces").value, from_c(settings)}};
   });
 }
@@ -67,10 +66,7 @@ gyre_status gyre_steps_fixed_root(const gyre_steps* steps, gyre_digest* root) {
 }
 
 gyre_status gyre_steps_commit_main(gyre_steps* steps, gyre_digest* root) {
-  return guard([&] {
-    auto& result = cleared(root, "root");
-    result = to_c(need(steps, "steps").value.commit_main());
-  });
+  return give(root, "root", [&] { return to_c(need(steps, "steps").value.commit_main()); });
 }
 
 gyre_status gyre_steps_compute_lookups(gyre_steps* steps, const gyre_lookup_challenges* challenges,
@@ -86,10 +82,7 @@ gyre_status gyre_steps_compute_lookups(gyre_steps* steps, const gyre_lookup_chal
 }
 
 gyre_status gyre_steps_commit_lookups(gyre_steps* steps, gyre_digest* root) {
-  return guard([&] {
-    auto& result = cleared(root, "root");
-    result = to_c(need(steps, "steps").value.commit_lookups());
-  });
+  return give(root, "root", [&] { return to_c(need(steps, "steps").value.commit_lookups()); });
 }
 
 gyre_status gyre_steps_finish(gyre_steps* steps, gyre_channel* channel, gyre_stark_proof** proof,
@@ -106,9 +99,8 @@ gyre_status gyre_steps_finish(gyre_steps* steps, gyre_channel* channel, gyre_sta
 
 gyre_status gyre_steps_grind(const gyre_steps* steps, const gyre_channel* channel, uint32_t n_bits,
                              uint64_t* nonce) {
-  return guard([&] {
-    auto& result = cleared(nonce, "nonce");
-    result = need(steps, "steps").value.grind(need(channel, "channel").value, n_bits);
+  return give(nonce, "nonce", [&] {
+    return need(steps, "steps").value.grind(need(channel, "channel").value, n_bits);
   });
 }
 
@@ -120,10 +112,9 @@ gyre_status gyre_stark_proof_roots(const gyre_stark_proof* proof, const gyre_dig
 }
 
 gyre_status gyre_stark_proof_export(const gyre_stark_proof* proof, gyre_bytes* json) {
-  return guard([&] {
-    auto& result = cleared(json, "json");
+  return give(json, "json", [&] {
     const gyre_stark_proof& handle = need(proof, "proof");
-    result = new_bytes(to_stwo_json(handle.value, handle.settings));
+    return new_bytes(to_stwo_json(handle.value, handle.settings));
   });
 }
 

@@ -1,6 +1,7 @@
 #include "gyre/capi/circle_trees.h"
 
 #include "gyre/api/circle_trees.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/capi/handles.hpp"
 #include "gyre/circle/format/proof.hpp"
 
@@ -23,11 +24,7 @@ static_assert(GYRE_GRAPH_JOIN == static_cast<uint32_t>(circle::GraphNode::Op::kJ
 
 template <class To, class From>
 std::vector<To> copy_of(const From* items, size_t count, const char* name) {
-  const std::span given = span_of(items, count, name);
-  std::vector<To> copy;
-  copy.reserve(count);
-  for (const From& item : given) copy.push_back(std::bit_cast<To>(item));
-  return copy;
+  return map_vector(span_of(items, count, name), [](From item) { return std::bit_cast<To>(item); });
 }
 
 circle::GraphComponent component_of(const gyre_component& given) {
@@ -49,19 +46,12 @@ circle::GraphComponent component_of(const gyre_component& given) {
 }
 
 std::vector<circle::GraphComponent> components_of(const gyre_component* given, size_t count) {
-  std::vector<circle::GraphComponent> components;
-  for (const gyre_component& component : span_of(given, count, "components")) {
-    components.push_back(component_of(component));
-  }
-  return components;
+  return map_vector(span_of(given, count, "components"), component_of);
 }
 
 std::vector<circle::Tree> trees_of(const gyre_tree* const* given, size_t count) {
-  std::vector<circle::Tree> trees;
-  for (const gyre_tree* tree : span_of(given, count, "trees")) {
-    trees.push_back(need(tree, "a tree").value);
-  }
-  return trees;
+  return map_vector(span_of(given, count, "trees"),
+                    [&](const gyre_tree* tree) { return need(tree, "a tree").value; });
 }
 
 circle::OnStage on_stage_of(const gyre_progress* progress) {
@@ -75,8 +65,7 @@ using namespace gyre::capi;
 
 gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_settings* settings,
                             const gyre_proof_outline* outline, gyre_tree_plan** plan) {
-  return guard([&] {
-    auto& result = cleared(plan, "plan");
+  return give(plan, "plan", [&] {
     const gyre_proof_outline known = read_struct(&need(outline, "outline"), "outline");
     const std::vector committed = trees_of(known.committed, known.n_committed);
     const std::vector components = components_of(known.components, known.n_components);
@@ -85,7 +74,7 @@ gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_setting
     for (const gyre_tree_outline& tree : span_of(known.trees, known.n_trees, "trees")) {
       whole.log_rows.push_back(copy_of<uint32_t>(tree.log_rows, tree.n_columns, "log_rows"));
     }
-    result = new gyre_tree_plan{
+    return new gyre_tree_plan{
         gyre::circle::plan_trees(need(device, "device").value, from_c(settings), whole)};
   });
 }
@@ -94,9 +83,8 @@ void gyre_tree_plan_free(gyre_tree_plan* plan) { delete plan; }
 
 gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_settings* settings,
                                   gyre_tree_builder** builder) {
-  return guard([&] {
-    auto& result = cleared(builder, "builder");
-    result = new gyre_tree_builder{{need(device, "device").value, from_c(settings)}};
+  return give(builder, "builder", [&] {
+    return new gyre_tree_builder{{need(device, "device").value, from_c(settings)}};
   });
 }
 
@@ -145,9 +133,8 @@ gyre_status gyre_tree_builder_add_lookups(gyre_tree_builder* builder, const gyre
 
 gyre_status gyre_tree_builder_commit(gyre_tree_builder* builder, const gyre_progress* progress,
                                      gyre_tree** tree) {
-  return guard([&] {
-    auto& result = cleared(tree, "tree");
-    result = new gyre_tree{need(builder, "builder").value.commit(on_stage_of(progress))};
+  return give(tree, "tree", [&] {
+    return new gyre_tree{need(builder, "builder").value.commit(on_stage_of(progress))};
   });
 }
 
@@ -161,23 +148,21 @@ gyre_status gyre_prove_trees(const gyre_circle_settings* settings, const gyre_tr
                              size_t n_trees, const gyre_component* components, size_t n_components,
                              const gyre_qm31* coefficient, const gyre_tree_prove_options* options,
                              gyre_channel* channel, gyre_bytes* proof) {
-  return guard([&] {
-    auto& result = cleared(proof, "proof");
+  return give(proof, "proof", [&] {
     const gyre_tree_prove_options known = read_struct(options, "options");
     const gyre::circle::TreeProof made = gyre::circle::prove_trees(
         from_c(settings), trees_of(trees, n_trees), components_of(components, n_components),
         from_c(need(coefficient, "coefficient")), need(channel, "channel").value,
         {known.samples_all_of_tree_0, known.wants_paths, from_c(known.progress)});
-    result = new_bytes(gyre::circle::encode(made.proof, made.paths));
+    return new_bytes(gyre::circle::encode(made.proof, made.paths));
   });
 }
 
 gyre_status gyre_grind(const gyre_device* device, const gyre_channel* channel, uint32_t n_bits,
                        uint64_t* nonce) {
-  return guard([&] {
-    auto& result = cleared(nonce, "nonce");
-    result =
-        gyre::circle::grind(need(device, "device").value, need(channel, "channel").value, n_bits);
+  return give(nonce, "nonce", [&] {
+    return gyre::circle::grind(need(device, "device").value, need(channel, "channel").value,
+                               n_bits);
   });
 }
 

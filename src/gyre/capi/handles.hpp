@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "gyre/api/prover.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/capi/boundary.hpp"
 #include "gyre/capi/channel.h"
 #include "gyre/capi/prover.h"
@@ -81,17 +82,12 @@ inline gyre_protocol to_c(Protocol protocol) {
 
 template <class T>
 auto list_from_c(const T* items, size_t count, const char* name) {
-  std::vector<decltype(from_c(*items))> list;
-  for (const T& item : span_of(items, count, name)) list.push_back(from_c(item));
-  return list;
+  return map_vector(span_of(items, count, name), [&](const T& item) { return from_c(item); });
 }
 
 template <class T>
 auto list_to_c(const std::vector<T>& items) {
-  std::vector<decltype(to_c(items[0]))> list;
-  list.reserve(items.size());
-  for (const T& item : items) list.push_back(to_c(item));
-  return list;
+  return map_vector(items, [&](const T& item) { return to_c(item); });
 }
 
 // Refuses a name that is there already, so that no caller's entry is dropped.

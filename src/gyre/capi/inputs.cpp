@@ -69,25 +69,21 @@ using namespace gyre::capi;
 
 gyre_status gyre_device_open(const char* choice, const gyre_device_options* options,
                              gyre_device** device) {
-  return guard([&] {
-    auto& result = cleared(device, "device");
+  return give(device, "device", [&] {
     const auto value = gyre::Device::open(text(choice, "choice"), device_options_of(options));
     auto opened =
         std::make_unique<gyre_device>(gyre_device{value, value.name(), value.description()});
     for (const std::string& note : value.notes()) opened->notes.push_back(note.c_str());
     opened->info = {opened->name.c_str(), opened->description.c_str(), opened->notes.data(),
                     opened->notes.size()};
-    result = opened.release();
+    return opened.release();
   });
 }
 
 void gyre_device_free(gyre_device* device) { delete device; }
 
 gyre_status gyre_device_describe(const gyre_device* device, const gyre_device_info** info) {
-  return guard([&] {
-    auto& result = cleared(info, "info");
-    result = &need(device, "device").info;
-  });
+  return give(info, "info", [&] { return &need(device, "device").info; });
 }
 
 gyre_status gyre_device_memory_stats(const gyre_device* device, gyre_memory_stats* stats) {
@@ -106,16 +102,14 @@ gyre_status gyre_device_trim_memory(const gyre_device* device) {
 }
 
 gyre_status gyre_air_load(const char* path, const gyre_air_options* options, gyre_air** air) {
-  return guard([&] {
-    auto& result = cleared(air, "air");
-    result = new gyre_air{gyre::Air::load(text(path, "path"), air_options_of(options))};
+  return give(air, "air", [&] {
+    return new gyre_air{gyre::Air::load(text(path, "path"), air_options_of(options))};
   });
 }
 
 gyre_status gyre_air_parse(const char* json, const gyre_air_options* options, gyre_air** air) {
-  return guard([&] {
-    auto& result = cleared(air, "air");
-    result = new gyre_air{gyre::Air::parse(text(json, "json"), air_options_of(options))};
+  return give(air, "air", [&] {
+    return new gyre_air{gyre::Air::parse(text(json, "json"), air_options_of(options))};
   });
 }
 
@@ -126,25 +120,20 @@ gyre_status gyre_air_protocol(const gyre_air* air, gyre_protocol* protocol) {
 }
 
 gyre_status gyre_traces_new(gyre_traces** traces) {
-  return guard([&] {
-    auto& result = cleared(traces, "traces");
-    result = new gyre_traces{};
-  });
+  return give(traces, "traces", [&] { return new gyre_traces{}; });
 }
 
 gyre_status gyre_traces_load(const gyre_air* air, const char* folder, gyre_traces** traces) {
-  return guard([&] {
-    auto& result = cleared(traces, "traces");
-    result = new gyre_traces{gyre::load_traces(need(air, "air").value, text(folder, "folder"))};
+  return give(traces, "traces", [&] {
+    return new gyre_traces{gyre::load_traces(need(air, "air").value, text(folder, "folder"))};
   });
 }
 
 gyre_status gyre_traces_upload(const gyre_device* device, const gyre_air* air,
                                const gyre_traces* traces, gyre_traces** uploaded) {
-  return guard([&] {
-    auto& result = cleared(uploaded, "uploaded");
-    result = new gyre_traces{gyre::upload_traces(
-        need(device, "device").value, need(air, "air").value, need(traces, "traces").value)};
+  return give(uploaded, "uploaded", [&] {
+    return new gyre_traces{gyre::upload_traces(need(device, "device").value, need(air, "air").value,
+                                               need(traces, "traces").value)};
   });
 }
 

@@ -59,26 +59,20 @@ void gyre_statement_free(gyre_statement* statement) {
 }
 
 gyre_status gyre_proof_from_bytes(const void* data, size_t size, gyre_proof** proof) {
-  return guard([&] {
-    auto& result = cleared(proof, "proof");
-    result = new gyre_proof{gyre::Proof::from_bytes(std::string(bytes_of(data, size, "data")))};
+  return give(proof, "proof", [&] {
+    return new gyre_proof{gyre::Proof::from_bytes(std::string(bytes_of(data, size, "data")))};
   });
 }
 
 gyre_status gyre_proof_load(const char* path, gyre_proof** proof) {
-  return guard([&] {
-    auto& result = cleared(proof, "proof");
-    result = new gyre_proof{gyre::Proof::load(text(path, "path"))};
-  });
+  return give(proof, "proof",
+              [&] { return new gyre_proof{gyre::Proof::load(text(path, "path"))}; });
 }
 
 void gyre_proof_free(gyre_proof* proof) { delete proof; }
 
 gyre_status gyre_proof_bytes(const gyre_proof* proof, gyre_bytes* bytes) {
-  return guard([&] {
-    auto& result = cleared(bytes, "bytes");
-    result = new_bytes(need(proof, "proof").value.bytes());
-  });
+  return give(bytes, "bytes", [&] { return new_bytes(need(proof, "proof").value.bytes()); });
 }
 
 gyre_status gyre_proof_save(const gyre_proof* proof, const char* path) {
@@ -86,47 +80,32 @@ gyre_status gyre_proof_save(const gyre_proof* proof, const char* path) {
 }
 
 gyre_status gyre_proof_statement(const gyre_proof* proof, gyre_statement** statement) {
-  return guard([&] {
-    auto& result = cleared(statement, "statement");
-    result = new_statement(need(proof, "proof").value.statement());
-  });
+  return give(statement, "statement",
+              [&] { return new_statement(need(proof, "proof").value.statement()); });
 }
 
 gyre_status gyre_proof_export(const gyre_proof* proof, gyre_bytes* bytes) {
-  return guard([&] {
-    auto& result = cleared(bytes, "bytes");
-    result = new_bytes(need(proof, "proof").value.export_proof());
-  });
+  return give(bytes, "bytes", [&] { return new_bytes(need(proof, "proof").value.export_proof()); });
 }
 
 gyre_status gyre_proof_export_statement(const gyre_proof* proof, gyre_bytes* json) {
-  return guard([&] {
-    auto& result = cleared(json, "json");
-    result = new_bytes(need(proof, "proof").value.export_statement());
-  });
+  return give(json, "json",
+              [&] { return new_bytes(need(proof, "proof").value.export_statement()); });
 }
 
 gyre_status gyre_key_from_bytes(const void* data, size_t size, gyre_key** key) {
-  return guard([&] {
-    auto& result = cleared(key, "key");
-    result = new gyre_key{gyre::Key::from_bytes(bytes_of(data, size, "data"))};
-  });
+  return give(key, "key",
+              [&] { return new gyre_key{gyre::Key::from_bytes(bytes_of(data, size, "data"))}; });
 }
 
 gyre_status gyre_key_load(const char* path, gyre_key** key) {
-  return guard([&] {
-    auto& result = cleared(key, "key");
-    result = new gyre_key{gyre::Key::load(text(path, "path"))};
-  });
+  return give(key, "key", [&] { return new gyre_key{gyre::Key::load(text(path, "path"))}; });
 }
 
 void gyre_key_free(gyre_key* key) { delete key; }
 
 gyre_status gyre_key_bytes(const gyre_key* key, gyre_bytes* bytes) {
-  return guard([&] {
-    auto& result = cleared(bytes, "bytes");
-    result = new_bytes(need(key, "key").value.bytes());
-  });
+  return give(bytes, "bytes", [&] { return new_bytes(need(key, "key").value.bytes()); });
 }
 
 gyre_status gyre_key_save(const gyre_key* key, const char* path) {
@@ -134,15 +113,10 @@ gyre_status gyre_key_save(const gyre_key* key, const char* path) {
 }
 
 gyre_status gyre_key_statement(const gyre_key* key, gyre_statement** statement) {
-  return guard([&] {
-    auto& result = cleared(statement, "statement");
-    result = new_statement(need(key, "key").value.statement());
-  });
+  return give(statement, "statement",
+              [&] { return new_statement(need(key, "key").value.statement()); });
 }
 
 gyre_status gyre_key_export(const gyre_key* key, gyre_bytes* bytes) {
-  return guard([&] {
-    auto& result = cleared(bytes, "bytes");
-    result = new_bytes(need(key, "key").value.export_key());
-  });
+  return give(bytes, "bytes", [&] { return new_bytes(need(key, "key").value.export_key()); });
 }

@@ -73,9 +73,8 @@ using namespace gyre::capi;
 void gyre_report_free(gyre_report* report) { delete static_cast<OwnedReport*>(report); }
 
 gyre_status gyre_prover_new(const gyre_device* device, const gyre_air* air, gyre_prover** prover) {
-  return guard([&] {
-    auto& result = cleared(prover, "prover");
-    result = new gyre_prover{{need(device, "device").value, need(air, "air").value}};
+  return give(prover, "prover", [&] {
+    return new gyre_prover{{need(device, "device").value, need(air, "air").value}};
   });
 }
 
@@ -95,22 +94,20 @@ gyre_status gyre_prove(const gyre_prover* prover, const gyre_traces* traces,
 
 gyre_status gyre_make_key(const gyre_prover* prover, const gyre_traces* traces,
                           const gyre_prove_options* options, gyre_key** key) {
-  return guard([&] {
-    auto& result = cleared(key, "key");
+  return give(key, "key", [&] {
     const gyre::Prover& value = need(prover, "prover").value;
-    result = new gyre_key{value.make_key(need(traces, "traces").value, prove_options_of(options))};
+    return new gyre_key{value.make_key(need(traces, "traces").value, prove_options_of(options))};
   });
 }
 
 gyre_status gyre_commit_cached(const gyre_prover* prover, const gyre_traces* traces,
                                const char* table, const gyre_prove_options* options,
                                gyre_cached** cached) {
-  return guard([&] {
-    auto& result = cleared(cached, "cached");
+  return give(cached, "cached", [&] {
     const gyre::Prover& value = need(prover, "prover").value;
     const gyre::CachedColumns columns = value.commit_cached(
         need(traces, "traces").value, std::string(text(table, "table")), prove_options_of(options));
-    result = new gyre_cached{columns, list_to_c(columns.roots())};
+    return new gyre_cached{columns, list_to_c(columns.roots())};
   });
 }
 

@@ -30,11 +30,7 @@ swirl::TableParts table_of(const gyre_swirl_table& given) {
 }
 
 std::vector<swirl::TableParts> tables_of(const gyre_swirl_table* given, size_t count) {
-  std::vector<swirl::TableParts> tables;
-  for (const gyre_swirl_table& table : span_of(given, count, "tables")) {
-    tables.push_back(table_of(table));
-  }
-  return tables;
+  return map_vector(span_of(given, count, "tables"), table_of);
 }
 
 // The caller's sponge changes only if `work` returns.
@@ -72,11 +68,10 @@ gyre_status gyre_swirl_commit(const gyre_device* device, const char* params_json
                               const gyre_trace_view* const* traces, size_t n_traces,
                               const gyre_prove_options* options,
                               gyre_swirl_commitment** commitment) {
-  return guard([&] {
-    auto& result = cleared(commitment, "commitment");
+  return give(commitment, "commitment", [&] {
     const gyre::swirl::Params params = params_of(params_json, "params_json");
     const std::vector<gyre::TraceView> views = list_from_c(traces, n_traces, "traces");
-    result = new gyre_swirl_commitment{gyre::swirl::commit_traces(
+    return new gyre_swirl_commitment{gyre::swirl::commit_traces(
         need(device, "device").value, params, views, prove_options_of(options))};
   });
 }
@@ -89,9 +84,8 @@ void gyre_swirl_commitment_free(gyre_swirl_commitment* commitment) { delete comm
 
 gyre_status gyre_swirl_prover_new(const gyre_device* device, const gyre_key* key,
                                   gyre_swirl_prover** prover) {
-  return guard([&] {
-    auto& result = cleared(prover, "prover");
-    result = new gyre_swirl_prover{{need(device, "device").value, need(key, "key").value}};
+  return give(prover, "prover", [&] {
+    return new gyre_swirl_prover{{need(device, "device").value, need(key, "key").value}};
   });
 }
 

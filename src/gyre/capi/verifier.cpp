@@ -33,9 +33,7 @@ void give_verdict(Verdict verdict, gyre_statement** wanted) {
 }
 
 std::string lines_of(const std::vector<std::string>& findings) {
-  std::string lines;
-  for (const std::string& finding : findings) lines += (lines.empty() ? "" : "\n") + finding;
-  return lines;
+  return fmt::format("{}", fmt::join(findings, "\n"));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 # The verifier, and all that it shares with the prover. It needs no device.
 gyre_layer(circle
   SOURCES
-    air_rules.cpp channel.cpp graph_rules.cpp layout.cpp out_of_domain.cpp fixed_columns.cpp proof_system.cpp
+    air_rules.cpp channel.cpp graph_rules.cpp layout.cpp out_of_domain.cpp proof_system.cpp
     security.cpp settings.cpp statement.cpp tree_layout.cpp
     format/proof_file.cpp format/proof_json.cpp verifier/fri_verifier.cpp verifier/verifier.cpp
   USES gyre_protocol)
@@ -9,10 +9,9 @@ gyre_tests(circle SOURCES security_test.cpp USES gyre_circle)
 
 gyre_layer(circle_prover
   SOURCES
-    prover/commitment_builder.cpp prover/diagnosis.cpp prover/graph_prover.cpp
-    prover/fri_prover.cpp prover/setup.cpp
-    prover/program_cache.cpp prover/quotients.cpp prover/row_program.cpp
-    prover/stark_prover.cpp prover/table_graph.cpp prover/trace_values.cpp prover/tree_prover.cpp
+    prover/commitment.cpp prover/commitment_builder.cpp prover/diagnosis.cpp prover/fri_prover.cpp
+    prover/graph_prover.cpp prover/quotients.cpp prover/row_program.cpp prover/stark_prover.cpp
+    prover/table_graph.cpp prover/tree_prover.cpp
   USES gyre_circle gyre_shard)
 
 gyre_layer(circle_driver

@@ -4,7 +4,7 @@
 
 #include "gyre/air/expressions.hpp"
 #include "gyre/air/heights.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/tree_layout.hpp"

@@ -41,6 +41,7 @@ ByteWriter bytes_of(std::span<const uint32_t> first, std::span<const uint32_t> s
 }
 
 Digest blake(Hash hash, const ByteWriter& message) {
+  static_assert(kHashes.size() == 3, "say here how a transcript is packed for the new hash");
   return blake2s(message.bytes(), hash == Hash::kBlake2sM31);
 }
 

@@ -74,11 +74,7 @@ std::string describe_component(std::span<const GraphComponent> components, size_
 
 void require_well_formed(std::span<const GraphComponent> components) {
   for (size_t i = 0; i < components.size(); ++i) {
-    try {
-      require_valid_component(components[i]);
-    } catch (const Error& error) {
-      fail_input("{}: {}", describe_component(components, i), error.what());
-    }
+    blaming(describe_component(components, i), [&] { require_valid_component(components[i]); });
   }
 }
 

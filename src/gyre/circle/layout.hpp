@@ -17,6 +17,7 @@
 // This file makes an AIR's layout. It is docs/specification/transcript.md as code: stored proofs
 // depend on every order chosen here.
 
+#include <functional>
 #include <map>
 #include <span>
 #include <utility>
@@ -24,6 +25,7 @@
 
 #include "gyre/circle/air_rules.hpp"
 #include "gyre/circle/tree_layout.hpp"
+#include "gyre/io/table_file.hpp"
 
 namespace gyre::circle {
 
@@ -87,5 +89,20 @@ struct StarkLayout : TreeLayout {
 // `require_valid_heights` does. Given kEnoughQueries, the layout has the settings that it chose.
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
                         const Settings& settings);
+
+// The columns of the fixed tree, as the host has them.
+
+// The values of an AIR's group of fixed columns, by its index.
+using FixedValues = std::function<const io::HostTable&(uint32_t group)>;
+
+// Refuses a layout in which a table is not as tall as its fixed columns.
+void require_fixed_heights(const StarkLayout& layout, const FixedValues& fixed_values);
+
+// Refuses a fixed tree that is too much work for a verifier without a key.
+void require_affordable(const StarkLayout& layout);
+
+// In execution order.
+void fill_fixed_column(std::span<uint32_t> column, const FixedSource& source,
+                       const FixedValues& fixed_values);
 
 }  // namespace gyre::circle

@@ -6,7 +6,7 @@
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
 #include "gyre/protocol/inputs.hpp"
-#include "gyre/protocol/proof_divider.hpp"
+#include "gyre/protocol/proof_system.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -119,6 +119,8 @@ class CircleSystem final : public protocol::ProofSystem {
 
   Statement verify(const AirState& air, std::string_view bytes, const VerifyOptions& options,
                    const protocol::FixedRoots& fixed_roots) const override {
+    if (!options.cached_roots.empty())
+      air.require_protocol(Protocol::kSwirl, "a root of cached columns");
     const Key* key = options.key ? &key_for(air, *options.key) : nullptr;
     const Proof proof = rejecting([&] { return decode_proof(bytes); });
     const auto fixed_root = [&](const StarkLayout& layout) {
@@ -215,11 +217,8 @@ FixedValues fixed_values_of(const AirState& air) {
 }
 
 std::vector<M31> public_elements(const AirState& air, const PublicValues& values) {
-  std::vector<M31> elements;
-  for (const uint32_t value : protocol::ordered_public_values(air, values)) {
-    elements.push_back(M31{value});
-  }
-  return elements;
+  return map_vector(protocol::ordered_public_values(air, values),
+                    [](uint32_t value) { return M31{value}; });
 }
 
 Statement proved_statement(const air::Definition& air, const Proof& proof,

@@ -2,8 +2,8 @@
 
 // Circle's side of the public classes that need no device.
 
-#include "gyre/circle/fixed_columns.hpp"
 #include "gyre/circle/format/proof.hpp"
+#include "gyre/circle/layout.hpp"
 #include "gyre/circle/security.hpp"
 #include "gyre/protocol/choice.hpp"
 

@@ -1,17 +1,13 @@
 #include "gyre/circle/security.hpp"
 
-#include <gmock/gmock.h>
-
 #include <cmath>
 
 #include "gyre/circle/statement.hpp"
 #include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::circle {
 namespace {
-
-using testing::HasSubstr;
 
 constexpr Settings kChosen{.n_queries = kEnoughQueries};
 
@@ -141,7 +137,7 @@ TEST(CircleSecurity, ChoosesOnlyWhatIsNotGiven) {
 
 TEST(CircleSecurity, NoFileLeavesItsQueriesOpen) {
   const std::string bytes = encode(Key{{.settings = kChosen, .tables = {{"t", 4}}}});
-  EXPECT_THAT(io::input_error([&] { decode_key(bytes); }), HasSubstr("the number of queries"));
+  EXPECT_REFUSED(decode_key(bytes), "the number of queries");
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "gyre/circle/settings.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/circle.hpp"
+#include "gyre/math/hash.hpp"
 
 namespace gyre::circle {
 
@@ -27,13 +27,8 @@ std::string_view hash_name(Hash hash) { return traits_of(hash).name; }
 
 Hash hash_named(std::string_view name) {
   const auto* found = std::ranges::find(kHashes, name, &HashTraits::name);
-  if (found == kHashes.end()) {
-    std::string names(kHashes.front().name);
-    for (size_t i = 1; i < kHashes.size(); ++i) {
-      names += fmt::format("{}{}", i + 1 < kHashes.size() ? ", " : " or ", kHashes[i].name);
-    }
-    fail_input("there is no hash {}: choose {}", quote(name), names);
-  }
+  if (found == kHashes.end())
+    fail_input("there is no hash {}: choose {}", quote(name), hash_names());
   return static_cast<Hash>(found - kHashes.begin());
 }
 

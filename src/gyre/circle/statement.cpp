@@ -6,6 +6,7 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {
@@ -26,9 +27,7 @@ Shape shape_of(const StarkLayout& layout, const Digest& air_digest) {
 }
 
 std::vector<uint32_t> log_rows_of(const Shape& shape) {
-  std::vector<uint32_t> log_rows(shape.tables.size());
-  std::ranges::transform(shape.tables, log_rows.begin(), &TableHeight::log_rows);
-  return log_rows;
+  return map_vector(shape.tables, &TableHeight::log_rows);
 }
 
 Channel open_channel(const Shape& shape, std::span<const PublicValue> public_values) {

@@ -5,6 +5,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/math/hash.hpp"
 
 namespace gyre::cli {
 
@@ -75,7 +76,7 @@ void Flags::add_engine() {
   text("--compile", "WHEN", given.compile,
        "When a GPU compiles constraints: background, first or never");
   jobs::SettingsFlags& flags = given.job.settings;
-  text("--hash", "NAME", flags.hash, "blake2s (default), blake2s-m31 or poseidon252");
+  text("--hash", "NAME", flags.hash, hash_names() + " (the first)");
   number("--pow-bits", flags.pow_bits, "Bits of grinding (26)");
   number("--queries", flags.n_queries, "FRI queries (enough for 96 bits)");
   number("--log-blowup", flags.log_blowup, "Log of the blowup factor (1)");

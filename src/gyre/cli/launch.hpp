@@ -1,13 +1,23 @@
 #pragma once
 
-// Commands that the processes of one mpirun or srun carry out together.
+// How the program meets what starts and ends it: signals, and the commands that the processes of
+// one mpirun or srun carry out together.
 
 #include <functional>
+#include <string>
 
 #include "gyre/base/error.hpp"
 #include "gyre/cli/arguments.hpp"
 
 namespace gyre::cli {
+
+// Makes SIGINT, SIGTERM and SIGHUP clear the status line and then end the process, at once and by
+// that signal, but never while an output has a temporary file. Call it before any other thread
+// starts.
+void end_cleanly_on_signals();
+
+// From now on SIGTERM shows this message, unless it is empty, and exits with code 3.
+void fail_on_termination(const std::string& message);
 
 bool runs_together(const Command& command);
 

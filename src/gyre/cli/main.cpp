@@ -8,7 +8,6 @@
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/exit_guard.hpp"
 #include "gyre/cli/launch.hpp"
-#include "gyre/cli/signals.hpp"
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/jobs/files/outputs.hpp"
 

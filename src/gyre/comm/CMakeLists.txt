@@ -1,3 +1,3 @@
 gyre_layer(comm
-  SOURCES groups.cpp mpi.cpp process_groups.cpp processes.cpp thread_group.cpp
+  SOURCES groups.cpp mpi.cpp process_groups.cpp processes.cpp
   USES gyre_hal Threads::Threads ${CMAKE_DL_LIBS})

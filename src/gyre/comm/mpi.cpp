@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
-#include <vector>
 #include "gyre/base/shared_library.hpp"
 #include "gyre/base/text.hpp"
 
@@ -150,8 +149,7 @@ std::unique_ptr<Mpi> start_library(const SharedLibrary& library) {
 }  // namespace
 
 uint32_t Mpi::n_launched() {
-  const char* choice = std::getenv("GYRE_MPI");
-  if (choice != nullptr && std::string_view(choice) == "off") return 1;
+  if (environment_or("GYRE_MPI", "") == "off") return 1;
   // Under Slurm, mpirun's own helpers are a step too, so its variables come first.
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const char* text = std::getenv(name);

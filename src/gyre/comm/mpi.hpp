@@ -9,12 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::comm {
 
 // The little of MPI that Gyre uses, from a library that is loaded at run time: Open MPI, or one
 // with MPICH's binary interface. No call blocks, so that the caller can give up on a peer and need
 // not spin. One thread at a time may call it, and failures are thrown as kDevice.
-class Mpi {
+class Mpi : public Polymorphic {
  public:
   struct Request {
     uint64_t handle = 0;
@@ -28,11 +30,6 @@ class Mpi {
   static uint32_t n_launched();
   // Returns once all have called it. GYRE_MPI may name the library.
   static std::unique_ptr<Mpi> start();
-
-  Mpi() = default;
-  Mpi(const Mpi&) = delete;
-  Mpi& operator=(const Mpi&) = delete;
-  virtual ~Mpi() = default;
 
   virtual uint32_t rank() const = 0;
   virtual uint32_t size() const = 0;

@@ -1,7 +1,6 @@
 #include "gyre/comm/process_groups.hpp"
 
 #include <array>
-#include <cstdlib>
 #include <exception>
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -96,13 +95,11 @@ struct NcclGroup::Api {
 };
 
 SharedLibrary load_nccl() {
-  const char* given = std::getenv("GYRE_NCCL");
-  const std::string name = given == nullptr || *given == 0 ? "libnccl.so.2" : given;
+  const std::string name = environment_or("GYRE_NCCL", "libnccl.so.2");
   if (name == "off") fail(ErrorCode::kDevice, "GYRE_NCCL is off");
   // NCCL's calls would return before their work is on the stream, and asking it for errors would
   // no longer be safe from another thread.
-  const char* blocks = std::getenv("NCCL_COMM_BLOCKING");
-  if (blocks != nullptr && std::string_view(blocks) == "0") {
+  if (environment_or("NCCL_COMM_BLOCKING", "") == "0") {
     fail(ErrorCode::kDevice, "NCCL_COMM_BLOCKING is 0");
   }
   SharedLibrary library(name.c_str());

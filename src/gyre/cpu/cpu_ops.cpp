@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <hwy/targets.h>
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include "gyre/base/text.hpp"

@@ -1,17 +1,22 @@
 #include "gyre/cpu/host_pool.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
 #include <system_error>
+
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/cpu/host_room.hpp"
+#include "gyre/base/threads.hpp"
 
 namespace gyre::cpu {
 namespace {
@@ -29,6 +34,18 @@ size_t within_physical_memory(size_t bytes) {
 
 [[noreturn]] void fail_allocation(size_t bytes) {
   fail(ErrorCode::kOutOfMemory, "out of memory: the system refused {} bytes", bytes);
+}
+
+size_t less(size_t whole, size_t part) { return whole - std::min(whole, part); }
+
+// Leaves what no pool counts: the host's own lists, the proof and its self-check, page tables, and
+// the rounding of blocks.
+size_t less_margin(size_t bytes) { return less(bytes, (size_t{16} << 20) + bytes / 32); }
+
+size_t part_of_machine(size_t held_bytes) {
+  const ResourceShare share = current_share();
+  return std::min(less(share.most_bytes, held_bytes),
+                  free_machine_bytes() / share.n_in_process / share.n_processes);
 }
 
 }  // namespace
@@ -151,6 +168,29 @@ void FilePool::give_back(void* memory, size_t bytes) noexcept {
 
 void FilePool::page_out() {
   for (const auto& [memory, bytes] : mappings_) madvise(memory, bytes, MADV_DONTNEED);
+}
+
+size_t free_memory_bytes(size_t held_bytes) {
+  usable_threads();  // Their stacks come out of the same memory, so they start first.
+  const ResourceShare share = current_share();
+  const size_t room =
+      std::min(part_of_machine(held_bytes), free_process_bytes() / share.n_in_process);
+  return less(less_margin(room), share.reserved_bytes);
+}
+
+std::string spill_folder() { return environment_or("TMPDIR", "/var/tmp"); }
+
+size_t free_spill_bytes(size_t working_bytes) {
+  const ResourceShare share = current_share();
+  // The files are mapped whole.
+  size_t room = less(less_margin(free_address_bytes() / share.n_in_process), working_bytes);
+  struct statfs disk {};
+  if (statfs(spill_folder().c_str(), &disk) != 0) return room;  // Spilling will say why.
+  if (disk.f_type == TMPFS_MAGIC) {
+    room = std::min(room, less(less_margin(part_of_machine(0)), working_bytes));
+  }
+  return std::min<size_t>(room,
+                          disk.f_bavail * disk.f_bsize / share.n_in_process / share.n_processes);
 }
 
 }  // namespace gyre::cpu

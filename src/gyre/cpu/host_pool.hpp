@@ -1,9 +1,13 @@
 #pragma once
 
-// The CPU's two pools: memory, and files for what is spilled from it.
+// The CPU's two pools: memory, and files for what is spilled from it. The functions at the end say
+// how much more of each the calling thread may take now, given its ResourceShare of the host.
 
+#include <cstddef>
 #include <map>
+#include <string>
 #include <unordered_map>
+
 #include "gyre/hal/memory.hpp"
 
 namespace gyre::cpu {
@@ -56,5 +60,14 @@ class FilePool final : public MemoryPool {
 
   std::unordered_map<void*, size_t> mappings_;
 };
+
+// The memory that the thread's pools can still take, given that they have `held_bytes` already.
+size_t free_memory_bytes(size_t held_bytes = 0);
+
+// $TMPDIR, or else /var/tmp, which unlike /tmp is seldom itself in memory.
+std::string spill_folder();
+
+// How much the thread can spill to that folder, while it also takes `working_bytes` more of memory.
+size_t free_spill_bytes(size_t working_bytes = 0);
 
 }  // namespace gyre::cpu

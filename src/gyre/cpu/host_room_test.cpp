@@ -1,4 +1,4 @@
-#include "gyre/cpu/host_room.hpp"
+#include "gyre/cpu/host_pool.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "gyre/hal/ops.hpp"
 #include "gyre/kernels/fft.hpp"
 
 namespace gyre::gpu {

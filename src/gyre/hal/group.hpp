@@ -4,13 +4,14 @@
 #include <span>
 #include <vector>
 
+#include "gyre/base/utility.hpp"
 #include "gyre/math/matrix_view.hpp"
 
 namespace gyre {
 
 // One rank's link to the ranks that make a proof with it. Every rank makes the same calls in the
 // same order. A call throws kDevice once a peer has aborted, or has been silent for too long.
-class Group {
+class Group : public Polymorphic {
  public:
   // Memory of the rank's own device, and the other rank that it goes to or comes from.
   struct Send {
@@ -21,11 +22,6 @@ class Group {
     uint32_t peer = 0;
     Region region{};
   };
-
-  Group() = default;
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-  virtual ~Group() = default;
 
   virtual uint32_t size() const = 0;
   virtual uint32_t rank() const = 0;

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "gyre/base/utility.hpp"
 #include "gyre/hal/memory_use.hpp"
 #include "gyre/math/matrix_view.hpp"
 #include "gyre/math/planes.hpp"
@@ -15,12 +16,9 @@ namespace gyre {
 // A device's memory, with statistics and a budget on top of a backend's allocator. Both calls take
 // effect in the order of the device's work, so a buffer may be freed while queued work still uses
 // it.
-class MemoryPool {
+class MemoryPool : public Polymorphic {
  public:
   explicit MemoryPool(size_t budget_bytes) : budget_bytes_(budget_bytes) {}
-  MemoryPool(const MemoryPool&) = delete;
-  MemoryPool& operator=(const MemoryPool&) = delete;
-  virtual ~MemoryPool() = default;
 
   // Uninitialised, and aligned for any vector access.
   void* allocate(size_t bytes);

@@ -29,13 +29,8 @@
 namespace gyre {
 
 // Times a device's work without waiting for it. It must not outlive its Ops.
-class Stopwatch {
+class Stopwatch : public Polymorphic {
  public:
-  Stopwatch() = default;
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  virtual ~Stopwatch() = default;
-
   // Notes when the device reaches this call.
   virtual void mark() = 0;
   // Waits for the marks, returns the milliseconds between successive ones, and forgets them.
@@ -111,14 +106,9 @@ std::span<const uint32_t> words_of(const Range& elements) {
 // Calls take effect in order, but may return before they have run; one that returns data waits for
 // it. Spans and references need only last for the call. An output overlaps no input, and on a
 // GPU a column of four rows or more starts on 16 bytes. One thread at a time may call an Ops.
-class Ops : public CircleOps, public SwirlOps {
+class Ops : public CircleOps, public SwirlOps, public Polymorphic {
  public:
   using ColumnsReady = std::function<void(uint32_t first, uint32_t count)>;
-
-  Ops() = default;
-  Ops(const Ops&) = delete;
-  Ops& operator=(const Ops&) = delete;
-  virtual ~Ops() = default;
 
   // "cpu" or "gpu:0", and then a longer form for people.
   virtual std::string name() const = 0;

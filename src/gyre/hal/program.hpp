@@ -4,17 +4,15 @@
 #include <utility>
 
 #include "gyre/air/tape/tape.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/math/matrix_view.hpp"
 
 namespace gyre {
 
 // A tape as one backend prepared it. It must not outlive its Ops.
-class Program {
+class Program : public Polymorphic {
  public:
   explicit Program(tape::Tape tape) : tape_(std::move(tape)) {}
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  virtual ~Program() = default;
 
   const tape::Tape& tape() const { return tape_; }
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "gyre/hal/circle_ops.hpp"
 #include "gyre/math/hash.hpp"

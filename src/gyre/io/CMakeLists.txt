@@ -3,7 +3,7 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 gyre_layer(io
   SOURCES
-    byte_source.cpp csv.cpp csv_layout.cpp descriptor.cpp element.cpp file.cpp file_set.cpp json.cpp
+    byte_source.cpp csv.cpp csv_layout.cpp element.cpp file.cpp json.cpp
     npy.cpp npy_format.cpp npz.cpp table_file.cpp table_formats.cpp text_file.cpp
   USES gyre_base)
 target_link_libraries(gyre_io
@@ -11,6 +11,6 @@ target_link_libraries(gyre_io
 
 gyre_tests(io
   SOURCES
-    byte_source_test.cpp csv_test.cpp element_test.cpp file_set_test.cpp file_test.cpp json_test.cpp
+    byte_source_test.cpp csv_test.cpp element_test.cpp file_test.cpp json_test.cpp
     npy_test.cpp npz_test.cpp
   USES gyre_io)

@@ -1,18 +1,46 @@
 #pragma once
 
-// Reading a large file that another process may be changing.
+// Open files: their descriptors, and reading a large one that another process may be changing.
 
 #include <sys/stat.h>
 
 #include <atomic>
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
-#include "gyre/io/descriptor.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::io {
+
+// Throws "cannot <verb> <path>: <what the system calls the error>".
+[[noreturn]] void fail_system(std::string_view verb, const std::filesystem::path& path,
+                              int error_number);
+
+// Owns a POSIX file descriptor. Its errors name `path`, which need not be the file that is open.
+class Descriptor : public Immovable {
+ public:
+  // Takes the result of a call such as open(2), and reports errno if that failed.
+  Descriptor(int number, std::string_view verb, const std::filesystem::path& path);
+  ~Descriptor();
+
+  static Descriptor for_reading(const std::filesystem::path& path);
+
+  int number() const { return number_; }
+  const std::filesystem::path& path() const { return path_; }
+  struct stat status() const;
+  // Nothing for a pipe or a device.
+  std::optional<size_t> size_bytes() const;
+  std::string read_all(size_t max_bytes) const;
+  void write_all(std::string_view bytes) const;
+
+ private:
+  int number_;
+  std::filesystem::path path_;
+};
 
 // Bytes in memory, or those of a regular file, which are read on demand. A file is never mapped,
 // since a mapping kills the process with SIGBUS if someone truncates the file.

@@ -1,20 +1,18 @@
 #include "gyre/io/byte_source.hpp"
 
 #include <fcntl.h>
-#include <gmock/gmock.h>
 #include <sys/mman.h>
 
 #include <functional>
 #include <thread>
 
 #include "gyre/io/table_formats.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/npy_arrays.hpp"
 
 namespace gyre::io {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kRows = size_t{1} << 18;
 constexpr const char* kChanged =

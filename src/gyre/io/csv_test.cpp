@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-#include <gtest/gtest.h>
 
 #include "gyre/io/table_formats.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::io {

@@ -1,20 +1,18 @@
 #include "gyre/io/file.hpp"
 
 #include <fcntl.h>
-#include <gtest/gtest.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <csignal>
 
-#include "gyre/io/descriptor.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/io/table_file.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::io {
 namespace {
-
-namespace fs = std::filesystem;
 
 class Files : public testing::Test {
  protected:
@@ -118,6 +116,41 @@ TEST_F(Files, RequireWritableFailsEarlyAndLeavesNothing) {
   EXPECT_EQ(error("folder/file/out"), "cannot write folder/file/out: Not a directory");
   EXPECT_EQ(error("loop"), "cannot write loop: Too many levels of symbolic links");
   EXPECT_EQ(error(""), "cannot write to an empty path");
+}
+
+TEST(FileSet, FindsAFileUnderEachOfItsNames) {
+  const ScratchFolder folder;
+  save("in/t.csv", "");
+  save("in/other.csv", "");
+  fs::create_hard_link("in/t.csv", "hard");
+  fs::create_symlink("in/t.csv", "soft");
+  fs::create_symlink("in", "folder");
+  fs::create_symlink("folder/later", "dangling");
+  FileSet files;
+  files.insert("in/t.csv", "a trace");
+  files.insert("in/later", "a proof");
+  for (const char* name : {"hard", "soft", "folder/t.csv", "./folder/../in/t.csv"}) {
+    EXPECT_EQ(files.find(name), "a trace") << name;
+  }
+  EXPECT_EQ(files.find("dangling"), "a proof");
+  EXPECT_FALSE(files.contains("in/other.csv"));
+
+  files.prune();
+  EXPECT_FALSE(files.contains("in/later"));
+  files.erase("soft");
+  EXPECT_FALSE(files.contains("hard"));
+  EXPECT_EQ(files.size(), 0U);
+}
+
+TEST(FileSet, ANameStaysWhenItsFileIsReplaced) {
+  const ScratchFolder folder;
+  save("t.csv", "");
+  FileSet files;
+  files.insert("t.csv");
+  fs::rename("t.csv", "old.csv");
+  save("t.csv", "");
+  EXPECT_TRUE(files.contains("t.csv"));
+  EXPECT_FALSE(files.contains("old.csv"));
 }
 
 }  // namespace

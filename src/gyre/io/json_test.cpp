@@ -1,7 +1,6 @@
 #include "gyre/io/json.hpp"
 
-#include <gtest/gtest.h>
-
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::io {

@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-#include <gtest/gtest.h>
 
 #include <numeric>
 
 #include "gyre/io/file.hpp"
 #include "gyre/io/table_formats.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/npy_arrays.hpp"
 

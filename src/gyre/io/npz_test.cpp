@@ -1,6 +1,6 @@
-#include <gmock/gmock.h>
 
 #include "gyre/io/table_formats.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/npy_arrays.hpp"
 
@@ -93,13 +93,11 @@ TEST(Npz, NoDamageGivesOtherValues) {
   for (const std::string& whole :
        {numpys_archive(), zip({{"a.npy", column({1, 2})}, {"b.npy", column({-1, 4})}})}) {
     const Columns expected = parse(whole);
-    EXPECT_THAT(error_of(whole.substr(0, whole.size() / 2)), testing::HasSubstr("cut short"));
+    EXPECT_THAT(error_of(whole.substr(0, whole.size() / 2)), HasSubstr("cut short"));
     // Each is refused, unless only bytes that mean nothing are lost or changed.
     for (size_t i = 0; i < whole.size(); ++i) {
       input_error([&] { EXPECT_EQ(parse(whole.substr(0, i)), expected) << i; });
-      std::string damaged = whole;
-      damaged[i] ^= 0x41;
-      input_error([&] { EXPECT_EQ(parse(damaged), expected) << i; });
+      input_error([&] { EXPECT_EQ(parse(flipped(whole, i, 0x41)), expected) << i; });
     }
   }
 }

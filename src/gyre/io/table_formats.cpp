@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory>
 #include <new>
 
 #include "gyre/base/fail.hpp"

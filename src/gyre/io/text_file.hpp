@@ -6,16 +6,15 @@
 #include <string_view>
 
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::io {
 
 // A file's text as UTF-8 without a byte-order mark. A file is UTF-16 only if its mark says so, and
 // otherwise this borrows `bytes`. A workbook, an archive or the like gets an error that names it.
-class DecodedText {
+class DecodedText : public Immovable {
  public:
   DecodedText(std::string_view bytes, std::string_view origin);
-  DecodedText(const DecodedText&) = delete;
-  DecodedText& operator=(const DecodedText&) = delete;
 
   std::string_view text() const { return text_; }
 

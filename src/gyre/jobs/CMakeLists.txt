@@ -3,7 +3,7 @@ gyre_layer(jobs
   USES gyre_api Threads::Threads)
 target_link_libraries(gyre_jobs PRIVATE gyre_asio)
 gyre_tests(scheduler
-  SOURCES dispatcher_test.cpp lanes_test.cpp placement_test.cpp scheduler_test.cpp
+  SOURCES dispatcher_test.cpp placement_test.cpp scheduler_test.cpp
   USES gyre_jobs)
 
 # Only the program links the rest, so the library does not depend on xxHash.
@@ -12,7 +12,7 @@ if(NOT GYRE_BUILD_PROGRAM)
 endif()
 gyre_layer(file_jobs
   SOURCES
-    files/claims.cpp files/file_batch.cpp files/job_file.cpp files/outputs.cpp files/receipt.cpp
+    files/file_batch.cpp files/job_file.cpp files/outputs.cpp files/receipt.cpp
     files/results.cpp files/worker.cpp
     processes/child.cpp processes/hosts.cpp processes/messages.cpp processes/worker_process.cpp
   USES gyre_jobs nlohmann_json::nlohmann_json)

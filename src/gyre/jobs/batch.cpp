@@ -37,9 +37,7 @@ Workers Workers::open(std::string_view choice, const WorkerOptions& options) {
 }
 
 std::vector<std::string> Workers::names() const {
-  std::vector<std::string> names;
-  for (const jobs::WorkerTraits& traits : state_of(*this).traits) names.push_back(traits.device);
-  return names;
+  return map_vector(state_of(*this).traits, &jobs::WorkerTraits::device);
 }
 
 const std::vector<std::string>& Workers::notes() const { return state_of(*this).notes; }

@@ -33,13 +33,11 @@ size_t room_in(Lane& lane) {
 }
 
 // Adds to a total for as long as it lives.
-class Holding {
+class Holding : public Immovable {
  public:
   Holding(std::atomic<size_t>& total, size_t bytes) : total_(total), bytes_(bytes) {
     total_ += bytes_;
   }
-  Holding(const Holding&) = delete;
-  Holding& operator=(const Holding&) = delete;
   ~Holding() { total_ -= bytes_; }
 
  private:

@@ -20,7 +20,6 @@
 #include <mutex>
 #include <thread>
 
-#include "gyre/base/error.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/jobs/scheduler.hpp"
 

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "gyre/api/prover.hpp"
-#include "gyre/base/lru.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::jobs {
 

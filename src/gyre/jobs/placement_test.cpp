@@ -1,14 +1,9 @@
 #include "gyre/jobs/placement.hpp"
 
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
-#include "gyre/base/error.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::jobs {
 namespace {
-
-using testing::ElementsAre;
 
 std::vector<std::string> placed(size_t n_gpus, PlacementOptions options) {
   std::vector<WorkerTraits> gpus;

@@ -1,15 +1,13 @@
 #include "gyre/jobs/scheduler.hpp"
 
-#include <gmock/gmock.h>
-
 #include <algorithm>
 #include <random>
+
+#include "tests/support/assertions.hpp"
 
 namespace gyre::jobs {
 namespace {
 
-using testing::ElementsAre;
-using testing::IsEmpty;
 using testing::Pair;
 using Outcome = Scheduler::Outcome;
 using Starts = std::vector<std::pair<Scheduler::JobId, size_t>>;
@@ -255,7 +253,7 @@ TEST(Scheduler, EveryJobEndsOnceWhateverFails) {
       running.pop_back();
     }
     for (const Scheduler::JobId job : scheduler.take_stranded()) ++n_endings[job];
-    ASSERT_THAT(n_endings, testing::Each(1)) << "seed " << seed;
+    ASSERT_THAT(n_endings, Each(1)) << "seed " << seed;
   }
 }
 

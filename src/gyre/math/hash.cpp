@@ -58,6 +58,14 @@ Digest hash_pair(Hash hash, const Digest& left, const Digest& right) {
   return std::to_array(digest);
 }
 
+std::string hash_names() {
+  std::string names(kHashes.front().name);
+  for (size_t i = 1; i < kHashes.size(); ++i) {
+    names.append(i + 1 < kHashes.size() ? ", " : " or ").append(kHashes[i].name);
+  }
+  return names;
+}
+
 size_t n_state_words(Hash hash) {
   return with_hasher(hash, [](auto type) { return decltype(type)::type::kStateWords; });
 }

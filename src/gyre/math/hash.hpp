@@ -18,6 +18,9 @@ Digest blake2s(std::string_view bytes, bool reduces = false);
 Digest hash_row(Hash hash, std::span<const M31> values);
 Digest hash_pair(Hash hash, const Digest& left, const Digest& right);
 
+// As a list in a sentence. The first is the default.
+std::string hash_names();
+
 // The words that its row hasher keeps between blocks.
 size_t n_state_words(Hash hash);
 

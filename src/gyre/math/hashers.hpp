@@ -11,8 +11,6 @@
 //    that file in cmake/Cuda.cmake.
 // 4. Say in circle/channel.cpp how a transcript is packed for it.
 
-#include <type_traits>
-
 #include "gyre/math/blake2s.hpp"
 #include "gyre/math/digest.hpp"
 #include "gyre/math/poseidon252.hpp"

@@ -5,7 +5,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "gyre/air/heights.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -14,14 +13,13 @@ namespace gyre::protocol {
 namespace {
 
 [[noreturn]] void fail_no_table(const air::Definition& air, const std::string& name) {
-  std::vector<std::string> names(air.tables.size());
-  std::ranges::transform(air.tables, names.begin(), &air::Table::name);
+  const std::vector<std::string> names = map_vector(air.tables, &air::Table::name);
   fail_input("{} has no table {}{}", air.origin, quote(name), suggest(name, names));
 }
 
 uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const Trace& trace,
                            const HeightRule& rule) {
-  try {
+  return blaming(trace.origin.empty() ? "the trace of " + quote(table.name) : trace.origin, [&] {
     if (trace.view.n_columns != table.columns.size()) {
       fail_input("the trace has {} columns, but table {} has {}", trace.view.n_columns,
                  quote(table.name), table.columns.size());
@@ -35,10 +33,7 @@ uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const T
     if (rule) rule(table, log_rows);
     air::require_allowed_height(table, log_rows);
     return log_rows;
-  } catch (const Error& error) {
-    fail_input("{}: {}", trace.origin.empty() ? "the trace of " + quote(table.name) : trace.origin,
-               error.what());
-  }
+  });
 }
 
 uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) {
@@ -50,6 +45,13 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
                quote(air.definition.fixed_groups[group].file));
   }
   return static_cast<uint32_t>(std::countr_zero(n_rows));
+}
+
+void require_fixed_heights(const AirState& air, const air::Table& table, uint32_t log_rows) {
+  for (const uint32_t group : table.fixed_groups) {
+    air::require_fixed_height(table, log_rows, air.definition.fixed_groups[group],
+                              air.fixed_group(group).n_rows());
+  }
 }
 
 }  // namespace
@@ -80,13 +82,8 @@ air::Heights trace_heights(const AirState& air, const Traces& traces, const Heig
 air::Heights heights_of(const AirState& air, const Traces& traces) {
   air::Heights heights = trace_heights(air, traces);
   for (size_t i = 0; i < heights.size(); ++i) {
-    const air::Table& table = air.definition.tables[i];
     const std::optional<uint32_t> log_rows = heights[i];
-    if (!log_rows) continue;
-    for (const uint32_t group : table.fixed_groups) {
-      air::require_fixed_height(table, *log_rows, air.definition.fixed_groups[group],
-                                air.fixed_group(group).n_rows());
-    }
+    if (log_rows) require_fixed_heights(air, air.definition.tables[i], *log_rows);
   }
   if (std::ranges::max(heights) == std::nullopt) fail_input("every table is absent");
   air::require_counts_cannot_wrap(air.definition, heights, modulus_of(air.field()));
@@ -94,21 +91,15 @@ air::Heights heights_of(const AirState& air, const Traces& traces) {
 }
 
 std::vector<uint32_t> fixed_log_rows(const AirState& air) {
-  std::vector<uint32_t> log_rows;
-  log_rows.reserve(air.definition.tables.size());
-  for (const air::Table& table : air.definition.tables) {
-    log_rows.push_back(table.fixed_groups.empty() ? 0 : fixed_log_rows(air, table));
-  }
-  return log_rows;
+  return map_vector(air.definition.tables, [&](const air::Table& table) {
+    return table.fixed_groups.empty() ? 0 : fixed_log_rows(air, table);
+  });
 }
 
 uint32_t fixed_log_rows(const AirState& air, const air::Table& table) {
   const size_t n_rows = air.fixed_group(table.fixed_groups.front()).n_rows();
   const auto log_rows = static_cast<uint32_t>(std::countr_zero(n_rows));
-  for (const uint32_t group : table.fixed_groups) {
-    air::require_fixed_height(table, log_rows, air.definition.fixed_groups[group],
-                              air.fixed_group(group).n_rows());
-  }
+  require_fixed_heights(air, table, log_rows);
   return log_rows;
 }
 
@@ -129,13 +120,11 @@ void require_public_names(const AirState& air, const PublicValues& values) {
 
 std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicValues& values) {
   require_public_names(air, values);
-  std::vector<uint32_t> ordered;
-  for (const std::string& name : air.definition.publics) {
+  return map_vector(air.definition.publics, [&](const std::string& name) {
     const auto value = values.find(name);
     if (value == values.end()) fail_input("the public value {} is missing", quote(name));
-    ordered.push_back(value->second);
-  }
-  return ordered;
+    return value->second;
+  });
 }
 
 void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key) {

@@ -5,10 +5,12 @@
 // that, and a *driver* (runtime/driver.hpp) is its side of proving. choice.hpp alone picks between
 // the protocols, so the code above it is written once.
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <functional>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
-#include <span>
+#include <utility>
+#include <vector>
 
 #include "gyre/air/file_frame.hpp"
 #include "gyre/api/verifier.hpp"
@@ -22,7 +24,7 @@ namespace gyre::protocol {
 // passed.
 using FixedRoots = std::function<std::vector<Digest>(const Statement& claimed)>;
 
-class ProofSystem {
+class ProofSystem : public Polymorphic {
  public:
   struct Traits {
     Protocol protocol;
@@ -32,9 +34,6 @@ class ProofSystem {
   };
 
   explicit ProofSystem(const Traits& given) : traits(given) {}
-  ProofSystem(const ProofSystem&) = delete;
-  ProofSystem& operator=(const ProofSystem&) = delete;
-  virtual ~ProofSystem() = default;
 
   const Traits traits;
 
@@ -94,5 +93,33 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
 uint32_t require_bounded_height(const air::Table& table, uint32_t log_rows);
 // A bound for each table would leave out its width, and the number of tables.
 void require_bounded_total(uint64_t n_encoded_cells, uint64_t most);
+
+// Divides a proof file into its parts. A part's size is what the encoding loses without it, so the
+// formats are not described twice.
+template <class Contents>
+class ProofDivider {
+ public:
+  ProofDivider(Contents contents, size_t size_bytes)
+      : rest_(std::move(contents)), rest_bytes_(size_bytes) {}
+
+  Contents& rest() { return rest_; }
+
+  template <class... Lists>
+  void take(std::string_view name, Lists&... lists) {
+    (lists.clear(), ...);
+    const size_t before_bytes = std::exchange(rest_bytes_, encode(rest_).size());
+    parts_.push_back({name, before_bytes - rest_bytes_});
+  }
+
+  std::vector<ProofPart> finish() {
+    parts_.push_back({"statement and header", rest_bytes_});
+    return parts_;
+  }
+
+ private:
+  Contents rest_;
+  size_t rest_bytes_;
+  std::vector<ProofPart> parts_;
+};
 
 }  // namespace gyre::protocol

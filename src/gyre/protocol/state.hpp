@@ -7,6 +7,7 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/api/swirl_tables.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/io/table_file.hpp"
 #include "gyre/math/field.hpp"
 
@@ -50,12 +51,7 @@ struct AirState {
 };
 
 // A decoded file, of which each protocol has its own kind.
-struct FileState {
-  FileState() = default;
-  FileState(const FileState&) = delete;
-  FileState& operator=(const FileState&) = delete;
-  virtual ~FileState() = default;
-
+struct FileState : Polymorphic {
   virtual Statement statement() const = 0;
   // In upstream's encoding.
   virtual std::string exported() const = 0;

@@ -18,39 +18,16 @@ void expect_public_values(const Statement& statement, const PublicValues& expect
   }
 }
 
-void require_cached_groups(const AirState& air, const VerifyOptions& options) {
-  for (const auto& [name, roots] : options.cached_roots) {
-    air.require_protocol(Protocol::kSwirl, "a root of cached columns");
-    const air::Table& table = air.definition.tables[table_named(air.definition, name)];
-    if (roots.size() != table.cached.size()) {
-      fail_input("table {} has {} of cached columns, and is required to have {}", quote(name),
-                 counted(table.cached.size(), "group"), counted(roots.size(), "root"));
-    }
-  }
-}
-
-void expect_cached_roots(const Statement& statement, const VerifyOptions& options) {
-  for (const TableRows& table : statement.tables) {
-    const auto required = options.cached_roots.find(table.name);
-    if (required != options.cached_roots.end() && table.cached_roots != required->second) {
-      throw Rejection(fmt::format("it does not have the required cached columns in table {}",
-                                  quote(table.name)));
-    }
-  }
-}
-
 }  // namespace
 
 Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options,
                const FixedRoots& fixed_roots) {
   const AirState& state = state_of(air);
   require_public_names(state, options.public_values);
-  require_cached_groups(state, options);
   try {
     expect(proof_bytes.size() <= kMostProofBytes, "it is larger than any proof may be");
     Statement statement = state.system.verify(state, proof_bytes, options, fixed_roots);
     expect_public_values(statement, options.public_values);
-    expect_cached_roots(statement, options);
     return {.accepted = true, .statement = std::move(statement)};
   } catch (const Rejection& rejection) {
     return {.reason = rejection.what()};

@@ -3,6 +3,6 @@ gyre_layer(runtime
     buffers.cpp device.cpp device_pool.cpp forecast.cpp planner.cpp
     prover.cpp ranks.cpp traces.cpp
     devices/choice.cpp devices/devices.cpp devices/peers.cpp
-    devices/survey.cpp devices/team.cpp devices/topology.cpp
+    devices/team.cpp devices/topology.cpp
   USES gyre_comm gyre_cpu gyre_gpu gyre_protocol gyre_shard)
 target_link_libraries(gyre_runtime PRIVATE OpenMP::OpenMP_CXX)

@@ -41,13 +41,11 @@ namespace {
 using Member = detail::DevicePoolState::Member;
 
 // A thread's sole use of a device.
-class Lease {
+class Lease : public Immovable {
  public:
   explicit Lease(Member& member) : member_(member), lock_(member.mutex) {
     member.user = std::this_thread::get_id();
   }
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
   ~Lease() { member_.user = std::thread::id(); }
 
   void run(const std::function<void(const Device&, size_t)>& task, size_t index) const {

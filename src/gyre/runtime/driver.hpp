@@ -31,17 +31,12 @@ struct UncheckedProof {
 
 // Proves one AIR on one device. Between proofs it keeps its *setup* there: the commitment to the
 // fixed columns, and the compiled constraints.
-class AirProver {
+class AirProver : public Polymorphic {
  public:
-  AirProver() = default;
-  AirProver(const AirProver&) = delete;
-  AirProver& operator=(const AirProver&) = delete;
-  virtual ~AirProver() = default;
-
   // Each of these refuses traces of the wrong shape. Only `prove` reads their values, and it throws
   // kUnsatisfied if they break the AIR.
-  virtual ProofShape shape_of(const detail::AirState& air, const Traces& traces,
-                              const ProveOptions& options) = 0;
+  virtual ProofShape shape_of(const Device& device, const detail::AirState& air,
+                              const Traces& traces, const ProveOptions& options) = 0;
   virtual Key make_key(const Job& job) = 0;
   virtual UncheckedProof prove(const Job& job) = 0;
 
@@ -50,13 +45,8 @@ class AirProver {
   virtual void diagnose(const Job& /*job*/) const {}
 };
 
-class Driver {
+class Driver : public Polymorphic {
  public:
-  Driver() = default;
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
-  virtual ~Driver() = default;
-
   // Those of a whole proof, in order, without the ones that come round again and again.
   virtual std::span<const Stage> stages() const = 0;
   // Whether a setup serves traces of one set of heights only.

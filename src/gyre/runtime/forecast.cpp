@@ -51,7 +51,7 @@ class Forecaster {
   Forecaster(detail::ProverState& prover, const Traces& traces, const ProveOptions& options)
       : device_(state_of(prover.device)),
         ranks_(device_),
-        script_(runtime::task_of(prover, traces, options).script),
+        script_(runtime::task_of(prover, traces, runtime::without_cached_columns(options)).script),
         topology_(survey_gpus(device_.ops().memory_kind() == Memory::kGpu ? "gpu" : "cpu")),
         speeds_(speeds_of(device_.ops(), topology_)) {}
 

@@ -9,7 +9,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/comm/groups.hpp"
-#include "gyre/cpu/host_room.hpp"
+#include "gyre/cpu/host_pool.hpp"
 #include "gyre/runtime/devices/devices.hpp"
 
 namespace gyre::runtime {

@@ -46,6 +46,11 @@ Traces with_zero_public_values(const detail::AirState& air, Traces traces) {
 
 }  // namespace
 
+ProveOptions without_cached_columns(ProveOptions options) {
+  options.cached.clear();
+  return options;
+}
+
 void require_verified(const std::function<void()>& verify) {
   try {
     verify();
@@ -62,7 +67,7 @@ Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& opti
     trace.owner.reset();
   }
   const ProveOptions quiet{options.circle, options.swirl, options.key, options.cached};
-  Task task{prover.prover->shape_of(state_of(prover.air), traces, options)};
+  Task task{prover.prover->shape_of(prover.device, state_of(prover.air), traces, options)};
   task.script = [air = prover.air, &driver = prover.driver, unread, quiet](const Device& stand_in,
                                                                            Ranks& ranks) {
     driver.make_prover()->prove({stand_in, state_of(air), ranks, unread, quiet});
@@ -71,7 +76,8 @@ Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& opti
 }
 
 void plan_proof(ProverState& prover, const Job& job) {
-  if (prover.planned_shape != prover.prover->shape_of(job.air, job.traces, job.options)) {
+  if (prover.planned_shape !=
+      prover.prover->shape_of(job.device, job.air, job.traces, job.options)) {
     Task task = task_of(prover, job.traces, job.options);
     task.release = [&] { prover.prover = prover.driver.make_prover(); };
     task.advice = "; `gyre plan` shows the choices";
@@ -83,8 +89,9 @@ void plan_proof(ProverState& prover, const Job& job) {
 
 void plan_part_of_proof(ProverState& prover, const Job& job) {
   const Traces traces = with_zero_public_values(job.air, job.traces);
+  const ProveOptions options = without_cached_columns(job.options);
   plan_or_take_leanest(job.ranks, [&] {
-    plan_proof(prover, {job.device, job.air, job.ranks, traces, job.options});
+    plan_proof(prover, {job.device, job.air, job.ranks, traces, options});
   });
 }
 

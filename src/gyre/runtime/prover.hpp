@@ -49,6 +49,10 @@ Key make_key(ProverState& prover, const Traces& traces, const ProveOptions& opti
 // those on the CPU.
 void require_key_fits(const Driver& driver, const Air& air, const Traces& traces, const Key& key);
 
+// Commitments that exist fix the ranks and the tier, and take no more memory. A plan for other
+// ranks, or for work that may replace them, must therefore leave them out.
+ProveOptions without_cached_columns(ProveOptions options);
+
 // A whole proof, for the planner. It does not read the traces, nor hold on to their memory.
 Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& options);
 

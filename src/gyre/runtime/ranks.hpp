@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gyre/api/prover.hpp"
-#include "gyre/base/lru.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/runtime/devices/team.hpp"
 #include "gyre/runtime/proof_shape.hpp"
 #include "gyre/shard/rank.hpp"

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
+#include "gyre/math/sampling.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 
 namespace gyre::shard {
 namespace {
 
 std::vector<Block> in_storage(TableView table, std::span<const Block> blocks) {
-  std::vector<Block> stored;
-  stored.reserve(blocks.size());
-  for (const Block block : blocks) stored.push_back(table.part.part(block));
-  return stored;
+  return map_vector(blocks, [&](Block block) { return table.part.part(block); });
 }
 
 bool are_held(const Storage& storage, std::span<const Block> blocks) {
@@ -72,6 +70,28 @@ void evaluate_batch(Rank& rank, const Polynomials& polynomials, std::span<const 
   transform_block(rank, polynomials, out, own, out);
 }
 
+// What a butterfly multiplies the upper half of the coefficients by, on its way to this node.
+M31 circle_factor(uint32_t node) {
+  const M31 twiddle = block_twiddle(node / 2);
+  return node % 2 == 0 ? twiddle : -twiddle;
+}
+
+BabyBear subgroup_factor(uint32_t node) {
+  const BabyBear twiddle = subgroup_twiddle((node - (1U << floor_log2(node))) / 2);
+  return node % 2 == 0 ? twiddle : -twiddle;
+}
+
+// Entry k is `first` times the factors of the node's ancestors that k's bits pick.
+template <class F, class Factor>
+std::vector<F> products_above(uint32_t node, uint32_t n_layers, F first, Factor factor_of) {
+  std::vector<F> products{first};
+  for (uint32_t layer = 0; layer < n_layers; ++layer) {
+    const F factor = factor_of(node >> layer);
+    for (size_t k = 0; k >> layer == 0; ++k) products.push_back(products[k] * factor);
+  }
+  return products;
+}
+
 }  // namespace
 
 void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
@@ -123,10 +143,7 @@ std::vector<Block> blocks_in_turn(const Rank& rank, Cut cut, uint32_t turn) {
 }
 
 std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns) {
-  std::vector<Piece> pieces;
-  pieces.reserve(blocks.size());
-  for (const Block block : blocks) pieces.push_back({0, n_columns, block});
-  return pieces;
+  return map_vector(blocks, [&](Block block) { return Piece{0, n_columns, block}; });
 }
 
 void transform(Rank& rank, const Transform& job) {
@@ -148,9 +165,8 @@ uint32_t BlockReader::log_rows_of(TableView table) const {
 }
 
 std::vector<Block> BlockReader::blocks_of_storage(TableView table) const {
-  std::vector<Block> blocks = blocks_;
-  for (Block& block : blocks) block = table.part.part(block.lifted_from(table.log_rows()));
-  return blocks;
+  return map_vector(
+      blocks_, [&](Block block) { return table.part.part(block.lifted_from(table.log_rows())); });
 }
 
 ConstMatrixView BlockReader::read(TableView table) {
@@ -163,10 +179,7 @@ ConstMatrixView BlockReader::read(TableView table) {
 }
 
 std::vector<const uint32_t*> BlockReader::read_columns(std::span<const TableView> columns) {
-  std::vector<const uint32_t*> pointers;
-  pointers.reserve(columns.size());
-  for (const TableView& column : columns) pointers.push_back(read(column).data);
-  return pointers;
+  return map_vector(columns, [&](const TableView& column) { return read(column).data; });
 }
 
 // A block's even rows all come from one block, and its odd rows from another.
@@ -201,6 +214,46 @@ Matrix BlockReader::read_shifted(TableView table, int32_t steps) {
   rank_.ops().shift_rows(sources.view(), log_rows, block().index << log_block, steps,
                          shifted.view());
   return shifted;
+}
+
+std::vector<uint32_t> folding_matrix(Field field, std::span<const Block> blocks,
+                                     uint32_t log_parts) {
+  std::vector<uint32_t> matrix;
+  const auto append = [&](const auto& row) {
+    for (const auto entry : row) matrix.push_back(entry.value);
+  };
+  for (const Block block : blocks) {
+    if (field == Field::kM31) {
+      append(products_above(block.node(), log_parts, M31{1}, circle_factor));
+    } else {
+      append(products_above(block.node(), log_parts, BabyBear::one(), subgroup_factor));
+    }
+  }
+  return matrix;
+}
+
+std::vector<uint32_t> unfolding_matrix(Domain domain, uint32_t log_blocks) {
+  const uint32_t n_blocks = 1U << log_blocks;
+  std::vector<uint32_t> matrix(size_t{n_blocks} * n_blocks);
+  for (uint32_t block = 0; block < n_blocks; ++block) {
+    const std::vector<M31> column =
+        products_above(Block{log_blocks, block}.of(domain).node, log_blocks,
+                       divide_by_power_of_two(M31{1}, log_blocks),
+                       [](uint32_t node) { return inverse(circle_factor(node)); });
+    for (size_t k = 0; k < n_blocks; ++k) matrix[k * n_blocks + block] = column[k].value;
+  }
+  return matrix;
+}
+
+QM31 weight_at(const CirclePoint<QM31>& point, Domain domain, Block block) {
+  const BasisFactors basis = BasisFactors::at(point);
+  const Domain own = block.of(domain);
+  QM31 weight = to_qm31(divide_by_power_of_two(M31{1}, block.log_count));
+  for (uint32_t layer = 0; layer < block.log_count; ++layer) {
+    weight = weight + weight * basis.factors[own.log_size + layer] *
+                          inverse(circle_factor(own.node >> layer));
+  }
+  return weight;
 }
 
 }  // namespace gyre::shard

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "gyre/math/field.hpp"
 #include "gyre/shard/cut.hpp"
 #include "gyre/shard/table.hpp"
 
@@ -41,14 +40,12 @@ void transform(Rank& rank, const Transform& job);
 size_t columns_in_batch(const Rank& rank, uint32_t log_rows);
 
 // Reads tables of mixed heights for one turn of some work. Making one checks for a stop.
-class BlockReader {
+class BlockReader : public Immovable {
  public:
   BlockReader(Rank& rank, Cut cut, uint32_t turn)
       : rank_(rank), blocks_(blocks_in_turn(rank, cut, turn)) {
     rank.check_stop();
   }
-  BlockReader(const BlockReader&) = delete;
-  BlockReader& operator=(const BlockReader&) = delete;
   ~BlockReader() { rank_.ops().spill_pool().page_out(); }
 
   Block block() const { return blocks_[rank_.index()]; }

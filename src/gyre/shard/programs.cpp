@@ -67,13 +67,11 @@ Table run_program(Rank& rank, const PreparedTape& tape, std::span<const TableVie
   Program& program = *tape.program;
   const Cut cut = rank.cut_for(log_rows - log_step).with_bands(log_step);
   Table out(rank, program.tape().n_outputs, log_rows, cut);
-  std::vector<TableView> heads;
-  heads.reserve(columns.size());
-  for (const TableView& column : columns) heads.push_back(column.block(log_rows, 0));
-  std::vector<std::vector<uint32_t>> uniforms;
-  for (const std::vector<M31>& parameters : parameters_by_block) {
-    uniforms.push_back(tape::bind(program.tape(), parameters));
-  }
+  const std::vector<TableView> heads =
+      map_vector(columns, [&](const TableView& column) { return column.block(log_rows, 0); });
+  const std::vector<std::vector<uint32_t>> uniforms = map_vector(
+      parameters_by_block,
+      [&](const std::vector<M31>& parameters) { return tape::bind(program.tape(), parameters); });
 
   const uint32_t log_sets = floor_log2(uniforms.size());
   for (uint32_t turn = 0; turn < cut.n_turns(); ++turn) {

@@ -1,9 +1,6 @@
 #include "gyre/shard/rank.hpp"
 
-#include <algorithm>
-
 #include "gyre/base/fail.hpp"
-#include "gyre/hal/ops.hpp"
 
 namespace gyre::shard {
 namespace {

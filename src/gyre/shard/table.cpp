@@ -65,10 +65,7 @@ TableList TableList::share() const {
 }
 
 std::vector<TableView> TableList::views() const {
-  std::vector<TableView> views;
-  views.reserve(tables_.size());
-  for (const Table& table : tables_) views.push_back(table.view());
-  return views;
+  return map_vector(tables_, [](const Table& table) { return table.view(); });
 }
 
 }  // namespace gyre::shard

@@ -1,12 +1,12 @@
 # The verifier, and all that it shares with the prover. It needs no device.
 gyre_layer(swirl
   SOURCES
-    air_rules.cpp expressions.cpp hashing.cpp layout.cpp polynomials.cpp settings.cpp
+    air_rules.cpp hashing.cpp layout.cpp polynomials.cpp settings.cpp
     proof_system.cpp security.cpp transcript.cpp
     format/files.cpp format/json.cpp format/key_codec.cpp format/key_rules.cpp
     format/proof_codec.cpp
     keygen/agreement.cpp keygen/key_constraints.cpp keygen/keygen.cpp
-    verifier/gkr.cpp verifier/shape.cpp verifier/stacking.cpp verifier/verifier.cpp
+    verifier/stacking.cpp verifier/verifier.cpp
     verifier/whir.cpp verifier/zerocheck.cpp
   USES gyre_protocol)
 
@@ -17,7 +17,7 @@ gyre_tests(swirl
 gyre_layer(swirl_prover
   SOURCES
     prover/chunk_polynomials.cpp prover/gkr.cpp prover/prover.cpp prover/proving_key.cpp
-    prover/stacking.cpp prover/table_tapes.cpp prover/whir.cpp prover/zerocheck.cpp
+    prover/stacking.cpp prover/whir.cpp prover/zerocheck.cpp
   USES gyre_swirl gyre_shard)
 
 gyre_layer(swirl_driver

@@ -1,13 +1,10 @@
 #include "gyre/swirl/air_rules.hpp"
 
-#include <algorithm>
-
 #include "gyre/air/expressions.hpp"
-#include "gyre/air/heights.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/swirl/format/key_rules.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/layout.hpp"
 
 namespace gyre::swirl {

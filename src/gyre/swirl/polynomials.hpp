@@ -3,10 +3,13 @@
 // Small polynomials that the prover and the verifier both evaluate. D is the subgroup of 2^log_size
 // elements. Multilinear variables are listed from the lowest bit of an index.
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "gyre/math/quartic.hpp"
+#include "gyre/swirl/layout.hpp"
+#include "gyre/swirl/proof.hpp"
 
 namespace gyre::swirl {
 
@@ -42,5 +45,26 @@ std::vector<Quartic> eq_table(Point x);
 Quartic subgroup_eq(uint32_t log_size, const Quartic& x, const Quartic& y);
 // For each point of D in order, its Lagrange polynomial at x.
 std::vector<Quartic> lagrange_basis(uint32_t log_size, const Quartic& x);
+
+// A table's expressions at the zerocheck's random point, from its columns' openings there.
+
+// What a table's nodes read.
+struct NodeInputs {
+  std::function<Quartic(const Cell&)> cell;
+  std::function<Quartic(uint32_t index)> public_value;
+  Quartic first{};
+  Quartic last{};
+};
+
+std::vector<Quartic> evaluate_nodes(const TableKey& table, const NodeInputs& inputs);
+
+// The coordinate of a trace's own low rows, given that of the lifted ones.
+Quartic own_coordinate(const TraceLayout& trace, const Quartic& lifted);
+
+// The value of each node. `point` is the univariate round's challenge and then the others'. The
+// openings must have the key's shape.
+std::vector<Quartic> evaluate_nodes(const Layout& layout, const TraceLayout& trace,
+                                    std::span<const BabyBear> public_values,
+                                    const TableOpenings& openings, Point point);
 
 }  // namespace gyre::swirl

@@ -7,7 +7,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/protocol/inputs.hpp"
-#include "gyre/protocol/proof_divider.hpp"
+#include "gyre/protocol/proof_system.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
@@ -37,9 +37,7 @@ Statement statement_of(const ProofFile& file) {
     const std::optional<TableClaim>& claim = file.proof.tables[i];
     if (!claim) continue;
     table.n_rows = air::n_rows_of(claim->log_rows);
-    for (const Digest& root : claim->cached_roots) {
-      table.cached_roots.push_back(integers_of(root));
-    }
+    table.cached_roots = map_vector(claim->cached_roots, integers_of);
   }
   return statement;
 }
@@ -115,8 +113,7 @@ ProofFile verify_without_key(const AirState& air, std::string_view bytes,
   expect(preset_of(header.params).has_value(),
          "its settings are not a preset's, so it can be verified only with a key");
 
-  std::vector<Digest> roots(header.tables.size());
-  std::ranges::transform(header.tables, roots.begin(), &TableHeader::fixed_root);
+  const std::vector<Digest> roots = map_vector(header.tables, &TableHeader::fixed_root);
   Key key = rejecting([&] { return draft_key(air.definition, header.params, log_rows); });
   finish_key(key, roots);
   expect(header.key_hash == key.hash,
@@ -157,6 +154,26 @@ Settings settings_from(const SettingsFlags& flags) {
     settings.params = load_params(*flags.params);
   }
   return settings;
+}
+
+void require_cached_groups(const AirState& air, const VerifyOptions& options) {
+  for (const auto& [name, roots] : options.cached_roots) {
+    const air::Table& table = air.definition.tables[protocol::table_named(air.definition, name)];
+    if (roots.size() != table.cached.size()) {
+      fail_input("table {} has {} of cached columns, and is required to have {}", quote(name),
+                 counted(table.cached.size(), "group"), counted(roots.size(), "root"));
+    }
+  }
+}
+
+void expect_cached_roots(const Statement& statement, const VerifyOptions& options) {
+  for (const TableRows& table : statement.tables) {
+    const auto required = options.cached_roots.find(table.name);
+    if (required != options.cached_roots.end() && table.cached_roots != required->second) {
+      throw Rejection(fmt::format("it does not have the required cached columns in table {}",
+                                  quote(table.name)));
+    }
+  }
 }
 
 class SwirlSystem final : public protocol::ProofSystem {
@@ -202,8 +219,12 @@ class SwirlSystem final : public protocol::ProofSystem {
   Statement verify(const AirState& air, std::string_view bytes, const VerifyOptions& options,
                    const protocol::FixedRoots& fixed_roots) const override {
     const uint32_t least = options.min_security_bits;
-    return statement_of(options.key ? verify_with_key(air, bytes, *options.key, least)
-                                    : verify_without_key(air, bytes, least, fixed_roots));
+    require_cached_groups(air, options);
+    Statement statement =
+        statement_of(options.key ? verify_with_key(air, bytes, *options.key, least)
+                                 : verify_without_key(air, bytes, least, fixed_roots));
+    expect_cached_roots(statement, options);
+    return statement;
   }
 
   std::optional<std::string_view> first_flag(const SettingsFlags& flags) const override {
@@ -292,12 +313,8 @@ const KeyFile& key_for(const AirState& air, const gyre::Key& key) {
 
 void require_agreement(const AirState& air, const gyre::Key& key) {
   const KeyFile& file = key_for(air, key);
-  try {
-    require_agreement(air.definition, *file.key);
-  } catch (const Error& error) {
-    fail_input("{} was made for another AIR than {}: {}", state_of(key).origin,
-               air.definition.origin, error.what());
-  }
+  blaming(state_of(key).origin + " was made for another AIR than " + air.definition.origin,
+          [&] { require_agreement(air.definition, *file.key); });
 }
 
 void require_affordable(const air::Definition& air, const Key& key) {

@@ -8,7 +8,6 @@
 #include "gyre/base/text.hpp"
 #include "gyre/math/baby_bear.hpp"
 #include "gyre/swirl/layout.hpp"
-#include "gyre/swirl/params.hpp"
 #include "gyre/swirl/security.hpp"
 
 namespace gyre::swirl {

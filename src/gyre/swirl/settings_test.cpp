@@ -1,16 +1,12 @@
-#include <gmock/gmock.h>
 
 #include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/security.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {
-
-using io::input_error;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 TEST(Presets, HaveUpstreamsQueriesAndGrinding) {
   EXPECT_THAT(preset_params(Preset::kApp, 24).n_queries, ElementsAre(193, 88, 81, 81));
@@ -121,8 +117,7 @@ TEST(ParamsFile, HoldsWhatTheKeyHolds) {
 TEST(ParamsFile, NamesItsFaults) {
   const io::ScratchFolder folder;
   const auto refusal = [](const std::string& from, const std::string& to) {
-    std::string text = params_json(preset_params(Preset::kApp, 12));
-    io::save("p.json", text.replace(text.find(from), from.size(), to));
+    io::save("p.json", replaced(params_json(preset_params(Preset::kApp, 12)), from, to));
     return input_error([] { load_params("p.json"); });
   };
   EXPECT_THAT(refusal("n_stack", "nstack"), HasSubstr("did you mean 'n_stack'"));

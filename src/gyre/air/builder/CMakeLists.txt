@@ -1,3 +1,3 @@
 gyre_layer(builder
-  SOURCES air_builder.cpp expr.cpp expr_writer.cpp table_builder.cpp
+  SOURCES air_builder.cpp expr.cpp expr_writer.cpp
   USES gyre_air nlohmann_json::nlohmann_json)

@@ -2,17 +2,13 @@
 
 #include "gyre/api/air_builder.hpp"
 
-#include <gmock/gmock.h>
-
 #include <algorithm>
 
 #include "gyre/air/parse/air_file.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre {
 namespace {
-
-using testing::HasSubstr;
 
 air::Definition parse(std::string_view json) { return air::parse_air(json, "air.json", ""); }
 
@@ -34,14 +30,13 @@ TEST(BuiltJson, GivesEachConstraintALineForMessagesToCite) {
   table.assert_zero(a);
   const std::string json = air.to_json();
   const auto line = 1 + std::ranges::count(json.substr(0, json.find("shift")), '\n');
-  EXPECT_THAT(io::input_error([&] { parse(json); }),
-              HasSubstr(fmt::format("line {}: table 't', constraint 2", line)));
+  EXPECT_REFUSED(parse(json), fmt::format("line {}: table 't', constraint 2", line));
 }
 
 TEST(BuiltJson, RefusesAPathThatIsNotUtf8) {
   const AirBuilder air;
   air.add_table("t").fixed_column("a", "caf\xe9.csv");
-  EXPECT_THAT(io::input_error([&] { air.to_json(); }), HasSubstr("is not valid UTF-8"));
+  EXPECT_REFUSED(air.to_json(), "is not valid UTF-8");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "gyre/air/builder/expr_node.hpp"
+#include "gyre/air/builder/air_draft.hpp"
 #include "gyre/base/fail.hpp"
 
 namespace gyre {

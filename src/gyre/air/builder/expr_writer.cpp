@@ -1,4 +1,4 @@
-#include "gyre/air/builder/expr_node.hpp"
+#include "gyre/air/builder/air_draft.hpp"
 
 #include <algorithm>
 

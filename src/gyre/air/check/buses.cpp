@@ -12,8 +12,9 @@
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/expressions.hpp"
 #include "gyre/air/heights.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::air {
 namespace {
@@ -79,11 +80,9 @@ struct Imbalance {
 
 std::string heading(const Witness& witness, const Use& use, int64_t net_count) {
   const Lookup& lookup = use.table.lookups[use.lookup];
-  std::vector<std::string> tuple;
-  tuple.reserve(lookup.values.size());
-  for (const Expression& value : lookup.values) {
-    tuple.push_back(show(witness.field, use.evaluator.values_of(value.root)[use.lane]));
-  }
+  const std::vector<std::string> tuple = map_vector(lookup.values, [&](const Expression& value) {
+    return show(witness.field, use.evaluator.values_of(value.root)[use.lane]);
+  });
   const bool wraps = net_count % modulus_of(witness.field) == 0;
   return fmt::format("bus {}: the tuple ({}) has a net count of {}{}:",
                      quote(witness.air->buses[lookup.bus].name), fmt::join(tuple, ", "), net_count,

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "gyre/air/check/check.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

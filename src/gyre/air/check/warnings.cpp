@@ -8,8 +8,7 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/expressions.hpp"
-#include "gyre/air/heights.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "gyre/air/definition.hpp"
 #include "gyre/air/parse/table_parser.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"

@@ -1,18 +1,13 @@
 #include "gyre/air/parse/air_file.hpp"
 
-#include <gmock/gmock.h>
-
 #include "tests/support/airs.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 
 namespace gyre::air {
 namespace {
 
-using io::input_error;
-using testing::ElementsAre;
-using testing::EndsWith;
 using testing::FieldsAre;
-using testing::StartsWith;
 
 // A piece of JSON, and the message that it earns.
 using Case = std::pair<std::string, std::string>;

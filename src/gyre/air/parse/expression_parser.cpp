@@ -1,4 +1,4 @@
-#include "gyre/air/parse/expression_parser.hpp"
+#include "gyre/air/parse/table_parser.hpp"
 
 #include <fmt/core.h>
 

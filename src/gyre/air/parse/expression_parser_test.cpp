@@ -1,14 +1,11 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include "gyre/air/definition.hpp"
+#include "gyre/air/expressions.hpp"
 #include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 
 namespace gyre::air {
 namespace {
-
-using testing::HasSubstr;
 
 // The constraint with every operation in brackets, rebuilt through the nodes' operands.
 std::string bracketed(const std::string& text, const std::string& lets = "") {
@@ -44,7 +41,7 @@ uint32_t degree(const std::string& text, const std::string& lets = "") {
 }
 
 std::string error_of(const std::string& text, const std::string& lets = "") {
-  return io::input_error([&] { air_of_constraint(text, lets); });
+  return input_error([&] { air_of_constraint(text, lets); });
 }
 
 TEST(Expression, FollowsPrecedenceAndGroupsToTheLeft) {
@@ -108,8 +105,8 @@ TEST(Expression, ErrorsPointAtTheirPlace) {
 TEST(Expression, AnErrorInALongTextShowsAnExcerpt) {
   const std::string sum = repeat("a + ", 100, "");
   EXPECT_THAT(error_of(sum + "oops + " + sum + "1"),
-              testing::EndsWith("\n    ..." + sum.substr(0, 32) + "oops + " + sum.substr(0, 49) +
-                                "...\n" + std::string(4 + 3 + 32, ' ') + "^^^^"));
+              EndsWith("\n    ..." + sum.substr(0, 32) + "oops + " + sum.substr(0, 49) + "...\n" +
+                       std::string(4 + 3 + 32, ' ') + "^^^^"));
 }
 
 TEST(Expression, NestingIsLimitedButLengthIsNot) {
@@ -146,6 +143,40 @@ TEST(Lets, ACycleIsSpeltOut) {
   std::string ring = R"("x99": "x0")";
   for (int i = 0; i < 99; ++i) ring += fmt::format(R"(, "x{}": "x{}")", i, i + 1);
   EXPECT_THAT(error_of("a", ring), HasSubstr("x6 -> x7 -> (84 more) -> x92 -> x93"));
+}
+
+std::string degree_error(const std::string& text, const std::string& lets = "") {
+  const Definition air = air_of_constraint(text, lets);
+  const Table& table = air.tables[0];
+  return input_error([&] { require_degree(air, table, table.constraints[0], "constraint 1", 3); });
+}
+
+TEST(Degree, TheLimitItselfIsAllowed) { EXPECT_EQ(degree_error("a * b * k * out"), "(accepted)"); }
+
+TEST(Degree, PointsAtTheWholeProductInASum) {
+  EXPECT_EQ(degree_error("a - (1 - last) * a * a * b * (b + 1) + 1"),
+            "air.json, line 1: table 't', constraint 1: its degree is 5, above the limit of 3; "
+            "this term has degree 5\n"
+            "    a - (1 - last) * a * a * b * (b + 1) + 1\n"
+            "        ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^");
+}
+
+TEST(Degree, PointsAtAFactorThatIsTooHighAlone) {
+  EXPECT_THAT(degree_error("first * (b - a^5)"),
+              EndsWith("its degree is 6, above the limit of 3; this term has degree 5\n"
+                       "    first * (b - a^5)\n"
+                       "                 ^^^"));
+}
+
+TEST(Degree, FollowsLetsAndNamesTheirDegrees) {
+  EXPECT_THAT(degree_error("b - x", R"("x": "1 + square * square", "square": "a^2")"),
+              EndsWith("this term of let 'x' has degree 4, where 'square' has degree 2\n"
+                       "    1 + square * square\n"
+                       "        ^^^^^^^^^^^^^^^"));
+}
+
+TEST(Degree, SaysWhenItHasSaturated) {
+  EXPECT_THAT(degree_error("(a^65536)^65536"), HasSubstr("its degree is 2^32 - 1 or more,"));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

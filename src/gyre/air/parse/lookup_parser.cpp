@@ -6,8 +6,8 @@
 #include <set>
 
 #include "gyre/air/definition.hpp"
-#include "gyre/air/parse/expression_parser.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::air {
 namespace {
@@ -87,8 +87,7 @@ void require_sound_batches(std::span<const Value> objects, const std::vector<Loo
 }
 
 [[noreturn]] void fail_unused_bus(const Value& member, const std::vector<Bus>& buses) {
-  std::vector<std::string> names(buses.size());
-  std::ranges::transform(buses, names.begin(), &Bus::name);
+  const std::vector<std::string> names = map_vector(buses, &Bus::name);
   member.fail(fmt::format("'buses' numbers {}, which no lookup uses{}", quote(member.key()),
                           suggest(member.key(), names)));
 }

@@ -1,4 +1,4 @@
-#include "gyre/air/parse/scope.hpp"
+#include "gyre/air/parse/table_parser.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "gyre/air/definition.hpp"
-#include "gyre/air/parse/expression_parser.hpp"
 #include "gyre/air/parse/expression_tokens.hpp"
 #include "gyre/base/text.hpp"
 

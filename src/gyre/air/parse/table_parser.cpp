@@ -5,9 +5,6 @@
 #include <bit>
 #include <utility>
 
-#include "gyre/air/definition.hpp"
-#include "gyre/air/parse/expression_parser.hpp"
-#include "gyre/air/parse/scope.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {

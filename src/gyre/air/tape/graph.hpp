@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gyre/air/tape/tape.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::tape {
 
@@ -22,11 +23,9 @@ using Product = std::pair<Value, Value>;
 
 // Records operations, merging equal ones and dropping those with a zero or a one. The tape keeps
 // their order, so make a value close to where it is used.
-class Graph {
+class Graph : public Immovable {
  public:
   explicit Graph(Field field = Field::kM31);
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
 
   Value constant(uint32_t value);  // An integer below the modulus.
   // Parameters are numbered in order of creation. They are never merged, whatever their values will

@@ -3,8 +3,6 @@
 #include <system_error>
 #include <unordered_set>
 
-#include "gyre/air/definition.hpp"
-#include "gyre/air/traces/trace_folder.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/element.hpp"

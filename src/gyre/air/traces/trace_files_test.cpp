@@ -1,22 +1,19 @@
 #include "gyre/air/traces/trace_files.hpp"
 
-#include <gmock/gmock.h>
-
 #include <array>
 
 #include "tests/support/airs.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/npy_arrays.hpp"
 
 namespace gyre::air {
 namespace {
 
-namespace fs = std::filesystem;
 using io::Columns;
 using io::columns_of;
 using io::kTestModulus;
 using io::save;
-using testing::ElementsAre;
 using testing::Key;
 
 class Traces : public testing::Test {
@@ -30,7 +27,7 @@ class Traces : public testing::Test {
     return read_traces(air_, folder, kTestModulus);
   }
   std::string error(const fs::path& folder = "traces") const {
-    return io::input_error([&] { read(folder); });
+    return input_error([&] { read(folder); });
   }
 
   io::ScratchFolder folder_;
@@ -101,13 +98,13 @@ TEST_F(Traces, AnOptionalTableInAnotherFormatIsRefusedByName) {
 TEST_F(Traces, AFileWithNoRowsDoesNotHideALookalike) {
   save("traces/hash.csv", "h\n");
   save("traces/hash.csv.gz", "");
-  EXPECT_THAT(error(), testing::HasSubstr("'hash.csv.gz' is not a .csv"));
+  EXPECT_THAT(error(), HasSubstr("'hash.csv.gz' is not a .csv"));
 }
 
 TEST_F(Traces, TwoSlipsInALongNameAreFound) {
   air_.tables[1].name = "range_check";
   save("traces/RangeChecker.csv", "");
-  EXPECT_THAT(error(), testing::HasSubstr("'RangeChecker.csv' is no table's trace"));
+  EXPECT_THAT(error(), HasSubstr("'RangeChecker.csv' is no table's trace"));
 }
 
 TEST_F(Traces, SourcesProofsHiddenFilesAndTheAirAreNoTraces) {
@@ -144,7 +141,7 @@ TEST_F(Traces, EveryFormatIsReadAndOnlyAnOptionalTableMayHaveNoRows) {
 TEST_F(Traces, AFileOfRequiredPublicValuesMustGiveOne) {
   save("none.json", "{}");
   EXPECT_EQ(
-      io::input_error([&] { read_public_values(air_, "none.json", kTestModulus); }),
+      input_error([&] { read_public_values(air_, "none.json", kTestModulus); }),
       R"(none.json gives no public value, so it would require nothing; write as in {"input": 0})");
   air_.publics.clear();
   EXPECT_EQ(read_public_values(air_, "none.json", kTestModulus), PublicValues{});

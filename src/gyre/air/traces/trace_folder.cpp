@@ -1,17 +1,15 @@
-#include "gyre/air/traces/trace_folder.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <system_error>
 #include <unordered_set>
-#include <vector>
 
 #include "gyre/air/file_frame.hpp"
 #include "gyre/air/traces/near_names.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/io/file_set.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::air {

@@ -112,8 +112,8 @@ auto CircleProver::arrange(const AirState& air, const Traces& traces, const Prov
   return latest_;
 }
 
-runtime::ProofShape CircleProver::shape_of(const AirState& air, const Traces& traces,
-                                           const ProveOptions& options) {
+runtime::ProofShape CircleProver::shape_of(const Device& /*device*/, const AirState& air,
+                                           const Traces& traces, const ProveOptions& options) {
   runtime::ProofShape shape = arrange(air, traces, options)->shape;
   for (const auto& [name, trace] : traces.tables) shape.traces.emplace_back(trace.view);
   return shape;

@@ -11,8 +11,8 @@ class CircleProver final : public runtime::AirProver {
  public:
   using Setups = std::shared_ptr<const runtime::PerRank<Setup>>;
 
-  runtime::ProofShape shape_of(const detail::AirState& air, const Traces& traces,
-                               const ProveOptions& options) override;
+  runtime::ProofShape shape_of(const Device& device, const detail::AirState& air,
+                               const Traces& traces, const ProveOptions& options) override;
   gyre::Key make_key(const runtime::Job& job) override;
   runtime::UncheckedProof prove(const runtime::Job& job) override;
 

@@ -60,9 +60,7 @@ class Encoder {
   void put(const std::string& text) { out.string(text); }
   void put(M31 value) { out.u32(value.value); }
   void put(const QM31& value) { (*this)(value[0], value[1], value[2], value[3]); }
-  void put(const Digest& digest) {
-    out.raw({reinterpret_cast<const char*>(digest.data()), sizeof digest});
-  }
+  void put(const Digest& digest) { out.words(digest); }
   void put(const TableHeight& table) { (*this)(table.name, table.log_rows); }
   void put(const Settings& s) {
     (*this)(static_cast<uint32_t>(s.hash), s.pow_bits, s.log_blowup, s.n_queries, s.log_last_layer,
@@ -105,9 +103,7 @@ class Decoder {
 
   void header(air::FileKind kind) { air::read_file_header(in, kind, Protocol::kCircle); }
 
-  void plain_digest(Digest& digest) {
-    for (uint32_t& word : digest) word = in.u32();
-  }
+  void plain_digest(Digest& digest) { digest = in.digest(); }
 
  private:
   void get(uint32_t& value) { value = in.u32(); }

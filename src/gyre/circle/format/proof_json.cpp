@@ -5,7 +5,6 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/circle/format/proof.hpp"
-#include "gyre/math/circle.hpp"
 #include "gyre/math/hash.hpp"
 
 namespace gyre::circle {

@@ -27,9 +27,7 @@ struct Commitment {
 using TreeColumns = std::vector<const shard::TableList*>;
 
 inline TreeColumns extensions_of(std::span<const Commitment* const> commitments) {
-  TreeColumns trees;
-  for (const Commitment* commitment : commitments) trees.push_back(&commitment->extensions);
-  return trees;
+  return map_vector(commitments, [](const Commitment* tree) { return &tree->extensions; });
 }
 
 inline shard::TableView column_of(const TreeColumns& trees, ColumnId id) {
@@ -40,5 +38,20 @@ inline shard::TableView column_of(const TreeColumns& trees, ColumnId id) {
 inline Domain determining_domain(uint32_t log_rows, uint32_t log_blowup) {
   return Domain::canonical(log_rows + log_blowup).head(log_rows);
 }
+
+// Some committed columns on their trace domain. Computing those again from their extensions costs
+// two short FFTs, where keeping them costs half as much memory as the extensions.
+class TraceValues {
+ public:
+  // It borrows those that are among the `kept` values, which are as Commitment's.
+  TraceValues(shard::Rank& rank, const TreeColumns& extensions, std::vector<ColumnId> wanted,
+              uint32_t log_blowup, const TreeColumns& kept = {});
+
+  // Only the wanted columns may be read.
+  TreeColumns trees() const;
+
+ private:
+  std::vector<shard::TableList> trees_;
+};
 
 }  // namespace gyre::circle

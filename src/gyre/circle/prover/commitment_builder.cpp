@@ -28,8 +28,7 @@ void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges
 
 void CommitmentBuilder::add(shard::Rank& rank, std::span<const LooseColumn> columns,
                             bool keeps_values) {
-  std::vector<const uint32_t*> pointers;
-  for (const LooseColumn& column : columns) pointers.push_back(column.data);
+  const std::vector<const uint32_t*> pointers = map_vector(columns, &LooseColumn::data);
   const size_t n_rows = columns[0].n_rows;
   try {
     add_table(

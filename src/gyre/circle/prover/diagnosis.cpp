@@ -5,7 +5,7 @@
 #include <set>
 
 #include "gyre/circle/graph_rules.hpp"
-#include "gyre/circle/prover/trace_values.hpp"
+#include "gyre/circle/prover/commitment.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
 #include "gyre/shard/transforms.hpp"
 

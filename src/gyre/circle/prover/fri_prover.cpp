@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "gyre/circle/fri.hpp"
 #include "gyre/math/twiddles.hpp"
 #include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"

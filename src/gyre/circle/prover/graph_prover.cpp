@@ -4,7 +4,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/circle/graph_rules.hpp"
-#include "gyre/circle/prover/trace_values.hpp"
+#include "gyre/circle/prover/commitment.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
 
 namespace gyre::circle {

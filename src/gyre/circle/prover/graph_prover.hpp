@@ -4,7 +4,7 @@
 // arguments have been checked.
 
 #include "gyre/circle/prover/commitment_builder.hpp"
-#include "gyre/circle/prover/program_cache.hpp"
+#include "gyre/circle/prover/row_program.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
 
 namespace gyre::circle {

@@ -231,10 +231,7 @@ GraphTape values_tape(const ExpressionGraph& graph, std::span<const uint32_t> no
 }
 
 std::vector<ColumnId> BoundComponent::columns_read() const {
-  std::vector<ColumnId> ids;
-  ids.reserve(program.masks.size());
-  for (const uint32_t mask : program.masks) ids.push_back(columns[mask]);
-  return ids;
+  return map_vector(program.masks, [&](uint32_t mask) { return columns[mask]; });
 }
 
 shard::Table BoundComponent::run(shard::Rank& rank, const TreeColumns& values) const {
@@ -260,6 +257,40 @@ LookupColumns extend_lookups(shard::Rank& rank, const BoundComponent& component,
   shard::Table sums = component.run(rank, values);
   const QM31 total = shard::running_sum(rank, sums);
   return {shard::extend(rank, std::move(sums), log_rows + log_blowup), total};
+}
+
+ProgramCache ProgramCache::for_stand_in() const {
+  ProgramCache cache;
+  cache.lowered_ = lowered_;
+  return cache;
+}
+
+uint32_t ProgramCache::number_of(const ExpressionGraph& graph) {
+  const auto next = static_cast<uint32_t>(lowered_->numbers.size());
+  return lowered_->numbers.try_emplace(graph, next).first->second;
+}
+
+BoundComponent ProgramCache::bind(shard::Rank& rank, const GraphComponent& component, Kind kind) {
+  const ExpressionGraph& graph = component.graph;
+  const std::pair key(number_of(graph), kind);
+  if (!lowered_->tapes.contains(key)) {
+    lowered_->tapes[key] =
+        kind == Kind::kConstraints ? constraints_tape(graph) : lookups_tape(graph);
+  }
+  const uint32_t log_rows = component.log_rows;
+  const auto program = programs_[key].try_emplace({log_rows, rank.cut_for(log_rows)}, rank,
+                                                  lowered_->tapes[key], log_rows);
+  return {graph, component.columns, component.parameters, program.first->second};
+}
+
+void ProgramCache::compile(shard::Rank& rank, std::span<const GraphComponent> components) {
+  std::vector<const RowProgram*> programs;
+  for (const GraphComponent& component : components) {
+    programs.push_back(&bind(rank, component, Kind::kConstraints).program);
+    if (component.graph.batches.empty()) continue;
+    programs.push_back(&bind(rank, component, Kind::kLookups).program);
+  }
+  for (const RowProgram* program : programs) program->prepared.program->finish_compiling();
 }
 
 }  // namespace gyre::circle

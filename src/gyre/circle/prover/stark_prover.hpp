@@ -1,11 +1,36 @@
 #pragma once
 
+// One rank's part in the proof of an AIR: the setup that many proofs share, and each one's steps.
+
+#include <optional>
+
 #include "gyre/circle/format/proof.hpp"
+#include "gyre/circle/layout.hpp"
 #include "gyre/circle/prover/commitment_builder.hpp"
-#include "gyre/circle/prover/setup.hpp"
+#include "gyre/circle/prover/row_program.hpp"
 #include "gyre/circle/prover/tree_prover.hpp"
 
 namespace gyre::circle {
+
+struct ComponentPrograms {
+  TableGraph table;
+  std::optional<RowProgram> added_columns;
+  std::optional<RowProgram> lookup_fractions;
+  RowProgram constraints;
+};
+
+// All that depends on the AIR, the heights and the settings, but not on the traces. It stays on the
+// device, for any number of proofs.
+struct Setup {
+  StarkLayout layout;
+  std::vector<ComponentPrograms> programs;
+  Commitment fixed;  // It keeps its values.
+};
+
+Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
+                        const FixedValues& fixed_values);
+
+Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values);
 
 // One proof, step by step, with the transcript left to the caller. Call the steps in order, and the
 // two for lookups only if the layout has any. The rank and the setup must outlive it.

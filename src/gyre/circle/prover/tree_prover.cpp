@@ -72,10 +72,9 @@ void open(shard::Rank& rank, const TreeLayout& layout, std::span<const Commitmen
   const std::vector<uint32_t> queries =
       draw_queries(channel, layout.log_leaves(), layout.settings.n_queries);
   shard::Openings openings;
-  std::vector<OpenedTree> opened;
-  for (const Commitment* tree : trees) {
-    opened.push_back(request_rows(openings, *tree, queries, layout.log_leaves(), paths != nullptr));
-  }
+  const std::vector<OpenedTree> opened = map_vector(trees, [&](const Commitment* tree) {
+    return request_rows(openings, *tree, queries, layout.log_leaves(), paths != nullptr);
+  });
   fri.request_openings(openings, queries, paths != nullptr);
   openings.fetch(rank);
 

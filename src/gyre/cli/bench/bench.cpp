@@ -15,7 +15,6 @@
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/terminal/progress_bar.hpp"
 #include "gyre/jobs/files/outputs.hpp"
 #include "gyre/math/hash.hpp"
 

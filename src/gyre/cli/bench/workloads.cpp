@@ -4,6 +4,7 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/air/parse/air_file.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/io/file.hpp"
@@ -43,16 +44,13 @@ ProveOptions Workload::prove_options(const jobs::SettingsFlags& flags, Protocol 
 void pin(const Device& device, Traces& traces) {
   for (auto& [name, trace] : traces.tables) {
     TraceView& view = trace.view;
-    const bool by_column = view.layout == Layout::kColumnMajor;
-    const size_t n_runs = by_column ? view.n_columns : view.n_rows;
-    const size_t length = by_column ? view.n_rows : view.n_columns;
-    const size_t stride = std::max(view.stride, length);
-    const std::shared_ptr<uint32_t[]> words = allocate_pinned(device, n_runs * length);
+    const TraceRuns runs = runs_of(view);
+    const std::shared_ptr<uint32_t[]> words = allocate_pinned(device, runs.count * runs.length);
     uint32_t* const to = words.get();
     const uint32_t* const from = view.data;
 #pragma omp parallel for num_threads(usable_threads())
-    for (size_t run = 0; run < n_runs; ++run)
-      std::copy_n(from + run * stride, length, to + run * length);
+    for (size_t run = 0; run < runs.count; ++run)
+      std::copy_n(from + run * runs.stride, runs.length, to + run * runs.length);
     view.data = to;
     view.stride = 0;
     trace.owner = words;

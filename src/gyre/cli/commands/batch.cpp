@@ -7,7 +7,7 @@
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/jobs/processes/hosts.hpp"
+#include "gyre/jobs/processes/worker_process.hpp"
 #include "gyre/protocol/choice.hpp"
 
 namespace gyre::cli {

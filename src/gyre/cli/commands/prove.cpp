@@ -6,7 +6,6 @@
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/terminal/progress_bar.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/jobs/files/worker.hpp"
 #include "gyre/protocol/choice.hpp"

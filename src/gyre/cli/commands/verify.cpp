@@ -5,7 +5,6 @@
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/cli/terminal/progress_bar.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/jobs/files/worker.hpp"

@@ -93,11 +93,9 @@ struct CudaContext {
 };
 
 // Makes a GPU's primary context current, which starts it if need be, for as long as it lives.
-class CurrentContext {
+class CurrentContext : public Immovable {
  public:
   CurrentContext(const CudaApi& api, CUdevice device);
-  CurrentContext(const CurrentContext&) = delete;
-  CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext();
 
  private:

@@ -8,13 +8,8 @@ namespace gyre::gpu {
 
 // One driver's device memory, which is allocated and released in the order of its compute stream.
 // Several threads may call it at once. The context must outlive it.
-class CudaMemory {
+class CudaMemory : public Polymorphic {
  public:
-  CudaMemory() = default;
-  CudaMemory(const CudaMemory&) = delete;
-  CudaMemory& operator=(const CudaMemory&) = delete;
-  virtual ~CudaMemory() = default;
-
   virtual CUresult allocate(CUdeviceptr& memory, size_t bytes) = 0;
   virtual void release(CUdeviceptr memory) noexcept = 0;
 

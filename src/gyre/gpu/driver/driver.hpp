@@ -14,6 +14,8 @@
 #include <memory>
 #include <string>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::gpu {
 
 struct DeviceProperties {
@@ -36,7 +38,7 @@ inline size_t less_drivers_share(size_t free_bytes) {
 // The little of CUDA that the backend uses, for one device. Tests put a simulator behind it.
 // Every failure is thrown as an Error, except when giving something back. Several threads may call
 // it at once, but only one may load functions.
-class Driver {
+class Driver : public Polymorphic {
  public:
   enum class Stream { kCompute, kCopy };
   struct EventHandle;
@@ -62,11 +64,6 @@ class Driver {
     size_t run_bytes = 0;
     size_t n_runs = 0;
   };
-
-  Driver() = default;
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
-  virtual ~Driver() = default;
 
   virtual const DeviceProperties& properties() const = 0;
 

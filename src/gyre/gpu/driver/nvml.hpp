@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "gyre/base/utility.hpp"
 #include "gyre/gpu/driver/gpu_info.hpp"
 
 namespace gyre::gpu {
@@ -11,11 +12,9 @@ namespace gyre::gpu {
 // NVIDIA's management library, which knows the links and needs no CUDA context. It numbers GPUs in
 // its own way, so they are named by UUID. Whatever it cannot tell, or everything if it is not
 // installed, is left unknown.
-class Nvml {
+class Nvml : public Immovable {
  public:
   explicit Nvml(const char* library = "libnvidia-ml.so.1");
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
   ~Nvml();
 
   std::optional<size_t> free_bytes(const std::string& uuid) const;

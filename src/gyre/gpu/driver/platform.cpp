@@ -1,6 +1,5 @@
 #include "gyre/gpu/driver/platform.hpp"
 
-#include <cstdlib>
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 
@@ -8,8 +7,7 @@ namespace gyre::gpu {
 namespace {
 
 bool is_on(const char* variable) {
-  const char* given = std::getenv(variable);
-  const std::string_view value = given == nullptr || *given == 0 ? "on" : given;
+  const std::string value = environment_or(variable, "on");
   if (value != "on" && value != "off") {
     fail_input("{} is {}, but must be on or off", variable, quote(value));
   }

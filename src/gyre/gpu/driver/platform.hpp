@@ -10,13 +10,8 @@
 namespace gyre::gpu {
 
 // The GPUs that this process sees. Several threads may call it. Failures are thrown as kDevice.
-class Platform {
+class Platform : public Polymorphic {
  public:
-  Platform() = default;
-  Platform(const Platform&) = delete;
-  Platform& operator=(const Platform&) = delete;
-  virtual ~Platform() = default;
-
   virtual int n_gpus() const = 0;
 
   // These two start no GPU, unless there is no other way to learn its free memory.

@@ -4,16 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::gpu {
 
 // Turns a kernel's source into an image for Driver::load_function. Several threads may call it.
-class Compiler {
+class Compiler : public Polymorphic {
  public:
-  Compiler() = default;
-  Compiler(const Compiler&) = delete;
-  Compiler& operator=(const Compiler&) = delete;
-  virtual ~Compiler() = default;
-
   // All that an image depends on besides the source: the version, the options and the headers.
   virtual std::string identity() const = 0;
   virtual std::string compile(const std::string& source) const = 0;

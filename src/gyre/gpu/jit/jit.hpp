@@ -5,18 +5,40 @@
 // - A *piece* (pieces.hpp) is a stretch of a tape's instructions that becomes one kernel.
 // - A *compiler* (compiler.hpp) turns a piece's CUDA source into an *image* of machine code. The
 //   real one is NVRTC.
-// - The *kernel cache* (kernel_cache.hpp) keeps images on disk for later processes.
+// - The *kernel cache* keeps images on disk for later processes.
 
 #include <atomic>
+#include <filesystem>
 #include <future>
 #include <map>
+#include <optional>
+#include <string>
 
 #include "gyre/base/error.hpp"
 #include "gyre/gpu/driver/driver.hpp"
 #include "gyre/gpu/jit/compiler.hpp"
-#include "gyre/gpu/jit/kernel_cache.hpp"
+#include "gyre/math/digest.hpp"
 
 namespace gyre::gpu {
+
+// Compiled kernels on disk. Processes may share it. It only saves time: an entry that is missing,
+// damaged or misplaced is compiled again.
+class KernelCache {
+ public:
+  // Throws if the folder cannot be made, or if anyone else could write to it.
+  explicit KernelCache(std::filesystem::path folder);
+
+  // The folder kernels/ in $GYRE_CACHE_DIR, or else in gyre/ under the user's cache folder. It is
+  // empty if the environment names neither.
+  static std::filesystem::path default_folder();
+
+  std::optional<std::string> load(const Digest& key) const;
+  // Returns whether it was stored.
+  bool store(const Digest& key, const std::string& image) const;
+
+ private:
+  std::filesystem::path folder_;
+};
 
 // Compiles kernels on background threads, each source once. One thread at a time may call it.
 // Destruction drops what has not started, and waits for the rest to reach the cache.

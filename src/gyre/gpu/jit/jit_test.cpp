@@ -2,8 +2,6 @@
 
 #include "gyre/gpu/jit/jit.hpp"
 
-#include <fmt/core.h>
-#include <gtest/gtest.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -25,7 +23,6 @@
 namespace gyre::gpu {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 TEST(Pieces, CoverTheTapeInOrder) {
@@ -74,7 +71,7 @@ class Nvrtc : public testing::TestWithParam<int> {
   std::unique_ptr<Compiler> compiler_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::Values(80, 90, 120), testing::PrintToStringParamName());
+GYRE_INSTANTIATE(Nvrtc, testing::Values(80, 90, 120));
 
 TEST_P(Nvrtc, CompilesEveryPieceOfATape) {
   const std::vector<Piece> pieces =
@@ -195,7 +192,7 @@ TEST_F(Cache, CarriesOnWhenItsFolderIsGone) {
 TEST_F(Cache, RefusesAFolderThatOthersCanWriteTo) {
   for (const fs::perms others : {fs::perms::group_write, fs::perms::others_write}) {
     fs::permissions("cache/kernels", fs::perms::owner_all | others);
-    EXPECT_TRUE(io::input_error([] {
+    EXPECT_TRUE(input_error([] {
                   return KernelCache("cache/kernels");
                 }).starts_with("other users can write to the folder"));
   }
@@ -203,7 +200,7 @@ TEST_F(Cache, RefusesAFolderThatOthersCanWriteTo) {
 
 TEST_F(Cache, RefusesAFileAsItsFolder) {
   io::save("file", "");
-  EXPECT_TRUE(io::input_error([] { return KernelCache("file"); }).ends_with("cannot be written"));
+  EXPECT_TRUE(input_error([] { return KernelCache("file"); }).ends_with("cannot be written"));
 }
 
 class BrokenCompiler final : public Compiler {

@@ -42,7 +42,7 @@ struct ExitWaiter {
 
 // While one lives on any thread, the main thread's `exit` waits before it destroys static objects.
 // NVRTC has such objects, and a compilation that outlives them crashes the process.
-class ExitHold {
+class ExitHold : public Immovable {
  public:
   ExitHold() {
     holding_process = getpid();
@@ -51,8 +51,6 @@ class ExitHold {
     let_go();
     fail(ErrorCode::kCancelled, "the process is exiting");
   }
-  ExitHold(const ExitHold&) = delete;
-  ExitHold& operator=(const ExitHold&) = delete;
   ~ExitHold() { let_go(); }
 };
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::gpu {
 namespace {
 
@@ -58,12 +60,9 @@ size_t find_end(const tape::Tape& tape, size_t begin, size_t max_cost,
 }
 
 // Writes the arithmetic, in a type F. Each kind of kernel says where the values come from.
-class BodyWriter {
+class BodyWriter : public Polymorphic {
  public:
   explicit BodyWriter(const tape::Tape& tape) : tape_(tape) {}
-  BodyWriter(const BodyWriter&) = delete;
-  BodyWriter& operator=(const BodyWriter&) = delete;
-  virtual ~BodyWriter() = default;
 
  protected:
   const tape::Tape& tape() const { return tape_; }

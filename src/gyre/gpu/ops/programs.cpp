@@ -171,8 +171,7 @@ void GpuOps::run_in_steps(const ProgramRun& run) {
         interpretation.launch(queue_);
       } else {
         std::memcpy(step.args.data(), &frame, sizeof frame);
-        queue_.launch(step.function, divide_up(n_rows, kPieceThreads), kPieceThreads, 0,
-                      step.args);
+        queue_.launch(step.function, divide_up(n_rows, kPieceThreads), kPieceThreads, 0, step.args);
       }
     }
   }

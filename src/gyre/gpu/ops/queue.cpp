@@ -1,6 +1,5 @@
 #include "gyre/gpu/ops/queue.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <limits>
 

@@ -106,14 +106,11 @@ class Queue {
 
   void send_bytes(void* to, std::span<const std::byte> bytes);
 
-  // Copies the items to pinned memory, which takes none of the device's. Only the next launch may
-  // read the copy.
+  // Pinned memory for arguments, which takes none of the device's. Only the next launch may read
+  // it.
   template <class T>
-  const T* pin(const std::vector<T>& items) {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
-    std::byte* staged = stage(bytes.size()).data();
-    std::ranges::copy(bytes, staged);
-    return reinterpret_cast<const T*>(staged);
+  T* outbox(size_t count) {
+    return reinterpret_cast<T*>(stage(count * sizeof(T)).data());
   }
 
   // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call.

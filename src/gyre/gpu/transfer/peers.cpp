@@ -10,7 +10,6 @@
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/transfers.hpp"
-#include "gyre/math/circle.hpp"
 
 namespace gyre::gpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "gyre/gpu/transfer/staging.hpp"
+#include "gyre/gpu/transfer/uploader.hpp"
 
 #include <hwy/cache_control.h>
 

@@ -92,19 +92,18 @@ std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {
 }
 
 std::vector<uint32_t> GpuOps::gather(std::span<const WordRun> runs) {
-  std::vector<kernels::GatherItem> items;
-  items.reserve(runs.size());
-  size_t n_words = 0;
-  for (const WordRun& run : runs) {
-    items.push_back({run, n_words});
-    n_words += run.count;
-  }
-  if (n_words == 0) return {};
   // The list and the words stay in pinned memory. How many of a proof's openings fall to one rank
   // or one pass depends on the queries, so no plan could count device memory for them.
+  auto* items = queue_.outbox<kernels::GatherItem>(runs.size());
+  size_t n_words = 0;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    items[i] = {runs[i], n_words};
+    n_words += runs[i].count;
+  }
+  if (n_words == 0) return {};
   auto* words = queue_.mailbox<uint32_t>(n_words);
-  queue_.launch_threads(kernels::kGather, items.size() * kernels::kThreadsPerGatherItem,
-                        {queue_.pin(items), items.size(), words});
+  queue_.launch_threads(kernels::kGather, runs.size() * kernels::kThreadsPerGatherItem,
+                        {items, runs.size(), words});
   queue_.wait();
   return {words, words + n_words};
 }

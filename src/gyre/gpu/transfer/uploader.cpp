@@ -8,7 +8,6 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
-#include "gyre/gpu/transfer/staging.hpp"
 #include "gyre/kernels/transfers.hpp"
 
 namespace gyre::gpu {

@@ -8,6 +8,7 @@
 // - A *chunk* is a piece of pinned host memory through which ordinary memory passes.
 // - A *landing* is a device buffer where data arrives before a kernel moves it to its place.
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -75,5 +76,17 @@ class Uploader {
   PinnedBuffer first_unreduced_{driver_};
   std::weak_ptr<std::vector<TimedCopy>> log_;
 };
+
+// The host's part of an upload: filling pinned chunks, in the widest vectors that the processor
+// has.
+
+// All cores copy the words [first, first + count) of a trace's runs, counted as if the runs had no
+// gaps. Returns the greatest word.
+uint32_t stage(const TraceView& trace, size_t first, size_t count, uint32_t* to);
+
+// These make a kernels::PackedRun of some cells, whose number is a power of two. If they fill a
+// cache line, `words` must start at one.
+uint32_t bits_needed(std::span<const uint32_t> cells);
+void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words);
 
 }  // namespace gyre::gpu

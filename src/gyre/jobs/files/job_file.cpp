@@ -11,7 +11,7 @@
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
-#include "gyre/io/descriptor.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/io/text_file.hpp"
 

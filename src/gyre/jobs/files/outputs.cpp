@@ -7,9 +7,9 @@
 #include <system_error>
 #include <utility>
 
-#include "gyre/air/traces/trace_folder.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/io/file.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::jobs {
 
@@ -46,10 +46,8 @@ bool is_standard_output(const fs::path& path) {
 }
 
 std::vector<fs::path> fixed_files_of(const air::Definition& air) {
-  std::vector<fs::path> paths;
-  paths.reserve(air.fixed_groups.size());
-  for (const air::FixedGroup& group : air.fixed_groups) paths.push_back(air.folder / group.file);
-  return paths;
+  return map_vector(air.fixed_groups,
+                    [&](const air::FixedGroup& group) { return air.folder / group.file; });
 }
 
 FileGuard::FileGuard(std::string inputs_name) : inputs_name_(std::move(inputs_name)) {}

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gyre/air/definition.hpp"
-#include "gyre/io/file_set.hpp"
+#include "gyre/io/file.hpp"
 #include "gyre/jobs/files/job_file.hpp"
 
 namespace gyre::jobs {

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include "gyre/base/bytes.hpp"
-#include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/jobs/files/outputs.hpp"
 #include "gyre/math/hash.hpp"

@@ -40,13 +40,8 @@ struct Reply {
 };
 
 // Runs FileJobs, here or elsewhere. It takes as many calls at once as it has slots.
-class FileWorker {
+class FileWorker : public Polymorphic {
  public:
-  FileWorker() = default;
-  FileWorker(const FileWorker&) = delete;
-  FileWorker& operator=(const FileWorker&) = delete;
-  virtual ~FileWorker() = default;
-
   // Without a job it checks its health. It may throw a failure in place of returning it.
   virtual Reply run(const std::optional<FileJob>& job) = 0;
 };

@@ -7,15 +7,15 @@
 #include <span>
 #include <string>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::jobs {
 
 // Another run of this program, with no standard input or output. Threads may share it.
-class Child {
+class Child : public Immovable {
  public:
   // It inherits those descriptors, under the same numbers.
   Child(std::span<const std::string> words, std::span<const int> descriptors);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
   // Waits for it to end.
   ~Child();
 

@@ -1,7 +1,7 @@
 // The first process sends {"ticket", "worker", "job"} to a worker's process, which may be itself,
 // and is answered with {"ticket", "reply"}. A null ends the batch.
 
-#include "gyre/jobs/processes/hosts.hpp"
+#include "gyre/jobs/processes/worker_process.hpp"
 
 #include <list>
 #include <map>

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "gyre/io/descriptor.hpp"
+#include "gyre/io/byte_source.hpp"
 #include "gyre/jobs/files/worker.hpp"
 
 template <class T>

@@ -1,8 +1,9 @@
 #pragma once
 
 // This folder puts the workers of a FileBatch in other processes: children of this one, and those
-// that a launcher has started on other hosts (hosts.hpp).
+// that a launcher has started on other hosts (hosts.cpp).
 
+#include "gyre/comm/processes.hpp"
 #include "gyre/jobs/files/file_batch.hpp"
 
 namespace gyre::jobs {
@@ -23,5 +24,14 @@ FileWorkers start_worker_processes(std::string_view choice, const ProcessOptions
 
 // The child's side. It returns when the batch is done with it.
 void serve_worker(int control_socket);
+
+// A batch over the processes that mpirun or srun has started. The first process has the jobs, the
+// schedule and the results, and every process lends it the workers of its own devices.
+//
+// Every process calls this, and starts its own workers. One that can start none is left out, unless
+// `choice` names GPUs. The first process then calls `lead` with the workers of all.
+void share_workers(comm::Processes& processes, std::string_view choice,
+                   const ProcessOptions& options,
+                   const std::function<void(const FileWorkers&)>& lead);
 
 }  // namespace gyre::jobs

@@ -9,7 +9,6 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/comm/process_groups.hpp"
 #include "gyre/gpu/driver/platform.hpp"
-#include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/transfer/peers.hpp"
 
 namespace gyre::runtime {

@@ -23,8 +23,7 @@ Team::Team(std::vector<OpenedDevice> devices) {
     members_.push_back({std::move(devices[0]), std::make_unique<SoloGroup>()});
     return;
   }
-  std::vector<Ops*> all(devices.size());
-  for (size_t i = 0; i < all.size(); ++i) all[i] = devices[i].ops.get();
+  const auto all = map_vector(devices, [](const OpenedDevice& device) { return device.ops.get(); });
   for (std::unique_ptr<Group>& group : make_thread_group(all)) {
     members_.push_back({std::move(devices[group->rank()]), std::move(group)});
   }

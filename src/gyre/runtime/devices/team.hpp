@@ -21,7 +21,7 @@ void require_valid_ranks(uint32_t n_ranks);
 
 // The ranks of a group that live in this process: all of them, or just one. The first works on the
 // caller's thread, and each other on a thread of its own.
-class Team {
+class Team : public Immovable {
  public:
   struct Member {
     OpenedDevice device;
@@ -31,8 +31,6 @@ class Team {
   // A rank on each device.
   explicit Team(std::vector<OpenedDevice> devices);
   explicit Team(Member only);
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
   ~Team();
 
   const std::vector<Member>& members() const { return members_; }

@@ -116,9 +116,8 @@ void MerkleTree::hash_block(Rank& rank, uint32_t turn) {
   MatrixView nodes = nodes_of(0);
   {
     BlockReader reader(rank, cut_, turn);
-    std::vector<ConstMatrixView> matrices;
-    matrices.reserve(tables_.size());
-    for (const TableView& table : tables_) matrices.push_back(reader.read(table));
+    const std::vector<ConstMatrixView> matrices =
+        map_vector(tables_, [&](const TableView& table) { return reader.read(table); });
     if (log_rows_in_leaf_ == 0) {
       hash_rows(rank, hash_, matrices, nodes);
     } else {

@@ -1,6 +1,5 @@
 #include "gyre/shard/fri/pointwise.hpp"
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 

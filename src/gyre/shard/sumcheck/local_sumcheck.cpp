@@ -234,9 +234,8 @@ void LocalSumcheck::join_ranks(std::span<const Quartic> point) {
 }
 
 std::vector<Quartic> LocalSumcheck::inputs_at_point() {
-  std::vector<ConstPlanesView> values;
-  values.reserve(states_.size());
-  for (const TableState& state : states_) values.push_back(state.bound);
+  const std::vector<ConstPlanesView> values =
+      map_vector(states_, [](const TableState& state) { return state.bound; });
   return download(rank_, values);
 }
 

@@ -10,10 +10,7 @@ uint32_t log_side(std::span<const BabyBear> square) { return floor_log2(square.s
 }  // namespace
 
 std::vector<BitWeights> eq_factors(std::span<const Quartic> point) {
-  std::vector<BitWeights> factors;
-  factors.reserve(point.size());
-  for (const Quartic& x : point) factors.push_back({Quartic::one() - x, x});
-  return factors;
+  return map_vector(point, [&](const Quartic& x) { return BitWeights{Quartic::one() - x, x}; });
 }
 
 OwnPoint own_point(const Rank& rank, Paging paging, std::span<const Quartic> point) {

@@ -50,23 +50,20 @@ TraceView scanned_trace(const Job& job, const air::Table& table) {
   return trace;
 }
 
+void require_cached(const CachedState& cached, bool holds, std::string_view fault) {
+  if (!holds) fail_input("the cached columns of table {} {}", quote(cached.table), fault);
+}
+
 std::map<std::string, const CachedState*> given_cached(const Job& job, const Params& params) {
   std::map<std::string, const CachedState*> given;
   for (const CachedColumns& columns : job.options.cached) {
     const CachedState& cached = state_of(columns);
     const detail::CommitmentState& first = state_of(cached.groups.front());
-    const auto require = [&](bool holds, std::string_view fault) {
-      if (!holds) fail_input("the cached columns of table {} {}", quote(cached.table), fault);
-    };
-    require(cached.air_digest == job.air.digest, "belong to another AIR");
-    // A dry run's device stands in for theirs.
-    require(&state_of(first.device) == &state_of(job.device) || !job.ranks.strategy().reads_traces,
-            "are on another device");
-    require(first.params == params,
-            "were committed to under other settings, or at another stacked height");
-    require(first.shapes[0][0].n_rows == trace_of(job, cached.table).n_rows,
-            "are not as tall as its trace");
-    require(given.emplace(cached.table, &cached).second, "are given twice");
+    require_cached(cached, first.params == params,
+                   "were committed to under other settings, or at another stacked height");
+    require_cached(cached, first.shapes[0][0].n_rows == trace_of(job, cached.table).n_rows,
+                   "are not as tall as its trace");
+    require_cached(cached, given.emplace(cached.table, &cached).second, "are given twice");
   }
   return given;
 }
@@ -97,7 +94,7 @@ SourceTables sources_of(const Job& job, const KeySetup& setup) {
 
 class SwirlProver final : public runtime::AirProver {
  public:
-  runtime::ProofShape shape_of(const AirState& air, const Traces& traces,
+  runtime::ProofShape shape_of(const Device& device, const AirState& air, const Traces& traces,
                                const ProveOptions& options) override {
     const air::Heights heights = protocol::heights_of(air, traces);
     const Params params = params_for(air, options, heights);
@@ -122,7 +119,11 @@ class SwirlProver final : public runtime::AirProver {
     for (const auto& [name, trace] : traces.tables) shape.traces.emplace_back(trace.view);
     for (const CachedColumns& columns : options.cached) {
       const CachedState& cached = state_of(columns);
-      shape.committed.push_back(state_of(cached.groups.front()).strategy);
+      const detail::CommitmentState& first = state_of(cached.groups.front());
+      // Before the dry run, whose stand-in would read them as its own.
+      require_cached(cached, cached.air_digest == air.digest, "belong to another AIR");
+      require_cached(cached, &state_of(first.device) == &state_of(device), "are on another device");
+      shape.committed.push_back(first.strategy);
       shape.details.insert(shape.details.end(), cached.table.begin(), cached.table.end());
       shape.details.push_back(0);
     }

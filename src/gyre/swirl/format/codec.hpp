@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gyre/swirl/key.hpp"
 #include "gyre/swirl/proof.hpp"
@@ -26,7 +27,7 @@ Digest hash_of(const Key& key);
 Digest hash_of_contents(std::string_view bytes);
 
 // Throws kInvalidInput for bytes that `encode` could not have written, for a key that breaks a
-// rule of key_rules.hpp, and for a wrong hash.
+// rule of `require_valid`, and for a wrong hash.
 Key decode_key(std::string_view bytes);
 
 // The codec leaves out the lengths that follow from others, so the proof's lists must agree with
@@ -36,5 +37,22 @@ std::string encode(const Proof& proof);
 // Throws kInvalidInput for bytes that `encode` could not have written. Whether the shape is the one
 // that a key calls for is the verifier's business.
 Proof decode_proof(std::string_view bytes);
+
+// What makes a key valid. Its bounds on heights must keep each bus's weighted count below the
+// modulus, and the number of fractions below the one that the security of lookups is worked out
+// for.
+
+inline constexpr uint32_t kMaxBusNumber = 65535;
+
+// The columns that a part of a table fills once it is stacked by itself.
+uint64_t stacked_width(const Params& params, uint64_t width, uint32_t log_rows);
+
+// Throws kInvalidInput unless all that the prover and the verifier rely on holds: every index is
+// in its range, operands come first, degrees are not understated, and the bounds on heights keep
+// the lookups' counts from wrapping. It leaves the hash alone.
+void require_valid(const Key& key);
+
+// The bounds that a key's tables need, without the ones that others imply, and in upstream's order.
+std::vector<HeightBound> make_height_bounds(const Key& key);
 
 }  // namespace gyre::swirl

@@ -5,25 +5,15 @@
 #include "gyre/air/definition.hpp"
 #include "gyre/air/file_frame.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/io/json.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/swirl/format/codec.hpp"
 
 namespace gyre::swirl {
 namespace {
 
-void write_words(ByteWriter& out, const gyre::Digest& words) {
-  for (const uint32_t word : words) out.u32(word);
-}
-
-gyre::Digest read_words(ByteReader& in) {
-  gyre::Digest words;
-  for (uint32_t& word : words) word = in.u32();
-  return words;
-}
-
 Digest read_digest(ByteReader& in) {
   Digest digest;
-  std::ranges::transform(read_words(in), digest.begin(), [&](uint32_t word) {
+  std::ranges::transform(in.digest(), digest.begin(), [&](uint32_t word) {
     if (word >= BabyBear::kModulus) {
       fail_input("the digest before byte {} is not reduced", in.position());
     }
@@ -33,21 +23,21 @@ Digest read_digest(ByteReader& in) {
 }
 
 void write_header(ByteWriter& out, const Header& header) {
-  write_words(out, header.air_digest);
+  out.words(header.air_digest);
   out.string(encode(header.params));
   out.u32(header.key_size.n_columns);
   out.u32(header.key_size.most_constraints);
   out.u32(header.key_size.most_interactions);
-  write_words(out, integers_of(header.key_hash));
+  out.words(integers_of(header.key_hash));
   out.list(header.tables, [&](const TableHeader& table) {
     out.string(table.name);
     out.list(table.public_names, [&](const std::string& name) { out.string(name); });
-    write_words(out, integers_of(table.fixed_root));
+    out.words(integers_of(table.fixed_root));
   });
 }
 
 Header read_header(ByteReader& in) {
-  Header header{read_words(in), decode_params(in.string())};
+  Header header{in.digest(), decode_params(in.string())};
   header.key_size = {0, in.u32(), in.u32(), in.u32()};
   header.key_hash = read_digest(in);
   header.key_size.n_tables = in.u32();
@@ -96,11 +86,8 @@ ProofFile decode_proof_file(std::string_view bytes) {
   ByteReader in(bytes);
   air::read_file_header(in, air::FileKind::kProof, Protocol::kSwirl);
   ProofFile file{read_header(in)};
-  try {
-    file.proof = decode_proof(bytes.substr(in.position()));
-  } catch (const Error& error) {
-    fail_input("in OpenVM's proof, from byte {} on: {}", in.position(), error.what());
-  }
+  file.proof = blaming(fmt::format("in OpenVM's proof, from byte {} on", in.position()),
+                       [&] { return decode_proof(bytes.substr(in.position())); });
   if (!file.names_everything()) {
     fail_input("its header does not name the tables and public values that it has");
   }
@@ -111,7 +98,7 @@ std::string encode(const KeyFile& file) {
   if (!file.pins) return encode(*file.key);
   ByteWriter out;
   air::write_file_header(out, air::FileKind::kKey, Protocol::kSwirl);
-  write_words(out, file.pins->air_digest);
+  out.words(file.pins->air_digest);
   out.string(encode(*file.key));
   for (size_t i = 0; i < file.pins->heights.size(); ++i) {
     out.string(file.pins->table_names[i]);
@@ -124,7 +111,7 @@ KeyFile decode_key_file(std::string_view bytes) {
   if (is_upstream_key(bytes)) return {std::make_shared<Key>(decode_key(bytes))};
   ByteReader in(bytes);
   air::read_file_header(in, air::FileKind::kKey, Protocol::kSwirl);
-  Pins pins{read_words(in)};
+  Pins pins{in.digest()};
   const auto key = std::make_shared<Key>(decode_key(in.raw(in.u32())));
   while (pins.heights.size() < key->tables.size()) {
     pins.table_names.push_back(in.string());
@@ -153,11 +140,9 @@ gyre::Digest integers_of(const Digest& digest) {
 }
 
 air::Heights heights_of(const Proof& proof) {
-  air::Heights heights;
-  for (const std::optional<TableClaim>& claim : proof.tables) {
-    heights.push_back(claim ? std::optional(claim->log_rows) : std::nullopt);
-  }
-  return heights;
+  return map_vector(proof.tables, [](const std::optional<TableClaim>& claim) {
+    return claim ? std::optional(claim->log_rows) : std::nullopt;
+  });
 }
 
 std::map<std::string, uint32_t> public_values_of(const ProofFile& file) {

@@ -13,7 +13,6 @@
 #include "gyre/air/heights.hpp"
 #include "gyre/io/json.hpp"
 #include "gyre/math/digest.hpp"
-#include "gyre/swirl/params.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "gyre/swirl/security.hpp"
 

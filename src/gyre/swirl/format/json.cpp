@@ -78,8 +78,6 @@ Params read_params(const air::Value& root) {
   return params;
 }
 
-using Json = nlohmann::ordered_json;
-
 Json table_json(const std::string& name, const std::optional<TableClaim>& claim) {
   Json json{
       {"name", name}, {"log_rows", nullptr}, {"rows", nullptr}, {"cached_roots", Json::array()}};
@@ -117,11 +115,7 @@ std::string params_json(const Params& params) {
 
 Params params_from_json(const io::Json& document, const std::string& origin) {
   Params params = read_params({document, origin});
-  try {
-    params.validate();
-  } catch (const Error& error) {
-    fail_input("{}: {}", origin, error.what());
-  }
+  blaming(origin, [&] { params.validate(); });
   return params;
 }
 

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "gyre/air/definition.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/swirl/format/codec.hpp"
-#include "gyre/swirl/format/key_rules.hpp"
 #include "gyre/swirl/format/postcard.hpp"
 
 namespace gyre::swirl {
@@ -237,11 +237,8 @@ Digest hash_of_contents(std::string_view bytes) {
   message.u32(kCodecVersion);
   message.u64(bytes.size());
   message.raw(bytes);
-  std::vector<BabyBear> elements;
-  elements.reserve(message.bytes().size());
-  for (const char byte : message.bytes()) {
-    elements.push_back(BabyBear::from(static_cast<uint8_t>(byte)));
-  }
+  const std::vector<BabyBear> elements = map_vector(
+      message.bytes(), [&](char byte) { return BabyBear::from(static_cast<uint8_t>(byte)); });
   return hash_row(elements);
 }
 

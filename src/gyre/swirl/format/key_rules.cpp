@@ -1,11 +1,10 @@
-#include "gyre/swirl/format/key_rules.hpp"
+#include "gyre/swirl/format/codec.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "gyre/air/definition.hpp"
 #include "gyre/base/fail.hpp"
-#include "gyre/swirl/key.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -152,11 +151,8 @@ void require_valid(const Key& key) {
   key.params.validate();
   require_range("the number of tables", key.tables.size(), 1, air::kMaxTables);
   for (size_t i = 0; i < key.tables.size(); ++i) {
-    try {
-      require_valid_table(key.params, key.tables[i]);
-    } catch (const Error& error) {
-      fail_input("table {}: {}", i + 1, error.what());
-    }
+    blaming(fmt::format("table {}", i + 1),
+            [&] { require_valid_table(key.params, key.tables[i]); });
   }
   for (const HeightBound& bound : key.height_bounds) {
     if (bound.coefficients.size() != key.tables.size()) {

@@ -43,7 +43,7 @@ class Encoder {
   void put_elements(std::span<const BabyBear> values) {
     integers_.resize(values.size());
     std::ranges::transform(values, integers_.begin(), [](BabyBear x) { return x.integer(); });
-    out.raw({reinterpret_cast<const char*>(integers_.data()), values.size_bytes()});
+    out.words(integers_);
   }
 
   std::vector<uint32_t> integers_;

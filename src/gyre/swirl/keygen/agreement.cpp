@@ -7,14 +7,14 @@
 #include <tuple>
 
 #include "gyre/air/definition.hpp"
-#include "gyre/air/parse/place.hpp"
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/swirl/air_rules.hpp"
-#include "gyre/swirl/expressions.hpp"
 #include "gyre/swirl/key.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
+#include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/transcript.hpp"
 
 namespace gyre::swirl {

@@ -4,13 +4,12 @@
 #include <map>
 #include <tuple>
 
-#include "gyre/air/definition.hpp"
 #include "gyre/air/expressions.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/format/codec.hpp"
-#include "gyre/swirl/format/key_rules.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -127,8 +126,7 @@ class Translator {
   static constexpr uint32_t kUnseen = UINT32_MAX;
 
   static bool reads_left(const air::Node& node) {
-    if (node.op == air::Op::kPow) return node.value != 0;
-    return node.op == air::Op::kLet || node.op >= air::Op::kAdd;
+    return node.op == air::Op::kPow ? node.value != 0 : air::has_operand(node.op);
   }
 
   uint32_t cell(Cell at, const air::Node& node) {
@@ -191,18 +189,15 @@ TableKey make_table_key(const air::Definition& air, const air::Table& table, con
   if (!table.fixed_columns.empty()) key.preprocessed.emplace();
 
   Translator translator(air, table);
-  for (const air::Expression& constraint : table.constraints) {
-    key.constraints.push_back(translator.translate(constraint));
-  }
+  const auto translate = [&](const air::Expression& value) { return translator.translate(value); };
+  key.constraints = map_vector(table.constraints, translate);
   // As upstream, whose powers of the constraints' challenge follow this order.
   std::ranges::sort(key.constraints);
   key.constraints.erase(std::ranges::unique(key.constraints).begin(), key.constraints.end());
   for (const air::Lookup& lookup : table.lookups) {
     Interaction interaction{.bus = air.buses[lookup.bus].number, .weight = lookup.weight};
-    for (const air::Expression& value : lookup.values) {
-      interaction.message.push_back(translator.translate(value));
-    }
-    interaction.count = translator.translate(lookup.count);
+    interaction.message = map_vector(lookup.values, translate);
+    interaction.count = translate(lookup.count);
     key.interactions.push_back(std::move(interaction));
   }
   key.degree = translator.degree();

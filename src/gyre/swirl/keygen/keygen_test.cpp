@@ -1,11 +1,9 @@
 #include "gyre/swirl/keygen/keygen.hpp"
 
-#include <gmock/gmock.h>
-
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/settings.hpp"
 #include "tests/support/airs.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/assertions.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
@@ -13,9 +11,6 @@ namespace {
 
 using air::air_of_constraint;
 using air::air_of_members;
-using io::input_error;
-using testing::AllOf;
-using testing::HasSubstr;
 
 Key key_of(const air::Definition& air) {
   require_provable(air);
@@ -104,7 +99,7 @@ TEST(Agreement, IsNotFooledByAHugeDegreeInAPublicValue) {
   const uint32_t factor =
       raise(raise(add(Node::Kind::kSub, raise(out, kP), out), kP * kP - 1), kP * kP + 1);
   table.constraints[0] = add(Node::Kind::kMul, table.constraints[0], factor);
-  EXPECT_THAT(input_error([&] { require_agreement(air, key); }), HasSubstr("cannot be compared"));
+  EXPECT_REFUSED(require_agreement(air, key), "cannot be compared");
 }
 
 TEST(Agreement, ComparesPolynomialsInAnyOrder) {

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "gyre/swirl/params.hpp"
 #include "gyre/swirl/polynomials.hpp"
 
 namespace gyre::swirl {

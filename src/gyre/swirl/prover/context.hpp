@@ -11,7 +11,6 @@
 #include "gyre/shard/sumcheck/codeword.hpp"
 #include "gyre/shard/sumcheck/row_sumcheck.hpp"
 #include "gyre/shard/sumcheck/stacked_matrix.hpp"
-#include "gyre/shard/sumcheck/vectors.hpp"
 #include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/proof.hpp"
 #include "gyre/swirl/prover/proving_key.hpp"

@@ -4,7 +4,6 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/swirl/prover/context.hpp"
-#include "gyre/swirl/transcript.hpp"
 
 namespace gyre::swirl {
 namespace {

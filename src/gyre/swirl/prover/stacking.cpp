@@ -5,7 +5,7 @@
 // After its last row a column is one value, and the host pairs it with its neighbours.
 
 #include "gyre/shard/sumcheck/chunk_sums.hpp"
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
@@ -163,9 +163,8 @@ class Stacking {
         parts.push_back(&part);
     }
     if (parts.empty()) return;
-    std::vector<shard::ConstPages> tables;
-    tables.reserve(parts.size());
-    for (const Part* part : parts) tables.push_back(part->columns);
+    const std::vector<shard::ConstPages> tables =
+        map_vector(parts, [](const Part* part) { return part->columns; });
     const std::vector<Quartic> values =
         shard::evaluate_columns(rank_, tables, chunk_basis_, Point(challenges_).subspan(1));
 

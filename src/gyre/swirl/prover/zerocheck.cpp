@@ -7,7 +7,7 @@
 #include <bit>
 
 #include "gyre/base/fail.hpp"
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
@@ -47,10 +47,9 @@ void weigh_interactions(const Layout& layout, const TraceLayout& trace, const Ta
   const std::vector<Quartic> places =
       eq_run(Point(claim.point).first(layout.n_gkr_layers).subspan(trace.log_lifted_rows),
              trace.first_leaf >> trace.log_lifted_rows, interactions.size());
-  std::vector<Multiplier> betas;
-  for (const Quartic& power : powers(claim.beta, tapes.n_beta_powers)) {
-    betas.push_back(Multiplier::from(power));
-  }
+  const std::vector<Multiplier> betas =
+      map_vector(powers(claim.beta, tapes.n_beta_powers),
+                 [&](const Quartic& power) { return Multiplier::from(power); });
   const BabyBear share = inverse_power_of_two(trace.log_lifted_rows - trace.log_rows);
   for (size_t i = 0; i < interactions.size(); ++i) {
     const auto& [message, count, bus, weight] = interactions[i];
@@ -327,9 +326,8 @@ class Zerocheck {
       const std::vector<Quartic> nodes =
           evaluate_nodes(context_.layout, trace, context_.traces[term.trace].public_values,
                          proof_.openings[term.trace], point_);
-      std::vector<Quartic> constraints;
-      constraints.reserve(trace.key->constraints.size());
-      for (const uint32_t node : trace.key->constraints) constraints.push_back(nodes[node]);
+      const std::vector<Quartic> constraints =
+          map_vector(trace.key->constraints, [&](uint32_t node) { return nodes[node]; });
       if (dot(constraints, term.weights) * surplus_[n_rounds(term)] != term.claim) {
         fail(ErrorCode::kUnsatisfied, "the trace of table {} breaks a constraint", trace.table + 1);
       }

@@ -1,6 +1,6 @@
 // Reduces the openings of the tables' columns to one opening of each stacked column.
 
-#include "gyre/swirl/expressions.hpp"
+#include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/verifier/stages.hpp"
 
 namespace gyre::swirl {

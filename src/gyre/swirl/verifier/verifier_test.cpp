@@ -1,14 +1,10 @@
 #include "gyre/swirl/verifier/verifier.hpp"
 
-#include <gmock/gmock.h>
-
 #include "tests/engine/verdict.hpp"
 #include "tests/support/swirl_files.hpp"
 
 namespace gyre::swirl {
 namespace {
-
-using testing::HasSubstr;
 
 using circle::kAccepted;
 using circle::verdict_of;
@@ -36,8 +32,7 @@ TEST_P(UpstreamProof, IsRejectedWithAnyByteChanged) {
   // Every byte of the small ones. The step is odd, so it meets each byte of a word.
   const size_t step = vector_.proof_bytes.size() < 6000 ? 1 : 7;
   for (size_t i = 0; i < vector_.proof_bytes.size(); i += step) {
-    std::string bytes = vector_.proof_bytes;
-    bytes[i] = static_cast<char>(bytes[i] ^ 1 << i / 4 % 8);
+    const std::string bytes = flipped(vector_.proof_bytes, i, 1 << i / 4 % 8);
     ASSERT_FALSE(accepts(vector_.key, bytes)) << "byte " << i;
   }
 }

@@ -1,4 +1,4 @@
-#include "gyre/circle/prover/trace_values.hpp"
+#include "gyre/circle/prover/commitment.hpp"
 
 #include <algorithm>
 
@@ -59,9 +59,7 @@ TraceValues::TraceValues(shard::Rank& rank, const TreeColumns& extensions,
 }
 
 TreeColumns TraceValues::trees() const {
-  TreeColumns all;
-  for (const shard::TableList& tree : trees_) all.push_back(&tree);
-  return all;
+  return map_vector(trees_, [](const shard::TableList& tree) { return &tree; });
 }
 
 }  // namespace gyre::circle
