@@ -13,7 +13,13 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench_rows import CASES, Bench, BenchError, Case, Record
+from bench_cairo import CAIRO_CASES, CairoBench, CairoCase, Measure, names_of
+from bench_common import BenchError, Record
+from bench_rows import CASES, Bench, Case
+
+ALL_CASES: list[Case | CairoCase] = [*CASES, *CAIRO_CASES]
+# Names that select several workloads.
+GROUPS = {"cairo-memory": names_of(Measure.MEMORY)}
 
 
 @dataclass(frozen=True)
@@ -22,11 +28,10 @@ class Machine:
     host_bytes: int
     gpu_bytes: int | None
 
-    def why_too_small(self, case: Case) -> str | None:
-        devices = {case.device, case.peer.device}
+    def why_too_small(self, case: Case | CairoCase) -> str | None:
         for device, limit in {"cpu": self.host_bytes, "gpu": self.gpu_bytes}.items():
-            if device in devices and limit is not None and case.estimated_bytes > limit:
-                need, place = gigabytes(case.estimated_bytes), "host" if device == "cpu" else "GPU"
+            if limit is not None and (size := case.estimated_bytes.get(device, 0)) > limit:
+                need, place = gigabytes(size), "host" if device == "cpu" else "GPU"
                 return f"it needs about {need} GB, and the {place} has {gigabytes(limit)} GB free"
         return None
 
@@ -79,20 +84,28 @@ def print_details(row: Record) -> None:
         print_stages("Gyre", row["stages"])
     if "peer_stages" in row:
         print_stages(f"{row['peer']}, with the settings {row['peer_settings']}", row["peer_stages"])
-    for who, key in {"Gyre": "command", row["peer"]: "peer_command"}.items():
+    for who, key in {"Gyre": "command", row.get("peer"): "peer_command"}.items():
         if key in row:
             parts = [{"name": name.removesuffix("_ms"), "ms": ms} for name, ms in row[key].items()]
             print_stages(f"{who}'s whole command", parts)
     if lean := row.get("in_peers_memory"):
         peak = gigabytes(lean["peak_bytes"])
         print(f"  held to the peer's memory, Gyre takes {lean['ms']:.2f} ms and {peak} GB")
+    if "steps_per_second" in row:
+        print(
+            f"  {row['runs']} runs, at {row['steps_per_second'] / 1e6:.2f} million steps a second"
+        )
+    if free := row.get("unconstrained"):
+        peak = gigabytes(free["peak_bytes"])
+        print(f"  with no limit on its memory, Gyre takes {free['ms']:.2f} ms and {peak} GB")
+    who = "both have" if "peer" in row else "Gyre has"
     shared = {"sha256": "export's SHA-256", "key_hash": "key hash", "trace_root": "trace root"}
     for key in filter(row.__contains__, shared):
-        print(f"  both have the {shared[key]} {row[key]}", flush=True)
+        print(f"  {who} the {shared[key]} {row[key]}", flush=True)
 
 
 def print_table(rows: list[Record]) -> None:
-    layout = "{:<17}{:<7}{:>5}{:>11}{:>11}{:>10}{:>10}{:>11}{:>9}{:>9}  {}"
+    layout = "{:<19}{:<7}{:>5}{:>11}{:>11}{:>10}{:>10}{:>11}{:>9}{:>9}  {}"
     titles = [
         "Gyre ms",
         "peer ms",
@@ -106,21 +119,23 @@ def print_table(rows: list[Record]) -> None:
     print(layout.format("workload", "device", "rows", *titles))
     for row in rows:
         label = [row["workload"], row["device"], f"2^{row['log_rows']}"]
-        warm = [f"{row['ms']:.2f}", f"{row['peer_ms']:.2f}", f"{row['peer_ms'] / row['ms']:.2f}x"]
+        warm = [f"{row['ms']:.2f}", "", ""]
+        if "peer" in row:
+            warm[1:] = f"{row['peer_ms']:.2f}", f"{row['peer_ms'] / row['ms']:.2f}x"
         once = [f"{row[key]:.1f}" if key in row else "" for key in ("cold_ms", "upload_ms")]
         peaks = [
             gigabytes(row[key]) if key in row else "" for key in ("peak_bytes", "peer_peak_bytes")
         ]
-        print(layout.format(*label, *warm, *once, *peaks, row["peer"]))
+        print(layout.format(*label, *warm, *once, *peaks, row.get("peer", "")).rstrip())
 
 
 def parse_options() -> argparse.Namespace:
-    names, devices = list(dict.fromkeys(case.name for case in CASES)), ["cpu", "gpu"]
+    names, devices = list(dict.fromkeys(case.name for case in ALL_CASES)), ["cpu", "gpu"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workloads", nargs="+", choices=names, default=names)
+    parser.add_argument("--workloads", nargs="+", choices=[*names, *GROUPS], default=names)
     parser.add_argument("--devices", nargs="+", choices=devices, default=devices)
     parser.add_argument("--repeats", type=int, default=5, help="warm runs of each (default: 5)")
-    parser.add_argument("--log-rows", type=int, help="replaces every workload's own size")
+    parser.add_argument("--log-rows", type=int, help="replaces each size, except Cairo's")
     parser.add_argument("--require-gpu", action="store_true", help="fail, not skip, without one")
     parser.add_argument("--gyre", type=Path, default=Path("build/gyre"), help="Gyre's program")
     parser.add_argument("--peers", type=Path, required=True, help="holds the peers' programs")
@@ -135,10 +150,13 @@ def parse_options() -> argparse.Namespace:
     for file in (options.gyre, options.profile):
         if file and not file.is_file():
             parser.error(f"there is no file {file}")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    chosen = {name for given in options.workloads for name in GROUPS.get(given, [given])}
+    resized = [replace(case, log_rows=options.log_rows or case.log_rows) for case in CASES]
+    cases: list[Case | CairoCase] = [*resized, *CAIRO_CASES]
     options.cases = [
-        replace(case, log_rows=options.log_rows or case.log_rows)
-        for case in CASES
-        if case.name in options.workloads and case.device in options.devices
+        case for case in cases if case.name in chosen and case.device in options.devices
     ]
     if not options.cases:
         parser.error("none of those workloads runs on those devices")
@@ -157,21 +175,27 @@ def main() -> int:
         bench = Bench(gyre, peers, options.profile, options.repeats, Path(scratch))
         no_gpu = None if options.require_gpu or "gpu" not in options.devices else bench.why_no_gpu()
         no_profile = not options.profile and "set RETH_PROFILE: see docs/reference/performance.md"
+        cases: list[Case | CairoCase] = []
         for case in options.cases:
-            label = f"{case.name} on {case.device}"
-            replays = case.peer_workload == "reth"
+            replays = isinstance(case, Case) and case.peer_workload == "reth"
             lack = (case.device == "gpu" and no_gpu) or (replays and no_profile)
             if reason := lack or machine.why_too_small(case):
-                skipped.append(f"{label}: skipped: {reason}")
-                continue
+                skipped.append(f"{case.name} on {case.device}: skipped: {reason}")
+            else:
+                cases.append(case)
+        of_cairo = [case for case in cases if isinstance(case, CairoCase)]
+        cairo = CairoBench(gyre, peers, options.repeats, Path(scratch), of_cairo)
+        for case in cases:
+            label = f"{case.name} on {case.device}"
             print(f"\n{label}, 2^{case.log_rows} rows", flush=True)
             try:
-                row = bench.row(case)
+                row = cairo.row(case) if isinstance(case, CairoCase) else bench.row(case)
             except (BenchError, OSError) as error:
                 failed.append(f"{label}: FAILED: {error}")
                 continue
             print_details(row)
-            rows.append(row | {"hardware": machine.description})
+            row |= {"workload": case.name, "device": case.device, "hardware": machine.description}
+            rows.append(row)
             # After every row, so that a run that is cut short keeps what it measured.
             options.output.write_text(json.dumps(rows, indent=2) + "\n")
     print()

@@ -1,43 +1,33 @@
-"""The benchmark's rows: each times Gyre and a peer, and checks that they did the same work."""
+"""The rows that prove AIR files: each times Gyre and a peer, and checks they did the same work."""
 
-import hashlib
-import json
-import os
 import shutil
 import statistics
-import subprocess
-import sys
-import time
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-Record = dict[str, Any]
+from bench_common import (
+    PEER_TUNABLES,
+    BenchError,
+    Peer,
+    Record,
+    beside,
+    require_equal,
+    run_json,
+    take_sha256,
+    timed,
+)
 
 DEVICE_ERROR = 3
-# The peers allocate afresh for every proof. Stwo is 1.7 times as fast if malloc keeps its pages.
-PEER_TUNABLES = (
-    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
-)
 # Columns, as if all were as tall as the tallest. Under SWIRL their lookups count as more.
-COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110, "cairo": 400}
+COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110}
 # A trace, its coefficients, its extension and the trees over them, in units of the trace.
 TRACES_IN_MEMORY = 6
 # They open the block's profile, and recursion follows them.
 APPLICATION_SEGMENTS = 149
 
-
-@dataclass(frozen=True)
-class Peer:
-    name: str
-    program: str
-    device: str
-
-
 STWO = Peer("stwo 2.3.0", "stwo-bench", "cpu")
-STWO_CAIRO = Peer("stwo-cairo 1.3.0", "stwo-cairo", "cpu")
 OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
 OPENVM_CUDA = Peer("openvm-cuda-backend 2.0.1", "openvm-cuda-bench", "gpu")
 
@@ -54,8 +44,10 @@ class Case:
         return self.name.partition("-")[0]
 
     @property
-    def estimated_bytes(self) -> int:
-        return (TRACES_IN_MEMORY * 4 * COLUMNS[self.peer_workload]) << self.log_rows
+    def estimated_bytes(self) -> dict[str, int]:
+        """For each device that the row uses."""
+        size = (TRACES_IN_MEMORY * 4 * COLUMNS[self.peer_workload]) << self.log_rows
+        return {self.device: size, self.peer.device: size}
 
 
 CASES = [
@@ -72,64 +64,8 @@ CASES = [
     Case("keccak", "gpu", 17, OPENVM_CUDA),
     Case("vm", "cpu", 18, OPENVM_CPU),
     Case("vm", "gpu", 22, OPENVM_CUDA),
-    Case("cairo", "cpu", 23, STWO_CAIRO),
-    Case("cairo", "gpu", 23, STWO_CAIRO),
     Case("reth-block", "gpu", 22, OPENVM_CUDA),
 ]
-
-# Upstream's defaults, but for storing coefficients, which makes it faster and changes no byte.
-CAIRO_PARAMS = {
-    "channel_hash": "blake2s",
-    "channel_salt": 0,
-    "pcs_config": {
-        "pow_bits": 26,
-        "fri_config": {
-            "log_blowup_factor": 1,
-            "log_last_layer_degree_bound": 0,
-            "n_queries": 70,
-            "fold_step": 1,
-        },
-    },
-    "preprocessed_trace": "canonical",
-    "store_polynomials_coefficients": True,
-    "include_all_preprocessed_columns": False,
-}
-
-
-class BenchError(Exception):
-    def __init__(self, message: str, exit_code: int | None = None) -> None:
-        super().__init__(message)
-        self.exit_code = exit_code
-
-
-def run_json(command: Sequence[object], **environment: str) -> Record:
-    words = [str(word) for word in command]
-    run = subprocess.run(words, env=os.environ | environment, capture_output=True, text=True)
-    if run.returncode != 0:
-        message = f"{Path(words[0]).name} exited with {run.returncode}: {run.stderr.strip()}"
-        raise BenchError(message, run.returncode)
-    sys.stderr.write(run.stderr)
-    try:
-        return dict(json.loads(run.stdout))
-    except ValueError as error:
-        raise BenchError(f"{words[0]} printed no JSON object: {error}") from error
-
-
-def timed_json(command: Sequence[object]) -> tuple[Record, float]:
-    start = time.monotonic()
-    return run_json(command), 1e3 * (time.monotonic() - start)
-
-
-def take_sha256(path: Path) -> str:
-    """Removes the file, so that it cannot pass for the next program's."""
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    path.unlink()
-    return digest
-
-
-def require_equal(ours: Record, peer: Record, key: str, what: str) -> None:
-    if ours[key] != peer[key]:
-        raise BenchError(f"the {what} differ: Gyre has {key} {ours[key]}, the peer {peer[key]}")
 
 
 def require_same_inputs(ours: Record, peer: Record, of: str = "") -> None:
@@ -176,16 +112,9 @@ class Bench:
         return None
 
     def row(self, case: Case) -> Record:
-        comparisons = {STWO: self.beside_stwo, STWO_CAIRO: self.beside_stwo_cairo}
         beside_openvm = self.replay_block if case.name == "reth-block" else self.beside_openvm
-        ours, peer = comparisons.get(case.peer, beside_openvm)(case)
-        details = ["ms", "runs_ms", "segments_ms", "stages", "peak_bytes", "command"]
-        details += ["settings", "tried"]
-        return (
-            ours
-            | {"workload": case.name, "device": case.device, "peer": case.peer.name}
-            | {f"peer_{key}": peer[key] for key in details if peer.get(key) is not None}
-        )
+        ours, peer = (self.beside_stwo if case.peer == STWO else beside_openvm)(case)
+        return beside(ours, case.peer, peer)
 
     def beside_stwo(self, case: Case) -> tuple[Record, Record]:
         export, air = self.scratch / "export.json", self.scratch / "air.json"
@@ -201,28 +130,6 @@ class Bench:
         if size not in self.stwo_runs:
             peer = self.run_peer(case, ["--export", export, *(["--air", air] if binds_air else [])])
             self.stwo_runs[size] = peer | {"sha256": take_sha256(export)}
-        require_equal(ours, self.stwo_runs[size], "sha256", "proofs")
-        return ours, self.stwo_runs[size]
-
-    def beside_stwo_cairo(self, case: Case) -> tuple[Record, Record]:
-        """Both are timed from finished base traces. `command` is one whole run of each."""
-        gyre, program = self.gyre.with_name("gyre-cairo"), self.gyre.parent / "cairo/ledger.json"
-        proof, params = self.scratch / "json", self.scratch / "params.json"
-        flags = [program, "--device", case.device]
-        ours = run_json([gyre, "bench", *flags, "--repeats", self.repeats, "--export", proof])
-        ours |= {"sha256": take_sha256(proof), "log_rows": case.log_rows}
-        whole, total_ms = timed_json([gyre, "prove", *flags, "--out", proof, "--json"])
-        ours["command"] = {key: ms for key, ms in whole.items() if key.endswith("_ms")}
-        ours["command"]["total_ms"] = total_ms
-        proof.unlink()
-
-        size = (case.name, case.log_rows)
-        if size not in self.stwo_runs:
-            params.write_text(json.dumps(CAIRO_PARAMS))
-            task = ["prove", program, self.scratch, "--repeats", self.repeats]
-            command = [self.peers / case.peer.program, "with", params, *task]
-            peer = run_json(command, GLIBC_TUNABLES=PEER_TUNABLES)
-            self.stwo_runs[size] = peer | {"sha256": take_sha256(proof)}
         require_equal(ours, self.stwo_runs[size], "sha256", "proofs")
         return ours, self.stwo_runs[size]
 
@@ -269,7 +176,7 @@ class Bench:
         command = [self.gyre, "prove", *files, "--device", case.device, "--json"]
         command += ["-o", self.scratch / "whole.proof"]
         run_json([*command, "--compile", "first"])  # This run fills the cache of kernels.
-        runs_ms = [timed_json(command)[1] for _ in range(self.repeats)]
+        runs_ms = [timed(command)[1] for _ in range(self.repeats)]
         return {"total_ms": statistics.median(runs_ms)}
 
     def run_gyre(self, case: Case, flags: Sequence[object]) -> Record:

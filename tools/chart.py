@@ -1,15 +1,18 @@
 """Draws the benchmark's results as an SVG chart of Gyre beside its peers."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 
-from bench_rows import CASES, Record
+from bench import ALL_CASES
+from bench_cairo import Measure, names_of
+from bench_common import Record
 
-PEER_DEVICES = {case.peer.name: case.peer.device for case in CASES}
+PEER_DEVICES = {case.peer.name: case.peer.device for case in ALL_CASES if case.peer}
 
 WIDTH = 720
 BARS_LEFT = 175
-LONGEST_BAR = 390
+LONGEST_BAR = 300
 BAR_HEIGHT = 12
 LINE_HEIGHT = 15
 ROW_HEIGHT = 38
@@ -50,6 +53,18 @@ def peer_of(row: Record) -> str:
     return f"{row['peer']} on the {PEER_DEVICES[row['peer']].upper()}"
 
 
+def durations(row: Record) -> list[str]:
+    """Gyre's time and the peer's, each with what sets it apart if they cover different work."""
+    ours, theirs = duration(row["ms"]), duration(row["peer_ms"])
+    if row["workload"] in names_of(Measure.PROVING):
+        return [f"{ours} with the traces", f"{theirs} without"]
+    return [ours, theirs]
+
+
+def size_of(row: Record) -> str:
+    return f"{row['steps']:,} steps" if "steps" in row else f"2^{row['log_rows']} rows"
+
+
 def text(x: float, y: float, words: str, style: str = "", anchor: str = "start") -> str:
     place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}"'
     return f'<text {place} class="{style}">{escape(words)}</text>'
@@ -58,16 +73,17 @@ def text(x: float, y: float, words: str, style: str = "", anchor: str = "start")
 def draw_row(row: Record, top: int) -> Iterator[str]:
     times = row["ms"], row["peer_ms"]
     baseline = top + BAR_HEIGHT - 2
-    power = str(row["log_rows"]).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    superscripts = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    extent = re.sub(r"\^(\d+)", lambda power: power[1].translate(superscripts), size_of(row))
     yield text(BARS_LEFT - 10, baseline, row["workload"], anchor="end")
-    yield text(BARS_LEFT - 10, baseline + LINE_HEIGHT, f"2{power} rows", "faint", "end")
+    yield text(BARS_LEFT - 10, baseline + LINE_HEIGHT, extent, "faint", "end")
     for line, (style, ms) in enumerate(zip(("gyre", "peer"), times, strict=True)):
         # Times span orders of magnitude, so each pair has a linear scale of its own.
         width = LONGEST_BAR * ms / max(times)
         drop = line * LINE_HEIGHT
         size = f'width="{width:.1f}" height="{BAR_HEIGHT}"'
         yield f'<rect class="{style}" x="{BARS_LEFT}" y="{top + drop}" {size}/>'
-        words = f"{duration(ms)}, {verdict(*times)}" if style == "gyre" else duration(ms)
+        words = durations(row)[line] + (f", {verdict(*times)}" if style == "gyre" else "")
         emphasis = "strong" if style == "gyre" else "faint"
         yield text(BARS_LEFT + width + 6, baseline + drop, words, emphasis)
 
@@ -77,7 +93,7 @@ def draw(rows: list[Record]) -> str:
     for row in rows:
         heading = f"Gyre on the {row['device'].upper()}, beside {peer_of(row)}"
         groups.setdefault(heading, []).append(row)
-    title = "The proving stage alone: Gyre in blue, its peer in grey. Each pair has its own scale."
+    title = "Warm proofs: Gyre in blue, its peer in grey. Each pair has its own scale."
     shapes = [text(12, 20, title, "faint")]
     top = 28
     for heading, members in groups.items():

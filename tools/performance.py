@@ -11,21 +11,25 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench_rows import CASES, Record
-from chart import draw, duration, peer_of, verdict
+from bench import ALL_CASES
+from bench_cairo import Measure, names_of
+from bench_common import Record
+from chart import draw, duration, durations, peer_of, size_of, three_digits, verdict
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs/reference/performance.json"
 PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
 KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
-KEPT |= {"peer_command"}
+KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
+COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
 
 
 def trim(rows: list[Record]) -> list[Record]:
     """Keeps what the docs show, with the GPU first. Of two rows for one case, the later stays."""
     latest = {(row["workload"], row["device"]): row for row in rows}
-    cases = [(case.name, case.device) for case in sorted(CASES, key=lambda c: c.device != "gpu")]
+    gpu_first = sorted(ALL_CASES, key=lambda case: case.device != "gpu")
+    cases = [(case.name, case.device) for case in gpu_first]
     trimmed = []
     for case in sorted(latest, key=cases.index):
         row = {key: value for key, value in latest[case].items() if key in KEPT}
@@ -54,32 +58,49 @@ def cell(record: Record, key: str) -> str:
 
 
 def label(row: Record) -> list[str]:
-    return [f"`{row['workload']}`, 2^{row['log_rows']} rows", row["device"].upper()]
+    runs = f"{row['runs']} runs of " if "runs" in row else ""
+    return [f"`{row['workload']}`, {runs}{size_of(row)}", row["device"].upper()]
 
 
 def whole_jobs(rows: list[Record]) -> str:
+    """The commands that have a peer come first."""
     lines = []
-    for row in filter(lambda row: "command" in row, rows):
-        ms, peer_ms = row["command"]["total_ms"], row.get("peer_command", {}).get("total_ms")
-        peer = f"{duration(peer_ms)}, with {peer_of(row)}" if peer_ms else "Not measured"
-        lines.append([*label(row), duration(ms), peer])
-    return table(2, ["Workload", "Gyre on", "Gyre's whole command", "The peer's"], lines)
+    for row in filter(lambda row: row["workload"] in COMMANDS, rows):
+        ours, theirs = durations(row)
+        if rate := row.get("steps_per_second"):
+            ours += f" a run, or {three_digits(rate / 1e6)} million steps a second"
+        peer = f"{theirs}, with {peer_of(row)}"
+        lines.append([*label(row), ours, peer, verdict(row["ms"], row["peer_ms"])])
+    for row in filter(lambda row: "command" in row and "peer_command" not in row, rows):
+        lines.append([*label(row), cell(row["command"], "total_ms"), "Not measured", ""])
+    return table(2, ["Workload", "Gyre on", "Gyre's whole command", "The peer's", "Gyre is"], lines)
 
 
 def cairo_parts(rows: list[Record]) -> str:
-    cairo = [row for row in rows if row["workload"] == "cairo"]
-    commands = {f"Gyre on the {row['device'].upper()}": row["command"] for row in cairo}
-    commands |= {peer_of(row): row["peer_command"] for row in cairo}
     parts = ["running", "traces", "preprocessing", "proving", "verifying", "writing", "total"]
-    lines = [[who, *(cell(ms, f"{part}_ms") for part in parts)] for who, ms in commands.items()]
-    return table(1, ["Prover", *map(str.capitalize, parts)], lines)
+    lines = []
+    for workload in names_of(Measure.COMMAND):
+        own = [row for row in rows if row["workload"] == workload]
+        commands = {f"Gyre on the {row['device'].upper()}": row["command"] for row in own}
+        commands |= {peer_of(row): row["peer_command"] for row in own}
+        for who, ms in commands.items():
+            lines.append([f"`{workload}`", who, *(cell(ms, f"{part}_ms") for part in parts)])
+    return table(2, ["Workload", "Prover", *map(str.capitalize, parts)], lines)
+
+
+def cairo_memory(rows: list[Record]) -> str:
+    runs = {}
+    for row in filter(lambda row: row["workload"] in names_of(Measure.MEMORY), rows):
+        program = f"`{row['program']}`, {size_of(row)}"
+        runs[program, "No limit"] = row.get("unconstrained", row)
+        if "memory" in row:
+            runs[program, f"`{row['memory']}`"] = row
+    lines = [[*labels, cell(run, "ms"), cell(run, "peak_bytes")] for labels, run in runs.items()]
+    return table(2, ["Program", "`--memory`", "From the prover input", "Peak"], lines)
 
 
 def proving(rows: list[Record]) -> str:
-    lines = [
-        [*label(r), peer_of(r), cell(r, "ms"), cell(r, "peer_ms"), verdict(r["ms"], r["peer_ms"])]
-        for r in rows
-    ]
+    lines = [[*label(r), peer_of(r), *durations(r), verdict(r["ms"], r["peer_ms"])] for r in rows]
     titles = ["Workload", "Gyre on", "Peer", "Gyre's proving", "The peer's", "Gyre is"]
     return table(3, titles, lines)
 
@@ -107,6 +128,7 @@ def stages(rows: list[Record]) -> str:
 def render(rows: list[Record]) -> dict[Path, str]:
     """What each file must hold, given trimmed rows."""
     on_gpu = [row for row in rows if row["device"] == "gpu"]
+    warm = [row for row in rows if "peer" in row and row["workload"] not in COMMANDS]
 
     def of(*workloads: str) -> list[Record]:
         return [row for row in on_gpu if row["workload"] in workloads]
@@ -115,13 +137,18 @@ def render(rows: list[Record]) -> dict[Path, str]:
         "machine": "\n".join(dict.fromkeys(f"- {row['hardware']}" for row in rows)),
         "whole jobs": whole_jobs(rows),
         "cairo's parts": cairo_parts(rows),
-        "proving": proving(rows),
-        "costs": costs(rows),
+        "proving": proving(warm),
+        "costs": costs(
+            [row for row in warm if row["workload"] not in names_of(Measure.FROM_INPUT)]
+        ),
+        "cairo in less memory": cairo_memory(rows),
         "circle's stages": stages(of("fibonacci", "poseidon2")),
-        "cairo's stages": stages(of("cairo")),
+        "cairo's stages": stages(of("cairo", "cairo-from-input")[:1]),
         "swirl's stages": stages(of("reth", "keccak", "vm")),
         "whole jobs on the gpu": whole_jobs(on_gpu),
-        "proving on the gpu": proving(of("fibonacci", "reth", "keccak", "cairo")),
+        "proving on the gpu": proving(
+            of("fibonacci", "reth", "keccak", "cairo", "cairo-from-input")
+        ),
     }
 
     def fill(match: re.Match[str]) -> str:
@@ -130,7 +157,7 @@ def render(rows: list[Record]) -> dict[Path, str]:
     region = re.compile(r"<!-- begin (.+?) -->.*?<!-- end -->", re.DOTALL)
     return {page: region.sub(fill, page.read_text("utf-8")) for page in PAGES} | {
         RESULTS: "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n",
-        RESULTS.with_suffix(".svg"): draw(rows),
+        RESULTS.with_suffix(".svg"): draw(warm),
     }
 
 

@@ -2,7 +2,9 @@ import json
 import unittest
 from xml.etree import ElementTree
 
-from bench_rows import OPENVM_CUDA, STWO_CAIRO, Record
+from bench_cairo import STWO_CAIRO
+from bench_common import Record
+from bench_rows import OPENVM_CUDA
 from chart import draw, duration
 from performance import PAGES, RESULTS, render, trim
 
@@ -18,6 +20,7 @@ CAIRO: Record = {
     "command": {"running_ms": 1000, "writing_ms": 5, "total_ms": 3000},
     "peer_command": {"running_ms": 2000, "total_ms": 4000},
 }
+COMMAND = CAIRO | {"workload": "cairo-command", "steps": 6000, "ms": 3000, "peer_ms": 4000}
 VM: Record = {key: CAIRO[key] for key in ("device", "log_rows", "hardware")} | {
     "workload": "vm",
     "ms": 300.0,
@@ -34,12 +37,12 @@ class PerformanceTest(unittest.TestCase):
             self.assertEqual(path.read_text("utf-8"), text, f"run tools/performance.py {RESULTS}")
 
     def test_the_page_shows_the_latest_of_each_row_and_says_what_is_missing(self) -> None:
-        page = render(trim([CAIRO | {"ms": 77}, VM, CAIRO]))[PAGES[0]]
+        page = render(trim([CAIRO | {"ms": 77}, VM, CAIRO, COMMAND]))[PAGES[0]]
         for expected in (
             "- A CPU, 2 threads; a GPU\n\n",
-            "| `cairo`, 2^23 rows | GPU | 3.00 s | 4.00 s, with stwo-cairo 1.3.0 on the CPU |",
+            "| `cairo-command`, 6,000 steps | GPU | 3.00 s | 4.00 s, with stwo-cairo 1.3.0 on the",
             "| Gyre on the GPU | 1.00 s |  |  |  |  | 5.00 ms | 3.00 s |",
-            "| 20.0 ms | 1.60 s | 80\N{MULTIPLICATION SIGN} faster |",
+            "| 20.0 ms with the traces | 1.60 s without | 80\N{MULTIPLICATION SIGN} faster |",
             "on the GPU | 300 ms | 200 ms | 1.5\N{MULTIPLICATION SIGN} slower |",
             "| GPU |  |  | 3.00 GB |  | 400 ms in 2.00 GB |",
             "| tree | 3.00 ms |\n| fri | 4.00 ms |",
@@ -47,6 +50,13 @@ class PerformanceTest(unittest.TestCase):
         ):
             self.assertIn(expected, page)
         self.assertNotIn("77.0 ms", page)
+
+    def test_whole_jobs_lead_with_cairos_commands(self) -> None:
+        keccak = VM | {"workload": "keccak", "command": {"total_ms": 500}}
+        files = render(trim([keccak, CAIRO, COMMAND]))
+        for page in PAGES:
+            lines = r"--: \|\n\| `cairo-command`.*\n\| `keccak`.* 500 ms \| Not measured.*\n\n"
+            self.assertRegex(files[page], lines)
 
     def test_bars_are_in_proportion_to_the_times(self) -> None:
         chart = ElementTree.fromstring(draw([CAIRO, VM]))
