@@ -27,8 +27,8 @@ include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer base io math air air/builder air/check air/tape protocol hal shard cpu gpu comm runtime
-    circle swirl api jobs capi)
+foreach(layer base io math air air/builder air/check air/tape witness protocol hal shard cpu gpu comm
+    runtime circle swirl api jobs capi)
   add_subdirectory(src/gyre/${layer})
 endforeach()
 if(GYRE_BUILD_PROGRAM)

@@ -6,7 +6,7 @@ set(GYRE_CUDA_ARCHITECTURES "80 86 89 90 100 120" CACHE STRING "The GPUs to buil
 
 # The files of src/gyre/kernels that define kernels.
 set(GYRE_KERNEL_FILES blake2s blocks chunk_maps columns fft fractions interpreter pointwise
-  poseidon2 poseidon252 row_sums running_sum sampling transfers vectors)
+  poseidon2 poseidon252 row_programs row_sums running_sum sampling transfers vectors)
 
 if(GYRE_NVCC STREQUAL "")
   find_program(found_nvcc nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin NO_CACHE)

@@ -73,4 +73,4 @@ list(APPEND GYRE_PUBLIC_HEADERS
   air/protocol.hpp air/traces/trace_view.hpp base/error.hpp base/export.hpp base/stage.hpp
   circle/channel.hpp circle/expression_graph.hpp circle/format/stark_proof.hpp circle/settings.hpp
   gpu/driver/gpu_info.hpp hal/memory_use.hpp math/digest.hpp math/m31.hpp math/portable.hpp
-  math/qm31.hpp swirl/params.hpp swirl/settings.hpp)
+  math/qm31.hpp math/row_opcode.hpp swirl/params.hpp swirl/settings.hpp witness/program.hpp)

@@ -16,7 +16,7 @@ STANDARD_HEADER = re.compile(r"[a-z_]+|std(bool|def|int)\.h")
 
 # The public headers only declare, so any layer that implements a part of them may include them.
 AIR = {"base", "io", "math", "air"}
-HAL = AIR | {"hal"}
+HAL = AIR | {"witness", "hal"}
 PROTOCOL = AIR | {"api", "protocol"}
 RUNTIME = PROTOCOL | HAL | {"kernels", "shard", "cpu", "gpu", "comm", "runtime"}
 # A folder that is not named here belongs to its parent's layer: air/tape to air, for example.
@@ -29,7 +29,8 @@ MAY_USE: dict[str, set[str]] = {
     "protocol": PROTOCOL,
     "circle": PROTOCOL,
     "swirl": PROTOCOL,
-    "hal": AIR,
+    "witness": {"base", "math"},
+    "hal": HAL,
     "shard": HAL,
     "circle/prover": HAL | {"circle", "shard"},
     "swirl/prover": HAL | {"swirl", "shard"},
@@ -42,7 +43,7 @@ MAY_USE: dict[str, set[str]] = {
     "swirl/driver": RUNTIME | {"swirl", "swirl/prover"},
     "api": RUNTIME | {"air/builder", "circle", "swirl"},
     "jobs": PROTOCOL | {"comm", "runtime"},
-    "capi": PROTOCOL | {"circle", "swirl"},
+    "capi": PROTOCOL | {"witness", "circle", "swirl"},
     "cli": PROTOCOL | {"comm", "runtime", "jobs"},
 }
 

@@ -13,3 +13,4 @@
 #include "gyre/capi/swirl.h"
 #include "gyre/capi/traces.h"
 #include "gyre/capi/verifier.h"
+#include "gyre/capi/witness.h"

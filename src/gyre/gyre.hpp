@@ -19,4 +19,5 @@
 #include "gyre/api/topology.hpp"
 #include "gyre/api/traces.hpp"
 #include "gyre/api/verifier.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/base/error.hpp"

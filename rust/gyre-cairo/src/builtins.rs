@@ -2,9 +2,41 @@
 
 use cairo_air::air::{PublicSegmentRanges, SegmentRange};
 use cairo_vm::types::builtin_name::BuiltinName;
+use stwo_cairo_common::builtins as cells;
+use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
+
+/// Each builtin that has a table, with that table's name and the cells of one instance.
+const TABLES: [(BuiltinName, &str, usize); 8] = [
+    (BuiltinName::add_mod, "add_mod_builtin", cells::ADD_MOD_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::bitwise, "bitwise_builtin", cells::BITWISE_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::ec_op, "ec_op_builtin", cells::EC_OP_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::mul_mod, "mul_mod_builtin", cells::MUL_MOD_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::pedersen, "pedersen_builtin", cells::PEDERSEN_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::poseidon, "poseidon_builtin", cells::POSEIDON_BUILTIN_MEMORY_CELLS),
+    (BuiltinName::range_check, "range_check_builtin", cells::RANGE_CHECK_BUILTIN_MEMORY_CELLS),
+    (
+        BuiltinName::range_check96,
+        "range_check96_builtin",
+        cells::RANGE_CHECK_96_BUILTIN_MEMORY_CELLS,
+    ),
+];
 
 /// Stwo has no table for these. A program may declare them, but not use them.
 pub const UNSUPPORTED: [BuiltinName; 2] = [BuiltinName::ecdsa, BuiltinName::keccak];
+
+pub fn cells_in_instance(builtin: BuiltinName) -> Option<usize> {
+    TABLES.iter().find(|(name, ..)| *name == builtin).map(|&(.., n_cells)| n_cells)
+}
+
+/// The builtins' tables under a preprocessed trace, each with the cells of one instance.
+pub fn tables(variant: Variant) -> [(&'static str, usize); 8] {
+    TABLES.map(|(name, table, n_cells)| match (name, variant) {
+        (BuiltinName::pedersen, Variant::CanonicalSmall) => {
+            ("pedersen_builtin_narrow_windows", n_cells)
+        }
+        _ => (table, n_cells),
+    })
+}
 
 pub fn why_unsupported(builtin: BuiltinName) -> String {
     format!("the program uses the {} builtin, which stwo-cairo cannot prove", builtin.to_str())

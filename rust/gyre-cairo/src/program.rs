@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use cairo_vm::cairo_run::{CairoRunConfig, cairo_run_program_with_initial_scope};
-use cairo_vm::hint_processor::builtin_hint_processor::builtin_hint_processor_definition as hints;
 use cairo_vm::types::builtin_name::BuiltinName;
 use cairo_vm::types::exec_scope::ExecutionScopes;
 use cairo_vm::types::layout_name::LayoutName;
@@ -11,10 +10,11 @@ use cairo_vm::types::program::Program;
 use cairo_vm::vm::runners::cairo_runner::CairoRunner;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use stwo_cairo_adapter::adapter::adapt;
 use stwo_cairo_adapter::{ProverInput, PublicSegmentContext};
 
+use crate::adapter::adapt;
 use crate::error::{about_file, catching};
+use crate::pauses::PausingHints;
 use crate::{Result, builtins, executable, files};
 
 /// The prover input of a Starknet block takes gigabytes.
@@ -39,6 +39,16 @@ struct EntryPoint {
 /// Runs a Cairo 0 program that was compiled for proof mode, or a Cairo 1 executable. A prover input
 /// is read as it is. `arguments` is as upstream's `--program_arguments_file`.
 pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
+    run_with_pauses(program, arguments, &|| {})
+}
+
+/// As [`run`], but it calls `pause` now and then while a Cairo 0 program's memory grows. A caller
+/// who runs several programs at once can hold one back there.
+pub fn run_with_pauses(
+    program: &Path,
+    arguments: Option<&Path>,
+    pause: &dyn Fn(),
+) -> Result<ProverInput> {
     let fail = |cause: &str| about_file(program, cause);
     let text = files::read_text(program, MOST_PROGRAM_BYTES)?;
     let outline = serde_json::from_str(&text).map_err(|error| {
@@ -69,8 +79,8 @@ pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
         if is_executable {
             return executable::run(&text, arguments.as_deref());
         }
-        let runner = run_cairo_zero(&text, arguments, LayoutName::all_cairo_stwo);
-        Ok(runner.and_then(|runner| adapt(&runner)))
+        let runner = run_cairo_zero(&text, arguments, LayoutName::all_cairo_stwo, pause);
+        Ok(runner.and_then(|mut runner| Ok(adapt(&mut runner)?)))
     };
     let mut input = catching(execute, fail)??.map_err(|error| {
         let cause = unsupported_builtin_of(&text).map(builtins::why_unsupported);
@@ -89,11 +99,12 @@ fn read_arguments(path: &Path, is_executable: bool) -> Result<String> {
     Ok(text)
 }
 
-/// The settings are those that upstream's adapter needs of a run.
-fn run_cairo_zero(
+/// The settings are those that the adapter needs of a run.
+pub(crate) fn run_cairo_zero(
     program: &str,
     input: Option<String>,
     layout: LayoutName,
+    pause: &dyn Fn(),
 ) -> anyhow::Result<CairoRunner> {
     let config = CairoRunConfig {
         layout,
@@ -109,14 +120,14 @@ fn run_cairo_zero(
         scopes.insert_value("program_input", input);
     }
     let program = Program::from_bytes(program.as_bytes(), Some(config.entrypoint))?;
-    let hints = &mut hints::BuiltinHintProcessor::new_empty();
+    let hints = &mut PausingHints::new(pause);
     Ok(cairo_run_program_with_initial_scope(&program, &config, hints, scopes)?)
 }
 
 /// Stwo's layout gives such a builtin a null pointer, on which a program fails with an obscure
 /// message. Under a layout that has it, the run shows its use.
 fn unsupported_builtin_of(program: &str) -> Option<BuiltinName> {
-    let runner = run_cairo_zero(program, None, LayoutName::all_cairo).ok()?;
+    let runner = run_cairo_zero(program, None, LayoutName::all_cairo, &|| {}).ok()?;
     let uses = runner.get_execution_resources().ok()?.builtin_instance_counter;
     builtins::UNSUPPORTED.into_iter().find(|name| uses.get(name).is_some_and(|&count| count > 0))
 }

@@ -1,17 +1,19 @@
 //! Proves a run: stwo-cairo's transcript, over trees that Gyre's engine commits to.
 
+use std::ffi::CString;
+
 use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, lookup_sum};
 use cairo_air::relations::CommonLookupElements;
 use cairo_air::verifier::CairoVerificationError::ProofOfWork;
 use cairo_air::verifier::INTERACTION_POW_BITS;
 use gyre_stwo::{
-    CommitmentSchemeProver, CommitmentTreeProver, Evaluation, ProofOutline, ProofPlan, grind,
-    prove_ex,
+    CommitmentSchemeProver, CommitmentTreeProver, ProofOutline, ProofPlan, Witness, grind, prove_ex,
 };
 use num_traits::Zero;
 use stwo::core::channel::Channel;
 use stwo::core::fields::qm31::QM31;
+use stwo::core::pcs::PcsConfig;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
@@ -19,6 +21,7 @@ use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 use crate::error::{catching, rejection, start_threads};
 use crate::tables::any_elements;
 use crate::traces::explain_panic;
+use crate::verifier::hex_of;
 use crate::{
     CairoChannel, CairoProof, Device, Error, ErrorKind, ProverParameters, Result, Traces, Verdict,
     preprocessed, tables,
@@ -26,18 +29,17 @@ use crate::{
 
 type Tree<MC> = CommitmentTreeProver<SimdBackend, MC>;
 
-/// Which tables a run has, and their log heights. A proof's memory depends on nothing else of it.
-type Shape = (Vec<bool>, Vec<u32>);
+/// A proof's memory depends on nothing else of a run.
+type Shape = Vec<(CString, u64)>;
 
 /// Proves any number of runs with one set of parameters, and one preprocessed commitment.
 pub struct Prover<MC: CairoChannel> {
     device: Device,
     params: ProverParameters,
     column_ids: Vec<PreProcessedColumnId>,
-    /// The preprocessed columns wait here for the first run, whose plan says how to store their
-    /// tree.
-    columns: Vec<Evaluation>,
-    tree: Option<Tree<MC>>,
+    preprocessed: Witness,
+    /// The preprocessed tree, and whether it was planned with memory to spare.
+    tree: Option<(Tree<MC>, bool)>,
     /// The latest run's, which serves later runs of its shape.
     plan: Option<(Shape, ProofPlan)>,
     peak_bytes: usize,
@@ -45,8 +47,6 @@ pub struct Prover<MC: CairoChannel> {
 }
 
 impl<MC: CairoChannel> Prover<MC> {
-    /// Generates the preprocessed columns, which takes seconds. Do not call it from a thread of
-    /// rayon's.
     pub fn new(device: &Device, params: &ProverParameters) -> Result<Self> {
         if params.channel_hash as u8 != MC::CHANNEL_HASH as u8 {
             return Err(Error::invalid_input(
@@ -58,7 +58,7 @@ impl<MC: CairoChannel> Prover<MC> {
             device: device.clone(),
             params: *params,
             column_ids: params.preprocessed_trace.to_preprocessed_trace().ids(),
-            columns: preprocessed::columns(params.preprocessed_trace),
+            preprocessed: preprocessed::witness(params.preprocessed_trace)?,
             tree: None,
             plan: None,
             peak_bytes: 0,
@@ -84,6 +84,21 @@ impl<MC: CairoChannel> Prover<MC> {
         Ok(())
     }
 
+    /// Commits to the preprocessed columns before any run is known, as while the first is still
+    /// running. Where memory is tight it leaves that to the run's plan.
+    pub fn preprocess_early(&mut self) -> Result<()> {
+        if self.tree.is_some() {
+            return Ok(());
+        }
+        let outline = ProofOutline { witnesses: &[&self.preprocessed], ..Default::default() };
+        let config = self.params.pcs_config;
+        match CommitmentSchemeProver::<_, MC>::new(config, &self.device).plan(&outline) {
+            Ok(plan) if plan.is_resident()? => self.keep_tree(&plan).map(drop),
+            Err(error) if error.kind != ErrorKind::OutOfMemory => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Plans the proof's memory, and commits to the preprocessed columns unless that is done. A run
     /// that cannot fit is refused here, before any upload. [`prove`](Self::prove) does the same, so
     /// call this only to time the two apart.
@@ -95,64 +110,57 @@ impl<MC: CairoChannel> Prover<MC> {
         if traces.variant != self.params.preprocessed_trace {
             return Err(Error::invalid_input("the traces are for another preprocessed trace"));
         }
-        let plan = self.plan_for(&traces.claim)?;
-        let tree = self.tree.clone().map_or_else(|| self.commit_preprocessed(&plan), Ok)?;
+        let plan = self.plan_for(traces)?;
+        let kept = self.tree.as_ref().map(|(tree, _)| tree.clone());
+        let tree = kept.map_or_else(|| self.keep_tree(&plan), Ok)?;
         Ok((plan, tree))
     }
 
-    fn plan_for(&mut self, claim: &CairoClaim) -> Result<ProofPlan> {
-        let flat = claim.flatten_claim();
-        let shape = (flat.component_enable_bits, flat.component_log_sizes);
+    fn plan_for(&mut self, traces: &Traces) -> Result<ProofPlan> {
+        let shape = traces.witness.shape();
         if let Some((_, plan)) = self.plan.as_ref().filter(|(planned, _)| *planned == shape) {
             return Ok(plan.clone());
         }
-        let plan = match self.make_plan(claim) {
-            // The tree was stored to suit a smaller run, and a new one may take less memory.
-            Err(error) if error.kind == ErrorKind::OutOfMemory && self.tree.is_some() => {
-                (self.tree, self.plan) = (None, None);
-                self.make_plan(claim)
-            }
-            outcome => outcome,
-        }?;
-        self.plan = Some((shape, plan.clone()));
-        Ok(plan)
+        let mut plan = self.make_plan(traces);
+        // The tree was stored to suit a smaller run. A new one takes less memory, and little time.
+        let is_in_the_way = match (&self.tree, &plan) {
+            (Some((_, true)), Ok(plan)) => !plan.is_resident()?,
+            (Some(_), Err(error)) => error.kind == ErrorKind::OutOfMemory,
+            _ => false,
+        };
+        if is_in_the_way {
+            (self.tree, self.plan) = (None, None);
+            plan = self.make_plan(traces);
+        }
+        Ok(self.plan.insert((shape, plan?)).1.clone())
     }
 
-    fn make_plan(&self, claim: &CairoClaim) -> Result<ProofPlan> {
+    fn make_plan(&self, traces: &Traces) -> Result<ProofPlan> {
         let mut scheme = CommitmentSchemeProver::new(self.params.pcs_config, &self.device);
-        let mut log_sizes = Vec::new();
-        match &self.tree {
-            Some(tree) => scheme.commit_tree(tree, &mut MC::C::default()),
-            None => {
-                log_sizes.push(self.params.preprocessed_trace.to_preprocessed_trace().log_sizes())
-            }
+        let witnesses = [&self.preprocessed, &traces.witness];
+        if let Some((tree, _)) = &self.tree {
+            scheme.commit_tree(tree, &mut MC::C::default());
         }
-        // A claim lists the base tree first, and leaves out the preprocessed one.
-        log_sizes.push(claim.log_sizes().swap_remove(0));
-        let components = components_without_sums(claim, &any_elements(), &self.column_ids)?;
+        let components = components_without_sums(&traces.claim, &any_elements(), &self.column_ids)?;
         scheme.plan(&ProofOutline {
-            log_sizes: &log_sizes,
+            witnesses: &witnesses[scheme.trees().len()..],
             extends_logup: true,
             components: &tables::provers(&components),
             include_all_preprocessed_columns: self.params.include_all_preprocessed_columns,
+            ..Default::default()
         })
     }
 
-    fn commit_preprocessed(&mut self, plan: &ProofPlan) -> Result<Tree<MC>> {
-        // The columns take gigabytes, so after a tree's release they are generated again.
-        if self.columns.is_empty() {
-            self.columns = preprocessed::columns(self.params.preprocessed_trace);
+    fn keep_tree(&mut self, plan: &ProofPlan) -> Result<Tree<MC>> {
+        let ProverParameters { pcs_config, preprocessed_trace, .. } = self.params;
+        let tree = commit_preprocessed(&self.device, pcs_config, &self.preprocessed, Some(plan))?;
+        self.note_peak()?;
+        let known = preprocessed::known_root(preprocessed_trace, MC::CHANNEL_HASH, &pcs_config);
+        if known.is_some_and(|root| root != hex_of::<MC>(&tree.root())) {
+            return Err(Error::failed_self_check("its preprocessed root is not Cairo's"));
         }
-        let device = self.device.clone();
-        let mut scheme = CommitmentSchemeProver::new(self.params.pcs_config, &device);
-        scheme.follow(plan);
-        let mut builder = scheme.tree_builder();
-        builder.extend_evals_ref(&self.columns);
-        self.note_peak()?;
-        builder.commit(&mut MC::C::default())?;
-        self.note_peak()?;
-        self.columns = Vec::new();
-        Ok(self.tree.insert(scheme.trees()[0].clone()).clone())
+        self.tree = Some((tree.clone(), plan.is_resident()?));
+        Ok(tree)
     }
 
     /// The proof has been verified, unless the prover is `without_self_check`.
@@ -188,7 +196,7 @@ impl<MC: CairoChannel> Prover<MC> {
 
         claim.mix_into::<MC>(channel);
         let mut builder = scheme.tree_builder();
-        builder.extend_evals_ref(&traces.columns);
+        builder.extend_witness(&traces.witness);
         self.note_peak()?;
         builder.commit(channel)?;
         self.note_peak()?;
@@ -222,6 +230,20 @@ impl<MC: CairoChannel> Prover<MC> {
         };
         Ok((proof, imbalance))
     }
+}
+
+pub(crate) fn commit_preprocessed<MC: CairoChannel>(
+    device: &Device,
+    config: PcsConfig,
+    columns: &Witness,
+    plan: Option<&ProofPlan>,
+) -> Result<Tree<MC>> {
+    let mut scheme = CommitmentSchemeProver::new(config, device);
+    plan.inspect(|plan| scheme.follow(plan));
+    let mut builder = scheme.tree_builder();
+    builder.extend_witness(columns);
+    builder.commit(&mut MC::C::default())?;
+    Ok(scheme.trees()[0].clone())
 }
 
 /// Verifies a new proof, and tells a false run from a fault of the machine. It is like

@@ -1,6 +1,7 @@
 //! Cairo's tables. Upstream keeps each in a field of its own type, so whatever goes through all of
 //! them comes from one list of their names.
 
+use cairo_air::air::PublicData;
 use cairo_air::cairo_components::CairoComponents;
 use cairo_air::claims::{CairoClaim, CairoInteractionClaim};
 use cairo_air::components::{self, memory_id_to_big};
@@ -10,8 +11,20 @@ use serde_json::{Value, json};
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::fields::qm31::QM31;
 
+use crate::witness::Part;
+
+/// The rows in one of upstream's vectors.
+pub const LEAST_HEIGHT: usize = 16;
+
+pub fn padded_height(n_rows: usize) -> usize {
+    n_rows.next_power_of_two().max(LEAST_HEIGHT)
+}
+
 macro_rules! tables {
     ($($early:ident)* [memory_id_to_big] $($late:ident)*) => {
+        /// In the order of their columns.
+        pub const NAMES: &[&str] = &[$(stringify!($early),)* "memory_id_to_big", $(stringify!($late),)*];
+
         /// The tables that are present, in the order of their columns.
         pub fn provers(all: &CairoComponents) -> Vec<&dyn ComponentProver> {
             let mut provers: Vec<&dyn ComponentProver> = Vec::new();
@@ -41,15 +54,13 @@ macro_rules! tables {
             }
         }
 
-        /// A claim of all the tables, in which those whose height varies have 2^log_rows rows.
-        pub fn claim_of_every_table(log_rows: u32) -> CairoClaim {
-            let mut fields = json!({"log_size": log_rows, "big_log_sizes": [log_rows]});
-            $(fields[concat!(stringify!($early), "_segment_start")] = 0.into();)*
+        /// `fields_of` gives nothing for a table that is absent.
+        fn claim_from(public_data: PublicData, fields_of: impl Fn(&str) -> Option<Value>) -> CairoClaim {
             CairoClaim {
-                public_data: Default::default(),
-                $($early: Some(read_claim(&fields)),)*
-                memory_id_to_big: Some(read_claim(&fields)),
-                $($late: Some(read_claim(&fields)),)*
+                public_data,
+                $($early: fields_of(stringify!($early)).map(read_claim),)*
+                memory_id_to_big: fields_of("memory_id_to_big").map(read_claim),
+                $($late: fields_of(stringify!($late)).map(read_claim),)*
             }
         }
     };
@@ -75,6 +86,28 @@ tables! {
     verify_bitwise_xor_7 verify_bitwise_xor_8 verify_bitwise_xor_9
 }
 
+pub fn claim(public_data: PublicData, parts: &[Part]) -> CairoClaim {
+    claim_from(public_data, |table| {
+        let own = Vec::from_iter(parts.iter().filter(|part| part.table == table));
+        let log_rows = Vec::from_iter(own.iter().map(|part| part.log_rows));
+        // The big values are claimed even where there are none.
+        let segment_start = own.first().map_or(0, |part| part.segment_start);
+        (table == "memory_id_to_big" || !own.is_empty())
+            .then(|| fields(table, &log_rows, segment_start))
+    })
+}
+
+/// A claim of all the tables, in which those whose height varies have 2^log_rows rows.
+pub fn claim_of_every_table(log_rows: u32) -> CairoClaim {
+    claim_from(PublicData::default(), |table| Some(fields(table, &[log_rows], 0)))
+}
+
+/// Each table's claim takes those that it has, and ignores the rest.
+fn fields(table: &str, log_rows: &[u32], segment_start: u32) -> Value {
+    let start_key = format!("{}_segment_start", table.trim_end_matches("_narrow_windows"));
+    json!({"log_size": log_rows.first(), "big_log_sizes": log_rows, start_key: segment_start})
+}
+
 /// Lookup challenges for components of which only the shape matters.
 pub fn any_elements() -> CommonLookupElements {
     CommonLookupElements::draw(&mut Blake2sChannel::default())
@@ -84,7 +117,6 @@ fn as_prover(component: &impl ComponentProver) -> &dyn ComponentProver {
     component
 }
 
-/// Each table's claim takes the fields that it has, and ignores the rest.
-fn read_claim<Claim: serde::de::DeserializeOwned>(fields: &Value) -> Claim {
+fn read_claim<Claim: serde::de::DeserializeOwned>(fields: Value) -> Claim {
     Claim::deserialize(fields).expect("a claim has only heights and a segment's start")
 }

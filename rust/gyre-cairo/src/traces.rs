@@ -1,45 +1,39 @@
-//! Has upstream write the base traces of a run.
-
-use std::sync::Arc;
+//! The base traces of a run, as a device will write them.
 
 use cairo_air::claims::CairoClaim;
-use gyre_stwo::Evaluation;
+use gyre_stwo::Witness;
 use stwo_cairo_adapter::ProverInput;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
-use stwo_cairo_prover::witness::cairo::create_cairo_claim_generator;
 
-use crate::error::{catching, start_threads};
-use crate::{Error, ProverParameters, Result, builtins, preprocessed};
+use crate::error::start_threads;
+use crate::memory::invalid_run;
+use crate::witness::Assembly;
+use crate::{Error, ProverParameters, Result, public_data, tables};
 
-/// The base traces of one run, in the host's memory.
+/// One run's states and memory, with the programs that write its base traces from them. A
+/// [`Prover`](crate::Prover) has its device run those, so the columns never lie on the host.
 pub struct Traces {
-    pub(crate) columns: Vec<Evaluation>,
+    pub(crate) witness: Witness,
     pub(crate) claim: CairoClaim,
     pub(crate) variant: Variant,
     n_steps: usize,
 }
 
 impl Traces {
-    /// Refuses a run that cannot be proved with these parameters. Do not call it from a thread of
-    /// rayon's.
+    /// Refuses a run that cannot be proved with these parameters. A step that reads outside the
+    /// memory, or divides by zero, is refused when it is proved.
     pub fn write(input: ProverInput, params: &ProverParameters) -> Result<Self> {
         let variant = params.preprocessed_trace;
         require_columns_for_builtins(&input, variant)?;
         start_threads()?;
-        if input.builtin_segments.pedersen_builtin.is_some() {
-            preprocessed::fill_pedersen_table(variant);
-        }
         let counts = input.state_transitions.casm_states_by_opcode.counts();
         let n_steps = counts.iter().map(|(_, count)| count).sum();
-        let write = || {
-            let generator =
-                create_cairo_claim_generator(input, Arc::new(variant.to_preprocessed_trace()));
-            builtins::require_supported(&generator.public_data.public_memory.public_segments)
-                .map_err(Error::invalid_input)?;
-            let (columns, claim, _lookup_inputs) = generator.write_trace();
-            Ok(Self { columns, claim, variant, n_steps })
-        };
-        catching(write, explain_panic)?
+        if n_steps == 0 {
+            return Err(invalid_run("it has no steps"));
+        }
+        let public_data = public_data::of(&input)?;
+        let Assembly { witness, parts, .. } = Assembly::of(input, variant)?;
+        Ok(Self { witness, claim: tables::claim(public_data, &parts), variant, n_steps })
     }
 
     pub fn n_steps(&self) -> usize {

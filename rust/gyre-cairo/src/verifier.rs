@@ -6,7 +6,6 @@ use std::path::Path;
 use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::utils::get_verification_output;
 use cairo_air::verifier::verify_cairo_ex;
-use gyre_stwo::CommitmentTreeProver;
 use gyre_stwo_verifier::hashes::Digest;
 use serde::Serialize;
 use starknet_ff::FieldElement;
@@ -17,6 +16,7 @@ use crate::error::{catching, rejection, start_threads};
 use crate::params::check_config;
 use crate::preprocessed::{self, known_root};
 use crate::proof_file::{Encoded, as_blake2s_m31};
+use crate::prover::commit_preprocessed;
 use crate::{
     CairoChannel, CairoProof, ChannelHash, Device, Error, ProverParameters, Result, builtins,
     rules, security,
@@ -132,10 +132,13 @@ impl Verifier {
             (Some(root), _) => Ok(root.into()),
             (None, Some((_, device))) => {
                 start_threads()?;
-                let columns = preprocessed::columns(variant);
-                Ok(hex_of::<MC>(
-                    &CommitmentTreeProver::<_, MC>::new(columns, config, device)?.root(),
-                ))
+                let tree = commit_preprocessed::<MC>(
+                    device,
+                    config,
+                    &preprocessed::witness(variant)?,
+                    None,
+                )?;
+                Ok(hex_of::<MC>(&tree.root()))
             }
             (None, None) => Err(Error::invalid_input(
                 "the proof has a lifting size, or a log blowup other than 1: give its parameters \
@@ -167,7 +170,7 @@ fn first_root<MC: CairoChannel>(proof: &PlainProof<MC::H>) -> Option<String> {
 }
 
 /// As upstream shows it: Blake2s's bytes in order, and Poseidon252's number.
-fn hex_of<MC: CairoChannel>(digest: &Digest<MC>) -> String {
+pub(crate) fn hex_of<MC: CairoChannel>(digest: &Digest<MC>) -> String {
     let mut bytes = MC::digest_bytes(digest);
     if matches!(MC::CHANNEL_HASH, ChannelHash::Poseidon252) {
         bytes.reverse();

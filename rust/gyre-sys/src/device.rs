@@ -48,6 +48,14 @@ pub struct MemoryStats {
     pub n_allocations: usize,
 }
 
+/// The host's memory that this process can still take, within the limits of its container.
+pub fn free_host_bytes() -> Result<usize> {
+    let mut bytes = 0;
+    // SAFETY: the result has a place.
+    check(unsafe { ffi::gyre_free_host_bytes(&raw mut bytes) })?;
+    Ok(bytes)
+}
+
 /// The CPU or GPUs, with their memory pools and compiled kernels. Clones share those, and threads
 /// take turns at them.
 #[derive(Clone)]

@@ -9,7 +9,9 @@ pub mod export;
 mod owned;
 mod progress;
 
-pub use device::{Compilation, Device, DeviceOptions, Locked, MemoryStats, OnDevice};
+pub use device::{
+    Compilation, Device, DeviceOptions, Locked, MemoryStats, OnDevice, free_host_bytes,
+};
 pub use error::{Error, ErrorKind, Result, c_text, check};
 pub use owned::{Bytes, Handle, borrowed_slice};
 pub use progress::Progress;

@@ -10,6 +10,7 @@
 
 #include "gyre/air/traces/trace_view.hpp"
 #include "gyre/api/device.hpp"
+#include "gyre/api/witness.hpp"
 #include "gyre/circle/channel.hpp"
 #include "gyre/circle/expression_graph.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
@@ -41,8 +42,12 @@ struct ProofOutline {
   std::vector<std::vector<uint32_t>> log_rows;
   // Whether a last tree follows, from `add_lookups` of all the components.
   bool adds_lookups = false;
-  std::span<const GraphComponent> components;  // Their parameters may have any values.
+  // Their parameters may have any values. Without components, the proof only samples the trees.
+  std::span<const GraphComponent> components;
   bool samples_all_of_tree_0 = false;
+  // Trees from `add_witness`, which come after those of loose columns and before that of lookups.
+  // The plan also serves other data, if each array's records round up to the same power of two.
+  std::span<const witness::Witness> witnesses;
 };
 
 // How such a proof uses a device's memory. It serves any number of proofs of that outline.
@@ -77,6 +82,9 @@ class GYRE_API TreeBuilder : public detail::Handle<detail::TreeBuilderState> {
   void add_columns(std::span<const TraceView> traces, const OnStage& on_stage = {}) const;
   // The same, and faster for many columns that lie apart, or that have small values.
   void add_loose_columns(std::span<const LooseColumn> columns, const OnStage& on_stage = {}) const;
+  // Writes the witness's tables on the device, and adds their columns. If a row faults it throws
+  // kInvalidInput, with the table and the row.
+  void add_witness(const witness::Witness& witness, const OnStage& on_stage = {}) const;
 
   // Adds four LogUp columns for each batch of each component, computed from the earlier `trees`.
   // Returns each component's sum.

@@ -16,6 +16,7 @@ enum class Stage {
   kMainImport,
   kMainExtension,
   kMainTree,
+  kWitness,
   kExtension,
   kTree,
   kGrinding,
@@ -50,6 +51,7 @@ constexpr std::string_view stage_name(Stage stage) {
     case Stage::kMainImport: return "main import";
     case Stage::kMainExtension: return "main extension";
     case Stage::kMainTree: return "main tree";
+    case Stage::kWitness: return "witness";
     case Stage::kExtension: return "extension";
     case Stage::kTree: return "tree";
     case Stage::kGrinding: return "grinding";

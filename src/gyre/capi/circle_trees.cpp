@@ -22,11 +22,6 @@ namespace {
 
 static_assert(GYRE_GRAPH_JOIN == static_cast<uint32_t>(circle::GraphNode::Op::kJoin));
 
-template <class To, class From>
-std::vector<To> copy_of(const From* items, size_t count, const char* name) {
-  return map_vector(span_of(items, count, name), [](From item) { return std::bit_cast<To>(item); });
-}
-
 circle::GraphComponent component_of(const gyre_component& given) {
   circle::GraphComponent component{
       .name = std::string(text(given.name, "name")),
@@ -69,14 +64,20 @@ gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_setting
     const gyre_proof_outline known = read_struct(&need(outline, "outline"), "outline");
     const std::vector committed = trees_of(known.committed, known.n_committed);
     const std::vector components = components_of(known.components, known.n_components);
+    const std::vector witnesses = list_from_c(known.witnesses, known.n_witnesses, "witnesses");
     gyre::circle::ProofOutline whole{
-        committed, {}, known.adds_lookups, components, known.samples_all_of_tree_0};
+        committed, {}, known.adds_lookups, components, known.samples_all_of_tree_0, witnesses};
     for (const gyre_tree_outline& tree : span_of(known.trees, known.n_trees, "trees")) {
       whole.log_rows.push_back(copy_of<uint32_t>(tree.log_rows, tree.n_columns, "log_rows"));
     }
     return new gyre_tree_plan{
         gyre::circle::plan_trees(need(device, "device").value, from_c(settings), whole)};
   });
+}
+
+gyre_status gyre_tree_plan_is_resident(const gyre_tree_plan* plan, bool* is_resident) {
+  return give(is_resident, "is_resident",
+              [&] { return need(plan, "plan").value.tier() == gyre::MemoryTier::kResident; });
 }
 
 void gyre_tree_plan_free(gyre_tree_plan* plan) { delete plan; }
@@ -114,6 +115,14 @@ gyre_status gyre_tree_builder_add_loose_columns(gyre_tree_builder* builder,
     need(builder, "builder")
         .value.add_loose_columns(copy_of<gyre::LooseColumn>(columns, n_columns, "columns"),
                                  on_stage_of(progress));
+  });
+}
+
+gyre_status gyre_tree_builder_add_witness(gyre_tree_builder* builder, const gyre_witness* witness,
+                                          const gyre_progress* progress) {
+  return guard([&] {
+    need(builder, "builder")
+        .value.add_witness(from_c(need(witness, "witness")), on_stage_of(progress));
   });
 }
 

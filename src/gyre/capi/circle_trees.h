@@ -5,6 +5,7 @@
 
 #include "gyre/capi/channel.h"
 #include "gyre/capi/prover.h"
+#include "gyre/capi/witness.h"
 
 GYRE_BEGIN_C
 
@@ -68,8 +69,8 @@ typedef struct gyre_tree_outline {
   size_t n_columns;
 } gyre_tree_outline;
 
-// A proof that is still to be made: the trees that are committed, then the further ones, and then
-// one from `gyre_tree_builder_add_lookups` if `adds_lookups`.
+// A proof that is still to be made: the trees that are committed, then those of loose columns, then
+// those of witnesses, and then one from `gyre_tree_builder_add_lookups` if `adds_lookups`.
 typedef struct gyre_proof_outline {
   size_t struct_size;
   const gyre_tree* const* committed;
@@ -80,6 +81,8 @@ typedef struct gyre_proof_outline {
   size_t n_components;
   bool adds_lookups;
   bool samples_all_of_tree_0;
+  const gyre_witness* witnesses;
+  size_t n_witnesses;
 } gyre_proof_outline;
 
 // How such a proof uses a device's memory. It keeps no tree alive.
@@ -87,6 +90,8 @@ typedef struct gyre_tree_plan gyre_tree_plan;
 
 gyre_status gyre_plan_trees(const gyre_device* device, const gyre_circle_settings* settings,
                             const gyre_proof_outline* outline, gyre_tree_plan** plan);
+// Whether everything stays on the device, which is the fastest tier.
+gyre_status gyre_tree_plan_is_resident(const gyre_tree_plan* plan, bool* is_resident);
 void gyre_tree_plan_free(gyre_tree_plan* plan);
 
 gyre_status gyre_tree_builder_new(const gyre_device* device, const gyre_circle_settings* settings,
@@ -101,6 +106,8 @@ gyre_status gyre_tree_builder_add_columns(gyre_tree_builder* builder,
 gyre_status gyre_tree_builder_add_loose_columns(gyre_tree_builder* builder,
                                                 const gyre_loose_column* columns, size_t n_columns,
                                                 const gyre_progress* progress);
+gyre_status gyre_tree_builder_add_witness(gyre_tree_builder* builder, const gyre_witness* witness,
+                                          const gyre_progress* progress);
 // `sums` has room for one for each component.
 gyre_status gyre_tree_builder_add_lookups(gyre_tree_builder* builder, const gyre_tree* const* trees,
                                           size_t n_trees, const gyre_component* components,

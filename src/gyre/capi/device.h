@@ -48,4 +48,7 @@ gyre_status gyre_device_memory_stats(const gyre_device* device, gyre_memory_stat
 // Gives memory that is pooled but unused back to the system.
 gyre_status gyre_device_trim_memory(const gyre_device* device);
 
+// The host's memory that this process can still take, within the limits of its container.
+gyre_status gyre_free_host_bytes(size_t* bytes);
+
 GYRE_END_C

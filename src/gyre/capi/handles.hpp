@@ -9,7 +9,9 @@
 #include "gyre/capi/boundary.hpp"
 #include "gyre/capi/channel.h"
 #include "gyre/capi/prover.h"
+#include "gyre/capi/witness.h"
 #include "gyre/circle/channel.hpp"
+#include "gyre/witness/program.hpp"
 
 struct gyre_device {
   gyre::Device value;
@@ -79,6 +81,13 @@ inline std::optional<Key> from_c(const gyre_key* key) {
 inline gyre_protocol to_c(Protocol protocol) {
   return protocol == Protocol::kCircle ? GYRE_PROTOCOL_CIRCLE : GYRE_PROTOCOL_SWIRL;
 }
+
+template <class To, class From>
+std::vector<To> copy_of(const From* items, size_t count, const char* name) {
+  return map_vector(span_of(items, count, name), [](From item) { return std::bit_cast<To>(item); });
+}
+
+witness::Witness from_c(const gyre_witness& given);
 
 template <class T>
 auto list_from_c(const T* items, size_t count, const char* name) {

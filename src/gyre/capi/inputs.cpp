@@ -1,6 +1,7 @@
 // Devices, AIRs and traces.
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/capi/handles.hpp"
 
@@ -99,6 +100,11 @@ gyre_status gyre_device_memory_stats(const gyre_device* device, gyre_memory_stat
 
 gyre_status gyre_device_trim_memory(const gyre_device* device) {
   return guard([&] { need(device, "device").value.trim_memory(); });
+}
+
+gyre_status gyre_free_host_bytes(size_t* bytes) {
+  return give(bytes, "bytes",
+              [] { return std::min(gyre::free_machine_bytes(), gyre::free_process_bytes()); });
 }
 
 gyre_status gyre_air_load(const char* path, const gyre_air_options* options, gyre_air** air) {

@@ -85,6 +85,11 @@ class StandIn final : public StandInOps {
     for (const ProgramRun& run : runs) take_scratch(tape_scratch_words(run.program->tape()));
   }
 
+  void write_rows(const RowRun& run) override {
+    StandInOps::write_rows(run);
+    take_scratch(row_scratch_words(run.code));
+  }
+
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
                                 size_t n_totals) override {
     for (const ProgramSum& sum : sums) take_scratch(sum_scratch_words(form, sum.program->tape()));

@@ -69,6 +69,7 @@ class CpuOps : public Ops {
 
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
   void run(std::span<const ProgramRun> runs) override;
+  void write_rows(const RowRun& run) override;
 
   void shift_rows(ConstMatrixView sources, uint32_t log_rows, uint32_t first_row, int32_t steps,
                   MatrixView out) override;
@@ -113,6 +114,7 @@ class CpuOps : public Ops {
 // run counts it.
 size_t transform_scratch_words(const Transform& transform, uint32_t log_block);
 size_t tape_scratch_words(const tape::Tape& tape);
+size_t row_scratch_words(const witness::Code& code);
 size_t sum_scratch_words(RowForm form, const tape::Tape& tape);
 
 // Converts integers to BabyBear's Montgomery form. It may work in place.

@@ -103,6 +103,7 @@ class GpuOps : public Ops {
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
   void run(std::span<const ProgramRun> runs) override;
   size_t n_interpreted_pieces() const override { return n_interpreted_pieces_; }
+  void write_rows(const RowRun& run) override;
 
   void shift_rows(ConstMatrixView sources, uint32_t log_rows, uint32_t first_row, int32_t steps,
                   MatrixView out) override;

@@ -175,6 +175,9 @@ class Ops : public CircleOps, public SwirlOps, public Polymorphic {
   // How many pieces of programs were interpreted so far for want of compiled code.
   virtual size_t n_interpreted_pieces() const { return 0; }
 
+  // Row programs. A row that faults goes on, and a read outside an array gives it 0.
+  virtual void write_rows(const RowRun& run) = 0;
+
  protected:
   size_t within_scratch_limit(size_t bytes) const {
     return bytes < scratch_limit_ ? bytes : scratch_limit_;

@@ -6,6 +6,7 @@
 #include "gyre/air/tape/tape.hpp"
 #include "gyre/base/utility.hpp"
 #include "gyre/math/matrix_view.hpp"
+#include "gyre/witness/code.hpp"
 
 namespace gyre {
 
@@ -33,6 +34,14 @@ struct ProgramRun {
   uint32_t first_row = 0;
   uint32_t n_rows = 0;
   MatrixView out{};  // Its first block: see Tape::outputs_per_block.
+};
+
+// A row program on some rows of one table.
+struct RowRun {
+  const witness::Code& code;
+  std::span<const witness::BoundArray> arrays;
+  std::span<const uint32_t> parameters;
+  witness::RowFrame frame;
 };
 
 }  // namespace gyre

@@ -173,6 +173,11 @@ class StandInOps : public Ops {
     }
   }
 
+  void write_rows(const RowRun& run) override {
+    add(work_.products, run.code.steps.size() * run.frame.n_rows);
+    stream(size_t{run.code.n_columns} * run.frame.n_rows);
+  }
+
   void shift_rows(ConstMatrixView /*sources*/, uint32_t /*log_rows*/, uint32_t /*first_row*/,
                   int32_t /*steps*/, MatrixView out) override {
     stream(2 * n_cells(out));

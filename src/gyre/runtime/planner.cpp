@@ -25,9 +25,21 @@ constexpr shard::Strategy kStrategies[] = {
     {.tier = MemoryTier::kRecomputed, .log_passes = 1, .scratch_bytes = 128 * kMiB},
     {.tier = MemoryTier::kRecomputed, .log_passes = 2, .scratch_bytes = 64 * kMiB},
     {.tier = MemoryTier::kRecomputed, .log_passes = 3, .scratch_bytes = 16 * kMiB},
+    {.tier = MemoryTier::kRecomputed,
+     .log_passes = 2,
+     .scratch_bytes = 64 * kMiB,
+     .n_remade_tables = 2},
+    {.tier = MemoryTier::kRecomputed,
+     .log_passes = 3,
+     .scratch_bytes = 64 * kMiB,
+     .n_remade_tables = 4},
     {.tier = MemoryTier::kRecomputed, .log_passes = 4, .scratch_bytes = kMiB},
     // Short tables are kept whole in every tier. Smaller blocks lower what counts as short.
     {.tier = MemoryTier::kRecomputed, .log_passes = 5, .scratch_bytes = kMiB, .log_least_block = 5},
+    {.tier = MemoryTier::kRecomputed,
+     .log_passes = 4,
+     .scratch_bytes = 16 * kMiB,
+     .n_remade_tables = 16},
     {.tier = MemoryTier::kSpilled, .log_passes = 3, .scratch_bytes = 64 * kMiB},
     {.tier = MemoryTier::kSpilled,
      .log_passes = 4,
@@ -90,7 +102,7 @@ MemoryNeed most_need_of(Ranks& ranks, const Task& task, const shard::Strategy& s
 
 shard::Strategy fastest_that_fits(Ranks& ranks, const Task& task) {
   const DeviceState& device = ranks.device();
-  const std::vector<shard::Strategy> strategies = strategies_of(device);
+  const std::vector<shard::Strategy> strategies = strategies_of(device, task.can_remake_tables);
   size_t room = room_of(ranks);
   if (generous_bytes(device, task.shape) <= static_cast<double>(room)) return strategies.front();
   if (most_need_of(ranks, task, strategies.front()).peak_bytes > room) {
@@ -122,13 +134,15 @@ shard::Strategy fastest_that_fits(Ranks& ranks, const Task& task) {
 
 }  // namespace
 
-std::vector<shard::Strategy> strategies_of(const DeviceState& device) {
+std::vector<shard::Strategy> strategies_of(const DeviceState& device, bool can_remake_tables) {
   std::vector<shard::Strategy> strategies;
   for (const shard::Strategy& listed : kStrategies) {
     if (listed.tier != device.options.tier.value_or(listed.tier)) continue;
+    if (listed.n_remade_tables != 0 && !can_remake_tables) continue;
     shard::Strategy& strategy = strategies.emplace_back(device.strategy);
     strategy.tier = listed.tier;
     strategy.log_passes = listed.log_passes;
+    strategy.n_remade_tables = std::max(strategy.n_remade_tables, listed.n_remade_tables);
     strategy.scratch_bytes = std::min(strategy.scratch_bytes, listed.scratch_bytes);
     strategy.log_least_block = std::min(strategy.log_least_block, listed.log_least_block);
   }

@@ -24,6 +24,7 @@ struct Task {
   // not fit.
   std::function<void()> release;
   std::string_view advice;  // It ends the message if nothing fits.
+  bool can_remake_tables = false;
 };
 
 // Has the ranks follow the fastest strategy that fits, and returns it. Otherwise it throws
@@ -41,7 +42,8 @@ void plan_or_take_leanest(Ranks& ranks, const std::function<void()>& make_plan);
 size_t peak_bytes(DeviceState& device, const Task& task, size_t enough_bytes = 0);
 
 // Those that the device's options allow, from the fastest to the leanest.
-std::vector<shard::Strategy> strategies_of(const DeviceState& device);
+std::vector<shard::Strategy> strategies_of(const DeviceState& device,
+                                           bool can_remake_tables = false);
 
 // The memory that every rank can still take.
 size_t room_of(Ranks& ranks);

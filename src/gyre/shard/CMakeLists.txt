@@ -1,7 +1,7 @@
 gyre_layer(shard
   SOURCES
     blocks.cpp openings.cpp pages.cpp programs.cpp rank.cpp table.cpp trace_rows.cpp
-    transforms.cpp
+    transforms.cpp witness.cpp
     fri/imports.cpp fri/merkle_tree.cpp fri/pointwise.cpp
     sumcheck/chunk_sums.cpp sumcheck/codeword.cpp sumcheck/fraction_tree.cpp
     sumcheck/local_sumcheck.cpp sumcheck/row_sumcheck.cpp

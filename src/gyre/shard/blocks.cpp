@@ -1,6 +1,7 @@
 #include "gyre/shard/blocks.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "gyre/math/sampling.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
@@ -96,6 +97,7 @@ std::vector<F> products_above(uint32_t node, uint32_t n_layers, F first, Factor 
 
 void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
                      MatrixView out) {
+  const Remade remade(rank, std::array{polynomials.coefficients.as_table()});
   const size_t batch = columns_in_batch(rank, out.log_rows + 1);
   for (size_t first = 0; first < out.n_columns; first += batch) {
     rank.check_stop();

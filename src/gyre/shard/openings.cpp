@@ -1,6 +1,7 @@
 #include "gyre/shard/openings.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "gyre/shard/blocks.hpp"
 
@@ -78,6 +79,7 @@ void Openings::gather_held(Rank& rank, const HeldRows& rows) {
 // the queries.
 void Openings::recompute(Rank& rank, const Storage& table, std::span<const RecomputedRow> rows) {
   const uint32_t log_block = table.log_rows - table.cut.log_blocks();
+  const Remade remade(rank, std::array{TableView{&table}});
   for (uint32_t turn = 0; turn < table.cut.n_turns(); ++turn) {
     BlockReader reader(rank, table.cut, turn);
     const ConstMatrixView block = reader.read({&table, 0, table.n_columns});

@@ -66,6 +66,7 @@ Table run_program(Rank& rank, const PreparedTape& tape, std::span<const TableVie
                   uint32_t log_step) {
   Program& program = *tape.program;
   const Cut cut = rank.cut_for(log_rows - log_step).with_bands(log_step);
+  const Remade remade(rank, columns);
   Table out(rank, program.tape().n_outputs, log_rows, cut);
   const std::vector<TableView> heads =
       map_vector(columns, [&](const TableView& column) { return column.block(log_rows, 0); });

@@ -18,6 +18,9 @@ struct Strategy {
   size_t scratch_bytes = std::numeric_limits<size_t>::max();
   // In the recomputed tier, a caller's own columns up to this height stay resident all the same.
   uint32_t log_resident_rows = 0;
+  // In that tier, so many of a witness's largest tables do not even keep their coefficients. They
+  // are written again for each stage that reads them.
+  uint32_t n_remade_tables = 0;
 
   // Tests shrink these, so that small tables reach every path.
   uint32_t log_least_block = 8;  // At least 4.

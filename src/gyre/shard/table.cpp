@@ -52,6 +52,31 @@ Table::Table(Polynomials polynomials, uint32_t log_rows, Cut cut)
   storage_->polynomials = std::move(polynomials);
 }
 
+// Delegating makes the destructor run if a later table fails.
+Remade::Remade(Rank& rank, std::span<const TableView> tables) : Remade() {
+  for (const TableView& table : tables) {
+    const Storage* source = source_of(table);
+    if (source == nullptr || source->local.data != nullptr) continue;
+    remade_.push_back(table);
+    source->owned = std::move(source->remake(rank).view().as_table().storage->owned);
+    source->local = source->owned.view();
+  }
+}
+
+Remade::~Remade() { std::ranges::for_each(remade_, give_up); }
+
+const Storage* Remade::source_of(TableView table) {
+  const Storage* source = table.is_recomputed() ? table.storage->coefficients.get() : table.storage;
+  return source->remake ? source : nullptr;
+}
+
+void Remade::give_up(TableView table) {
+  if (const Storage* source = source_of(table)) {
+    source->owned = {};
+    source->local.data = nullptr;
+  }
+}
+
 void TableList::push_back(Table table) {
   const TableView view = table.view();
   tables_.push_back(std::move(table));

@@ -3,6 +3,7 @@
 // Columns that the ranks hold together. A Table holds values on a domain, and Coefficients hold the
 // coefficients of polynomials. Neither converts to the other unless the code says so.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -14,6 +15,7 @@ namespace gyre::shard {
 
 struct Polynomials;
 struct Storage;
+class Coefficients;
 
 // Borrowed columns of a table, or of a block of its rows.
 struct TableView {
@@ -85,11 +87,14 @@ struct Storage : std::enable_shared_from_this<Storage> {
   Cut cut;
 
   // Either its rows,
-  Matrix owned;
-  ConstMatrixView local{};
+  mutable Matrix owned;
+  mutable ConstMatrixView local{};
   // or what they are computed from whenever they are read.
   std::optional<Polynomials> polynomials;
   std::shared_ptr<const Storage> coefficients;  // Keeps the polynomials' memory alive.
+
+  // Coefficients that have this give up their rows after their commitment: see Remade.
+  std::function<Coefficients(Rank&)> remake;
 
   Paging paging() const { return {cut.log_ranks, log_rows - cut.log_bands - cut.log_ranks}; }
   ConstPages pages() const { return {local, paging()}; }
@@ -135,6 +140,8 @@ class Table {
   }
 
  private:
+  friend class Coefficients;
+
   std::shared_ptr<Storage> storage_;
 };
 
@@ -148,8 +155,31 @@ class Coefficients {
   Pages pages() { return words_.pages(); }
   Table into_table() && { return std::move(words_); }
 
+  // `remake` gives the same coefficients, which lie in the same way.
+  void allow_remaking(std::function<Coefficients(Rank&)> remake) {
+    words_.storage_->remake = std::move(remake);
+  }
+
  private:
   Table words_;
+};
+
+// While it lives, those of the tables that gave up their coefficients have them. Every read makes
+// one, so work that reads a table in several turns should hold one around them all.
+class Remade : public Immovable {
+ public:
+  Remade(Rank& rank, std::span<const TableView> tables);
+  ~Remade();
+
+  // The coefficients that the table, or the one that it is recomputed from, can give up. Null if
+  // there are none.
+  static const Storage* source_of(TableView table);
+  static void give_up(TableView table);
+
+ private:
+  Remade() = default;
+
+  std::vector<TableView> remade_;
 };
 
 // Tables side by side, as one list of columns.

@@ -51,23 +51,29 @@ void interpolate_into(Rank& rank, TableView values, Cut cut, Domain domain, Page
   });
 }
 
+// Requests that are served together, and where each of their columns' samples goes.
+struct Sampling {
+  std::vector<SampleRequest> requests;
+  std::vector<size_t> places;
+};
+
 // This turn's share of the sample of each request's columns.
 std::vector<QM31> sample_block(Rank& rank, BlockReader& reader,
-                               std::span<const SampleRequest* const> requests) {
+                               std::span<const SampleRequest> requests) {
   std::vector<SampleBatch> batches;
-  for (const SampleRequest* request : requests) {
+  for (const SampleRequest& request : requests) {
     SampleBatch& batch =
-        batches.emplace_back(SampleBatch{reader.block().of(request->domain), request->point});
-    for (const TableView& column : request->columns) {
-      batch.columns.push_back(reader.read(column.block(request->domain.log_size, 0)).data);
+        batches.emplace_back(SampleBatch{reader.block().of(request.domain), request.point});
+    for (const TableView& column : request.columns) {
+      batch.columns.push_back(reader.read(column.block(request.domain.log_size, 0)).data);
     }
   }
   std::vector<QM31> samples = rank.ops().sample(batches);
   if (reader.block().log_count == 0) return samples;
   auto sample = samples.begin();
-  for (const SampleRequest* request : requests) {
-    const QM31 weight = weight_at(request->point, request->domain, reader.block());
-    for (size_t i = 0; i < request->columns.size(); ++i, ++sample) *sample = *sample * weight;
+  for (const SampleRequest& request : requests) {
+    const QM31 weight = weight_at(request.point, request.domain, reader.block());
+    for (size_t i = 0; i < request.columns.size(); ++i, ++sample) *sample = *sample * weight;
   }
   return samples;
 }
@@ -157,39 +163,55 @@ Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
   return extension;
 }
 
-Table extend(Rank& rank, Table values, uint32_t log_rows) {
+Coefficients interpolate(Rank& rank, Table values) {
   const Domain domain = Domain::canonical(values.view().log_rows());
   if (!rank.recomputes(values.cut()) || rank.n_ranks() > 1) {
-    return extend(rank, values.view(), domain, log_rows);
+    return interpolate(rank, values.view(), domain);
   }
   const MatrixView rows = values.pages().local;
   transform(rank, {.in = rows, .from = domain, .out = rows});
-  return evaluate(rank, CoefficientsView(values.view()), log_rows);
+  return Coefficients(std::move(values));
 }
 
+Table extend(Rank& rank, Table values, uint32_t log_rows) {
+  if (!rank.recomputes(values.cut())) {
+    return extend(rank, values.view(), Domain::canonical(values.view().log_rows()), log_rows);
+  }
+  return evaluate(rank, interpolate(rank, std::move(values)).view(), log_rows);
+}
+
+// Columns that must be remade are sampled apart, so that only one table is at a time.
 std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests) {
-  std::map<Cut, std::vector<const SampleRequest*>> by_cut;
-  std::vector<size_t> starts;
+  std::map<std::pair<Cut, size_t>, Sampling> groups;
+  std::vector<const Storage*> sources{nullptr};
   size_t n_samples = 0;
   for (const SampleRequest& request : requests) {
-    by_cut[rank.cut_for(request.domain.log_size)].push_back(&request);
-    starts.push_back(std::exchange(n_samples, n_samples + request.columns.size()));
+    const Cut cut = rank.cut_for(request.domain.log_size);
+    Sampling* group = nullptr;
+    const Storage* latest = nullptr;
+    for (const TableView& column : request.columns) {
+      if (const Storage* source = Remade::source_of(column); group == nullptr || source != latest) {
+        const size_t index = std::ranges::find(sources, latest = source) - sources.begin();
+        if (index == sources.size()) sources.push_back(source);
+        group = &groups[{cut, index}];
+        group->requests.push_back({request.domain, request.point});
+      }
+      group->requests.back().columns.push_back(column);
+      group->places.push_back(n_samples++);
+    }
   }
   std::vector<QM31> samples(n_samples);
-  for (const auto& [cut, alike] : by_cut) {
-    std::vector<QM31> sums;
+  for (const auto& [key, group] : groups) {
+    const Cut cut = key.first;
+    const Remade remade(rank, std::span(group.requests[0].columns).first(1));
+    std::vector<QM31> sums(group.places.size());
     for (uint32_t turn = 0; turn < cut.n_turns(); ++turn) {
       BlockReader reader(rank, cut, turn);
-      const std::vector<QM31> terms = sample_block(rank, reader, alike);
-      sums.resize(terms.size());
+      const std::vector<QM31> terms = sample_block(rank, reader, group.requests);
       for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] + terms[i];
     }
     if (cut.log_ranks != 0) rank.add_up(std::span(sums));
-    const QM31* sum = sums.data();
-    for (const SampleRequest* request : alike) {
-      std::copy_n(sum, request->columns.size(), samples.data() + starts[request - requests.data()]);
-      sum += request->columns.size();
-    }
+    for (size_t i = 0; i < sums.size(); ++i) samples[group.places[i]] = sums[i];
   }
   return samples;
 }

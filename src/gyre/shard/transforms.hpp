@@ -13,11 +13,13 @@ namespace gyre::shard {
 std::vector<uint32_t> download(Rank& rank, TableView table);
 
 Coefficients interpolate(Rank& rank, TableView values, Domain domain);
+// The values lie on a canonical domain. Their memory may become that of the coefficients.
+Coefficients interpolate(Rank& rank, Table values);
 // These give values on the canonical domain of 2^log_rows points. A lean tier does not keep those
 // on the device. `extend` is the low-degree extension.
 Table evaluate(Rank& rank, CoefficientsView coefficients, uint32_t log_rows);
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows);
-// The values lie on a canonical domain. Their memory may become that of the coefficients.
+// As the second `interpolate`.
 Table extend(Rank& rank, Table values, uint32_t log_rows);
 
 // The cut for the coefficients of values that have this one. Their pages are so small that every

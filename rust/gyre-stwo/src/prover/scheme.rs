@@ -15,6 +15,7 @@ use super::columns::{Evaluation, evaluate};
 use super::component::ComponentProver;
 use super::plan::{ProofOutline, ProofPlan};
 use super::tree::{Builder, CommitmentTreeProver};
+use super::witness::Witness;
 
 /// The trees of one proof.
 pub struct CommitmentSchemeProver<'a, B, MC: MerkleChannel> {
@@ -139,6 +140,14 @@ impl<MC: SupportedChannel> TreeBuilder<'_, '_, SimdBackend, MC> {
         let col_start = self.n_columns;
         self.n_columns += columns.len();
         self.try_step(|builder| builder.add_columns(columns));
+        TreeSubspan { tree_index: self.scheme.trees.len(), col_start, col_end: self.n_columns }
+    }
+
+    /// Has the device write the witness's columns, so that none is uploaded.
+    pub fn extend_witness(&mut self, witness: &Witness) -> TreeSubspan {
+        let col_start = self.n_columns;
+        self.n_columns += witness.log_sizes().count();
+        self.try_step(|builder| builder.add_witness(witness));
         TreeSubspan { tree_index: self.scheme.trees.len(), col_start, col_end: self.n_columns }
     }
 

@@ -15,6 +15,7 @@ use super::channel::{ffi_settings, read_digest};
 use super::columns::{Evaluation, views_of};
 use super::component::{ComponentProver, Marshalled};
 use super::plan::ProofPlan;
+use super::witness::Witness;
 
 /// A committed tree. It stays on the device while any clone lives, and serves any number of proofs.
 pub struct CommitmentTreeProver<B, MC: MerkleChannel> {
@@ -101,6 +102,20 @@ impl Builder {
                 self.handle.lock().as_ptr(),
                 views.as_ptr(),
                 views.len(),
+                &progress.as_ffi(),
+            )
+        })
+    }
+
+    pub fn add_witness(&mut self, witness: &Witness) -> Result<()> {
+        self.log_sizes.extend(witness.log_sizes());
+        let (bound, progress) = (witness.bind()?, Progress::new());
+        let builder = self.handle.lock();
+        // SAFETY: the device is locked, and the witness is not needed after the call.
+        check(unsafe {
+            ffi::gyre_tree_builder_add_witness(
+                builder.as_ptr(),
+                &bound.as_ffi(),
                 &progress.as_ffi(),
             )
         })

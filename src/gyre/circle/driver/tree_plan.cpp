@@ -39,6 +39,7 @@ void add_tree(runtime::ProofShape& shape, const TreeRecord& tree, bool has_value
     words.push_back(static_cast<uint32_t>(n_columns));
   }
   add_details(shape, words);
+  add_details(shape, tree.witness_details);
 }
 
 runtime::ProofShape shape_of(const Device& device, const Settings& settings, uint32_t log_leaves,
@@ -111,22 +112,31 @@ TreeRecord guessed_tree(const TreeRecord& tree, size_t n_cells) {
 
 void plan_outline(runtime::Ranks& ranks, const Device& device, const Settings& settings,
                   const ProofOutline& outline) {
-  const auto& [committed, log_rows, adds_lookups, components, samples_all] = outline;
+  const auto& [committed, log_rows, adds_lookups, components, samples_all, witnesses] = outline;
   std::vector<TreeShape> shapes = shapes_of(committed, device, settings);
-  std::vector<TreeRecord> further(log_rows.size() + (adds_lookups ? 1 : 0), {device, settings});
+  const size_t n_of_traces = log_rows.size() + witnesses.size();
+  std::vector<TreeRecord> further(n_of_traces + (adds_lookups ? 1 : 0), {device, settings});
   for (size_t i = 0; i < further.size(); ++i) {
-    if (i == log_rows.size()) {
-      record_lookups(further[i], shapes, components);
-    } else {
+    if (i < log_rows.size()) {
       for (const uint32_t log : log_rows[i]) further[i].add_columns(1, log);
+    } else if (i < n_of_traces) {
+      further[i].add_witness(witnesses[i - log_rows.size()]);
+    } else {
+      record_lookups(further[i], shapes, components);
     }
     shapes.push_back(further[i].shape);
   }
-  const TreeLayout layout = make_tree_layout(settings, shapes, components, samples_all);
+  std::optional<TreeLayout> layout;
+  if (!components.empty()) layout = make_tree_layout(settings, shapes, components, samples_all);
+  const uint32_t log_leaves = layout
+                                  ? layout->log_leaves()
+                                  : std::ranges::max(shapes, {}, &TreeShape::log_leaves).log_leaves;
+  if (log_leaves == 0) fail_input("the outline has neither columns nor components");
 
-  runtime::Task task{shape_of(device, settings, layout.log_leaves(), committed, components)};
+  runtime::Task task{shape_of(device, settings, log_leaves, committed, components)};
   for (const TreeRecord& tree : further) add_tree(task.shape, tree);
   add_details(task.shape, std::array{adds_lookups ? 1U : 0U, samples_all ? 1U : 0U});
+  task.can_remake_tables = !witnesses.empty();
   task.script = [&](const Device& /*stand_in*/, runtime::Ranks& idle) {
     idle.run([&](shard::Rank& rank) {
       ProgramCache programs = caches_of(device).front().for_stand_in();
@@ -136,14 +146,18 @@ void plan_outline(runtime::Ranks& ranks, const Device& device, const Settings& s
         CommitmentBuilder builder(settings);
         if (i < outline.log_rows.size()) {
           add_columns(rank, builder, unread_columns(outline.log_rows[i]), outline.adds_lookups);
+        } else if (i < n_of_traces) {
+          add_witness(rank, builder, outline.witnesses[i - outline.log_rows.size()],
+                      outline.adds_lookups);
         } else {
           add_lookups(rank, builder, programs, trees, outline.components);
           for (const Commitment& tree : own) tree.values = {};
         }
         trees.push_back(&own.emplace_back(builder.commit(rank, further[i].shape.log_leaves)));
       }
+      if (!layout) return dry_run_opening(rank, settings, log_leaves, trees);
       Channel channel(settings.hash);
-      prove_graphs(rank, programs, layout, trees, outline.components, {}, channel, nullptr);
+      prove_graphs(rank, programs, *layout, trees, outline.components, {}, channel, nullptr);
     });
   };
   plan_with_short_tables_resident(ranks, task);
@@ -191,7 +205,7 @@ MemoryTier TreePlan::tier() const { return state_of(*this).strategy.tier; }
 TreePlan plan_trees(const Device& device, const Settings& settings, const ProofOutline& outline) {
   settings.validate();
   require_well_formed(outline.components);
-  if (outline.committed.empty() && outline.log_rows.empty()) {
+  if (outline.committed.empty() && outline.log_rows.empty() && outline.witnesses.empty()) {
     fail_input("the outline has no trees: even an empty tree 0 must be in it");
   }
   runtime::Ranks ranks(state_of(device));

@@ -17,6 +17,26 @@ void detail::TreeRecord::add_columns(size_t n_columns, uint32_t log_rows) {
       std::max(shape.log_leaves, circle::lifted_log_rows(settings, log_rows) + settings.log_blowup);
 }
 
+void detail::TreeRecord::add_witness(const witness::Witness& witness) {
+  require_well_formed(witness);
+  const auto add = [&](auto... numbers) {
+    (witness_details.push_back(static_cast<uint32_t>(numbers)), ...);
+  };
+  add(witness.arrays.size(), witness.tables.size());
+  for (const witness::Array& array : witness.arrays) {
+    add(floor_log2(shard::capacity_of(array)), array.width, array.words == nullptr);
+  }
+  for (const auto& [name, program, log_rows, parameters, arrays] : witness.tables) {
+    const witness::Code& code = program.code();
+    add_columns(code.n_columns, log_rows);
+    add(code.n_columns, log_rows, code.n_slots, code.steps.size(), code.places.size(),
+        parameters.size(), code.arrays.size());
+    for (size_t i = 0; i < code.arrays.size(); ++i) {
+      add(arrays[i], code.arrays[i].is_read, code.arrays[i].is_changed);
+    }
+  }
+}
+
 size_t detail::TreeRecord::n_cells() const {
   size_t count = 0;
   for (const uint32_t log_rows : shape.log_rows) count += size_t{1} << log_rows;
@@ -55,9 +75,14 @@ auto build(TreeBuilderState& state, const Step& step, const OnStage& on_stage, W
   PerRank<CommitmentBuilder> parts = std::exchange(state.parts, {});
   auto results = ranks.map([&](shard::Rank& rank) { return work(rank, parts[rank]); });
   state.shape = step.after.shape;
+  state.witness_details = step.after.witness_details;
   state.history.emplace_back(ranks.strategy(), state.shape.log_rows.size());
   state.parts = std::move(parts);
   return results;
+}
+
+bool lookups_will_follow(const TreeBuilderState& state, const TreeRecord& after) {
+  return state.plan ? state_of(*state.plan).has_lookups : state.n_expected_cells > after.n_cells();
 }
 
 TraceView view_of(const TraceView& trace) { return trace; }
@@ -81,8 +106,7 @@ void add_traces(TreeBuilderState& state, std::span<const Trace> traces, const On
     if constexpr (std::is_same_v<Trace, TraceView>) step.traces.emplace_back(view);
     stand_ins.push_back(unread(trace));
   }
-  const bool awaits_lookups =
-      state.plan ? state_of(*state.plan).has_lookups : state.n_expected_cells > after.n_cells();
+  const bool awaits_lookups = lookups_will_follow(state, after);
   step.dry_run = [&](shard::Rank& rank, CommitmentBuilder& part, ProgramCache& /*programs*/) {
     add_columns(rank, part, stand_ins, awaits_lookups);
   };
@@ -175,6 +199,18 @@ void TreeBuilder::add_columns(std::span<const TraceView> traces, const OnStage& 
 void TreeBuilder::add_loose_columns(std::span<const LooseColumn> columns,
                                     const OnStage& on_stage) const {
   add_traces(state_of(*this), columns, on_stage);
+}
+
+void TreeBuilder::add_witness(const witness::Witness& witness, const OnStage& on_stage) const {
+  TreeBuilderState& state = state_of(*this);
+  TreeRecord after = state;
+  after.add_witness(witness);
+  state.guessed_strategy.reset();  // It left no room for the arrays.
+  const auto add = [&](shard::Rank& rank, CommitmentBuilder& part, auto&... /*programs*/) {
+    circle::add_witness(rank, part, witness, lookups_will_follow(state, after));
+    return true;
+  };
+  build(state, {.after = after, .dry_run = add}, on_stage, add);
 }
 
 std::vector<QM31> TreeBuilder::add_lookups(std::span<const Tree> trees,

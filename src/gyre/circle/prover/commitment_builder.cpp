@@ -51,6 +51,20 @@ void CommitmentBuilder::add_computed(shard::Rank& rank, shard::Table values) {
   add_table({std::move(values), std::move(extension)}, true);
 }
 
+void CommitmentBuilder::add_written(shard::Rank& rank, shard::WitnessWriter::Written table,
+                                    bool keeps_values) {
+  if (keeps_values) return add_computed(rank, std::move(table.values));
+  const uint32_t log_rows = table.values.view().log_rows() + settings_.log_blowup;
+  if (!table.again || !rank.recomputes(table.values.cut())) {
+    return add_table({{}, shard::extend(rank, std::move(table.values), log_rows)}, false);
+  }
+  shard::Coefficients coefficients = shard::interpolate(rank, std::move(table.values));
+  coefficients.allow_remaking([again = std::move(table.again)](shard::Rank& later) {
+    return shard::interpolate(later, again(later));
+  });
+  add_table({{}, shard::evaluate(rank, coefficients.view(), log_rows)}, false);
+}
+
 QM31 CommitmentBuilder::add_lookups(shard::Rank& rank, const BoundComponent& component,
                                     const TreeColumns& values) {
   LookupColumns columns = extend_lookups(rank, component, values, settings_.log_blowup);
@@ -62,6 +76,7 @@ Commitment CommitmentBuilder::commit(shard::Rank& rank, uint32_t log_leaves, boo
   if (!keeps_values) values_ = {};
   Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves);
   commitment.values = std::exchange(values_, {});
+  std::ranges::for_each(commitment.extensions.views(), shard::Remade::give_up);
   return commitment;
 }
 

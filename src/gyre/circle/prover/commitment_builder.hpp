@@ -2,6 +2,7 @@
 
 #include "gyre/circle/prover/row_program.hpp"
 #include "gyre/shard/fri/imports.hpp"
+#include "gyre/shard/witness.hpp"
 
 namespace gyre::circle {
 
@@ -23,6 +24,8 @@ class CommitmentBuilder {
   void add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values);
   void add(shard::Rank& rank, std::span<const LooseColumn> columns, bool keeps_values);
   void add_computed(shard::Rank& rank, shard::Table values);  // It keeps them.
+  // If the table is recomputed and has a way to be written `again`, it keeps nothing past `commit`.
+  void add_written(shard::Rank& rank, shard::WitnessWriter::Written table, bool keeps_values);
   // The component's program is that of its lookups, and reads `values`. Returns their sum.
   QM31 add_lookups(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values);
 

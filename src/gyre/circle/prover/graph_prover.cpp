@@ -1,6 +1,7 @@
 #include "gyre/circle/prover/graph_prover.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/circle/graph_rules.hpp"
@@ -47,6 +48,22 @@ void add_in_tables(shard::Rank& rank, std::span<const Trace> traces, Add add) {
     traces = traces.subspan(count);
   }
   rank.finish_stages();
+}
+
+bool has_room_for_values(const shard::Rank& rank) {
+  return !rank.strategy().is_lean() && rank.strategy().scratch_bytes == SIZE_MAX;
+}
+
+// For each table, whether it is among the `count` that have the most cells.
+std::vector<bool> largest_tables(const witness::Witness& witness, size_t count) {
+  std::vector<size_t> order(witness.tables.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
+    return size_t{witness.tables[i].program.n_columns()} << witness.tables[i].log_rows;
+  });
+  std::vector<bool> is_large(order.size());
+  for (size_t i = 0; i < std::min(count, order.size()); ++i) is_large[order[i]] = true;
+  return is_large;
 }
 
 // Degrees are judged last, and only now, since terms that cancel make one seem too high.
@@ -96,11 +113,29 @@ void add_columns(shard::Rank& rank, CommitmentBuilder& builder, std::span<const 
 
 void add_columns(shard::Rank& rank, CommitmentBuilder& builder,
                  std::span<const LooseColumn> columns, bool awaits_lookups) {
-  const bool keeps_values =
-      awaits_lookups && !rank.strategy().is_lean() && rank.strategy().scratch_bytes == SIZE_MAX;
+  const bool keeps_values = awaits_lookups && has_room_for_values(rank);
   add_in_tables(rank, columns, [&](std::span<const LooseColumn> alike) {
     builder.add(rank, alike, keeps_values);
   });
+}
+
+void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::Witness& witness,
+                 bool awaits_lookups) {
+  const bool keeps_values = awaits_lookups && has_room_for_values(rank);
+  const std::vector<bool> is_remade = largest_tables(witness, rank.strategy().n_remade_tables);
+  shard::WitnessWriter writer(rank, witness);
+  for (size_t i = 0; i < witness.tables.size(); ++i) {
+    in_tier_for(rank, witness.tables[i].log_rows, [&] {
+      rank.begin_stage(Stage::kWitness);
+      shard::WitnessWriter::Written table = writer.write(i);
+      if (table.values.view().n_columns() == 0) return;
+      if (!is_remade[i]) table.again = nullptr;
+      rank.begin_stage(Stage::kExtension);
+      builder.add_written(rank, std::move(table), keeps_values);
+    });
+  }
+  writer.require_no_fault();
+  rank.finish_stages();
 }
 
 std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,

@@ -16,6 +16,9 @@ void add_columns(shard::Rank& rank, CommitmentBuilder& builder, std::span<const 
                  bool awaits_lookups);
 void add_columns(shard::Rank& rank, CommitmentBuilder& builder,
                  std::span<const LooseColumn> columns, bool awaits_lookups);
+// The same for the tables of a witness, which is well formed.
+void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::Witness& witness,
+                 bool awaits_lookups);
 
 // Returns each component's sum.
 std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,

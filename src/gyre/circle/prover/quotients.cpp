@@ -125,8 +125,8 @@ shard::Table evaluate_quotients(shard::Rank& rank, const TreeLayout& layout,
     }
   }
   const Domain domain = determining_domain(layout.log_lifted_rows, layout.settings.log_blowup);
-  return shard::extend(rank, shard::sum_fractions(rank, fractions, domain).view(), domain,
-                       layout.log_leaves());
+  const shard::Table sum = shard::sum_fractions(rank, std::move(fractions), domain);
+  return shard::extend(rank, sum.view(), domain, layout.log_leaves());
 }
 
 }  // namespace gyre::circle

@@ -69,6 +69,59 @@ Matrix combine_block(Rank& rank, BlockReader& reader, const QuotientTerm& fracti
   return sum;
 }
 
+// A fraction's columns of one table that must be remade, and the sum that takes their place.
+struct RemadeTerms {
+  std::vector<TableView> columns;
+  std::vector<QM31> weights;
+  Table sum;
+
+  void add_up(Rank& rank) {
+    const Storage& table = *columns[0].storage;
+    const Storage& source = *table.coefficients;
+    Terms terms{.weights = weights};
+    for (const TableView& column : columns) {
+      terms.columns.push_back(pages_of(column.polynomials()->coefficients.as_table()).local.data);
+    }
+    Coefficients coefficients(Table(rank.ops().pool(), 4, source.log_rows, source.cut));
+    terms.sum_into(rank, coefficients.pages().local);
+    sum = Table(Polynomials{coefficients.view()}, table.log_rows, table.cut);
+  }
+};
+
+// Every turn reads every column, so those that must be remade are added up beforehand, a table at a
+// time. Returns the tables that `fractions` then use in their place.
+std::vector<Table> replace_remade(Rank& rank, std::vector<QuotientTerm>& fractions) {
+  std::vector<Table> sums;
+  for (size_t first = 0; first < fractions.size();) {
+    const auto found = std::ranges::find_if(fractions[first].columns, Remade::source_of);
+    if (found == fractions[first].columns.end()) {
+      ++first;
+      continue;
+    }
+    const TableView table = *found;
+    const Remade remade(rank, {&table, 1});
+    for (QuotientTerm& fraction : std::span(fractions).subspan(first)) {
+      QuotientTerm rest{.lines = fraction.lines};
+      RemadeTerms terms;
+      for (size_t i = 0; i < fraction.columns.size(); ++i) {
+        const TableView& column = fraction.columns[i];
+        const bool is_taken = column.storage == table.storage && column.part == table.part;
+        (is_taken ? terms.columns : rest.columns).push_back(column);
+        (is_taken ? terms.weights : rest.coefficients).push_back(fraction.coefficients[i]);
+      }
+      if (terms.columns.empty()) continue;
+      terms.add_up(rank);
+      for (uint32_t k = 0; k < 4; ++k) {
+        rest.columns.push_back({terms.sum.view().storage, k, 1, table.part});
+        rest.coefficients.emplace_back()[k] = M31{1};
+      }
+      sums.push_back(std::move(terms.sum));
+      fraction = std::move(rest);
+    }
+  }
+  return sums;
+}
+
 void sum_block(Rank& rank, BlockReader& reader, std::span<const QuotientTerm> fractions,
                Domain domain, MatrixView out) {
   std::vector<Matrix> combinations;
@@ -90,16 +143,17 @@ void LiftedSum::add(Rank& rank, Table term) {
   sum_ = std::move(term);
 }
 
-Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain) {
+Table sum_fractions(Rank& rank, std::vector<QuotientTerm> fractions, Domain domain) {
   // Each combination may be as tall as the result, so only a few are alive at a time.
   constexpr size_t kAtOnce = 8;
+  const std::vector<Table> remade_sums = replace_remade(rank, fractions);
   Table sum(rank, 4, domain.log_size, rank.cut_for(domain.log_size));
   for (uint32_t turn = 0; turn < sum.cut().n_turns(); ++turn) {
     BlockReader reader(rank, sum.cut(), turn);
     const MatrixView out = sum.own_block(turn);
     rank.for_each_batch(fractions.size(), kAtOnce, [&](size_t first, size_t count) {
       Matrix more(rank.ops().pool(), first == 0 ? 0 : 4, out.log_rows);
-      sum_block(rank, reader, fractions.subspan(first, count), domain,
+      sum_block(rank, reader, std::span(fractions).subspan(first, count), domain,
                 first == 0 ? out : more.view());
       if (first != 0) rank.ops().add_lifted(more.view(), out);
     });

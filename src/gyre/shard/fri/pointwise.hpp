@@ -29,7 +29,7 @@ struct QuotientTerm {
 };
 
 // The sum of the fractions at each point of the domain.
-Table sum_fractions(Rank& rank, std::span<const QuotientTerm> fractions, Domain domain);
+Table sum_fractions(Rank& rank, std::vector<QuotientTerm> fractions, Domain domain);
 
 // One FRI fold: see Ops::fold.
 Table fold(Rank& rank, TableView values, bool from_circle, const QM31& alpha);

@@ -1,4 +1,4 @@
-//! `bench` times the proofs of one run, from finished base traces.
+//! `bench` times the proofs of one run, each from its prover input.
 
 use std::slice;
 use std::time::Instant;
@@ -18,7 +18,7 @@ pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> 
     let export = outputs::reserve(arguments.export.as_slice(), programs, &arguments.run)?.pop();
     let device = arguments.run.engine.open()?;
     let input = gyre_cairo::run(&arguments.program, arguments.run.arguments.as_deref())?;
-    let traces = Traces::write(input, params)?;
+    let traces = Traces::write(input.clone(), params)?;
     // The times leave out verifying, as the peer's do.
     let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
 
@@ -28,7 +28,10 @@ pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> 
     let cold_ms = milliseconds_since(start);
     let mut runs = Vec::new();
     for _ in 0..arguments.repeats {
-        let ((made, stages), ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
+        let input = input.clone();
+        let (traces, traces_ms) = timed(|| Traces::write(input, params))?;
+        let ((made, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
+        let ms = traces_ms + proving_ms;
         self_check::<MC>(&made)?;
         runs.push((ms, stages));
         proof = made;

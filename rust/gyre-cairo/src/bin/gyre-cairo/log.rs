@@ -73,16 +73,21 @@ impl<S: Subscriber> Layer<S> for Beginnings {
     }
 }
 
-/// The host sees a stage begin while the device may still be at the one before.
+/// A stage that comes again is listed once. The host sees one begin while the device may still be at
+/// an earlier one.
 pub fn with_stages<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, Vec<Stage>), E> {
     let beginnings = Beginnings::default();
     let subscriber = Registry::default().with(beginnings.clone());
     let result = tracing::subscriber::with_default(subscriber, work)?;
     beginnings.add(String::new());
     let list = beginnings.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let stages = list.windows(2).map(|pair| Stage {
-        name: pair[0].0.clone(),
-        ms: (pair[1].1 - pair[0].1).as_secs_f64() * 1e3,
-    });
-    Ok((result, stages.collect()))
+    let mut stages: Vec<Stage> = Vec::new();
+    for ((name, start), (_, end)) in list.iter().zip(&list[1..]) {
+        let ms = (*end - *start).as_secs_f64() * 1e3;
+        match stages.iter_mut().find(|stage| stage.name == *name) {
+            Some(stage) => stage.ms += ms,
+            None => stages.push(Stage { name: name.clone(), ms }),
+        }
+    }
+    Ok((result, stages))
 }

@@ -5,6 +5,7 @@ mod bench;
 mod log;
 mod outputs;
 mod prove;
+mod runs;
 
 use std::fmt::Display;
 use std::io::Write;

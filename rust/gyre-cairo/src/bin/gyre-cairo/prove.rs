@@ -1,20 +1,20 @@
-//! Programs go through four threads, so that one runs while the traces of another are written, a
-//! third is proved, and a fourth is verified and saved.
+//! Programs go through a pipeline: some run while one is proved, and another is verified and saved.
 
-use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread::{self, Scope};
-use std::{fs, iter};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::sync_channel;
+use std::{fs, iter, mem, thread};
 
 use gyre_cairo::{
-    CairoChannel, CairoProof, Error, ErrorKind, ProofFile, ProofFormat, Prover, ProverParameters,
-    Result, Traces, Verdict, about_file, self_check,
+    CairoChannel, CairoProof, Error, ProofFile, ProofFormat, Prover, ProverParameters, Result,
+    Traces, Verdict, about_file, self_check,
 };
 use serde::Serialize;
 use serde_json::json;
 
 use super::arguments::Prove;
 use super::log::{self, Stage, timed, with_stages};
+use super::runs::{Runs, refused_thread};
 use super::{exit_code, outputs, print};
 
 #[derive(Default, Serialize)]
@@ -37,76 +37,77 @@ struct Report {
 type Job<T> = Result<(T, Report)>;
 
 pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> Result<()> {
-    // The preprocessed columns take seconds, which a mistyped name should not wait for.
+    // A mistyped name should not wait for the device.
     if let [program] = &arguments.programs[..] {
         fs::metadata(program).map_err(|error| about_file(program, error))?;
     }
     let paths = outputs::proof_paths(arguments)?;
     let files = outputs::reserve(&paths, &arguments.programs, &arguments.run)?;
+    let (programs, given, own_params) =
+        (arguments.programs.clone(), arguments.run.arguments.clone(), *params);
+    let needs_all_builtins = matches!(arguments.format, ProofFormat::CairoSerde);
+    let runs = Runs::start(programs.len(), move |index, pause| {
+        run(&programs[index], given.as_deref(), &own_params, needs_all_builtins, pause)
+    })?;
+
     let device = arguments.run.engine.open()?;
-    let run = |program: &PathBuf| {
-        let (input, running_ms) =
-            timed(|| gyre_cairo::run(program, arguments.run.arguments.as_deref()))?;
-        if matches!(arguments.format, ProofFormat::CairoSerde)
-            && input.public_segment_context.contains(&false)
-        {
-            let cause = "the felt array needs a program that declares all eleven builtins";
-            return Err(about_file(program, cause));
-        }
-        Ok((input, Report { device: device.name().into(), running_ms, ..Default::default() }))
-    };
-    let write_traces = |job: Job<_>| {
-        let (input, report) = job?;
-        let (traces, traces_ms) = timed(|| Traces::write(input, params))?;
-        let (steps, cells) = (traces.n_steps(), traces.n_cells());
-        Ok((traces, Report { steps, cells, traces_ms, ..report }))
+    // A prover on the CPU needs every core itself. Beside a GPU, it and `save` take one each.
+    if device.name() != "cpu" {
+        let n_cores = thread::available_parallelism().map_or(1, NonZero::get);
+        runs.add_threads(n_cores.saturating_sub(2).min(files.len()).saturating_sub(1))?;
+    }
+    // `save` verifies each proof while the next is being made.
+    let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
+    let ((), mut early_ms) = timed(|| prover.preprocess_early())?;
+    let prove = move |job: Job<Traces>| {
+        let (traces, mut report) = job?;
+        report.device = device.name().into();
+        report.preprocessing_ms = mem::take(&mut early_ms);
+        prove_one(&mut prover, &traces, report)
     };
 
     thread::scope(|scope| {
-        let inputs = in_thread(scope, arguments.programs.iter(), run)?;
-        let traces = in_thread(scope, inputs, write_traces)?;
-        // `save` verifies each proof while the next is being made.
-        let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
-        let proofs = in_thread(scope, traces, move |job| prove_one(&mut prover, job))?;
+        let (sender, proofs) = sync_channel(1);
+        let prove_all = move || runs.map(prove).try_for_each(|job| sender.send(job).ok());
+        thread::Builder::new().spawn_scoped(scope, prove_all).map_err(refused_thread)?;
         let results = iter::zip(proofs, &files).map(|(job, file)| save::<MC>(job, file, arguments));
         conclude(iter::zip(&paths, results), arguments)
     })
 }
 
-/// Works at most one item ahead of the receiver, which bounds the memory.
-fn in_thread<'scope, Items: IntoIterator + Send + 'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    items: Items,
-    work: impl FnMut(Items::Item) -> T + Send + 'scope,
-) -> Result<Receiver<T>> {
-    let (sender, receiver) = sync_channel(0);
-    let send_all = move || items.into_iter().map(work).try_for_each(|item| sender.send(item).ok());
-    thread::Builder::new().spawn_scoped(scope, send_all).map_err(|error| {
-        Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {error}"))
-    })?;
-    Ok(receiver)
+fn run(
+    program: &Path,
+    arguments: Option<&Path>,
+    params: &ProverParameters,
+    needs_all_builtins: bool,
+    pause: &dyn Fn(),
+) -> Job<Traces> {
+    let (input, running_ms) = timed(|| gyre_cairo::run_with_pauses(program, arguments, pause))?;
+    if needs_all_builtins && input.public_segment_context.contains(&false) {
+        let cause = "the felt array needs a program that declares all eleven builtins";
+        return Err(about_file(program, cause));
+    }
+    let (traces, traces_ms) = timed(|| Traces::write(input, params))?;
+    let (steps, cells) = (traces.n_steps(), traces.n_cells());
+    Ok((traces, Report { steps, cells, running_ms, traces_ms, ..Default::default() }))
 }
 
-/// The traces go on to the next thread, since freeing them takes long.
 fn prove_one<MC: CairoChannel>(
     prover: &mut Prover<MC>,
-    job: Job<Traces>,
-) -> Job<(CairoProof<MC::H>, Traces)> {
-    let (traces, report) = job?;
-    let ((), preprocessing_ms) = timed(|| prover.preprocess(&traces))?;
-    let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
-    let peak_bytes = prover.peak_bytes();
-    Ok(((proof, traces), Report { preprocessing_ms, proving_ms, stages, peak_bytes, ..report }))
+    traces: &Traces,
+    mut report: Report,
+) -> Job<CairoProof<MC::H>> {
+    report.preprocessing_ms += timed(|| prover.preprocess(traces))?.1;
+    let ((proof, stages), proving_ms) = timed(|| with_stages(|| prover.prove(traces)))?;
+    Ok((proof, Report { proving_ms, stages, peak_bytes: prover.peak_bytes(), ..report }))
 }
 
 fn save<MC: CairoChannel>(
-    job: Job<(CairoProof<MC::H>, Traces)>,
+    job: Job<CairoProof<MC::H>>,
     file: &ProofFile,
     arguments: &Prove,
 ) -> Result<Report> {
-    let ((proof, traces), report) = job?;
-    // A thread that cannot start drops them here.
-    _ = thread::Builder::new().spawn(move || drop(traces));
+    let (proof, report) = job?;
     let (verdict, verifying_ms) = timed(|| self_check::<MC>(&proof))?;
     let ((), writing_ms) = timed(|| file.write::<MC>(&proof, arguments.format.clone()))?;
     Ok(Report { verdict: Some(verdict), verifying_ms, writing_ms, ..report })
@@ -147,11 +148,10 @@ fn conclude<'a>(
 
 fn summary(report: &Report) -> String {
     format!(
-        "{} steps; running took {:.0} ms, writing traces {:.0} and proving {:.0}, in {:.2} GB",
+        "{} steps; running took {:.0} ms, and the traces and the proof {:.0}, in {:.2} GB",
         report.steps,
         report.running_ms,
-        report.traces_ms,
-        report.proving_ms,
+        report.traces_ms + report.proving_ms,
         report.peak_bytes as f64 / 1e9
     )
 }

@@ -1,31 +1,11 @@
-//! The preprocessed columns, which are the same for every program, and their well-known roots.
+//! The well-known roots of the preprocessed columns.
 
-use std::sync::LazyLock;
-
-use gyre_stwo::Evaluation;
-use rayon::prelude::*;
 use stwo::core::pcs::PcsConfig;
-use stwo_cairo_common::preprocessed_columns::pedersen::{PEDERSEN_TABLE_9, PEDERSEN_TABLE_18};
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant::{
     self as Variant, Canonical, CanonicalSmall, CanonicalWithoutPedersen,
 };
 
 use crate::ChannelHash::{self, Blake2s, Blake2sM31, Poseidon252};
-
-/// Upstream fills the table on first use, with rayon. If that were on one of rayon's threads, those
-/// could all come to wait for it.
-pub fn fill_pedersen_table(variant: Variant) {
-    match variant {
-        Canonical => _ = LazyLock::force(&PEDERSEN_TABLE_18),
-        CanonicalSmall => _ = LazyLock::force(&PEDERSEN_TABLE_9),
-        CanonicalWithoutPedersen => {}
-    }
-}
-
-pub fn columns(variant: Variant) -> Vec<Evaluation> {
-    fill_pedersen_table(variant);
-    variant.to_preprocessed_trace().columns.par_iter().map(|c| c.gen_column_simd()).collect()
-}
 
 /// Committing takes a CPU minutes and gigabytes, so a verifier knows the roots at the usual blowup.
 /// They are written as in a proof's verdict.
