@@ -21,7 +21,8 @@ CAIRO_CPU ?= native
 CAIRO_TARGET_DIR ?= $(CACHE)/target-cairo
 export CAIRO_CPU CAIRO_TARGET_DIR
 CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
-CAIRO_TESTED := --locked --profile conformance $(if $(CAIRO_LEAN),--no-default-features,--workspace)
+CAIRO_TESTED := --locked --profile conformance $(if $(CAIRO_LEAN),--no-default-features \
+  -p gyre-cairo -p gyre-cairo-writers,--workspace)
 
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
@@ -29,7 +30,7 @@ conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examp
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
-.PHONY: cairo cairo-conformance zkvm test-crates package install-check release-check
+.PHONY: cairo cairo-conformance cairo-simulated zkvm test-crates package install-check release-check
 
 all: configure
 	$(BUILD)
@@ -80,7 +81,15 @@ cairo-conformance: configure
 	tools/cairo_programs.sh build/cairo
 	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
 	  python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
-	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib
+	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib --bins
+
+cairo-simulated: export GYRE_LIB_DIR = $(CURDIR)/build/tests/simulated
+cairo-simulated: export LD_LIBRARY_PATH = $(GYRE_LIB_DIR)
+cairo-simulated: export RUST_MIN_STACK = 67108864
+cairo-simulated: configure
+	$(BUILD) --target gyre_simulated_library
+	tools/cairo_programs.sh build/cairo
+	GYRE_DEVICE=gpu GYRE_SIMULATED_GPUS= $(CAIRO_CARGO) test $(CAIRO_TESTED) --lib traces_test
 
 zkvm: configure
 	$(BUILD) --target gyre_static

@@ -295,7 +295,8 @@ void divide(Writer& w, Opcode opcode, uint32_t bad, const Big& divisor) {
 }
 
 constexpr std::pair<Mistake, const char*> kMistakes[] = {
-    {[](Writer& w, uint32_t) { w.store(w.read(0, w.row())); }, "an index lies outside 'short'"},
+    {[](Writer& w, uint32_t /*bad*/) { w.store(w.read(0, w.row())); },
+     "an index lies outside 'short'"},
     {[](Writer& w, uint32_t bad) {
        w.store(w(kRead, {w.constant(~0U), bad}));
      },
@@ -603,13 +604,13 @@ TEST(WitnessTrees, ARemadeTableHoldsNoCoefficientsAfterItsCommitment) {
 // Each plan is made from other data, with the fewest records that round up to the same.
 TEST(WitnessTrees, FitEveryBudgetDownToTheLeastThatThePlannerNames) {
   const simulator::SimulatedGpus gpus("");
-  const Chains planned(10, 40, 513);
-  const Chains chains(10, 40, 1024);
+  const Chains planned(9, 32, 513);
+  const Chains chains(9, 32, 1024);
   const std::string expected = chains.proof_of_loose_columns();
   for (const auto& [choice, n_ranks] : {std::pair("cpu", 1U), {"cpu", 2}, {"gpu", 1}}) {
     const auto open = [&, &choice = choice, &n_ranks = n_ranks](size_t budget) {
       Device device = Device::open(choice, {budget, Compilation::kNever, n_ranks});
-      state_of(device).strategy.log_least_block = 5;
+      state_of(device).strategy.log_least_block = 4;
       return device;
     };
     const Device starved = open(1000);

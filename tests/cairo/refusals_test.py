@@ -177,6 +177,14 @@ class ProverTest(RefusalTest):
         self.assert_fails(result, 1, "the run is not valid")
         self.assertFalse(out.exists())
 
+    @needs_full_build
+    def test_a_step_outside_the_memory_is_bad_input(self) -> None:
+        path = scratch("input.json")
+        output_of(call("stwo-cairo", "adapt", program("few_steps"), path))
+        step = "state_transitions/casm_states_by_opcode/ret_opcode/0"
+        wild = changed(path, f"{step}/fp", lambda _: 1 << 28)
+        self.assert_refused(wild, SMALL, "an index lies outside")
+
     def test_no_input_is_replaced_under_any_name(self) -> None:
         path = saved("program.json", program("few_steps").read_bytes())
         params, arguments = SMALL.file(), saved("arguments", b"1")

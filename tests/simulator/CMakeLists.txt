@@ -31,6 +31,15 @@ target_link_libraries(gyre_simulated
 set_target_properties(gyre_simulated PROPERTIES
   LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+# The library, likewise, for programs in Rust.
+get_target_property(library_objects gyre_static SOURCES)
+add_library(gyre_simulated_library SHARED EXCLUDE_FROM_ALL ${library_objects})
+target_link_libraries(gyre_simulated_library PRIVATE gyre_simulator gyre_capi)
+# Debian's static Boost is built for programs, whose symbols nothing can interpose.
+target_link_options(gyre_simulated_library PRIVATE LINKER:-Bsymbolic)
+set_target_properties(gyre_simulated_library PROPERTIES
+  OUTPUT_NAME gyre LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/simulated)
+
 gyre_tests(simulator SOURCES machine_test.cpp simulator_test.cpp USES gyre_simulator)
 
 add_library(mock_nvml MODULE mock_nvml.cpp)

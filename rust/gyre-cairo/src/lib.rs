@@ -16,7 +16,6 @@ mod files;
 mod memory;
 mod opcodes;
 mod params;
-mod pauses;
 mod preprocessed;
 mod program;
 mod proof_file;
@@ -31,6 +30,7 @@ mod traces;
 #[cfg(test)]
 mod traces_test;
 mod verifier;
+mod vm;
 mod witness;
 
 pub use cairo_air::CairoProof;

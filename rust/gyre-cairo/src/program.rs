@@ -2,20 +2,15 @@
 
 use std::path::Path;
 
-use cairo_vm::cairo_run::{CairoRunConfig, cairo_run_program_with_initial_scope};
 use cairo_vm::types::builtin_name::BuiltinName;
-use cairo_vm::types::exec_scope::ExecutionScopes;
 use cairo_vm::types::layout_name::LayoutName;
-use cairo_vm::types::program::Program;
-use cairo_vm::vm::runners::cairo_runner::CairoRunner;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use stwo_cairo_adapter::{ProverInput, PublicSegmentContext};
 
 use crate::adapter::adapt;
 use crate::error::{about_file, catching};
-use crate::pauses::PausingHints;
-use crate::{Result, builtins, executable, files};
+use crate::{Result, builtins, executable, files, vm};
 
 /// The prover input of a Starknet block takes gigabytes.
 const MOST_PROGRAM_BYTES: u64 = 32 << 30;
@@ -79,7 +74,7 @@ pub fn run_with_pauses(
         if is_executable {
             return executable::run(&text, arguments.as_deref());
         }
-        let runner = run_cairo_zero(&text, arguments, LayoutName::all_cairo_stwo, pause);
+        let runner = vm::run(&text, arguments, LayoutName::all_cairo_stwo, pause);
         Ok(runner.and_then(|mut runner| Ok(adapt(&mut runner)?)))
     };
     let mut input = catching(execute, fail)??.map_err(|error| {
@@ -99,35 +94,10 @@ fn read_arguments(path: &Path, is_executable: bool) -> Result<String> {
     Ok(text)
 }
 
-/// The settings are those that the adapter needs of a run.
-pub(crate) fn run_cairo_zero(
-    program: &str,
-    input: Option<String>,
-    layout: LayoutName,
-    pause: &dyn Fn(),
-) -> anyhow::Result<CairoRunner> {
-    let config = CairoRunConfig {
-        layout,
-        proof_mode: true,
-        trace_enabled: true,
-        fill_holes: true,
-        relocate_trace: false,
-        disable_trace_padding: true,
-        ..Default::default()
-    };
-    let mut scopes = ExecutionScopes::new();
-    if let Some(input) = input {
-        scopes.insert_value("program_input", input);
-    }
-    let program = Program::from_bytes(program.as_bytes(), Some(config.entrypoint))?;
-    let hints = &mut PausingHints::new(pause);
-    Ok(cairo_run_program_with_initial_scope(&program, &config, hints, scopes)?)
-}
-
 /// Stwo's layout gives such a builtin a null pointer, on which a program fails with an obscure
 /// message. Under a layout that has it, the run shows its use.
 fn unsupported_builtin_of(program: &str) -> Option<BuiltinName> {
-    let runner = run_cairo_zero(program, None, LayoutName::all_cairo, &|| {}).ok()?;
+    let runner = vm::run(program, None, LayoutName::all_cairo, &|| {}).ok()?;
     let uses = runner.get_execution_resources().ok()?.builtin_instance_counter;
     builtins::UNSUPPORTED.into_iter().find(|name| uses.get(name).is_some_and(|&count| count > 0))
 }

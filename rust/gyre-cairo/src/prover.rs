@@ -100,7 +100,7 @@ impl<MC: CairoChannel> Prover<MC> {
     }
 
     /// Plans the proof's memory, and commits to the preprocessed columns unless that is done. A run
-    /// that cannot fit is refused here, before any upload. [`prove`](Self::prove) does the same, so
+    /// that cannot fit is refused here, with no trace written. [`prove`](Self::prove) does the same, so
     /// call this only to time the two apart.
     pub fn preprocess(&mut self, traces: &Traces) -> Result<()> {
         self.set_up(traces).map(drop)

@@ -1,13 +1,12 @@
 //! Tests that change a claim or a proof from within. `tests/cairo/` has the rest of the tests.
 
-use std::path::Path;
-
 use cairo_air::components::blake_g;
 use cairo_air::verifier::verify_cairo;
 use stwo::core::fields::qm31::QM31;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
+use crate::traces_test::compiled;
 use crate::{
     DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, ProverParameters, Traces, Verdict,
     run, self_check,
@@ -26,18 +25,18 @@ fn prover_and_device(memory_bytes: Option<usize>) -> (Prover<MC>, Device) {
 }
 
 fn prover_and_traces() -> (Prover<MC>, Traces) {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let input = run(&root.join("build/cairo/few_steps.json"), None);
+    let input = run(&compiled("few_steps"), None);
     (prover_and_device(None).0, Traces::write(input.unwrap(), &PARAMS).unwrap())
 }
 
 #[test]
 fn a_tree_that_was_stored_for_a_smaller_run_makes_way_for_a_larger() {
-    let (_, mut traces) = prover_and_traces();
-    // Planning reads only the claim, so a taller table needs no columns.
-    let mut preprocess = |prover: &mut Prover<MC>, log_size| {
-        traces.claim.ret_opcode.as_mut().unwrap().log_size = log_size;
-        prover.preprocess(&traces)
+    // Planning writes no traces, so the steps need not make a run.
+    let preprocess = |prover: &mut Prover<MC>, log_size: u32| {
+        let mut input = run(&compiled("few_steps"), None).unwrap();
+        let returns = &mut input.state_transitions.casm_states_by_opcode.ret_opcode;
+        returns.resize(1 << log_size, returns[0]);
+        prover.preprocess(&Traces::write(input, &PARAMS).unwrap())
     };
     let error = preprocess(&mut prover_and_device(Some(1 << 20)).0, 23).unwrap_err();
     let (_, rest) = error.message.split_once("needs at least ").expect(&error.message);

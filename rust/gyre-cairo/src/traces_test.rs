@@ -4,6 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cairo_vm::cairo_run::{CairoRunConfig, cairo_run};
+use cairo_vm::hint_processor::builtin_hint_processor::builtin_hint_processor_definition::BuiltinHintProcessor;
 use cairo_vm::types::layout_name::LayoutName;
 use gyre_stwo::Evaluation;
 use serde_json::json;
@@ -16,7 +18,7 @@ use stwo_cairo_prover::witness::cairo::create_cairo_claim_generator;
 
 use crate::{
     DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, ProverParameters, Result, Traces,
-    preprocessed, program, run, tables,
+    preprocessed, run, tables,
 };
 
 pub fn compiled(name: &str) -> PathBuf {
@@ -58,10 +60,19 @@ fn compare_base_columns(name: &str, variant: Variant) -> Vec<&'static str> {
 }
 
 #[test]
-fn the_adapter_gives_upstreams_input() {
-    for name in ["few_steps", "opcodes", "builtins", "ledger_small"] {
-        let text = std::fs::read_to_string(compiled(name)).unwrap();
-        let runner = program::run_cairo_zero(&text, None, LayoutName::all_cairo_stwo, &|| {});
+fn the_loop_and_the_adapter_give_upstreams_input() {
+    let config = CairoRunConfig {
+        layout: LayoutName::all_cairo_stwo,
+        proof_mode: true,
+        trace_enabled: true,
+        fill_holes: true,
+        relocate_trace: false,
+        disable_trace_padding: true,
+        ..Default::default()
+    };
+    for name in ["few_steps", "opcodes", "builtins", "ledger_small", "hashes_out_of_order"] {
+        let json = std::fs::read(compiled(name)).unwrap();
+        let runner = cairo_run(&json, &config, &mut BuiltinHintProcessor::new_empty());
         let mut expected = stwo_cairo_adapter::adapter::adapt(&runner.unwrap()).unwrap();
         expected.public_memory_addresses.sort_unstable();
         assert!(json!(run(&compiled(name), None).unwrap()) == json!(expected), "{name}");

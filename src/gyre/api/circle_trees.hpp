@@ -116,7 +116,8 @@ GYRE_API TreeProof prove_trees(const Settings& settings, std::span<const Tree> t
 // The nonce that Stwo's SimdBackend would find.
 GYRE_API uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits);
 
-// Compiles the components' kernels side by side, and waits for them. They serve other heights too.
+// Compiles the components' kernels side by side, and waits for them. They serve other heights and
+// every memory tier.
 GYRE_API void compile(const Device& device, std::span<const GraphComponent> components);
 
 // A device makes programs from a graph when it first needs them, and keeps them. This counts them.

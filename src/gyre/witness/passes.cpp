@@ -10,7 +10,7 @@ namespace gyre::witness {
 namespace {
 
 // Calls can double a program with each function, so this bounds the work on all of them together.
-constexpr size_t kMostInstructions = size_t{1} << 22;
+constexpr size_t kMostInstructions = size_t{1} << 23;
 
 // A fused sum needs all of its factors at once, so a longer one is fused in parts.
 constexpr uint32_t kMostTerms = 64;

@@ -9,7 +9,8 @@
 //   arrays, and passes counts and inputs to later tables through them.
 // - A *witness* is some arrays, and the tables that are written from them in order.
 //
-// Programs and data may both be untrusted: every index and divisor is checked.
+// Every index and divisor is checked, so no program or data can reach other memory. A program that
+// breaks a rule in row_opcode.hpp that is not checked gets unspecified cells.
 
 #include <array>
 #include <memory>

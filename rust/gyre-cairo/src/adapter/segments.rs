@@ -73,12 +73,16 @@ impl<'a> Segments<'a> {
     }
 
     /// A pointer may lie past the end of its segment.
-    pub fn address_of(&self, pointer: Relocatable) -> Result<u32> {
-        let segment =
-            usize::try_from(pointer.segment_index).ok().and_then(|i| self.segments.get(i));
-        let address = segment.zip(pointer.offset.try_into().ok());
-        let address = address.and_then(|(segment, offset)| segment.start.checked_add(offset));
-        address.ok_or_else(|| invalid_run(format!("the pointer {pointer} has no address")))
+    #[inline]
+    pub fn address_of(&self, pointer: Relocatable) -> Option<u32> {
+        let segment = self.segments.get(usize::try_from(pointer.segment_index).ok()?)?;
+        segment.start.checked_add(pointer.offset.try_into().ok()?)
+    }
+
+    #[inline]
+    fn require_address(&self, pointer: Relocatable) -> Result<u32> {
+        self.address_of(pointer)
+            .ok_or_else(|| invalid_run(format!("the pointer {pointer} has no address")))
     }
 
     /// A cell that was never written holds 0.
@@ -100,7 +104,7 @@ impl<'a> Segments<'a> {
                     Ok(std::array::from_fn(|i| (digits[i / 2] >> (i % 2 * 32)) as u32))
                 }
                 Ok(MaybeRelocatable::RelocatableValue(pointer)) => {
-                    Ok(widened(self.address_of(pointer)?.into()))
+                    Ok(widened(self.require_address(pointer)?.into()))
                 }
                 Err(_) if cells_in_instance.is_none() => Ok(Value::default()),
                 Err(_) => Err(invalid_run(format!(
@@ -116,7 +120,7 @@ impl<'a> Segments<'a> {
         let pointers = by_segment.into_iter().flat_map(|(&index, offsets)| {
             offsets.iter().map(move |&(offset, _page)| (index as isize, offset).into())
         });
-        pointers.map(|pointer| self.address_of(pointer)).collect()
+        pointers.map(|pointer| self.require_address(pointer)).collect()
     }
 
     pub fn builtins(&self) -> BuiltinSegments {

@@ -46,13 +46,14 @@ pub fn sort(
     memory: &Memory,
 ) -> Result<StateTransitions> {
     let state_of = |entry: &TraceEntry| {
-        let register = |pointer| match segments.address_of(pointer)? {
-            address if (address as usize) < MEMORY_ADDRESS_BOUND => Ok(M31(address)),
-            address => Err(invalid_run(format!("a register holds {address}, past any memory"))),
+        let register = |pointer| {
+            segments.address_of(pointer).filter(|&at| (at as usize) < MEMORY_ADDRESS_BOUND).map(M31)
         };
-        let [ap, fp] =
-            [entry.ap, entry.fp].map(|offset| register((EXECUTION_SEGMENT, offset).into()));
-        Ok(CasmState { pc: register(entry.pc)?, ap: ap?, fp: fp? })
+        let in_stack = |offset| register((EXECUTION_SEGMENT, offset).into());
+        match (register(entry.pc), in_stack(entry.ap), in_stack(entry.fp)) {
+            (Some(pc), Some(ap), Some(fp)) => Ok(CasmState { pc, ap, fp }),
+            _ => Err(invalid_run(format!("at {} a register is past any memory", entry.pc))),
+        }
     };
     let sort_task = |entries: &[TraceEntry]| {
         let mut lists = vec![Vec::new(); Opcode::ALL.len()];

@@ -13,6 +13,7 @@ mod planning;
 mod port;
 mod reuse;
 mod self_check;
+mod witness;
 
 use gyre_stwo::{Compilation, Device, DeviceOptions};
 

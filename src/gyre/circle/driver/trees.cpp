@@ -286,9 +286,14 @@ uint64_t grind(const Device& device, const Channel& channel, uint32_t n_bits) {
 void compile(const Device& device, std::span<const GraphComponent> components) {
   require_well_formed(components);
   PerRank<ProgramCache>& caches = caches_of(device);
-  runtime::Ranks(state_of(device)).run([&](shard::Rank& rank) {
-    caches[rank].compile(rank, components);
-  });
+  runtime::Ranks ranks(state_of(device));
+  shard::Strategy strategy = ranks.strategy();
+  // A lean tier runs a table in blocks, with other kernels.
+  for (const MemoryTier tier : {MemoryTier::kResident, MemoryTier::kRecomputed}) {
+    strategy.tier = tier;
+    ranks.follow(strategy);
+    ranks.run([&](shard::Rank& rank) { caches[rank].compile(rank, components); });
+  }
 }
 
 size_t n_graph_programs(const Device& device) { return caches_of(device).front().n_tapes(); }
