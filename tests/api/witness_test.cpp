@@ -601,6 +601,14 @@ TEST(WitnessTrees, ARemadeTableHoldsNoCoefficientsAfterItsCommitment) {
   EXPECT_NEAR(bytes_held(0) - bytes_held(2), 2 * (16 * 4096 - 1024) * 4, 4096);
 }
 
+TEST(WitnessTrees, APlanCountsArraysThatDwarfTheTables) {
+  Chains chains(9, 32, 1024);
+  chains.add_chain(9, {chains.sample.add_zeros("large", 1U << 30)});
+  const Device device = Device::open("cpu", {size_t{3} << 30, Compilation::kNever});
+  EXPECT_THAT(message_of(ErrorCode::kOutOfMemory, [&] { chains.plan_on(device); }),
+              HasSubstr("needs at least"));
+}
+
 // Each plan is made from other data, with the fewest records that round up to the same.
 TEST(WitnessTrees, FitEveryBudgetDownToTheLeastThatThePlannerNames) {
   const simulator::SimulatedGpus gpus("");

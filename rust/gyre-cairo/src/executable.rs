@@ -3,7 +3,6 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use stwo_cairo_adapter::ProverInput;
 use tempfile::NamedTempFile;
@@ -26,9 +25,6 @@ pub fn check_arguments(path: &Path, text: &str) -> Result<()> {
 
 /// The inner result is the run's own.
 pub fn run(executable: &str, arguments: Option<&str>) -> Result<anyhow::Result<ProverInput>> {
-    // This runner cannot be paused, so several at once could fill the memory.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let (executable, arguments) = (plain_copy(executable)?, arguments.map(plain_copy).transpose()?);
     Ok(run_files(executable.path(), arguments.as_ref().map(NamedTempFile::path)))
 }

@@ -41,7 +41,7 @@ pub use error::about_file;
 pub use gyre_stwo::free_host_bytes;
 pub use gyre_stwo::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};
 pub use params::{DEFAULT_PARAMS, read_params};
-pub use program::{run, run_with_pauses};
+pub use program::{Growth, run, run_with_pauses};
 pub use proof_file::{CairoChannel, ProofFile};
 pub use prover::{Prover, compile_kernels, self_check};
 pub use starknet_ff::FieldElement;

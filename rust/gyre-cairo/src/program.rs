@@ -15,6 +15,7 @@ use crate::{Result, builtins, executable, files, vm};
 /// The prover input of a Starknet block takes gigabytes.
 const MOST_PROGRAM_BYTES: u64 = 32 << 30;
 const MOST_ARGUMENT_BYTES: u64 = 4 << 30;
+const LARGE_FILE_BYTES: u64 = 64 << 20;
 
 /// What tells the three kinds of file apart.
 #[derive(Deserialize)]
@@ -34,17 +35,30 @@ struct EntryPoint {
 /// Runs a Cairo 0 program that was compiled for proof mode, or a Cairo 1 executable. A prover input
 /// is read as it is. `arguments` is as upstream's `--program_arguments_file`.
 pub fn run(program: &Path, arguments: Option<&Path>) -> Result<ProverInput> {
-    run_with_pauses(program, arguments, &|| {})
+    run_with_pauses(program, arguments, &|_| {})
 }
 
-/// As [`run`], but it calls `pause` now and then while a Cairo 0 program's memory grows. A caller
-/// who runs several programs at once can hold one back there.
+/// How much more memory a run may take before its next pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Growth {
+    /// A few hundred megabytes at most, or as much again as the run has.
+    Bounded,
+    /// It is about to read a large file, or to run a Cairo 1 executable.
+    Unbounded,
+}
+
+/// As [`run`], but it calls `pause` whenever its memory is about to grow. A caller who runs several
+/// programs at once can hold one back there.
 pub fn run_with_pauses(
     program: &Path,
     arguments: Option<&Path>,
-    pause: &dyn Fn(),
+    pause: &dyn Fn(Growth),
 ) -> Result<ProverInput> {
     let fail = |cause: &str| about_file(program, cause);
+    let is_large = |path: &Path| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE_BYTES);
+    if is_large(program) || arguments.is_some_and(is_large) {
+        pause(Growth::Unbounded);
+    }
     let text = files::read_text(program, MOST_PROGRAM_BYTES)?;
     let outline = serde_json::from_str(&text).map_err(|error| {
         fail(&format!("it is not the JSON of a compiled program or a prover input: {error}"))
@@ -70,15 +84,18 @@ pub fn run_with_pauses(
     }
 
     let arguments = arguments.map(|path| read_arguments(path, is_executable)).transpose()?;
+    let between_steps = &|| pause(Growth::Bounded);
     let execute = || {
         if is_executable {
+            pause(Growth::Unbounded);
             return executable::run(&text, arguments.as_deref());
         }
-        let runner = vm::run(&text, arguments, LayoutName::all_cairo_stwo, pause);
+        let runner = vm::run(&text, arguments, LayoutName::all_cairo_stwo, between_steps);
+        between_steps();
         Ok(runner.and_then(|mut runner| Ok(adapt(&mut runner)?)))
     };
     let mut input = catching(execute, fail)??.map_err(|error| {
-        let cause = unsupported_builtin_of(&text).map(builtins::why_unsupported);
+        let cause = unsupported_builtin_of(&text, between_steps).map(builtins::why_unsupported);
         fail(&cause.unwrap_or_else(|| format!("the program cannot be run: {error:#}")))
     })?;
     // Upstream takes every program to declare all eleven, and can prove no other.
@@ -96,8 +113,8 @@ fn read_arguments(path: &Path, is_executable: bool) -> Result<String> {
 
 /// Stwo's layout gives such a builtin a null pointer, on which a program fails with an obscure
 /// message. Under a layout that has it, the run shows its use.
-fn unsupported_builtin_of(program: &str) -> Option<BuiltinName> {
-    let runner = vm::run(program, None, LayoutName::all_cairo, &|| {}).ok()?;
+fn unsupported_builtin_of(program: &str, pause: &dyn Fn()) -> Option<BuiltinName> {
+    let runner = vm::run(program, None, LayoutName::all_cairo, pause).ok()?;
     let uses = runner.get_execution_resources().ok()?.builtin_instance_counter;
     builtins::UNSUPPORTED.into_iter().find(|name| uses.get(name).is_some_and(|&count| count > 0))
 }

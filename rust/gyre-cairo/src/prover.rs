@@ -92,16 +92,17 @@ impl<MC: CairoChannel> Prover<MC> {
         }
         let outline = ProofOutline { witnesses: &[&self.preprocessed], ..Default::default() };
         let config = self.params.pcs_config;
-        match CommitmentSchemeProver::<_, MC>::new(config, &self.device).plan(&outline) {
-            Ok(plan) if plan.is_resident()? => self.keep_tree(&plan).map(drop),
+        let plan = CommitmentSchemeProver::<_, MC>::new(config, &self.device).plan(&outline);
+        let keep = |plan: ProofPlan| plan.is_resident()?.then(|| self.keep_tree(&plan)).transpose();
+        match plan.and_then(keep) {
             Err(error) if error.kind != ErrorKind::OutOfMemory => Err(error),
             _ => Ok(()),
         }
     }
 
     /// Plans the proof's memory, and commits to the preprocessed columns unless that is done. A run
-    /// that cannot fit is refused here, with no trace written. [`prove`](Self::prove) does the same, so
-    /// call this only to time the two apart.
+    /// that cannot fit is refused here, with no trace written. [`prove`](Self::prove) does the
+    /// same, so call this only to time the two apart.
     pub fn preprocess(&mut self, traces: &Traces) -> Result<()> {
         self.set_up(traces).map(drop)
     }

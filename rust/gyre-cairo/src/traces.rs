@@ -5,7 +5,7 @@ use gyre_stwo::Witness;
 use stwo_cairo_adapter::ProverInput;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
 
-use crate::error::start_threads;
+use crate::error::catching;
 use crate::memory::invalid_run;
 use crate::witness::Assembly;
 use crate::{Error, ProverParameters, Result, public_data, tables};
@@ -25,15 +25,17 @@ impl Traces {
     pub fn write(input: ProverInput, params: &ProverParameters) -> Result<Self> {
         let variant = params.preprocessed_trace;
         require_columns_for_builtins(&input, variant)?;
-        start_threads()?;
         let counts = input.state_transitions.casm_states_by_opcode.counts();
         let n_steps = counts.iter().map(|(_, count)| count).sum();
         if n_steps == 0 {
             return Err(invalid_run("it has no steps"));
         }
-        let public_data = public_data::of(&input)?;
-        let Assembly { witness, parts, .. } = Assembly::of(input, variant)?;
-        Ok(Self { witness, claim: tables::claim(public_data, &parts), variant, n_steps })
+        let assemble = || {
+            let public_data = public_data::of(&input)?;
+            let Assembly { witness, parts, .. } = Assembly::of(input, variant)?;
+            Ok(Self { witness, claim: tables::claim(public_data, &parts), variant, n_steps })
+        };
+        catching(assemble, explain_panic)?
     }
 
     pub fn n_steps(&self) -> usize {

@@ -44,10 +44,11 @@ GYRE_DEVICE void atomic_min(uint64_t* least, uint64_t value) {
   atomicMin(reinterpret_cast<unsigned long long*>(least), value);
 }
 
-// Adds 1 to the counter. Threads of a warp that pass equal keys must pass one counter, and one of
-// them adds for all, since additions to one word take turns.
-GYRE_DEVICE void count_together(uint32_t* counter, uint32_t key) {
-  const uint32_t alike = __match_any_sync(__activemask(), key);
+// Adds 1 to the counter. Of a warp's threads that pass the same, one adds for all, since additions
+// to one word take turns.
+GYRE_DEVICE void count_together(uint32_t* counter) {
+  const uint32_t alike =
+      __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(counter));
   if (__ffs(alike) - 1 == threadIdx.x % 32) atomicAdd(counter, __popc(alike));
 }
 
@@ -84,7 +85,7 @@ inline void atomic_add(uint64_t* sum, uint64_t term) { *sum += term; }
 inline void atomic_min(uint64_t* least, uint64_t value) {
   *least = value < *least ? value : *least;
 }
-inline void count_together(uint32_t* counter, uint32_t /*key*/) { ++*counter; }
+inline void count_together(uint32_t* counter) { ++*counter; }
 inline uint32_t load_read_only(const uint32_t* from) { return *from; }
 
 #endif

@@ -76,7 +76,7 @@ class Row {
     if (step.opcode == Opcode::kRead) {
       slots_[step.destination] = acts ? load_read_only(word) : 0;
     } else if (acts && step.opcode == Opcode::kCount) {
-      count_together(word, a);
+      count_together(word);
     } else if (acts) {
       *word = slots_[step.operands[2]];
     }

@@ -56,7 +56,8 @@ double generous_bytes(const DeviceState& device, const ProofShape& shape) {
     n_cells += std::ldexp(n_columns + 2 * n_lookups, static_cast<int>(log_rows));
   }
   const double bytes_with_extension = sizeof(uint32_t) * (1 + std::exp2(shape.log_blowup));
-  return 4 * n_cells * bytes_with_extension / device.team.n_ranks() + kScratchBytes;
+  return 4 * n_cells * bytes_with_extension / device.team.n_ranks() +
+         4 * static_cast<double>(shape.array_bytes) + kScratchBytes;
 }
 
 MemoryNeed need_of(DeviceState& device, const Task& task, const shard::Strategy& strategy) {

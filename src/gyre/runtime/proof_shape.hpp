@@ -46,6 +46,7 @@ struct ProofShape {
   std::vector<shard::Strategy> committed;
   // Whatever else tells two shapes apart in the driver's eyes, such as its other settings.
   std::vector<uint32_t> details;
+  size_t array_bytes = 0;  // Of witnesses. Every rank holds them whole.
 
   bool operator==(const ProofShape&) const = default;
 };

@@ -71,12 +71,14 @@ struct Points {
 
 fn points() -> &'static Points {
     static POINTS: OnceLock<Points> = OnceLock::new();
+    // This uses rayon, whose threads must not do so under a lock that their other tasks may take.
+    let words = WIDE.summands();
     POINTS.get_or_init(|| {
         let felt = |words: &[u32]| {
             Felt::from_bytes_le_slice(&Vec::from_iter(words.iter().flat_map(|w| w.to_le_bytes())))
         };
-        let summands = WIDE.summands().chunks(WORDS_IN_POINT).map(|words| {
-            let (x, y) = words.split_at(WORDS_IN_POINT / 2);
+        let summands = words.chunks(WORDS_IN_POINT).map(|point| {
+            let (x, y) = point.split_at(WORDS_IN_POINT / 2);
             AffinePoint::new_unchecked(felt(x), felt(y))
         });
         // The hash adds the shift point once, and each pair of summands subtracts it.

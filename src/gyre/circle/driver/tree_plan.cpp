@@ -40,6 +40,7 @@ void add_tree(runtime::ProofShape& shape, const TreeRecord& tree, bool has_value
   }
   add_details(shape, words);
   add_details(shape, tree.witness_details);
+  shape.array_bytes += tree.array_bytes;
 }
 
 runtime::ProofShape shape_of(const Device& device, const Settings& settings, uint32_t log_leaves,

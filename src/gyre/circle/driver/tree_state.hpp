@@ -29,6 +29,7 @@ struct TreeRecord {
   // Each strategy that it was built under, with the number of columns by the end of that.
   std::vector<std::pair<shard::Strategy, size_t>> history;
   std::vector<uint32_t> witness_details;  // What the memory of its witnesses depends on.
+  size_t array_bytes = 0;
 
   // Refuses a height that the settings rule out.
   void add_columns(size_t n_columns, uint32_t log_rows);

@@ -25,6 +25,7 @@ void detail::TreeRecord::add_witness(const witness::Witness& witness) {
   add(witness.arrays.size(), witness.tables.size());
   for (const witness::Array& array : witness.arrays) {
     add(floor_log2(shard::capacity_of(array)), array.width, array.words == nullptr);
+    array_bytes += shard::capacity_of(array) * array.width * sizeof(uint32_t);
   }
   for (const auto& [name, program, log_rows, parameters, arrays] : witness.tables) {
     const witness::Code& code = program.code();
@@ -76,6 +77,7 @@ auto build(TreeBuilderState& state, const Step& step, const OnStage& on_stage, W
   auto results = ranks.map([&](shard::Rank& rank) { return work(rank, parts[rank]); });
   state.shape = step.after.shape;
   state.witness_details = step.after.witness_details;
+  state.array_bytes = step.after.array_bytes;
   state.history.emplace_back(ranks.strategy(), state.shape.log_rows.size());
   state.parts = std::move(parts);
   return results;

@@ -3,11 +3,12 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::sync_channel;
+use std::time::Duration;
 use std::{fs, iter, mem, thread};
 
 use gyre_cairo::{
-    CairoChannel, CairoProof, Error, ProofFile, ProofFormat, Prover, ProverParameters, Result,
-    Traces, Verdict, about_file, self_check,
+    CairoChannel, CairoProof, Error, Growth, ProofFile, ProofFormat, Prover, ProverParameters,
+    Result, Traces, Verdict, about_file, self_check,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -58,7 +59,12 @@ pub fn prove<MC: CairoChannel>(arguments: &Prove, params: &ProverParameters) -> 
     }
     // `save` verifies each proof while the next is being made.
     let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
-    let ((), mut early_ms) = timed(|| prover.preprocess_early())?;
+    // The CPU takes seconds over this, which the message about a bad file should not wait for.
+    let patience = Duration::from_millis(if device.name() == "cpu" { 100 } else { 0 });
+    let mut early_ms = 0.0;
+    if !runs.has_next_within(patience) {
+        early_ms = timed(|| prover.preprocess_early())?.1;
+    }
     let prove = move |job: Job<Traces>| {
         let (traces, mut report) = job?;
         report.device = device.name().into();
@@ -80,7 +86,7 @@ fn run(
     arguments: Option<&Path>,
     params: &ProverParameters,
     needs_all_builtins: bool,
-    pause: &dyn Fn(),
+    pause: &dyn Fn(Growth),
 ) -> Job<Traces> {
     let (input, running_ms) = timed(|| gyre_cairo::run_with_pauses(program, arguments, pause))?;
     if needs_all_builtins && input.public_segment_context.contains(&false) {

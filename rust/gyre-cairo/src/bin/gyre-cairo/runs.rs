@@ -6,10 +6,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use gyre_cairo::{Error, ErrorKind, Result, free_host_bytes};
+use gyre_cairo::{Error, ErrorKind, Growth, Result, free_host_bytes};
 
-/// Takes a job's index, and a function to call now and then while the job's memory grows.
-type Work<T> = dyn Fn(usize, &dyn Fn()) -> T + Send + Sync;
+/// Takes a job's index, and a function to call before the job's memory grows.
+type Work<T> = dyn Fn(usize, &dyn Fn(Growth)) -> T + Send + Sync;
 
 /// Gives the results of some jobs in order. Its threads are never joined, so that a command that
 /// fails does not wait for a run.
@@ -34,7 +34,7 @@ impl<T: Send + 'static> Runs<T> {
     /// With one thread.
     pub fn start(
         n_jobs: usize,
-        work: impl Fn(usize, &dyn Fn()) -> T + Send + Sync + 'static,
+        work: impl Fn(usize, &dyn Fn(Growth)) -> T + Send + Sync + 'static,
     ) -> Result<Self> {
         let state = Mutex::new(State { n_started: 0, n_taken: 0, finished: BTreeMap::new() });
         let (work, reserve_bytes) = (Box::new(work), free_host_bytes()? / 2);
@@ -50,6 +50,12 @@ impl<T: Send + 'static> Runs<T> {
             thread::Builder::new().spawn(move || shared.serve()).map_err(refused_thread)?;
         }
         Ok(())
+    }
+
+    pub fn has_next_within(&self, time: Duration) -> bool {
+        let is_due = |state: &mut State<T>| !state.finished.contains_key(&state.n_taken);
+        let waited = self.0.changed.wait_timeout_while(self.0.lock(), time, is_due);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 }
 
@@ -92,9 +98,9 @@ impl<T> Shared<T> {
             }
             state.n_started += 1;
             drop(state);
-            self.pause(index);
-            let result =
-                catch_unwind(AssertUnwindSafe(|| (self.work)(index, &|| self.pause(index))));
+            let pause = |growth| self.pause(index, growth);
+            pause(Growth::Bounded);
+            let result = catch_unwind(AssertUnwindSafe(|| (self.work)(index, &pause)));
             self.lock().finished.insert(index, result);
             self.changed.notify_all();
             drop(self.wait_until(|state| state.n_taken > index));
@@ -102,8 +108,11 @@ impl<T> Shared<T> {
     }
 
     /// No run's size is known beforehand. So once the reserve is reached, only the next result's run
-    /// goes on, and it has that much memory to itself.
-    fn pause(&self, index: usize) {
+    /// goes on, and it has that much memory to itself. Only that run may grow without pauses.
+    fn pause(&self, index: usize, growth: Growth) {
+        if growth == Growth::Unbounded {
+            return drop(self.wait_until(|state| state.n_taken == index));
+        }
         let is_short = || free_host_bytes().map_or(true, |free| free < self.reserve_bytes);
         while self.lock().n_taken != index && is_short() {
             thread::sleep(Duration::from_millis(50));
@@ -126,20 +135,30 @@ mod tests {
         assert_eq!(Vec::from_iter(runs), Vec::from_iter(0..9));
     }
 
-    #[test]
-    fn short_of_memory_only_the_next_job_runs() {
-        static RUNNING: AtomicUsize = AtomicUsize::new(0);
-        let work = |_, _: &dyn Fn()| {
-            let others = RUNNING.fetch_add(1, Ordering::SeqCst);
+    /// For each of four jobs, how many others it met after its pause.
+    fn meetings(growth: Growth, reserve_bytes: usize) -> Vec<usize> {
+        let running = AtomicUsize::new(0);
+        let work = move |_, pause: &dyn Fn(Growth)| {
+            pause(growth);
+            let others = running.fetch_add(1, Ordering::SeqCst);
             thread::sleep(Duration::from_millis(20));
-            RUNNING.fetch_sub(1, Ordering::SeqCst);
+            running.fetch_sub(1, Ordering::SeqCst);
             others
         };
         let state = Mutex::new(State { n_started: 0, n_taken: 0, finished: BTreeMap::new() });
         let (work, changed) = (Box::new(work), Condvar::new());
-        let runs =
-            Runs(Arc::new(Shared { work, n_jobs: 4, reserve_bytes: usize::MAX, state, changed }));
+        let runs = Runs(Arc::new(Shared { work, n_jobs: 4, reserve_bytes, state, changed }));
         runs.add_threads(4).unwrap();
-        assert_eq!(Vec::from_iter(runs), [0; 4]);
+        runs.collect()
+    }
+
+    #[test]
+    fn short_of_memory_only_the_next_job_runs() {
+        assert_eq!(meetings(Growth::Bounded, usize::MAX), [0; 4]);
+    }
+
+    #[test]
+    fn only_the_next_job_grows_without_bound() {
+        assert_eq!(meetings(Growth::Unbounded, 0), [0; 4]);
     }
 }
