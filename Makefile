@@ -85,11 +85,17 @@ cairo-conformance: configure
 
 cairo-simulated: export GYRE_LIB_DIR = $(CURDIR)/build/tests/simulated
 cairo-simulated: export LD_LIBRARY_PATH = $(GYRE_LIB_DIR)
+cairo-simulated: export GYRE_DEVICE = gpu
+cairo-simulated: export GYRE_SIMULATED_GPUS =
+cairo-simulated: export CAIRO_DEPTH = quick
 cairo-simulated: export RUST_MIN_STACK = 67108864
 cairo-simulated: configure
 	$(BUILD) --target gyre_simulated_library
 	tools/cairo_programs.sh build/cairo
-	GYRE_DEVICE=gpu GYRE_SIMULATED_GPUS= $(CAIRO_CARGO) test $(CAIRO_TESTED) --lib traces_test
+	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib traces_test
+	$(CAIRO_CARGO) build $(CAIRO_TESTED) --bins
+	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
+	  python3 -B -m unittest discover --start-directory tests/cairo --pattern equality_test.py -k each_case
 
 zkvm: configure
 	$(BUILD) --target gyre_static

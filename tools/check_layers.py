@@ -93,7 +93,7 @@ def protocol_faults(src: Path, name: str) -> Iterator[str]:
         return
     for number, line in enumerate((src / name).read_text().splitlines(), 1):
         if PROTOCOL_TEST.search(line):
-            yield f"{src.name}/{name}:{number}: ask the proof system or the driver, not the protocol"
+            yield f"{src.name}/{name}:{number}: ask the proof system or driver, not the protocol"
 
 
 def public_header_faults(src: Path, public_header: str) -> Iterator[str]:

@@ -767,10 +767,10 @@ TEST_F(CApiWitness, PlansAndCommits) {
               return gyre_tree_builder_add_loose_columns(builder, columns, 2, nullptr);
             }));
 
-  const gyre_device_options options{sizeof options, size_t{1} << 23};
+  const gyre_device_options options{sizeof options, size_t{1} << 25};
   capi::OwnedDevice small;
   ok(gyre_device_open("cpu", &options, small.out()));
-  tables[0].log_rows = 17;
+  tables[0].log_rows = 19;
   ok(gyre_plan_trees(small, &settings, &outline, plan.out()));
   is_resident = true;
   ok(gyre_tree_plan_is_resident(plan, &is_resident));

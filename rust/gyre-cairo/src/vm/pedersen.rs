@@ -1,6 +1,7 @@
-//! Writes the Pedersen builtin's results before the VM would deduce them. Its hash adds 126 points,
-//! and takes a third of a typical run. The prover's table of points allows 56.
+//! Writes the Pedersen builtin's results before the VM would deduce them. Its hash adds a point
+//! for every 4 bits and takes a third of a typical run, and the prover's table has one for every 9.
 
+use std::array;
 use std::sync::OnceLock;
 
 use cairo_vm::types::builtin_name::BuiltinName;
@@ -63,10 +64,12 @@ fn is_pedersen(builtin: &BuiltinRunner) -> bool {
     builtin.name() == BuiltinName::pedersen
 }
 
-/// A summand for each value of each digit, and the point to add them to.
 struct Points {
-    start: ProjectivePoint,
+    /// One for each value of each digit of each operand.
     summands: Vec<AffinePoint>,
+    /// By the lengths of both operands: what the digits past them add, which are zeros, with the
+    /// hash's constant term. Many operands are short.
+    starts: Vec<[ProjectivePoint; DIGITS_IN_OPERAND + 1]>,
 }
 
 fn points() -> &'static Points {
@@ -77,29 +80,39 @@ fn points() -> &'static Points {
         let felt = |words: &[u32]| {
             Felt::from_bytes_le_slice(&Vec::from_iter(words.iter().flat_map(|w| w.to_le_bytes())))
         };
-        let summands = words.chunks(WORDS_IN_POINT).map(|point| {
+        let summands = Vec::from_iter(words.chunks(WORDS_IN_POINT).map(|point| {
             let (x, y) = point.split_at(WORDS_IN_POINT / 2);
             AffinePoint::new_unchecked(felt(x), felt(y))
-        });
+        }));
         // The hash adds the shift point once, and each pair of summands subtracts it.
         let shift = ProjectivePoint::new_unchecked(SHIFT_POINT.x(), SHIFT_POINT.y(), Felt::ONE);
-        Points { start: &shift * Felt::from(DIGITS_IN_OPERAND + 1), summands: summands.collect() }
+        let by_length = |operand: usize, full: ProjectivePoint| {
+            let mut sums: [_; DIGITS_IN_OPERAND + 1] = array::from_fn(|_| full.clone());
+            for place in (0..DIGITS_IN_OPERAND).rev() {
+                sums[place] = sums[place + 1].clone();
+                sums[place] += &summands[index_of(operand, place, 0)];
+            }
+            sums
+        };
+        let starts = by_length(0, &shift * Felt::from(DIGITS_IN_OPERAND + 1));
+        Points { starts: starts.into_iter().map(|start| by_length(1, start)).collect(), summands }
     })
 }
 
+fn index_of(operand: usize, place: usize, digit: usize) -> usize {
+    ((operand * DIGITS_IN_OPERAND + place) << DIGIT_BITS) + digit
+}
+
 fn hash(a: Felt, b: Felt) -> Felt {
-    let Points { start, summands } = points();
-    let digits = [a, b].into_iter().flat_map(|operand| {
-        let bytes = operand.to_bytes_le();
-        (0..DIGITS_IN_OPERAND).map(move |place| {
+    let Points { summands, starts } = points();
+    let lengths = [a, b].map(|operand| operand.bits().div_ceil(DIGIT_BITS));
+    let mut sum = starts[lengths[0]][lengths[1]].clone();
+    for (operand, bytes) in [a.to_bytes_le(), b.to_bytes_le()].iter().enumerate() {
+        for place in 0..lengths[operand] {
             let (byte, bit) = (place * DIGIT_BITS / 8, place * DIGIT_BITS % 8);
-            usize::from(u16::from_le_bytes([bytes[byte], bytes[byte + 1]]) >> bit)
-                % (1 << DIGIT_BITS)
-        })
-    });
-    let mut sum = start.clone();
-    for (list, digit) in summands.chunks(1 << DIGIT_BITS).zip(digits) {
-        sum += &list[digit];
+            let digit = usize::from(u16::from_le_bytes([bytes[byte], bytes[byte + 1]]) >> bit);
+            sum += &summands[index_of(operand, place, digit % (1 << DIGIT_BITS))];
+        }
     }
     sum.to_affine().expect("nobody knows operands whose hash is at infinity").x()
 }
