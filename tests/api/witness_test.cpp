@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "gyre/base/threads.hpp"
 #include "gyre/circle/driver/tree_state.hpp"
 #include "gyre/circle/format/proof.hpp"
 #include "tests/support/c_calls.hpp"
@@ -601,6 +602,18 @@ TEST(WitnessTrees, ARemadeTableHoldsNoCoefficientsAfterItsCommitment) {
   EXPECT_NEAR(bytes_held(0) - bytes_held(2), 2 * (16 * 4096 - 1024) * 4, 4096);
 }
 
+TEST(WitnessTrees, TheCpuDropsTheLowestLevelsOfAVeryTallTree) {
+  const Chains chains(13, 8, 1024);
+  const auto peak_of = [&](uint32_t log_least_block) {
+    const Device device = Device::open("cpu");
+    state_of(device).strategy.log_least_block = log_least_block;
+    EXPECT_TRUE(chains.prove(device, chains.plan_on(device)).bytes ==
+                chains.proof_of_loose_columns());
+    return device.memory_stats().peak_bytes;
+  };
+  EXPECT_LT(peak_of(4), peak_of(8));
+}
+
 TEST(WitnessTrees, APlanCountsArraysThatDwarfTheTables) {
   Chains chains(9, 32, 1024);
   chains.add_chain(9, {chains.sample.add_zeros("large", 1U << 30)});
@@ -707,7 +720,7 @@ struct CApiWitness : testing::Test {
   OwnedProgram program;
   capi::OwnedDevice device;
 
-  void SetUp() override {
+  CApiWitness() {
     ok(gyre_row_program_new(functions, 2, program.out()));
     tables[0].program = tables[1].program = program;
     ok(gyre_device_open("cpu", nullptr, device.out()));
@@ -767,6 +780,7 @@ TEST_F(CApiWitness, PlansAndCommits) {
               return gyre_tree_builder_add_loose_columns(builder, columns, 2, nullptr);
             }));
 
+  const ScopedShare share({.n_threads = 2});  // Scratch memory grows with them.
   const gyre_device_options options{sizeof options, size_t{1} << 25};
   capi::OwnedDevice small;
   ok(gyre_device_open("cpu", &options, small.out()));

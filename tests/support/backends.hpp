@@ -14,9 +14,11 @@
 #include "tests/support/assertions.hpp"
 
 // Declares a suite without members of its own, and runs it on each of the backends.
+// NOLINTBEGIN(bugprone-macro-parentheses): a class's name takes none.
 #define GYRE_BACKEND_SUITE(Suite, backends)        \
   class Suite : public gyre::test::BackendTest {}; \
   GYRE_INSTANTIATE(Suite, testing::ValuesIn(backends))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace gyre::test {
 

@@ -7,7 +7,7 @@
 
 namespace gyre {
 
-Prover::Prover(Device device, Air air)
+Prover::Prover(Device device, const Air& air)
     : Handle(std::make_shared<detail::ProverState>(std::move(device), air,
                                                    driver_of(air.protocol()))) {}
 

@@ -67,7 +67,7 @@ struct ProveResult {
 // the device for as long as the settings stay the same, and under Circle the heights.
 class GYRE_API Prover : public detail::Handle<detail::ProverState> {
  public:
-  Prover(Device device, Air air);
+  Prover(Device device, const Air& air);
 
   // If the traces break the AIR it throws kUnsatisfied, with the failures that `check` finds.
   ProveResult prove(const Traces& traces, const ProveOptions& options = {}) const;

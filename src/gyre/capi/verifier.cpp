@@ -1,5 +1,7 @@
 #include "gyre/capi/verifier.h"
 
+#include <fmt/format.h>
+
 #include "gyre/api/check.hpp"
 #include "gyre/api/verifier.hpp"
 #include "gyre/base/rejection.hpp"

@@ -2,7 +2,6 @@
 #include "gyre/kernels/row_programs.hpp"
 
 namespace gyre::kernels {
-namespace {
 
 using witness::Fault;
 using witness::Opcode;
@@ -16,6 +15,8 @@ GYRE_CALLED bool run_felt(Opcode opcode, const uint16_t* places, uint32_t* slots
 GYRE_CALLED bool run_wide(Opcode opcode, uint32_t n, const uint16_t* places, uint32_t* slots) {
   return witness::run_wide_step(opcode, n, places, {slots, kRowsInWarp});
 }
+
+namespace {
 
 // All threads take the same path, so the decoding costs time but no divergence.
 class Row {

@@ -58,6 +58,7 @@ Remade::Remade(Rank& rank, std::span<const TableView> tables) : Remade() {
     const Storage* source = source_of(table);
     if (source == nullptr || source->local.data != nullptr) continue;
     remade_.push_back(table);
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a remade table is never empty.
     source->owned = std::move(source->remake(rank).view().as_table().storage->owned);
     source->local = source->owned.view();
   }

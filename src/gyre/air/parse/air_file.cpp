@@ -1,5 +1,6 @@
 #include "gyre/air/parse/air_file.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "gyre/air/parse/table_parser.hpp"

@@ -65,6 +65,7 @@ class CircleDriver final : public runtime::Driver {
   std::vector<Digest> fixed_roots(shard::Rank& rank, const AirState& air,
                                   const Statement& claimed) const override {
     std::vector<uint32_t> log_rows;
+    log_rows.reserve(claimed.tables.size());
     for (const TableRows& table : claimed.tables) {
       log_rows.push_back(table.n_rows == 0 ? 0 : std::countr_zero(table.n_rows));
     }

@@ -109,6 +109,28 @@ TreeRecord guessed_tree(const TreeRecord& tree, size_t n_cells) {
   return guess;
 }
 
+// The trees that follow the committed ones. Their shapes are added to `shapes`.
+std::vector<TreeRecord> further_trees(const Device& device, const Settings& settings,
+                                      const ProofOutline& outline, std::vector<TreeShape>& shapes) {
+  std::vector<TreeRecord> further;
+  const auto add = [&](const auto& fill) {
+    fill(further.emplace_back(TreeRecord{device, settings}));
+    shapes.push_back(further.back().shape);
+  };
+  for (const auto& heights : outline.log_rows) {
+    add([&](TreeRecord& tree) {
+      for (const uint32_t log_rows : heights) tree.add_columns(1, log_rows);
+    });
+  }
+  for (const witness::Witness& witness : outline.witnesses) {
+    add([&](TreeRecord& tree) { tree.add_witness(witness); });
+  }
+  if (outline.adds_lookups) {
+    add([&](TreeRecord& tree) { record_lookups(tree, shapes, outline.components); });
+  }
+  return further;
+}
+
 }  // namespace
 
 void plan_outline(runtime::Ranks& ranks, const Device& device, const Settings& settings,
@@ -116,17 +138,7 @@ void plan_outline(runtime::Ranks& ranks, const Device& device, const Settings& s
   const auto& [committed, log_rows, adds_lookups, components, samples_all, witnesses] = outline;
   std::vector<TreeShape> shapes = shapes_of(committed, device, settings);
   const size_t n_of_traces = log_rows.size() + witnesses.size();
-  std::vector<TreeRecord> further(n_of_traces + (adds_lookups ? 1 : 0), {device, settings});
-  for (size_t i = 0; i < further.size(); ++i) {
-    if (i < log_rows.size()) {
-      for (const uint32_t log : log_rows[i]) further[i].add_columns(1, log);
-    } else if (i < n_of_traces) {
-      further[i].add_witness(witnesses[i - log_rows.size()]);
-    } else {
-      record_lookups(further[i], shapes, components);
-    }
-    shapes.push_back(further[i].shape);
-  }
+  const std::vector<TreeRecord> further = further_trees(device, settings, outline, shapes);
   std::optional<TreeLayout> layout;
   if (!components.empty()) layout = make_tree_layout(settings, shapes, components, samples_all);
   const uint32_t log_leaves = layout

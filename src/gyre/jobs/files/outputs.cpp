@@ -21,7 +21,7 @@ std::unique_lock<std::mutex> between_writes() {
 }
 
 void exit_between_writes(int code) {
-  const std::unique_lock lock = between_writes();
+  between_writes().release();  // It stays locked.
   std::_Exit(code);
 }
 

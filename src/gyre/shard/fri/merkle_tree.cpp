@@ -12,15 +12,21 @@ namespace {
 
 // A lean tier then keeps a sixteenth of a tree, and the host hashes sixteen rows for each query.
 constexpr uint32_t kLogMostLeavesInGroup = 4;
+// The CPU hashes a very tall tree in so many parts, which share the memory of the dropped levels.
+constexpr uint32_t kLogParts = 6;
+
+std::vector<ConstMatrixView> slices_of(std::span<const ConstMatrixView> matrices, Block slice) {
+  return map_vector(matrices, [&](const ConstMatrixView& matrix) {
+    return slice.lifted_from(matrix.log_rows).of(matrix);
+  });
+}
 
 // Ops::hash_rows, a slice of the rows at a time.
 void hash_rows(Rank& rank, Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
   size_t n_columns = out.n_columns;
   for (const ConstMatrixView& matrix : matrices) n_columns += matrix.n_columns;
   rank.for_each_slice(n_columns, out.log_rows, [&](Block slice) {
-    std::vector<ConstMatrixView> slices(matrices.begin(), matrices.end());
-    for (ConstMatrixView& matrix : slices) matrix = slice.lifted_from(matrix.log_rows).of(matrix);
-    rank.ops().hash_rows(hash, slices, slice.of(out));
+    rank.ops().hash_rows(hash, slices_of(matrices, slice), slice.of(out));
   });
 }
 
@@ -88,8 +94,12 @@ void MerkleTree::build(Rank& rank) {
   cut_ = tables_.back().working_cut(rank);
   log_distinct_leaves_ = tables_.back().log_rows() - log_rows_in_leaf_;
   const uint32_t log_lifting = log_leaves_ - log_distinct_leaves_;
+  const uint32_t log_least_block = rank.strategy().log_least_block;
+  // On the CPU, fresh pages for the lowest levels take longer than their hashes.
+  const bool has_parts = cut_.is_whole() && rank.ops().memory_kind() == Memory::kHost &&
+                         log_rows_in_leaf_ == 0 && log_distinct_leaves_ > 3 * log_least_block + 1;
   // A short tree costs more to make again than to keep.
-  if (cut_.log_passes != 0 && log_distinct_leaves_ > 2 * rank.strategy().log_least_block) {
+  if (has_parts || (cut_.log_passes != 0 && log_distinct_leaves_ > 2 * log_least_block)) {
     first_kept_level_ =
         log_lifting + std::min(kLogMostLeavesInGroup, log_distinct_leaves_ - cut_.log_blocks());
   }
@@ -99,18 +109,23 @@ void MerkleTree::build(Rank& rank) {
   }
   heap_ =
       Matrix(rank.ops().pool(), kDigestWords, log_distinct(first_heap_level_) - cut_.log_ranks + 1);
-  for (uint32_t turn = 0; turn < cut_.n_turns(); ++turn) hash_block(rank, turn);
+  const uint32_t log_parts = has_parts ? kLogParts : 0;
+  for (uint32_t turn = 0; turn < cut_.n_turns(); ++turn) {
+    for (uint32_t part = 0; part < 1U << log_parts; ++part) {
+      hash_part(rank, turn, {.log_count = log_parts, .index = part});
+    }
+  }
   root_ = rank.ops().hash_heap(hash_, heap_.view());
   if (cut_.log_ranks != 0) hash_top(rank);
 }
 
-void MerkleTree::hash_block(Rank& rank, uint32_t turn) {
+void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part) {
   Matrix dropped[2];
   const auto nodes_of = [&](uint32_t level) {
     const uint32_t log_nodes = log_distinct(level) - cut_.log_blocks();
-    if (level >= first_kept_level_) return own_nodes(*this, level).block(log_nodes, turn);
+    if (level >= first_kept_level_) return part.of(own_nodes(*this, level).block(log_nodes, turn));
     dropped[level % 2] = {};
-    dropped[level % 2] = Matrix(rank.ops().pool(), kDigestWords, log_nodes);
+    dropped[level % 2] = Matrix(rank.ops().pool(), kDigestWords, log_nodes - part.log_count);
     return dropped[level % 2].view();
   };
   MatrixView nodes = nodes_of(0);
@@ -119,7 +134,7 @@ void MerkleTree::hash_block(Rank& rank, uint32_t turn) {
     const std::vector<ConstMatrixView> matrices =
         map_vector(tables_, [&](const TableView& table) { return reader.read(table); });
     if (log_rows_in_leaf_ == 0) {
-      hash_rows(rank, hash_, matrices, nodes);
+      hash_rows(rank, hash_, slices_of(matrices, part), nodes);
     } else {
       rank.ops().hash_quads(hash_, matrices[0], nodes);
     }

@@ -8,8 +8,8 @@
 namespace gyre::shard {
 
 // Stwo's lifted Merkle tree. Each rank keeps the subtrees over its pages, and the host the levels
-// above those. A lean tier drops the lowest levels, which the host makes again around each query.
-// The tables must outlive it.
+// above those. A lean tier drops the lowest levels, which the host makes again around each query,
+// and so does the CPU in a very tall tree. The tables must outlive it.
 class MerkleTree {
  public:
   // A tree of 2^log_leaves leaves, each the hash of one row of all the tables, lifted to that
@@ -35,7 +35,7 @@ class MerkleTree {
 
  private:
   void build(Rank& rank);
-  void hash_block(Rank& rank, uint32_t turn);
+  void hash_part(Rank& rank, uint32_t turn, Block part);
   void hash_top(Rank& rank);
 
   // A tree that is k levels taller than its tallest table repeats itself up to level k + 1, and

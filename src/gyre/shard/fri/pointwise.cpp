@@ -80,6 +80,7 @@ struct RemadeTerms {
     const Storage& source = *table.coefficients;
     Terms terms{.weights = weights};
     for (const TableView& column : columns) {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a remade table has them.
       terms.columns.push_back(pages_of(column.polynomials()->coefficients.as_table()).local.data);
     }
     Coefficients coefficients(Table(rank.ops().pool(), 4, source.log_rows, source.cut));
