@@ -2,12 +2,14 @@
 #include "gyre/kernels/row_programs.hpp"
 
 namespace gyre::kernels {
+namespace {
 
 using witness::Fault;
 using witness::Opcode;
 using witness::RowSlots;
 using witness::Step;
 
+// NOLINTBEGIN(readability-static-definition-in-anonymous-namespace): the macro serves both scopes.
 GYRE_CALLED bool run_felt(Opcode opcode, const uint16_t* places, uint32_t* slots) {
   return witness::run_felt_step(opcode, places, {slots, kRowsInWarp});
 }
@@ -15,8 +17,7 @@ GYRE_CALLED bool run_felt(Opcode opcode, const uint16_t* places, uint32_t* slots
 GYRE_CALLED bool run_wide(Opcode opcode, uint32_t n, const uint16_t* places, uint32_t* slots) {
   return witness::run_wide_step(opcode, n, places, {slots, kRowsInWarp});
 }
-
-namespace {
+// NOLINTEND(readability-static-definition-in-anonymous-namespace)
 
 // All threads take the same path, so the decoding costs time but no divergence.
 class Row {
