@@ -87,7 +87,6 @@ impl Table {
     /// Every point of the table has the shift point subtracted. Subtracting it twice from one summand
     /// and adding it to the other keeps both from infinity, and from each other.
     fn summands_of(&self, window: u32) -> Vec<ProjectivePoint> {
-        let projective = |p: &AffinePoint| ProjectivePoint::new_unchecked(p.x(), p.y(), Felt::ONE);
         let doubled =
             |point: &ProjectivePoint, times| (0..times).fold(point.clone(), |p, _| p.double());
         let multiples = |first: ProjectivePoint, step: ProjectivePoint, log_count: u32| {
@@ -106,6 +105,10 @@ impl Table {
             .flat_map(|first| multiples(first, high_unit.clone(), high_bits - top_bits));
         lows.chain(highs).collect()
     }
+}
+
+pub fn projective(point: &AffinePoint) -> ProjectivePoint {
+    ProjectivePoint::new_unchecked(point.x(), point.y(), Felt::ONE)
 }
 
 /// With one inversion for them all.

@@ -46,7 +46,8 @@ pub fn run(
     run_until(end, &mut runner, &mut hints, pause)
         .map_err(|error| VmException::from_vm_error(&runner, error))?;
     // A proof shows that the run stays at its end, so that step belongs to the trace.
-    runner.run_for_steps(1, &mut hints.processor)?;
+    hints.execute(&mut runner)?;
+    runner.vm.step_instruction()?;
     runner.end_run(leaves_trace_unpadded, skips_finalizing, &mut hints.processor, fills_holes)?;
     runner.read_return_values(allows_missing_builtins)?;
     runner.finalize_segments()?;

@@ -14,7 +14,7 @@ use starknet_curve::curve_params::SHIFT_POINT;
 use starknet_types_core::curve::{AffinePoint, ProjectivePoint};
 use starknet_types_core::felt::Felt;
 
-use crate::preprocessed::pedersen::{WIDE, WORDS_IN_POINT};
+use crate::preprocessed::pedersen::{WIDE, WORDS_IN_POINT, projective};
 
 /// Two operands and their hash.
 const CELLS_IN_INSTANCE: usize = 3;
@@ -85,7 +85,7 @@ fn points() -> &'static Points {
             AffinePoint::new_unchecked(felt(x), felt(y))
         }));
         // The hash adds the shift point once, and each pair of summands subtracts it.
-        let shift = ProjectivePoint::new_unchecked(SHIFT_POINT.x(), SHIFT_POINT.y(), Felt::ONE);
+        let shift = projective(&SHIFT_POINT);
         let by_length = |operand: usize, full: ProjectivePoint| {
             let mut sums: [_; DIGITS_IN_OPERAND + 1] = array::from_fn(|_| full.clone());
             for place in (0..DIGITS_IN_OPERAND).rev() {
