@@ -43,7 +43,7 @@ MAY_USE: dict[str, set[str]] = {
     "swirl/driver": RUNTIME | {"swirl", "swirl/prover"},
     "api": RUNTIME | {"air/builder", "circle", "swirl"},
     "jobs": PROTOCOL | {"comm", "runtime"},
-    "capi": PROTOCOL | {"witness", "circle", "swirl"},
+    "capi": PROTOCOL | {"jobs", "witness", "circle", "swirl"},
     "cli": PROTOCOL | {"comm", "runtime", "jobs"},
 }
 

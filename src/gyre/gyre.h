@@ -3,6 +3,7 @@
 // Gyre's C interface: see docs/reference/c.md.
 
 #include "gyre/capi/air.h"
+#include "gyre/capi/batch.h"
 #include "gyre/capi/channel.h"
 #include "gyre/capi/circle_steps.h"
 #include "gyre/capi/circle_trees.h"

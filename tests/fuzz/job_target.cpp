@@ -1,6 +1,6 @@
 // A line of the JOBS file that `gyre batch` reads.
 
-#include "gyre/jobs/files/job_file.hpp"
+#include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/choice.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -19,7 +19,9 @@ Inputs job_seeds() {
 void run_job(std::string_view input) {
   const jobs::JobFile file{"folder/jobs.jsonl"};
   accepts([&] {
-    const jobs::FileJob job = file.job_of(file.parse({1, std::string(input)}));
+    const jobs::JobLine line{1, std::string(input)};
+    const jobs::AirJob job = jobs::read_air_job(file, line, {});
+    file.require_sound_id(file.parse(line));
     for (const std::string& path : {job.air, job.traces, job.output}) {
       require(!path.empty() && path.find('\0') == std::string::npos, "a job's paths are whole");
     }

@@ -48,6 +48,12 @@ inline std::string_view bytes_of(const void* data, size_t size, const char* name
   return {bytes.data(), bytes.size()};
 }
 
+inline std::vector<std::string> texts_of(const char* const* list, size_t count, const char* name) {
+  std::vector<std::string> texts;
+  for (const char* item : span_of(list, count, name)) texts.emplace_back(text(item, name));
+  return texts;
+}
+
 // Call these first, so that a failure leaves the caller nothing to free.
 template <class T>
 T& cleared(T* result, const char* name) {

@@ -119,4 +119,6 @@ void give_with_report(Handle*& result, Handle value, gyre_report** wanted, Prove
   result = owned.release();
 }
 
+DeviceOptions device_options_of(const gyre_device_options* given);
+
 }  // namespace gyre::capi

@@ -6,7 +6,6 @@
 #include "gyre/capi/handles.hpp"
 
 namespace gyre::capi {
-namespace {
 
 DeviceOptions device_options_of(const gyre_device_options* given) {
   const gyre_device_options known = read_struct(given, "options");
@@ -16,6 +15,8 @@ DeviceOptions device_options_of(const gyre_device_options* given) {
   options.compilation = enum_of(known.compilation, Compilation::kNever, "compilation");
   return options;
 }
+
+namespace {
 
 AirOptions air_options_of(const gyre_air_options* given) {
   const gyre_air_options known = read_struct(given, "options");

@@ -46,7 +46,7 @@ void Flags::exclude(const std::string& name, const std::string& other) {
 }
 
 void Flags::add_air() {
-  jobs::FileJob& job = action_.arguments->job;
+  jobs::AirJob& job = action_.arguments->job;
   required("AIR", "", job.air, "The AIR file");
   text("--protocol", "NAME", job.protocol, "Overrides the AIR file's: circle or swirl");
 }

@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "gyre/jobs/files/job_file.hpp"
+#include "gyre/jobs/air/air_job.hpp"
 
 namespace CLI {
 class App;
@@ -22,7 +22,7 @@ namespace gyre::cli {
 // What several commands take. A command with flags of its own adds them in a subclass.
 struct Arguments {
   bool json = false;
-  jobs::FileJob job;    // AIR, TRACES, --output, --key, --protocol and the settings.
+  jobs::AirJob job;     // AIR, TRACES, --output, --key, --protocol and the settings.
   std::string operand;  // PROOF, JOBS or WORKLOAD.
 
   std::string device = "auto";

@@ -6,17 +6,19 @@ gyre_tests(scheduler
   SOURCES dispatcher_test.cpp placement_test.cpp scheduler_test.cpp
   USES gyre_jobs)
 
-# Only the program links the rest, so the library does not depend on xxHash.
-if(NOT GYRE_BUILD_PROGRAM)
-  return()
-endif()
 gyre_layer(file_jobs
   SOURCES
-    files/file_batch.cpp files/job_file.cpp files/outputs.cpp files/receipt.cpp
-    files/results.cpp files/worker.cpp
-    processes/child.cpp processes/hosts.cpp processes/messages.cpp processes/worker_process.cpp
+    files/file_batch.cpp files/job_file.cpp files/job_kind.cpp files/outputs.cpp files/receipt.cpp
+    files/results.cpp processes/child.cpp processes/hosts.cpp processes/messages.cpp
+    processes/worker_process.cpp
   USES gyre_jobs nlohmann_json::nlohmann_json)
 find_file(GYRE_XXHASH_HEADER xxhash.h REQUIRED)
 cmake_path(GET GYRE_XXHASH_HEADER PARENT_PATH xxhash_folder)
 set_source_files_properties(files/receipt.cpp PROPERTIES
   COMPILE_OPTIONS "-idirafter;${xxhash_folder}")
+
+if(GYRE_BUILD_PROGRAM)
+  gyre_layer(air_jobs
+    SOURCES air/air_job.cpp air/air_job_line.cpp air/air_jobs.cpp air/air_runner.cpp
+    USES gyre_file_jobs)
+endif()

@@ -10,8 +10,8 @@
 //
 // placement.hpp turns a choice of devices into workers. The Scheduler decides where each job runs
 // and when it runs again, and the Dispatcher carries that out on threads. `prove_batch` uses no
-// more than this. files/ adds jobs that are lines of JSON and name files, and processes/ runs their
-// workers in child processes and on other hosts. Only the program links those two.
+// more than this. files/ adds jobs that are lines of JSON and name files, air/ those of `gyre`, and
+// processes/ runs their workers in child processes and on other hosts.
 
 #include <condition_variable>
 #include <deque>

@@ -132,6 +132,13 @@ void DeviceSelection::place_on_cpu() {
       options_);
 }
 
+void DeviceSelection::give_cores_slots() {
+  for (WorkerSpec& spec : specs_) {
+    // A prover on the CPU needs every core itself.
+    if (!spec.traits.is_cpu) spec.traits.n_slots = std::max(spec.traits.n_slots, spec.n_threads);
+  }
+}
+
 void DeviceSelection::add_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) {
     if (std::ranges::count(notes_, note) == 0) notes_.push_back(note);

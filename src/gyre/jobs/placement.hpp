@@ -49,6 +49,8 @@ class DeviceSelection {
   const std::vector<WorkerSpec>& specs() const { return specs_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
+  // For jobs whose work on one core takes longer than their proof on a GPU.
+  void give_cores_slots();
   void add_notes(const std::vector<std::string>& notes);
   // Throws the error instead if the choice names the worker's device.
   void leave_out(const WorkerSpec& spec, const Error& error);

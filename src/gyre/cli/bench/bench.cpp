@@ -228,9 +228,9 @@ void require_sound_outputs(const BenchArguments& arguments) {
   if (arguments.job.settings.params) guard.protect(*arguments.job.settings.params);
   if (arguments.inputs) {
     const std::filesystem::path folder = *arguments.inputs;
-    const jobs::FileJob read{
+    const jobs::AirJob read{
         .air = folder / "air.json", .traces = folder / "traces", .key = folder / "key.bin"};
-    guard.protect_inputs(read, jobs::fixed_files_of(air::load_air(read.air)));
+    guard.protect_inputs(jobs::files_of(read, jobs::fixed_files_of(air::load_air(read.air))));
   }
   for (const auto& [path, flag] : {std::pair(arguments.export_path, "--export"),
                                    std::pair(arguments.air_path, "--save-air")}) {

@@ -1,8 +1,6 @@
 // `gyre batch`, and the hidden command that its worker processes run.
 
-#include <algorithm>
-
-#include "gyre/base/text.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/options.hpp"
@@ -34,55 +32,28 @@ void require_sound_flags(const BatchArguments& arguments) {
   if (arguments.timeout_seconds == 0U) fail_input("--timeout must be at least 1");
 }
 
-void print_summary(const BatchReport& report, size_t n_skipped) {
-  log(fmt::format(
-      "{} proved, {} skipped, {} failed and {} retried in {:.2f} s: {:.2f} proofs a second",
-      report.n_proofs, n_skipped, report.n_failures, report.n_retries, report.ms / 1000,
-      report.proofs_per_second()));
-  for (const WorkerLoad& load : report.loads) {
-    log(fmt::format("  {}: {}, {}, busy for {:.0f}%{}", load.device,
-                    counted(load.n_proofs, "proof"), counted(load.n_faults, "fault"),
-                    report.ms > 0 ? 100 * load.busy_ms / report.ms : 0.0,
-                    load.is_retired ? ", retired" : ""));
-  }
-}
-
-// Returns whether every job has its proof. Only a verdict gives exit code 1, so it throws for any
-// other failure.
-bool prove_all(jobs::FileBatch& batch, const jobs::FileWorkers& workers, Schedule schedule) {
-  ErrorCode gravest = ErrorCode::kUnsatisfied;
-  const BatchReport report =
-      batch.run(workers, schedule,
-                [&](const Json& result, const jobs::Ending& ending, const std::string& output) {
-                  if (ending.error) {
-                    gravest = std::ranges::max(gravest, ending.error->code(), {}, exit_code_of);
-                  } else {
-                    warn_if_weak(output, result.at("security_bits"));
-                  }
-                  print(json_line(result));
-                });
-  print_summary(report, batch.n_skipped());
-  batch.write_report(report);
-  if (std::ranges::all_of(report.loads, &WorkerLoad::is_retired)) {
-    fail(ErrorCode::kDevice, "every worker is retired");
-  }
-  if (exit_code_of(gravest) > 1) fail(gravest, "{} failed", counted(report.n_failures, "job"));
-  return report.n_failures == 0;
+void print_result(const Json& result, const std::string& output) {
+  if (!output.empty()) warn_if_weak(output, result.at("security_bits"));
+  print(json_line(result));
 }
 
 bool run_batch(const BatchArguments& arguments) {
   require_sound_flags(arguments);
   const WorkerOptions of_workers = worker_options(arguments, Compilation::kInBackground);
-  const jobs::ProcessOptions options{
-      {"gyre", "batch-worker"}, of_workers, arguments.timeout_seconds, log};
+  const std::unique_ptr<jobs::JobKind> kind = jobs::air_jobs(arguments.job);
+  const jobs::ProcessOptions options{{"gyre", "batch-worker"},
+                                     of_workers,
+                                     kind->is_bound_by_cores(),
+                                     arguments.timeout_seconds,
+                                     log};
   std::unique_ptr<jobs::FileBatch> batch;
   if (is_first_process(arguments)) {
-    batch = std::make_unique<jobs::FileBatch>(jobs::JobFile{arguments.operand, arguments.job},
+    batch = std::make_unique<jobs::FileBatch>(*kind, jobs::JobFile{arguments.operand},
                                               arguments.report, log);
   }
   bool has_all_proofs = true;
   const auto lead = [&](const jobs::FileWorkers& workers) {
-    has_all_proofs = prove_all(*batch, workers, schedule_of(arguments));
+    has_all_proofs = batch->run(workers, schedule_of(arguments), print_result);
   };
   if (arguments.processes == nullptr) {
     lead(jobs::start_worker_processes(arguments.device, options, {}));
@@ -94,7 +65,7 @@ bool run_batch(const BatchArguments& arguments) {
 
 bool run_worker(const WorkerArguments& arguments) {
   if (!arguments.socket) fail_input("only `gyre batch` starts this command");
-  jobs::serve_worker(static_cast<int>(*arguments.socket));
+  jobs::serve_worker(*jobs::air_jobs({}), static_cast<int>(*arguments.socket));
   return true;
 }
 

@@ -5,7 +5,7 @@
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
-#include "gyre/jobs/files/worker.hpp"
+#include "gyre/jobs/air/air_job.hpp"
 
 namespace gyre::cli {
 namespace {

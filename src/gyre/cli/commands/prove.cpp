@@ -7,7 +7,7 @@
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/jobs/files/worker.hpp"
+#include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/choice.hpp"
 #include "gyre/runtime/driver.hpp"
 

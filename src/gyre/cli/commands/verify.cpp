@@ -7,7 +7,7 @@
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/gyre.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/jobs/files/worker.hpp"
+#include "gyre/jobs/air/air_job.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -21,7 +21,7 @@ std::unique_ptr<ProgressBar> bar_for(Stage stage) {
   return std::make_unique<ProgressBar>(std::vector{stage_name(Stage::kReading), stage_name(stage)});
 }
 
-std::optional<Key> key_of(const jobs::FileJob& job) {
+std::optional<Key> key_of(const jobs::AirJob& job) {
   return job.key ? std::optional(Key::load(*job.key)) : std::nullopt;
 }
 

@@ -14,14 +14,9 @@
 
 namespace gyre::cli {
 
+using jobs::exit_code_of;
 using jobs::Json;
 using jobs::json_line;
-
-// 1 for a verdict, 2 for a wrong call or input, and 3 for a failure of the machine.
-constexpr int exit_code_of(ErrorCode code) {
-  if (code == ErrorCode::kUnsatisfied) return 1;
-  return code == ErrorCode::kInvalidInput ? 2 : 3;
-}
 
 // Throws if it cannot be written whole.
 void print(std::string_view text);

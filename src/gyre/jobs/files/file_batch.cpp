@@ -1,17 +1,15 @@
 #include "gyre/jobs/files/file_batch.hpp"
 
-#include "gyre/air/file_frame.hpp"
-#include "gyre/air/parse/air_file.hpp"
-#include "gyre/air/traces/trace_files.hpp"
+#include <algorithm>
+
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"
 
 namespace gyre::jobs {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t kMostKnownAirs = 1024;
 
 void require_not_standard_output(const fs::path& output) {
   if (is_standard_output(output) && io::resolved(output) != "/dev/null") {
@@ -29,18 +27,6 @@ bool holds_data(const fs::path& path) {
              io::display(output), kind);
 }
 
-// Without reading them. A table takes about as many bytes in its file as in memory.
-size_t trace_bytes_in(const fs::path& folder) {
-  size_t n_bytes = 0;
-  std::error_code error;
-  for (const fs::path& path : io::list_folder(folder, error)) {
-    std::error_code unreadable;
-    const size_t size = air::is_trace_name(path) ? fs::file_size(path, unreadable) : 0;
-    if (!unreadable) n_bytes += size;
-  }
-  return n_bytes;
-}
-
 Reply run_on(FileWorker& worker, const std::optional<FileJob>& job) {
   Reply reply = worker.run(job);
   reply.throw_failure();
@@ -49,34 +35,17 @@ Reply run_on(FileWorker& worker, const std::optional<FileJob>& job) {
 
 }  // namespace
 
-Claims::Claims(const JobFile& file) : is_stream_(file.is_stream()), knows_all_inputs_(!is_stream_) {
+Claims::Claims(const JobFile& file, const JobKind& kind)
+    : kind_(kind), is_stream_(file.is_stream()), knows_all_inputs_(!is_stream_) {
   guard_.protect(is_stream_ ? "/dev/stdin" : file.path);
-  if (file.defaults.key) guard_.protect(*file.defaults.key);
-  if (file.defaults.settings.params) guard_.protect(*file.defaults.settings.params);
-}
-
-std::vector<fs::path> Claims::fixed_files(const std::string& air_path) {
-  std::error_code error;
-  KnownAir now{fs::last_write_time(air_path, error), fs::file_size(air_path, error)};
-  if (error) return {};  // Also for a pipe, which only the job may read.
-  if (const auto known = airs_.find(air_path); known != airs_.end() &&
-                                               known->second.written == now.written &&
-                                               known->second.size_bytes == now.size_bytes) {
-    return known->second.fixed_files;
-  }
-  try {
-    now.fixed_files = fixed_files_of(air::load_air(air_path));
-  } catch (const Error&) {
-    knows_all_inputs_ = false;
-  }
-  if (airs_.size() == kMostKnownAirs) airs_.clear();
-  return (airs_[air_path] = std::move(now)).fixed_files;
+  for (const std::string& input : kind.common_inputs()) guard_.protect(input);
 }
 
 void Claims::protect_inputs(const FileJob& job) {
   const std::scoped_lock lock(mutex_);
   if (is_stream_) guard_.forget_removed_inputs();
-  guard_.protect_inputs(job, fixed_files(job.air));
+  guard_.protect_inputs(job);
+  if (!job.knows_all_inputs) knows_all_inputs_ = false;
 }
 
 void Claims::note_unknown_inputs() {
@@ -93,20 +62,28 @@ void Claims::claim_report(const fs::path& report) {
   }
 }
 
-void Claims::claim_proof(const fs::path& output, const std::string& owner) {
-  require_not_standard_output(output);
+void Claims::claim_outputs(const FileJob& job, const std::string& owner) {
   const std::scoped_lock lock(mutex_);
-  guard_.require_not_an_input(output);
-  if (!knows_all_inputs_ && holds_data(output) &&
-      air::kind_of_file(output) != air::FileKind::kProof) {
-    fail_possible_input(output, "proof");
+  size_t n_claimed = 0;
+  try {
+    for (; n_claimed < job.outputs.size(); ++n_claimed) {
+      const std::string& output = job.outputs[n_claimed];
+      require_not_standard_output(output);
+      guard_.require_not_an_input(output);
+      if (!knows_all_inputs_ && holds_data(output) && !kind_.is_output(output)) {
+        fail_possible_input(output, n_claimed == 0 ? "proof" : "output of a batch");
+      }
+      guard_.claim(output, owner);
+    }
+  } catch (...) {
+    while (n_claimed > 0) guard_.release(job.outputs[--n_claimed]);
+    throw;
   }
-  guard_.claim(output, owner);
 }
 
-void Claims::release(const fs::path& output) {
+void Claims::release(const FileJob& job) {
   const std::scoped_lock lock(mutex_);
-  guard_.release(output);
+  for (const std::string& output : job.outputs) guard_.release(output);
 }
 
 void Claims::require_not_an_input(const fs::path& output) {
@@ -121,11 +98,14 @@ struct FileBatch::OpenJob {
   Reply reply;
 };
 
-FileBatch::FileBatch(JobFile file, std::optional<std::string> report_path, Log log)
-    : file_(std::move(file)), report_path_(std::move(report_path)), log_(std::move(log)) {
+FileBatch::FileBatch(JobKind& kind, JobFile file, std::optional<std::string> report_path, Log log)
+    : kind_(kind),
+      file_(std::move(file)),
+      report_path_(std::move(report_path)),
+      log_(std::move(log)) {
   for (const JobLine& line : reader_.lines()) {
     try {
-      claims_.protect_inputs(file_.job_of(file_.parse(line)));
+      claims_.protect_inputs(kind_.read(file_, line));
     } catch (const Error&) {
       claims_.note_unknown_inputs();  // The job fails in its turn.
     }
@@ -135,8 +115,18 @@ FileBatch::FileBatch(JobFile file, std::optional<std::string> report_path, Log l
   require_writable_output(*report_path_);
 }
 
-BatchReport FileBatch::run(const FileWorkers& workers, Schedule schedule,
-                           const OnResult& on_result) {
+bool FileBatch::run(const FileWorkers& workers, Schedule schedule, const OnResult& on_result) {
+  const BatchReport report = dispatch(workers, schedule, on_result);
+  summarize(report);
+  if (std::ranges::all_of(report.loads, &WorkerLoad::is_retired)) {
+    fail(ErrorCode::kDevice, "every worker is retired");
+  }
+  if (exit_code_of(gravest_) > 1) fail(gravest_, "{} failed", counted(report.n_failures, "job"));
+  return report.n_failures == 0;
+}
+
+BatchReport FileBatch::dispatch(const FileWorkers& workers, Schedule schedule,
+                                const OnResult& on_result) {
   InOrder in_order;
   Dispatcher dispatcher(
       schedule, workers.traits,
@@ -154,7 +144,7 @@ BatchReport FileBatch::run(const FileWorkers& workers, Schedule schedule,
         [this, open, &on_result](const Ending& ending) { close(*open, ending, on_result); });
     try {
       read(*open, *line);
-      dispatcher.submit({trace_bytes_in(open->job.traces), attempt, on_end});
+      dispatcher.submit({open->job.trace_bytes, attempt, on_end});
     } catch (const Error& error) {
       dispatcher.refuse(on_end, error);
     }
@@ -169,16 +159,17 @@ void FileBatch::read(OpenJob& open, const JobLine& line) {
   open.label = label_of({}, line.number);
   const io::Json json = file_.parse(line);
   open.label = label_of(json, line.number);
-  FileJob job = file_.job_of(json);
+  FileJob job = kind_.read(file_, line);
+  file_.require_sound_id(json);
   if (file_.is_stream()) claims_.protect_inputs(job);
-  claims_.claim_proof(job.output, fmt::format("the job on line {}", line.number));
+  claims_.claim_outputs(job, fmt::format("the job on line {}", line.number));
   open.job = std::move(job);
 }
 
 void FileBatch::close(const OpenJob& open, const Ending& ending, const OnResult& on_result) {
   const auto& [line, label, job, reply] = open;
   // A stream's sender may use a name again once it has the result.
-  if (file_.is_stream() && !job.output.empty()) claims_.release(job.output);
+  if (file_.is_stream()) claims_.release(job);
   if (reply.is_skipped) ++n_skipped_;
   const std::string place = fmt::format("{}, line {}", file_.origin(), line);
   if (ending.n_attempts > 1) {
@@ -187,14 +178,26 @@ void FileBatch::close(const OpenJob& open, const Ending& ending, const OnResult&
     }
   }
   if (ending.error) {
+    gravest_ = std::ranges::max(gravest_, ending.error->code(), {}, exit_code_of);
     const std::string text = error_text(*ending.error);
     log_(text.starts_with(place) ? text : fmt::format("{}: {}", place, text));
   }
   for (const std::string& note : reply.notes) log_(note);
-  on_result(result_json(label, ending, reply.is_skipped, reply.text), ending, job.output);
+  on_result(result_json(label, ending, reply.is_skipped, reply.text),
+            ending.error ? "" : job.outputs.front());
 }
 
-void FileBatch::write_report(const BatchReport& report) {
+void FileBatch::summarize(const BatchReport& report) {
+  log_(fmt::format(
+      "{} proved, {} skipped, {} failed and {} retried in {:.2f} s: {:.2f} proofs a second",
+      report.n_proofs, n_skipped_, report.n_failures, report.n_retries, report.ms / 1000,
+      report.proofs_per_second()));
+  for (const WorkerLoad& load : report.loads) {
+    log_(fmt::format("  {}: {}, {}, busy for {:.0f}%{}", load.device,
+                     counted(load.n_proofs, "proof"), counted(load.n_faults, "fault"),
+                     report.ms > 0 ? 100 * load.busy_ms / report.ms : 0.0,
+                     load.is_retired ? ", retired" : ""));
+  }
   if (!report_path_) return;
   claims_.require_not_an_input(*report_path_);
   write_output(*report_path_, json_line(report_json(report, n_skipped_)));

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <limits>
 
 #include "gyre/air/definition.hpp"
 #include "gyre/air/parse/value.hpp"
@@ -24,72 +23,6 @@ using Kind = io::Json::Kind;
 
 constexpr size_t kMostJobBytes = size_t{64} << 10;
 constexpr size_t kMostJobFileBytes = size_t{64} << 20;
-
-std::string path_of(const air::Value& value, const fs::path& folder) {
-  const std::string& path = value.string();
-  if (path.empty() || path.find('\0') != std::string::npos) {
-    value.fail(fmt::format("{} must be a path, not {}", quote(value.key()), quote(path)));
-  }
-  return folder / path;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
-io::Json copy_of(const io::Json& json) {
-  io::Json copy{json.kind, json.line, json.key, json.text};
-  copy.items.reserve(json.items.size());
-  for (const io::Json& item : json.items) copy.items.push_back(copy_of(item));
-  return copy;
-}
-
-// A program that writes jobs often writes null for what it leaves out.
-io::Json without_nulls(io::Json object) {
-  if (object.kind == Kind::kObject) {
-    std::erase_if(object.items, [](const io::Json& member) { return member.kind == Kind::kNull; });
-  }
-  return object;
-}
-
-// Settings may be spelt as the flags are, or as results print them.
-io::Json with_underscores(io::Json settings, const air::Value& place) {
-  for (io::Json& member : settings.items) {
-    std::ranges::replace(member.key, '-', '_');
-    if (settings.kind == Kind::kObject && settings.find(member.key) != &member) {
-      place.fail(fmt::format("the setting {} is repeated", quote(member.key)));
-    }
-  }
-  return settings;
-}
-
-SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) {
-  settings.allow_keys({"hash", "pow_bits", "queries", "log_blowup", "fold_step", "log_last_layer",
-                       "log_lifting", "preset", "log_stack", "params"});
-  const auto number = [&](std::string_view key) -> std::optional<uint32_t> {
-    const std::optional<air::Value> value = settings.find(key);
-    if (!value) return std::nullopt;
-    return static_cast<uint32_t>(value->integer(std::numeric_limits<uint32_t>::max()));
-  };
-  SettingsFlags flags{.pow_bits = number("pow_bits"),
-                      .n_queries = number("queries"),
-                      .log_blowup = number("log_blowup"),
-                      .fold_step = number("fold_step"),
-                      .log_last_layer = number("log_last_layer"),
-                      .log_lifting = number("log_lifting"),
-                      .log_stack = number("log_stack")};
-  if (const auto hash = settings.find("hash")) flags.hash = hash->string();
-  if (const auto preset = settings.find("preset")) flags.preset = preset->string();
-  if (const auto params = settings.find("params")) flags.params = path_of(*params, folder);
-  return flags;
-}
-
-void require_sound_id(const io::Json& id, const air::Value& place) {
-  const bool is_integer = id.as_unsigned() && std::ranges::all_of(id.text, is_digit);
-  if (id.kind != Kind::kString && !is_integer) {
-    place.fail(fmt::format("'id' must be a string or a whole number, not {}", id.describe()));
-  }
-  if (id.text.size() > air::kMaxNameBytes) {
-    place.fail(fmt::format("'id' is longer than the limit of {} bytes", air::kMaxNameBytes));
-  }
-}
 
 }  // namespace
 
@@ -115,26 +48,20 @@ io::Json JobFile::parse(const JobLine& line) const {
   return job;
 }
 
-FileJob JobFile::job_of(const io::Json& line) const {
+std::filesystem::path JobFile::folder() const { return fs::path(path).parent_path(); }
+
+void JobFile::require_sound_id(const io::Json& job) const {
+  const io::Json* id = job.find("id");
+  if (id == nullptr || id->kind == Kind::kNull) return;
   const std::string name = origin();
-  const fs::path folder = fs::path(path).parent_path();
-  const io::Json given = without_nulls(copy_of(line));
-  const air::Value value(given, name);
-  value.allow_keys({"air", "traces", "out", "id", "key", "protocol", "settings"});
-  FileJob job{.key = defaults.key, .protocol = defaults.protocol};
-  job.air = path_of(value.require("air"), folder);
-  job.traces = path_of(value.require("traces"), folder);
-  job.output = path_of(value.require("out"), folder);
-  if (const io::Json* id = given.find("id")) require_sound_id(*id, value);
-  if (const auto key = value.find("key")) job.key = path_of(*key, folder);
-  if (const auto protocol = value.find("protocol")) job.protocol = protocol->string();
-  if (const io::Json* settings = given.find("settings")) {
-    job.settings =
-        read_settings({with_underscores(without_nulls(copy_of(*settings)), value), name}, folder);
+  const air::Value place(job, name);
+  const bool is_integer = id->as_unsigned() && std::ranges::all_of(id->text, is_digit);
+  if (id->kind != Kind::kString && !is_integer) {
+    place.fail(fmt::format("'id' must be a string or a whole number, not {}", id->describe()));
   }
-  // A key of the job's own has all its settings.
-  if (job.key == defaults.key) job.default_settings = defaults.settings;
-  return job;
+  if (id->text.size() > air::kMaxNameBytes) {
+    place.fail(fmt::format("'id' is longer than the limit of {} bytes", air::kMaxNameBytes));
+  }
 }
 
 LineReader::LineReader(const JobFile& file) {

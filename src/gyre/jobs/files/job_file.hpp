@@ -1,31 +1,16 @@
 #pragma once
 
-// The jobs of `gyre batch`, which are lines of JSON that name files: see docs/guide/batch.md.
+// A batch's jobs, which are lines of JSON that name files: see docs/guide/batch.md.
 // Errors name the file and the line.
 
 #include <deque>
+#include <filesystem>
 #include <optional>
 #include <string>
 
 #include "gyre/io/json.hpp"
-#include "gyre/protocol/settings_flags.hpp"
 
 namespace gyre::jobs {
-
-using protocol::SettingsFlags;
-
-// One proof, from files to a file. It is plain data, so any process that sees the files can run it.
-struct FileJob {
-  std::string air;
-  std::string traces;
-  std::string output;
-  std::optional<std::string> key;
-  std::optional<std::string> protocol;  // Overrides the AIR file's.
-  SettingsFlags settings;
-  // Those of the job's protocol fill in what `settings` leaves out. The protocol is not known until
-  // the AIR has been read.
-  SettingsFlags default_settings;
-};
 
 struct JobLine {
   uint32_t number = 0;
@@ -35,15 +20,16 @@ struct JobLine {
 // A file of jobs, or with the path "-" standard input.
 struct JobFile {
   std::string path;
-  FileJob defaults;  // The key, the protocol and the settings of jobs that give none.
 
   bool is_stream() const { return path == "-"; }
   // What messages call the file.
   std::string origin() const;
+  // What its jobs' paths are relative to.
+  std::filesystem::path folder() const;
 
   // Refuses a line that is not a JSON object.
   io::Json parse(const JobLine& line) const;
-  FileJob job_of(const io::Json& line) const;
+  void require_sound_id(const io::Json& job) const;
 };
 
 // Gives the lines of a JobFile that are not blank.

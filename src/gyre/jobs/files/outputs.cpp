@@ -45,11 +45,6 @@ bool is_standard_output(const fs::path& path) {
          file.st_dev == standard.st_dev && file.st_ino == standard.st_ino;
 }
 
-std::vector<fs::path> fixed_files_of(const air::Definition& air) {
-  return map_vector(air.fixed_groups,
-                    [&](const air::FixedGroup& group) { return air.folder / group.file; });
-}
-
 FileGuard::FileGuard(std::string inputs_name) : inputs_name_(std::move(inputs_name)) {}
 
 void FileGuard::protect(const fs::path& input) {
@@ -58,16 +53,9 @@ void FileGuard::protect(const fs::path& input) {
   if (!fs::is_character_file(input, absent) && !fs::is_socket(input, absent)) inputs_.insert(input);
 }
 
-void FileGuard::protect_inputs(const FileJob& job, const std::vector<fs::path>& fixed_files) {
-  protect(job.air);
-  if (job.key) protect(*job.key);
-  if (job.settings.params) protect(*job.settings.params);
-  for (const fs::path& path : fixed_files) protect(path);
-  trace_folders_.insert(job.traces);
-  std::error_code unreadable;  // Reading the traces reports it.
-  for (const fs::path& path : io::list_folder(job.traces, unreadable)) {
-    if (air::is_trace_name(path)) protect(path);
-  }
+void FileGuard::protect_inputs(const FileJob& job) {
+  for (const std::string& input : job.inputs) protect(input);
+  for (const std::string& folder : job.trace_folders) trace_folders_.insert(folder);
 }
 
 void FileGuard::require_not_an_input(const fs::path& output) const {

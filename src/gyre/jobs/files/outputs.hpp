@@ -7,9 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "gyre/air/definition.hpp"
 #include "gyre/io/file.hpp"
-#include "gyre/jobs/files/job_file.hpp"
+#include "gyre/jobs/files/job_kind.hpp"
 
 namespace gyre::jobs {
 
@@ -24,9 +23,6 @@ void require_writable_output(const std::filesystem::path& path);
 
 bool is_standard_output(const std::filesystem::path& path);
 
-// The files of an AIR's fixed columns.
-std::vector<std::filesystem::path> fixed_files_of(const air::Definition& air);
-
 // Keeps a command's outputs off its inputs and off each other, under whatever names they go. Every
 // command that writes a file asks it first.
 class FileGuard {
@@ -35,9 +31,8 @@ class FileGuard {
   explicit FileGuard(std::string inputs_name = "the inputs");
 
   void protect(const std::filesystem::path& input);
-  // All that the job reads, and any file that would become one of its traces. Only its AIR knows
-  // the files of fixed columns.
-  void protect_inputs(const FileJob& job, const std::vector<std::filesystem::path>& fixed_files);
+  // All that the job reads, and any file that would become one of its traces.
+  void protect_inputs(const FileJob& job);
 
   void require_not_an_input(const std::filesystem::path& output) const;
   // Also refuses a file that has been claimed. `owner` is what a later message says it is for.

@@ -1,36 +1,39 @@
 #pragma once
 
-// A proof does not show which traces it came from. So a batch leaves a receipt for each, with a
-// checksum of the inputs and one of the proof that was verified. They guard against accidents only.
+// A proof does not show which inputs it came from. So a batch leaves a receipt for each file that
+// it writes, with a checksum of the inputs and one of the file. They guard against accidents only.
 
 #include <filesystem>
 #include <optional>
 #include <string>
-
-#include "gyre/gyre.hpp"
+#include <string_view>
 
 namespace gyre::jobs {
 
-// Of the definition, the protocol and the fixed columns, which it reads.
-std::string checksum_of(const Air& air);
+std::string checksum(std::string_view bytes);
+// Nothing unless it is a regular file that can be read, since reading a pipe would empty it.
+std::optional<std::string> checksum_of_file(const std::filesystem::path& path);
 
 class Receipt {
  public:
-  Receipt(const std::filesystem::path& output, const std::string& air_checksum,
-          const Traces& traces, const ProveOptions& options);
+  explicit Receipt(const std::filesystem::path& output);
 
-  // The output, if it is the proof of these inputs.
-  std::optional<Proof> finished_proof() const;
-  // Call it before the proof is written, so that no kill leaves a proof without its receipt.
-  void write(const Proof& proof) const;
+  // Whether the output is as a batch left it, from whatever inputs.
+  bool matches_output() const;
+  // What `write` was given to remember, if the output is that of these inputs.
+  std::optional<std::string> remark_if_from(const std::string& inputs_checksum) const;
+
+  // Call it before the output is written, so that no kill leaves one without its receipt. A failure
+  // costs only time, so it is returned as a note for the user.
+  std::optional<std::string> write(const std::string& inputs_checksum, std::string_view contents,
+                                   std::string_view remark = "") const;
 
  private:
-  std::string text_for(const std::string& proof_bytes) const;
+  // What stands before and after the line with the output's checksum, if that is right.
+  std::optional<std::pair<std::string, std::string>> read() const;
 
   std::filesystem::path output_;
   std::filesystem::path path_;
-  std::string inputs_checksum_;
-  std::optional<uint32_t> n_queries_;  // If the job gives Circle's number of queries.
 };
 
 }  // namespace gyre::jobs

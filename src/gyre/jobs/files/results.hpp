@@ -11,6 +11,12 @@ namespace gyre::jobs {
 
 using Json = nlohmann::ordered_json;
 
+// 1 for a verdict, 2 for a wrong call or input, and 3 for a failure of the machine.
+constexpr int exit_code_of(ErrorCode code) {
+  if (code == ErrorCode::kUnsatisfied) return 1;
+  return code == ErrorCode::kInvalidInput ? 2 : 3;
+}
+
 // In ASCII, so that no control or direction character reaches a terminal. Paths may be any bytes.
 std::string json_line(const Json& json);
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <thread>
 
+#include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/jobs/processes/messages.hpp"
 

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "gyre/io/byte_source.hpp"
-#include "gyre/jobs/files/worker.hpp"
+#include "gyre/jobs/files/job_kind.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -32,16 +32,11 @@ namespace gyre {
 GYRE_MESSAGE(DeviceOptions, memory_bytes, compilation, n_ranks, tier)
 }  // namespace gyre
 
-namespace gyre::protocol {
-GYRE_MESSAGE(SettingsFlags, hash, pow_bits, n_queries, log_blowup, fold_step, log_last_layer,
-             log_lifting, preset, log_stack, params)
-}  // namespace gyre::protocol
-
 namespace gyre::jobs {
 
 GYRE_MESSAGE(WorkerTraits, device, speed, free_bytes, n_slots, is_cpu, host_bytes)
 GYRE_MESSAGE(WorkerSpec, traits, n_lanes, n_threads, most_host_bytes)
-GYRE_MESSAGE(FileJob, air, traces, output, key, protocol, settings, default_settings)
+GYRE_MESSAGE(FileJob, body, outputs, inputs, trace_folders, knows_all_inputs, trace_bytes)
 GYRE_MESSAGE(Failure, code, message, stage, device, is_fatal, is_timeout)
 GYRE_MESSAGE(Reply, failure, is_skipped, text, notes)
 

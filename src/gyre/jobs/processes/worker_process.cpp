@@ -6,6 +6,10 @@
 
 #include <sys/prctl.h>
 
+#include <cerrno>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/base/stage.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/jobs/processes/child.hpp"
 #include "gyre/jobs/processes/messages.hpp"
@@ -132,12 +136,12 @@ class WorkerProcess final : public FileWorker {
 
 void send_reply(const Socket& socket, const Reply& reply) { socket.send({{"reply", reply}}); }
 
-void serve_slot(const Socket& socket, JobRunner& runner, DeviceWorker& worker) {
+void serve_slot(const Socket& socket, JobRunner& runner) {
   const auto on_stage = [&](std::string_view stage) { socket.send({{"stage", stage}}); };
   for (Message request; !(request = socket.receive()).is_null();) {
     try {
       const Message& job = request.at("job");
-      if (job.is_null()) worker.check_health();
+      if (job.is_null()) runner.check_health();
       send_reply(socket, job.is_null() ? Reply() : runner.run(job, on_stage));
     } catch (...) {
       send_reply(socket, Reply::of_current_error());
@@ -149,35 +153,36 @@ void serve_slot(const Socket& socket, JobRunner& runner, DeviceWorker& worker) {
 
 FileWorkers start_worker_processes(std::string_view choice, const ProcessOptions& options,
                                    HostShare share) {
+  DeviceSelection selection(choice, options.workers, share);
+  if (options.is_bound_by_cores) selection.give_cores_slots();
   FileWorkers workers = start_workers<FileWorker>(
-      {choice, options.workers, share},
+      std::move(selection),
       [&](const WorkerSpec& spec) { return std::make_unique<WorkerProcess>(spec, options); });
   for (const std::string& note : workers.notes) options.log(note);
   return workers;
 }
 
-void serve_worker(int control_socket) {
-  prctl(PR_SET_NAME, "gyre");  // Or `ps` would call it "exe".
+void serve_worker(JobKind& kind, int control_socket) {
+  prctl(PR_SET_NAME, program_invocation_short_name);  // Or `ps` would call it "exe".
   const Socket control(control_socket);
   const Message first = control.receive();
   if (first.is_null()) return;
-  std::optional<DeviceWorker> worker;
+  std::unique_ptr<JobRunner> runner;
   try {
-    worker.emplace(first.at("spec"), first.at("device"));
+    runner = kind.open(first.at("spec"), first.at("device"));
   } catch (...) {
     return send_reply(control, Reply::of_current_error());
   }
-  JobRunner runner(*worker);
   std::vector<std::jthread> slots;
   try {
     for (const int socket : first.at("slots")) {
-      slots.emplace_back([&, socket] { serve_slot(Socket(socket), runner, *worker); });
+      slots.emplace_back([&, socket] { serve_slot(Socket(socket), *runner); });
     }
   } catch (...) {
     send_reply(control, Reply::of_current_error());
     exit_between_writes();  // The slots that have started would wait for jobs.
   }
-  send_reply(control, {.text = worker->description(), .notes = worker->notes()});
+  send_reply(control, runner->introduction());
   // Without a last message the batch has died, and nothing may be written in its name.
   if (control.receive().is_null()) exit_between_writes();
 }

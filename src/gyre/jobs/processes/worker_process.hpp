@@ -12,6 +12,7 @@ struct ProcessOptions {
   // The words that make this program call `serve_worker`. The socket's number follows them.
   std::vector<std::string> command;
   WorkerOptions workers;
+  bool is_bound_by_cores = false;  // See JobKind.
   // A process is ended if it takes this long to start, or over one attempt.
   std::optional<uint32_t> timeout_seconds;
   Log log;
@@ -23,7 +24,7 @@ FileWorkers start_worker_processes(std::string_view choice, const ProcessOptions
                                    HostShare share);
 
 // The child's side. It returns when the batch is done with it.
-void serve_worker(int control_socket);
+void serve_worker(JobKind& kind, int control_socket);
 
 // A batch over the processes that mpirun or srun has started. The first process has the jobs, the
 // schedule and the results, and every process lends it the workers of its own devices.

@@ -1,0 +1,96 @@
+// Reads a job from its line: see docs/reference/json.md.
+
+#include <algorithm>
+#include <limits>
+
+#include "gyre/air/parse/value.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/jobs/air/air_job.hpp"
+
+namespace gyre::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Kind = io::Json::Kind;
+
+std::string path_of(const air::Value& value, const fs::path& folder) {
+  const std::string& path = value.string();
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    value.fail(fmt::format("{} must be a path, not {}", quote(value.key()), quote(path)));
+  }
+  return folder / path;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
+io::Json copy_of(const io::Json& json) {
+  io::Json copy{json.kind, json.line, json.key, json.text};
+  copy.items.reserve(json.items.size());
+  for (const io::Json& item : json.items) copy.items.push_back(copy_of(item));
+  return copy;
+}
+
+// A program that writes jobs often writes null for what it leaves out.
+io::Json without_nulls(io::Json object) {
+  if (object.kind == Kind::kObject) {
+    std::erase_if(object.items, [](const io::Json& member) { return member.kind == Kind::kNull; });
+  }
+  return object;
+}
+
+// Settings may be spelt as the flags are, or as results print them.
+io::Json with_underscores(io::Json settings, const air::Value& place) {
+  for (io::Json& member : settings.items) {
+    std::ranges::replace(member.key, '-', '_');
+    if (settings.kind == Kind::kObject && settings.find(member.key) != &member) {
+      place.fail(fmt::format("the setting {} is repeated", quote(member.key)));
+    }
+  }
+  return settings;
+}
+
+SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) {
+  settings.allow_keys({"hash", "pow_bits", "queries", "log_blowup", "fold_step", "log_last_layer",
+                       "log_lifting", "preset", "log_stack", "params"});
+  const auto number = [&](std::string_view key) -> std::optional<uint32_t> {
+    const std::optional<air::Value> value = settings.find(key);
+    if (!value) return std::nullopt;
+    return static_cast<uint32_t>(value->integer(std::numeric_limits<uint32_t>::max()));
+  };
+  SettingsFlags flags{.pow_bits = number("pow_bits"),
+                      .n_queries = number("queries"),
+                      .log_blowup = number("log_blowup"),
+                      .fold_step = number("fold_step"),
+                      .log_last_layer = number("log_last_layer"),
+                      .log_lifting = number("log_lifting"),
+                      .log_stack = number("log_stack")};
+  if (const auto hash = settings.find("hash")) flags.hash = hash->string();
+  if (const auto preset = settings.find("preset")) flags.preset = preset->string();
+  if (const auto params = settings.find("params")) flags.params = path_of(*params, folder);
+  return flags;
+}
+
+}  // namespace
+
+AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defaults) {
+  const std::string name = file.origin();
+  const fs::path folder = file.folder();
+  const io::Json given = without_nulls(file.parse(line));
+  const air::Value value(given, name);
+  value.allow_keys({"air", "traces", "out", "id", "key", "protocol", "settings"});
+  AirJob job{.key = defaults.key, .protocol = defaults.protocol};
+  job.air = path_of(value.require("air"), folder);
+  job.traces = path_of(value.require("traces"), folder);
+  job.output = path_of(value.require("out"), folder);
+  if (const auto key = value.find("key")) job.key = path_of(*key, folder);
+  if (const auto protocol = value.find("protocol")) job.protocol = protocol->string();
+  if (const io::Json* settings = given.find("settings")) {
+    job.settings =
+        read_settings({with_underscores(without_nulls(copy_of(*settings)), value), name}, folder);
+  }
+  // A key of the job's own has all its settings.
+  if (job.key == defaults.key) job.default_settings = defaults.settings;
+  return job;
+}
+
+}  // namespace gyre::jobs

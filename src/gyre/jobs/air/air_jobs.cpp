@@ -1,0 +1,83 @@
+// The kind of job that `gyre batch` has.
+
+#include <map>
+
+#include "gyre/air/file_frame.hpp"
+#include "gyre/air/parse/air_file.hpp"
+#include "gyre/jobs/air/air_runner.hpp"
+
+namespace gyre::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+class AirJobs final : public JobKind {
+ public:
+  explicit AirJobs(AirJob defaults) : defaults_(std::move(defaults)) {}
+
+  std::vector<std::string> common_inputs() const override {
+    std::vector<std::string> inputs;
+    for (const auto& path : {defaults_.key, defaults_.settings.params}) {
+      if (path) inputs.push_back(*path);
+    }
+    return inputs;
+  }
+
+  FileJob read(const JobFile& file, const JobLine& line) override {
+    const AirJob job = read_air_job(file, line, defaults_);
+    const KnownAir air = learn(job.air);
+    FileJob files = files_of(job, air.fixed_files);
+    files.body = encode_body(job);
+    files.knows_all_inputs = !air.is_unreadable;
+    return files;
+  }
+
+  bool is_output(const fs::path& path) const override {
+    return air::kind_of_file(path) == air::FileKind::kProof;
+  }
+
+  bool is_bound_by_cores() const override { return false; }
+
+  std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) override {
+    return open_air_runner(spec, options);
+  }
+
+ private:
+  struct KnownAir {
+    fs::file_time_type written;
+    uintmax_t size_bytes = 0;
+    std::vector<fs::path> fixed_files;
+    bool is_unreadable = false;  // Its job then fails in its turn.
+  };
+
+  static constexpr size_t kMostKnownAirs = 1024;
+
+  KnownAir learn(const std::string& path) {
+    std::error_code error;
+    KnownAir now{fs::last_write_time(path, error), fs::file_size(path, error)};
+    if (error) return {};  // Also for a pipe, which only the job may read.
+    if (const auto known = airs_.find(path); known != airs_.end() &&
+                                             known->second.written == now.written &&
+                                             known->second.size_bytes == now.size_bytes) {
+      return known->second;
+    }
+    try {
+      now.fixed_files = fixed_files_of(air::load_air(path));
+    } catch (const Error&) {
+      now.is_unreadable = true;
+    }
+    if (airs_.size() == kMostKnownAirs) airs_.clear();
+    return airs_[path] = std::move(now);
+  }
+
+  AirJob defaults_;
+  std::map<std::string, KnownAir> airs_;
+};
+
+}  // namespace
+
+std::unique_ptr<JobKind> air_jobs(AirJob defaults) {
+  return std::make_unique<AirJobs>(std::move(defaults));
+}
+
+}  // namespace gyre::jobs
