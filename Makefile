@@ -21,8 +21,7 @@ CAIRO_CPU ?= native
 CAIRO_TARGET_DIR ?= $(CACHE)/target-cairo
 export CAIRO_CPU CAIRO_TARGET_DIR
 CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
-CAIRO_TESTED := --locked --profile conformance $(if $(CAIRO_LEAN),--no-default-features \
-  -p gyre-cairo -p gyre-cairo-writers,--workspace)
+CAIRO_TESTED := --locked --profile conformance --workspace $(if $(CAIRO_LEAN),--no-default-features)
 
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
@@ -71,7 +70,7 @@ conformance: program
 cairo: configure
 	$(BUILD) --target gyre_static
 	$(CAIRO_CARGO) build --locked --profile quick --workspace
-	install $(addprefix "$(CAIRO_TARGET_DIR)"/quick/,gyre-cairo stwo-cairo) build
+	install $(addprefix "$(CAIRO_TARGET_DIR)"/quick/,gyre-cairo cairo-runner stwo-cairo stwo-privacy) build
 
 # Unoptimised, upstream's trace writers overflow a thread's usual stack, and the main one's.
 cairo-conformance: export RUST_MIN_STACK = 67108864

@@ -145,9 +145,15 @@ def parse_options() -> argparse.Namespace:
         default=os.environ.get("RETH_PROFILE") or None,
         help="the block that reth replays (default: $RETH_PROFILE)",
     )
+    parser.add_argument(
+        "--pie",
+        type=Path,
+        default=os.environ.get("CAIRO_PIE") or None,
+        help="the transaction that cairo-recursive proves (default: $CAIRO_PIE)",
+    )
     parser.add_argument("--output", type=Path, default=Path("build/bench.json"))
     options = parser.parse_args()
-    for file in (options.gyre, options.profile):
+    for file in (options.gyre, options.profile, options.pie):
         if file and not file.is_file():
             parser.error(f"there is no file {file}")
     if options.repeats < 1:
@@ -175,16 +181,22 @@ def main() -> int:
         bench = Bench(gyre, peers, options.profile, options.repeats, Path(scratch))
         no_gpu = None if options.require_gpu or "gpu" not in options.devices else bench.why_no_gpu()
         no_profile = not options.profile and "set RETH_PROFILE: see docs/reference/performance.md"
+        no_pie = not options.pie and "set CAIRO_PIE: see docs/internals/benchmarks.md"
         cases: list[Case | CairoCase] = []
         for case in options.cases:
             replays = isinstance(case, Case) and case.peer_workload == "reth"
-            lack = (case.device == "gpu" and no_gpu) or (replays and no_profile)
+            recurses = isinstance(case, CairoCase) and case.measure is Measure.RECURSIVE
+            lack = (
+                (case.device == "gpu" and no_gpu)
+                or (replays and no_profile)
+                or (recurses and no_pie)
+            )
             if reason := lack or machine.why_too_small(case):
                 skipped.append(f"{case.name} on {case.device}: skipped: {reason}")
             else:
                 cases.append(case)
         of_cairo = [case for case in cases if isinstance(case, CairoCase)]
-        cairo = CairoBench(gyre, peers, options.repeats, Path(scratch), of_cairo)
+        cairo = CairoBench(gyre, peers, options.pie, options.repeats, Path(scratch), of_cairo)
         for case in cases:
             label = f"{case.name} on {case.device}"
             print(f"\n{label}, 2^{case.log_rows} rows", flush=True)

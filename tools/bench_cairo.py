@@ -21,6 +21,13 @@ from bench_common import (
 )
 
 STWO_CAIRO = Peer("stwo-cairo 1.3.0", "stwo-cairo", "cpu")
+STWO_PRIVACY = Peer("stwo-privacy-prove 1.3.1", "stwo-privacy", "cpu")
+RECURSION_PARTS = {
+    "running_ms": "Running",
+    "proving_ms": "Cairo proof",
+    "circuit_ms": "The circuit's run",
+    "recursion_ms": "Its proof",
+}
 STREAM_RUNS = 32
 # For the peer, and for Gyre on the CPU.
 MOST_CPU_REPEATS = 2
@@ -56,6 +63,7 @@ class Program:
 FEW_STEPS = Program("few_steps", 4, host_gib=24, gpu_gib=16)
 LEDGER = Program("ledger", 23, host_gib=75, gpu_gib=34)
 LEDGER_LARGE = Program("ledger_large", 25, host_gib=300, gpu_gib=40)
+TRANSACTION = Program("transaction", 19, host_gib=24, gpu_gib=16)
 
 
 class Measure(Enum):
@@ -66,6 +74,8 @@ class Measure(Enum):
     STREAM = auto()
     # Gyre alone, from the prover input.
     MEMORY = auto()
+    # Both warm, from a PIE to its recursive proof.
+    RECURSIVE = auto()
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,7 @@ class CairoCase:
 
     @property
     def peer(self) -> Peer | None:
-        return None if self.measure is Measure.MEMORY else STWO_CAIRO
+        return {Measure.MEMORY: None, Measure.RECURSIVE: STWO_PRIVACY}.get(self.measure, STWO_CAIRO)
 
     @property
     def estimated_bytes(self) -> dict[str, int]:
@@ -99,6 +109,7 @@ CAIRO_CASES = [
     CairoCase("cairo-command", "gpu", Measure.COMMAND),
     CairoCase("cairo-tiny", "gpu", Measure.COMMAND, FEW_STEPS),
     CairoCase("cairo-stream", "gpu", Measure.STREAM),
+    CairoCase("cairo-recursive", "gpu", Measure.RECURSIVE, TRANSACTION),
     CairoCase("cairo-22gib", "gpu", Measure.MEMORY, memory_gib=22),
     CairoCase("cairo-large", "gpu", Measure.MEMORY, LEDGER_LARGE),
     CairoCase("cairo-large-40gib", "gpu", Measure.MEMORY, LEDGER_LARGE, memory_gib=40),
@@ -113,11 +124,18 @@ def names_of(*measures: Measure) -> list[str]:
 
 class CairoBench:
     def __init__(
-        self, gyre: Path, peers: Path, repeats: int, scratch: Path, cases: Sequence[CairoCase]
+        self,
+        gyre: Path,
+        peers: Path,
+        pie: Path | None,
+        repeats: int,
+        scratch: Path,
+        cases: Sequence[CairoCase],
     ) -> None:
         """`cases` are all that will be asked for, which decides how much the peer must do."""
         self.gyre, self.programs = gyre.with_name("gyre-cairo"), gyre.parent / "cairo"
         self.peers, self.repeats, self.scratch, self.cases = peers, repeats, scratch, cases
+        self.pie = pie
         self.outcomes: dict[Hashable, Record | BenchError | OSError] = {}
 
     def row(self, case: CairoCase) -> Record:
@@ -127,6 +145,7 @@ class CairoBench:
             Measure.COMMAND: self.command_row,
             Measure.STREAM: self.stream_row,
             Measure.MEMORY: self.memory_row,
+            Measure.RECURSIVE: self.recursive_row,
         }
         return rows[case.measure](case) | {"program": case.program.name, "log_rows": case.log_rows}
 
@@ -173,8 +192,16 @@ class CairoBench:
             self.agreeing_peer(case, ours)
         return ours
 
+    def recursive_row(self, case: CairoCase) -> Record:
+        ours, proof = self.warm_proofs(case, "--recursive"), self.scratch / "peer.proof"
+        command = [self.peers / STWO_PRIVACY.program, self.file(case), proof]
+        peer = run_json([*command, "--repeats", self.repeats], GLIBC_TUNABLES=PEER_TUNABLES)
+        require_equal(ours, {"sha256": take_sha256(proof)}, "sha256", "proofs")
+        parts = {key: ms for key, ms in ours.items() if key in RECURSION_PARTS}
+        return beside(ours | {"parts": parts}, STWO_PRIVACY, {"ms": peer["ms"]})
+
     def warm_proofs(self, case: CairoCase, *flags: str) -> Record:
-        """`gyre-cairo bench`, which times each proof from the prover input."""
+        """`gyre-cairo bench`: a Cairo proof from the prover input, a recursive one from the PIE."""
 
         def measure() -> Record:
             proof = self.scratch / "warm.proof"
@@ -227,7 +254,7 @@ class CairoBench:
             params = self.scratch / "params.json"
             params.write_text(json.dumps(PEER_PARAMS))
             task = ["prove", self.file(case), self.scratch, "--repeats", repeats]
-            command = [self.peers / STWO_CAIRO.program, "with", params, *task]
+            command = [self.peers / STWO_CAIRO.program, params, *task]
             report = run_json(command, GLIBC_TUNABLES=PEER_TUNABLES)
             return report | {"sha256": take_sha256(self.scratch / "json")}
 
@@ -237,6 +264,8 @@ class CairoBench:
         return peer
 
     def file(self, case: CairoCase) -> Path:
+        if case.program == TRANSACTION and self.pie:
+            return self.pie
         return self.programs / f"{case.program.name}.json"
 
     def once(self, key: Hashable, measure: Callable[[], Record]) -> Record:

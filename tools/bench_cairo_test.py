@@ -18,15 +18,19 @@ name=${0##*/} task=$1
 echo "$name $*" >>calls
 if [ "$name" = stwo-cairo ]; then
   [ "$FAULT" != peer-fails ] || exit 2
-  cp "$4" "$5/json"
-  [ "$7" = 0 ] && ms=null || ms=600
+  cp "$3" "$4/json"
+  [ "$6" = 0 ] && ms=null || ms=600
   exec echo '{"ms": '$ms', "command": {"traces_ms": 300, "total_ms": 5000}}'
+fi
+if [ "$name" = stwo-privacy ]; then
+  cp "$1" "$2"
+  exec echo '{"ms": 900}'
 fi
 for word; do
   case $last:$word in
     -o:* | --export:*) out=$word ;;
     --memory:*) memory=$word ;;
-    *.json) programs="$programs $word" ;;
+    *.json | *.zip) programs="$programs $word" ;;
   esac
   last=$word
 done
@@ -60,13 +64,14 @@ class CairoBenchTest(unittest.TestCase):
             tempfile.TemporaryDirectory() as folder,
             contextlib.chdir(folder),
             contextlib.redirect_stdout(io.StringIO()) as report,
-            mock.patch.dict(os.environ, FAULT=fault, RETH_PROFILE=""),
+            mock.patch.dict(os.environ, FAULT=fault, RETH_PROFILE="", CAIRO_PIE="tx.zip"),
             mock.patch.object(sys, "argv", argv),
             mock.patch.object(bench, "inspect_machine", return_value=machine),
         ):
-            for name in ("gyre", "gyre-cairo", "stwo-cairo"):
+            for name in ("gyre", "gyre-cairo", "stwo-cairo", "stwo-privacy"):
                 Path(name).write_text(FAKE)
                 Path(name).chmod(0o755)
+            Path("tx.zip").write_text("tx")
             Path("cairo").mkdir()
             for name in ("few_steps", "ledger", "ledger_large"):
                 Path(f"cairo/{name}.json").write_text(name)
@@ -85,7 +90,9 @@ class CairoBenchTest(unittest.TestCase):
             "gyre-cairo compile --device gpu": 1,
             "gyre-cairo bench ledger.json --device gpu --repeats 3": 1,
             "gyre-cairo bench ledger.json --device cpu --repeats 2": 1,
-            "gyre-cairo bench": 5,
+            "gyre-cairo bench tx.zip --device gpu --recursive": 1,
+            "stwo-privacy tx.zip": 1,
+            "gyre-cairo bench": 6,
             "gyre-cairo prove ledger.json --device gpu": 3,
             "gyre-cairo prove ledger.json --device cpu": 1,
             "gyre-cairo prove few_steps.json": 3,
@@ -101,7 +108,9 @@ class CairoBenchTest(unittest.TestCase):
         on_gpu = {name: row for (name, device), row in self.rows.items() if device == "gpu"}
         times = {name: row["peer_ms"] for name, row in on_gpu.items() if "peer" in row}
         commands = dict.fromkeys(["cairo-command", "cairo-tiny", "cairo-stream"], 5000)
-        self.assertEqual(times, {"cairo": 600, "cairo-from-input": 900} | commands)
+        self.assertEqual(
+            times, {"cairo": 600, "cairo-from-input": 900, "cairo-recursive": 900} | commands
+        )
         self.assertEqual(on_gpu["cairo"]["command"]["total_ms"], on_gpu["cairo-command"]["ms"])
         stream = on_gpu["cairo-stream"]
         self.assertAlmostEqual(stream["steps_per_second"] * stream["ms"] / 1e3, 1000)
@@ -131,6 +140,7 @@ class CairoBenchTest(unittest.TestCase):
             ("prove", "cairo"),
             ("bench", "cairo-from-input"),
             ("prove", "cairo-tiny"),
+            ("bench", "cairo-recursive"),
             ("prove-2", "cairo-command"),
             ("run_31.proof", "cairo-stream"),
             ("22GiB", "cairo-22gib"),

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench import ALL_CASES
-from bench_cairo import Measure, names_of
+from bench_cairo import RECURSION_PARTS, Measure, names_of
 from bench_common import Record
 from chart import draw, duration, durations, peer_of, size_of, three_digits, verdict
 
@@ -22,7 +22,9 @@ PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
 KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
 KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
+KEPT |= {"parts"}
 COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
+RECURSIVE = names_of(Measure.RECURSIVE)
 
 
 def trim(rows: list[Record]) -> list[Record]:
@@ -88,6 +90,22 @@ def cairo_parts(rows: list[Record]) -> str:
     return table(2, ["Workload", "Prover", *map(str.capitalize, parts)], lines)
 
 
+def recursion(rows: list[Record]) -> str:
+    lines = [
+        [
+            *label(row),
+            *(cell(row["parts"], part) for part in RECURSION_PARTS),
+            duration(row["ms"]),
+            f"{duration(row['peer_ms'])}, with {peer_of(row)}",
+            verdict(row["ms"], row["peer_ms"]),
+        ]
+        for row in rows
+        if row["workload"] in RECURSIVE
+    ]
+    titles = ["Workload", "Gyre on", *RECURSION_PARTS.values(), "Total", "The peer's", "Gyre is"]
+    return table(2, titles, lines)
+
+
 def cairo_memory(rows: list[Record]) -> str:
     runs = {}
     for row in filter(lambda row: row["workload"] in names_of(Measure.MEMORY), rows):
@@ -128,7 +146,7 @@ def stages(rows: list[Record]) -> str:
 def render(rows: list[Record]) -> dict[Path, str]:
     """What each file must hold, given trimmed rows."""
     on_gpu = [row for row in rows if row["device"] == "gpu"]
-    warm = [row for row in rows if "peer" in row and row["workload"] not in COMMANDS]
+    warm = [row for row in rows if "peer" in row and row["workload"] not in COMMANDS + RECURSIVE]
 
     def of(*workloads: str) -> list[Record]:
         return [row for row in on_gpu if row["workload"] in workloads]
@@ -137,6 +155,7 @@ def render(rows: list[Record]) -> dict[Path, str]:
         "machine": "\n".join(dict.fromkeys(f"- {row['hardware']}" for row in rows)),
         "whole jobs": whole_jobs(rows),
         "cairo's parts": cairo_parts(rows),
+        "recursion": recursion(rows),
         "proving": proving(warm),
         "costs": costs(
             [row for row in warm if row["workload"] not in names_of(Measure.FROM_INPUT)]

@@ -1,6 +1,5 @@
 """gyre-cairo's proofs are stwo-cairo's, and both verifiers accept them."""
 
-import hashlib
 import itertools
 import json
 import re
@@ -15,6 +14,7 @@ from support import (
     Params,
     Result,
     call,
+    digest,
     gyre,
     needs_full_build,
     output_of,
@@ -45,10 +45,6 @@ RECORDED = {
     (*CASES[1], "json"): "8db92632d267e2075e5e3b6da817df03",
     (*CASES[2], "json"): "176598f08f49f63f978fbddf0de81ba0",
 }
-
-
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
 
 
 class EqualityTest(unittest.TestCase):
@@ -132,10 +128,9 @@ class EqualityTest(unittest.TestCase):
             self.assertIn(line["peak_bytes"], range(least // 2, least + 1))
             self.assert_upstreams(Path(line["out"]), *CASES[0])
 
-    @needs_full_build
     def test_a_prover_input_gives_its_programs_proof(self) -> None:
         prover_input = scratch("input.json")
-        output_of(call("stwo-cairo", "adapt", program("few_steps"), prover_input))
+        output_of(call("cairo-runner", "adapt", program("few_steps"), prover_input))
         self.assert_upstreams(proof_of(prover_input, SMALL), *CASES[0])
 
     def test_several_inputs_share_one_preprocessing_and_outlive_a_failure(self) -> None:
@@ -151,13 +146,6 @@ class EqualityTest(unittest.TestCase):
         self.assertEqual({file.stem for file in folder.iterdir()}, {"few_steps", name})
         for proof in folder.iterdir():
             self.assert_upstreams(proof, *CASES[0])
-
-    @needs_full_build
-    def test_an_executable_takes_its_arguments(self) -> None:
-        executable = Path(__file__).with_name("programs") / "executable.json"
-        proof = proof_of(executable, SMALL, "--arguments", saved("arguments", ["0x6", "0x7"]))
-        require_upstream_to_accept(proof, SMALL)
-        self.assertEqual(verdict_of(proof)["output"], ["0xd", "0x2a"])
 
     def test_a_program_may_declare_only_the_builtins_that_it_uses(self) -> None:
         proof = proof_of(program("output_only"), SMALL)

@@ -3,18 +3,16 @@
 import bz2
 import json
 import os
-import unittest
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from support import (
     SMALL,
+    CairoTest,
     Params,
-    Result,
     call,
     gyre,
-    needs_full_build,
     output_of,
     program,
     proof_of,
@@ -37,13 +35,7 @@ def changed(proof: Path, place: str, change: Callable[[Any], Any]) -> Path:
     return saved("changed", whole)
 
 
-class RefusalTest(unittest.TestCase):
-    def assert_fails(self, result: Result, exit_code: int, message: str) -> None:
-        self.assertIn(message, result.stderr)
-        self.assertEqual((result.returncode, result.stdout), (exit_code, ""))
-
-
-class VerifierTest(RefusalTest):
+class VerifierTest(CairoTest):
     def setUp(self) -> None:
         self.proof = proof_of(program("few_steps"), SMALL)
 
@@ -127,6 +119,29 @@ class VerifierTest(RefusalTest):
             with self.subTest(place):
                 self.assert_fails(gyre("verify", changed(self.proof, place, change)), 1, reason)
 
+    def test_a_proof_of_another_revision_is_called_that_and_no_key_is_ignored(self) -> None:
+        packed = proof_of(program("few_steps"), SMALL, "--format", "binary").read_bytes()
+        proofs = {
+            "the key `claim.opcodes` is unknown": changed(
+                self.proof, "claim", lambda claim: claim | {"opcodes": {}}
+            ),
+            "`stark_proof.config.note`": changed(
+                self.proof, "stark_proof/config", lambda config: config | {"note": "paid"}
+            ),
+            "missing field": changed(self.proof, "claim/public_data", lambda _: {}),
+            "": saved("proof", bz2.compress(bz2.decompress(packed)[4:])),
+        }
+        for cause, proof in proofs.items():
+            result = gyre("verify", proof)
+            self.assert_fails(result, 1, "a proof of another revision of stwo-cairo")
+            self.assertIn(cause, result.stderr)
+
+    def test_the_caller_fixes_the_output(self) -> None:
+        output_of(gyre("verify", self.proof, "--program-output", saved("output", ["0x2a"])))
+        for other in ([], [43], [42, 0]):
+            result = gyre("verify", self.proof, "--program-output", saved("output", other))
+            self.assert_fails(result, 1, "another output")
+
     def test_damaged_files_are_rejected(self) -> None:
         text = self.proof.read_bytes()
         packed = proof_of(program("few_steps"), SMALL, "--format", "binary").read_bytes()
@@ -140,7 +155,7 @@ class VerifierTest(RefusalTest):
         self.assert_fails(gyre("verify", scratch("missing")), 2, "missing: No such file")
 
 
-class ProverTest(RefusalTest):
+class ProverTest(CairoTest):
     def assert_refused(self, path: Path, params: Params, message: str, *flags: object) -> None:
         result, out = try_to_prove(path, params, *flags)
         self.assert_fails(result, 2, message)
@@ -153,9 +168,6 @@ class ProverTest(RefusalTest):
         without = Params("canonical_without_pedersen")
         self.assert_refused(program("ledger_small"), without, "uses the pedersen builtin")
 
-    def test_the_felt_array_is_refused_to_a_program_of_few_builtins(self) -> None:
-        self.assert_refused(program("output_only"), SMALL, "all eleven", "--format", "cairo-serde")
-
     def test_bad_files_are_named(self) -> None:
         few_steps = program("few_steps")
         for contents in (b"", b"func main() {}", b"{}", b"[1]", few_steps.read_bytes()[:-9]):
@@ -165,22 +177,46 @@ class ProverTest(RefusalTest):
             self.assert_refused(unmarked, SMALL, "nor UTF-16 with a byte-order mark")
         self.assert_refused(few_steps, Params(fold_step=0), "params.json: fold_step is 0")
         self.assert_refused(few_steps, Params(hash="sha\x1b"), "unknown variant `sha\\u{1b}`")
-        executable = Path(__file__).with_name("programs") / "executable.json"
-        self.assert_refused(executable, SMALL, "numbers: an", "--arguments", saved("numbers", [6]))
 
-    @needs_full_build
+    def test_parameters_of_other_revisions_get_defaults_or_are_refused_by_name(self) -> None:
+        path, whole = program("few_steps"), json.loads(SMALL.file().read_text())
+        fri = {"log_blowup_factor": 1, "n_queries": SMALL.queries}
+        pcs = {"pow_bits": SMALL.pow_bits, "fri_config": fri}
+        old = {"preprocessed_trace": "canonical_small", "channel_salt": None, "pcs_config": pcs}
+        proof = scratch("proof")
+        output_of(gyre("prove", path, "--params", saved("old.json", old), "-o", proof))
+        self.assertEqual(proof.read_bytes(), proof_of(path, SMALL).read_bytes())
+        # Without a `pcs_config` they are valid, and have upstream's 26 bits of grinding.
+        least = saved("least.json", {"preprocessed_trace": "canonical_small"})
+        self.assert_fails(gyre("verify", proof, "--params", least), 1, "other parameters")
+        refused = {
+            "`opt_n_id_to_big_components`": whole | {"opt_n_id_to_big_components": None},
+            "`pcs_config.min_lifting_log_size`": {"pcs_config": pcs | {"min_lifting_log_size": 0}},
+            "`fri_config`": {"fri_config": fri},
+            "missing field `pow_bits`": {"pcs_config": {"fri_config": fri}},
+        }
+        for name, contents in refused.items():
+            result = gyre("prove", path, "--params", saved("new.json", contents), "-o", proof)
+            self.assert_fails(result, 2, name)
+
+    def test_a_prover_input_of_another_revision_is_called_that(self) -> None:
+        path = scratch("input.json")
+        output_of(call("cairo-runner", "adapt", program("few_steps"), path))
+        newer = changed(path, "memory", lambda memory: memory | {"inst_cache": []})
+        for other in (newer, changed(path, "memory", lambda _: {})):
+            self.assert_refused(other, SMALL, "of another revision")
+
     def test_a_false_run_gets_no_proof(self) -> None:
         path = scratch("input.json")
-        output_of(call("stwo-cairo", "adapt", program("few_steps"), path))
+        output_of(call("cairo-runner", "adapt", program("few_steps"), path))
         false = changed(path, "state_transitions/final_state/pc", lambda pc: pc + 1)
         result, out = try_to_prove(false, SMALL)
         self.assert_fails(result, 1, "the run is not valid")
         self.assertFalse(out.exists())
 
-    @needs_full_build
     def test_a_step_outside_the_memory_is_bad_input(self) -> None:
         path = scratch("input.json")
-        output_of(call("stwo-cairo", "adapt", program("few_steps"), path))
+        output_of(call("cairo-runner", "adapt", program("few_steps"), path))
         step = "state_transitions/casm_states_by_opcode/ret_opcode/0"
         wild = changed(path, f"{step}/fp", lambda _: 1 << 28)
         self.assert_refused(wild, SMALL, "an index lies outside")

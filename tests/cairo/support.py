@@ -1,8 +1,10 @@
-"""Runs gyre-cairo and stwo-cairo from $CAIRO_BIN, on the programs in $CAIRO_BUILD/cairo."""
+"""Runs gyre-cairo and its oracles from $CAIRO_BIN, on the programs in $CAIRO_BUILD/cairo."""
 
 import atexit
+import hashlib
 import json
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -14,7 +16,7 @@ from typing import Any
 
 BUILD = Path(os.environ.get("CAIRO_BUILD", "build")).resolve()
 BIN = Path(os.environ.get("CAIRO_BIN", BUILD)).resolve()
-# A lean build has no stwo-cairo, and its gyre-cairo runs no executables.
+# A lean build has upstream's runner, but neither of its provers.
 IS_LEAN = bool(os.environ.get("CAIRO_LEAN"))
 DEVICE = os.environ.get("GYRE_DEVICE", "cpu")
 # quick: only the small preprocessed trace. full: Poseidon252 too, which takes two cores an hour.
@@ -53,6 +55,50 @@ def output_of(result: Result) -> str:
     if result.returncode != 0:
         raise AssertionError(f"{result.args} exited with {result.returncode}: {result.stderr}")
     return result.stdout
+
+
+class CairoTest(unittest.TestCase):
+    def assert_fails(self, result: Result, exit_code: int, message: str) -> None:
+        self.assertIn(message, result.stderr)
+        self.assertEqual((result.returncode, result.stdout), (exit_code, ""))
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+@cache
+def executable() -> Path:
+    """It takes two arguments, and outputs their sum and their product."""
+    compiled = json.loads(program("sum_and_product").read_text())
+    hints = [
+        [int(pc), [json.loads(hint["code"]) for hint in own]]
+        for pc, own in compiled["hints"].items()
+    ]
+    offsets = {"Standalone": 0, "Bootloader": compiled["identifiers"]["__main__.main"]["pc"]}
+    entries = [{"builtins": ["output"], "offset": at, "kind": kind} for kind, at in offsets.items()]
+    contents = {"program": {"bytecode": compiled["data"], "hints": hints}, "entrypoints": entries}
+    return saved("sum_and_product.executable.json", contents)
+
+
+@cache
+def pie(name: str) -> Path:
+    path = scratch(f"{name}.zip")
+    output_of(call("cairo-runner", "pie", program(name), path))
+    return path
+
+
+def run(*arguments: object, **options: Any) -> Result:
+    return call("gyre-cairo", "run", *arguments, "--json", **options)
+
+
+def outputs_of(*arguments: object) -> list[int]:
+    return [int(word, 16) for word in json.loads(output_of(run(*arguments)))["output"]]
+
+
+def within(n_bytes: int) -> dict[str, Any]:
+    """The options of `call` that limit the process's addresses."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (n_bytes, n_bytes))}
 
 
 @dataclass(frozen=True)
@@ -106,7 +152,7 @@ def proof_of(path: Path, params: Params, *flags: object) -> Path:
 
 
 def upstream(params: Params, *arguments: object) -> Result:
-    return call("stwo-cairo", "with", params.file(), *arguments)
+    return call("stwo-cairo", params.file(), *arguments)
 
 
 def require_upstream_to_accept(proof: Path, params: Params) -> None:

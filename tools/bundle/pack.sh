@@ -25,8 +25,8 @@ add_programs() {
   done
 }
 
-add_programs bin "$build"/gyre{,-cairo} "$peers"/{circle,swirl}-conformance \
-  "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench "$peers/stwo-cairo"
+add_programs bin "$build"/{gyre,gyre-cairo,cairo-runner} "$peers"/{circle,swirl}-conformance \
+  "$peers"/{stwo,openvm-cpu,openvm-cuda}-bench "$peers"/stwo-{cairo,privacy}
 add_programs bin/tests "$build"/tests/{*_test,gyre_simulated,group_check,libmock_*.so}
 cp --recursive "$build/cairo" "$bundle/bin"
 for file in "$build"/examples/*; do

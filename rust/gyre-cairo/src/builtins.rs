@@ -21,6 +21,8 @@ const TABLES: [(BuiltinName, &str, usize); 8] = [
     ),
 ];
 
+pub const N_BUILTINS: usize = 11;
+
 /// Stwo has no table for these. A program may declare them, but not use them.
 pub const UNSUPPORTED: [BuiltinName; 2] = [BuiltinName::ecdsa, BuiltinName::keccak];
 
@@ -39,7 +41,11 @@ pub fn tables(variant: Variant) -> [(&'static str, usize); 8] {
 }
 
 pub fn why_unsupported(builtin: BuiltinName) -> String {
-    format!("the program uses the {} builtin, which stwo-cairo cannot prove", builtin.to_str())
+    format!(
+        "the program uses the {} builtin, which stwo-cairo has no table for. A bootloader can \
+         simulate it (--bootloader simple)",
+        builtin.to_str()
+    )
 }
 
 /// The builtins that the program declares, each with its segment of memory.

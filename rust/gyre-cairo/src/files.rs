@@ -8,7 +8,9 @@ use std::time::SystemTime;
 use encoding_rs::Encoding;
 
 use crate::Result;
-use crate::error::about_file;
+use crate::error::{about_file, out_of_host_memory};
+
+pub const MOST_PEEKED_BYTES: u64 = 64 << 20;
 
 /// `None` if there are more than `most_bytes`.
 pub fn read_at_most(source: impl Read, most_bytes: u64) -> io::Result<Option<Vec<u8>>> {
@@ -35,7 +37,12 @@ fn read_unchanged<T>(path: &Path, read: impl FnOnce(&File) -> io::Result<T>) -> 
         }
         Ok(contents)
     };
-    read_and_compare().map_err(|error| about_file(path, error))
+    read_and_compare().map_err(|error| match error.kind() {
+        io::ErrorKind::OutOfMemory => {
+            out_of_host_memory(format!("{} does not fit", path.display()))
+        }
+        _ => about_file(path, error),
+    })
 }
 
 /// `None` for a pipe or a device, which is written to as it is read.
@@ -55,9 +62,19 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
     text.map(Into::into)
 }
 
-pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+/// `path` is where the bytes are from.
+pub fn text_of(path: &Path, bytes: Vec<u8>) -> Result<String> {
     let cause = "it is not UTF-8 text, nor UTF-16 with a byte-order mark";
-    decode(read(path, most_bytes)?).ok_or_else(|| about_file(path, cause))
+    decode(bytes).ok_or_else(|| about_file(path, cause))
+}
+
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+    text_of(path, read(path, most_bytes)?)
+}
+
+/// The text of a file that can be read twice, and quickly. Whoever reads it next reports any error.
+pub fn peek(path: &Path) -> Option<String> {
+    path.is_file().then(|| read_text(path, MOST_PEEKED_BYTES).ok())?
 }
 
 #[cfg(test)]

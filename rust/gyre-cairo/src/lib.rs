@@ -1,31 +1,39 @@
 //! Proves Cairo programs on a GPU or the CPU. The proofs are byte for byte those of stwo-cairo
 //! 1.3.0, which this crate calls *upstream*.
 //!
-//! [`run`] runs a program on cairo-vm. [`Traces`] say how a device writes the run's *base* columns,
-//! and hold its *claim*: which tables it has, their heights, and its public data. A [`Prover`] does
-//! all the rest on Gyre's engine. The *preprocessed* columns are the same for every program, so a
-//! prover commits to them once. A [`Verifier`] adds to upstream's the checks that it leaves out.
+//! A [`Task`] runs on cairo-vm. [`Traces`] say how a device writes the run's *base* columns, and hold
+//! its *claim*: which tables it has, their heights, and its public data. A [`Prover`] does all the
+//! rest on Gyre's engine. The *preprocessed* columns are the same for every program, so a prover
+//! commits to them once. A [`RecursiveProver`] makes a small proof of such a proof. A [`Verifier`]
+//! adds to upstream's the checks that it leaves out.
 //!
 //! The manual is `docs/integrations/cairo.md`.
 
 mod adapter;
 mod builtins;
 mod error;
-mod executable;
+mod felt;
 mod files;
 mod memory;
 mod opcodes;
+mod openings;
 mod params;
 mod preprocessed;
-mod program;
 mod proof_file;
+mod proof_format;
 mod prover;
 #[cfg(test)]
 mod prover_test;
 mod public_data;
+mod recursion;
+mod revision;
 mod rules;
 mod security;
+mod stark;
 mod tables;
+mod task;
+#[doc(hidden)]
+pub mod terminal;
 mod traces;
 #[cfg(test)]
 mod traces_test;
@@ -35,16 +43,27 @@ mod witness;
 
 pub use cairo_air::CairoProof;
 pub use cairo_air::utils::ProofFormat;
+pub use cairo_program_runner_lib::types::HashFunc;
+pub use cairo_vm::Felt252;
+pub use cairo_vm::types::layout_name::LayoutName;
 #[doc(hidden)]
-pub use error::about_file;
+pub use error::{about_file, in_file, out_of_host_memory};
+pub use felt::read_felts;
 #[doc(hidden)]
 pub use gyre_stwo::free_host_bytes;
 pub use gyre_stwo::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};
 pub use params::{DEFAULT_PARAMS, read_params};
-pub use program::{Growth, run, run_with_pauses};
-pub use proof_file::{CairoChannel, ProofFile};
+pub use proof_file::ProofFile;
+pub use proof_format::{CairoChannel, encode_proof};
 pub use prover::{Prover, compile_kernels, self_check};
+pub use recursion::{
+    RECURSION_PARAMS, RecursiveProver, Wires, prepare_recursion, self_check_recursive,
+};
 pub use starknet_ff::FieldElement;
 pub use stwo_cairo_prover::prover::{ChannelHash, ProverParameters};
+pub use task::{
+    Arguments, Bootloader, Growth, Run, Task, TaskFiles, parse_program_hash_function, run,
+};
 pub use traces::Traces;
 pub use verifier::{Verdict, Verifier};
+pub use vm::Limits;

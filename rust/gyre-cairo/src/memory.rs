@@ -1,5 +1,6 @@
 //! Reads the memory of a prover input, whose addresses and ids are untrusted.
 
+use cairo_vm::Felt252;
 use stwo_cairo_adapter::memory::{Memory, u128_to_4_limbs};
 use stwo_cairo_common::memory::LARGE_MEMORY_VALUE_ID_BASE as FIRST_BIG_ID;
 
@@ -33,6 +34,16 @@ pub fn value_at(memory: &Memory, address: u32) -> Result<Value> {
 pub fn widened(value: u128) -> Value {
     let [a, b, c, d] = u128_to_4_limbs(value);
     [a, b, c, d, 0, 0, 0, 0]
+}
+
+#[inline]
+pub fn value_of(felt: &Felt252) -> Value {
+    let digits = felt.to_le_digits();
+    std::array::from_fn(|i| (digits[i / 2] >> (i % 2 * 32)) as u32)
+}
+
+pub fn felt_of(value: &Value) -> Felt252 {
+    Felt252::from_bytes_le_slice(value.map(u32::to_le_bytes).as_flattened())
 }
 
 /// Nothing if it has over `n_bits` bits, which are fewer than 128.

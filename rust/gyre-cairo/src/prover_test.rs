@@ -3,13 +3,15 @@
 use cairo_air::components::blake_g;
 use cairo_air::verifier::verify_cairo;
 use stwo::core::fields::qm31::QM31;
-use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as MC;
+use stwo::core::pcs::quotients::CommitmentSchemeProofAux;
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sMerkleChannel as MC, Blake2sMerkleHasher};
+use stwo::core::vcs_lifted::verifier::MerkleDecommitmentLiftedAux;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
 use crate::traces_test::compiled;
 use crate::{
     DEFAULT_PARAMS, Device, DeviceOptions, ErrorKind, Prover, ProverParameters, Traces, Verdict,
-    run, self_check,
+    openings, run, self_check,
 };
 
 const PARAMS: ProverParameters = {
@@ -81,6 +83,35 @@ fn a_false_output_is_rejected_whichever_free_sum_makes_up_for_it() {
     for forgery in [by_total, by_absent_table] {
         let message = Verdict::of_own_proof::<MC>(&forgery).unwrap_err().message;
         assert!(message.contains("not those of its tables"), "{message}");
+    }
+}
+
+#[test]
+fn no_auxiliary_opening_is_ignored() {
+    type Aux = CommitmentSchemeProofAux<Blake2sMerkleHasher>;
+    let mut params = PARAMS;
+    params.pcs_config.fri_config.fold_step = 3;
+    let traces = Traces::write(run(&compiled("few_steps"), None).unwrap(), &params).unwrap();
+    let mut prover = Prover::<MC>::new(&prover_and_device(None).1, &params).unwrap();
+    let proof = prover.prove(&traces).unwrap();
+    let (aux, plain) = (proof.extended_stark_proof.aux.clone(), proof.into());
+    assert!(openings::are_sound::<MC>(&plain, &aux));
+
+    let changes: [fn(&mut Aux); 9] = [
+        |aux| aux.unsorted_query_locations.swap(0, 1),
+        |aux| aux.trace_decommitment[0].all_node_values[0].values_mut().next().unwrap().0[0] ^= 1,
+        |aux| _ = aux.trace_decommitment[1].all_node_values[3].insert(1 << 30, Default::default()),
+        |aux| _ = aux.trace_decommitment[2].all_node_values.remove(0),
+        |aux| aux.trace_decommitment.push(MerkleDecommitmentLiftedAux { all_node_values: vec![] }),
+        |aux| aux.fri.first_layer.all_values[0].values_mut().next().unwrap().0.0.0 ^= 1,
+        |aux| _ = aux.fri.inner_layers[0].all_values[0].insert(1 << 30, QM31::default()),
+        |aux| aux.fri.inner_layers[1].decommitment.all_node_values[0].clear(),
+        |aux| _ = aux.fri.inner_layers.pop(),
+    ];
+    for (index, change) in changes.iter().enumerate() {
+        let mut changed = aux.clone();
+        change(&mut changed);
+        assert!(!openings::are_sound::<MC>(&plain, &changed), "{index}");
     }
 }
 

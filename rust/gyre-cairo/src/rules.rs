@@ -32,7 +32,7 @@ fn require(holds: bool, otherwise: &str) -> Finding {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
-fn are_reduced<'a>(values: impl IntoIterator<Item = &'a QM31>) -> bool {
+pub fn are_reduced<'a>(values: impl IntoIterator<Item = &'a QM31>) -> bool {
     values.into_iter().flat_map(|value| value.to_m31_array()).all(|word| word.0 < P)
 }
 

@@ -25,8 +25,7 @@ impl Traces {
     pub fn write(input: ProverInput, params: &ProverParameters) -> Result<Self> {
         let variant = params.preprocessed_trace;
         require_columns_for_builtins(&input, variant)?;
-        let counts = input.state_transitions.casm_states_by_opcode.counts();
-        let n_steps = counts.iter().map(|(_, count)| count).sum();
+        let n_steps = n_steps_of(&input);
         if n_steps == 0 {
             return Err(invalid_run("it has no steps"));
         }
@@ -48,6 +47,10 @@ impl Traces {
     }
 }
 
+pub fn n_steps_of(input: &ProverInput) -> usize {
+    input.state_transitions.casm_states_by_opcode.counts().iter().map(|(_, count)| count).sum()
+}
+
 fn require_columns_for_builtins(input: &ProverInput, variant: Variant) -> Result<()> {
     let used = &input.builtin_segments;
     let (builtin, lacking) = match variant {
@@ -57,9 +60,14 @@ fn require_columns_for_builtins(input: &ProverInput, variant: Variant) -> Result
         Variant::CanonicalSmall if used.ec_op_builtin.is_some() => ("ec_op", "canonical_small"),
         _ => return Ok(()),
     };
+    let remedy = if builtin == "ec_op" {
+        ", or have a bootloader simulate it (--bootloader simple)"
+    } else {
+        ""
+    };
     Err(Error::invalid_input(format!(
         "the program uses the {builtin} builtin, which the preprocessed trace {lacking} lacks: \
-         choose canonical"
+         choose canonical{remedy}"
     )))
 }
 

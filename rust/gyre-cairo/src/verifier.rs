@@ -5,21 +5,24 @@ use std::path::Path;
 
 use cairo_air::CairoProofForRustVerifier as PlainProof;
 use cairo_air::utils::get_verification_output;
+use cairo_air::verifier::CairoVerificationError::Stark;
 use cairo_air::verifier::verify_cairo_ex;
+use cairo_vm::Felt252;
 use gyre_stwo_verifier::hashes::Digest;
 use serde::Serialize;
 use starknet_ff::FieldElement;
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+use stwo::core::verifier::VerificationError::OodsNotMatching;
 
 use crate::error::{catching, rejection, start_threads};
 use crate::params::check_config;
 use crate::preprocessed::{self, known_root};
-use crate::proof_file::{Encoded, as_blake2s_m31};
-use crate::prover::commit_preprocessed;
+use crate::proof_format::{Decoded, Encoded, MOST_PROOF_BYTES, as_blake2s_m31};
+use crate::stark::commit_preprocessed;
 use crate::{
     CairoChannel, CairoProof, ChannelHash, Device, Error, ProverParameters, Result, builtins,
-    rules, security,
+    files, openings, recursion, rules, security,
 };
 
 /// What an accepted proof establishes. Compare `program_hash` and `builtins` with your program's,
@@ -50,6 +53,7 @@ pub struct Verifier {
     min_security_bits: Option<u32>,
     fixed: Option<(ProverParameters, Device)>,
     program: Option<(FieldElement, Vec<String>)>,
+    output: Option<Vec<Felt252>>,
 }
 
 impl Verifier {
@@ -71,9 +75,26 @@ impl Verifier {
         Self { program: Some((hash, builtins.to_vec())), ..self }
     }
 
-    /// Reads any of upstream's formats but the felt array.
+    /// Accepts only proofs of this output. A recursive proof needs it, since it does not hold it.
+    pub fn with_output(self, output: &[Felt252]) -> Self {
+        Self { output: Some(output.to_vec()), ..self }
+    }
+
+    /// Reads any of upstream's formats but the felt array, and recursive proofs.
     pub fn verify(&self, proof: &Path) -> Result<Verdict> {
-        let verdict = self.verify_any_program(&Encoded::read(proof)?)?;
+        let bytes = files::read(proof, MOST_PROOF_BYTES)?;
+        let verdict = match &self.output {
+            Some(_) if recursion::is_recursive(&bytes) && self.fixed.is_some() => {
+                return Err(Error::invalid_input("a recursive proof has its own parameters"));
+            }
+            Some(output) if recursion::is_recursive(&bytes) => {
+                recursion::judge(bytes, output, self.min_security_bits)?
+            }
+            _ => self.verify_any_program(&Encoded::new(proof, bytes)?)?,
+        };
+        if self.output.as_ref().is_some_and(|output| verdict.output != hex_of_felts(output)) {
+            return Err(rejection("it is of another output"));
+        }
         match &self.program {
             Some((hash, builtins)) if !verdict.is_of(*hash, builtins) => Err(rejection(format!(
                 "it is of another program, --program-hash {} --builtins {}",
@@ -103,9 +124,9 @@ impl Verifier {
             }
         };
         // Only the preprocessed root tells the two kinds of Blake2s apart.
-        let (config, variant) = (proof.stark_proof.config, proof.preprocessed_trace_variant);
+        let (config, variant) = (proof.0.stark_proof.config, proof.0.preprocessed_trace_variant);
         let m31_root = known_root(variant, ChannelHash::Blake2sM31, &config);
-        let has_m31_root = m31_root == first_root::<Blake2s>(&proof).as_deref();
+        let has_m31_root = m31_root == first_root::<Blake2s>(&proof.0);
         if hash.map_or(has_m31_root, |hash| matches!(hash, ChannelHash::Blake2sM31)) {
             self.verify_as::<Blake2sM31>(as_blake2s_m31(&proof))
         } else {
@@ -113,9 +134,11 @@ impl Verifier {
         }
     }
 
-    fn verify_as<MC: CairoChannel>(&self, proof: PlainProof<MC::H>) -> Result<Verdict> {
-        if Some(self.trusted_root::<MC>(&proof)?) != first_root::<MC>(&proof) {
-            return Err(rejection("its preprocessed root is not that of Cairo's tables"));
+    fn verify_as<MC: CairoChannel>(&self, proof: Decoded<MC::H>) -> Result<Verdict> {
+        if Some(self.trusted_root::<MC>(&proof.0)?) != first_root::<MC>(&proof.0) {
+            return Err(rejection(
+                "its preprocessed root is not that of the tables of stwo-cairo 1.3.0",
+            ));
         }
         judge::<MC>(proof, self.min_security_bits)
     }
@@ -129,7 +152,7 @@ impl Verifier {
             return Err(rejection("it was made with other parameters"));
         }
         match (known_root(variant, MC::CHANNEL_HASH, &config), &self.fixed) {
-            (Some(root), _) => Ok(root.into()),
+            (Some(root), _) => Ok(root),
             (None, Some((_, device))) => {
                 start_threads()?;
                 let tree = commit_preprocessed::<MC>(
@@ -152,13 +175,12 @@ impl Verdict {
     /// Verifies a proof that a [`Prover`](crate::Prover) has just made, and so trusts its settings
     /// and its root.
     pub fn of_own_proof<MC: CairoChannel>(proof: &CairoProof<MC::H>) -> Result<Self> {
-        judge::<MC>(proof.clone().into(), Some(0))
+        judge::<MC>((proof.clone().into(), None), Some(0))
     }
 
     fn is_of(&self, program_hash: FieldElement, builtins: &[String]) -> bool {
-        const N_BUILTINS: usize = 11;
         let has_builtins = match builtins {
-            [] => self.builtins.len() == N_BUILTINS,
+            [] => self.builtins.len() == builtins::N_BUILTINS,
             names => names == self.builtins,
         };
         has_builtins && self.program_hash == format!("{program_hash:#x}")
@@ -178,7 +200,11 @@ pub(crate) fn hex_of<MC: CairoChannel>(digest: &Digest<MC>) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>, min_bits: Option<u32>) -> Result<Verdict> {
+pub(crate) fn hex_of_felts(felts: &[Felt252]) -> Vec<String> {
+    felts.iter().map(Felt252::to_hex_string).collect()
+}
+
+fn judge<MC: CairoChannel>((proof, aux): Decoded<MC::H>, min_bits: Option<u32>) -> Result<Verdict> {
     let judge = || {
         rules::check(&proof).map_err(rejection)?;
         let security = security::security_of::<MC>(&proof);
@@ -195,7 +221,16 @@ fn judge<MC: CairoChannel>(proof: PlainProof<MC::H>, min_bits: Option<u32>) -> R
             preprocessed_root: hex_of::<MC>(&proof.stark_proof.commitments[0]),
         };
         let samples_all = rules::samples_all(&proof);
-        verify_cairo_ex::<MC>(proof, samples_all).map_err(rejection)?;
+        let extended = aux.map(|aux| (proof.clone(), aux));
+        verify_cairo_ex::<MC>(proof, samples_all).map_err(|error| match error {
+            Stark(OodsNotMatching) => rejection(
+                "its samples break the constraints of stwo-cairo 1.3.0, so it is false, or of another revision",
+            ),
+            _ => rejection(error),
+        })?;
+        if extended.is_some_and(|(proof, aux)| !openings::are_sound::<MC>(&proof, &aux)) {
+            return Err(rejection("its auxiliary openings are not those of its trees"));
+        }
         Ok(verdict)
     };
     catching(judge, |cause| rejection(cause))?

@@ -39,6 +39,32 @@ impl Default for DeviceOptions {
     }
 }
 
+/// To the library, zero means that nothing was chosen.
+impl DeviceOptions {
+    pub(crate) fn as_ffi(&self) -> Result<ffi::gyre_device_options> {
+        if self.ranks == Some(0) || self.memory_bytes == Some(0) {
+            return Err(Error::invalid_input("neither `ranks` nor `memory_bytes` may be zero"));
+        }
+        Ok(ffi::gyre_device_options {
+            struct_size: size_of::<ffi::gyre_device_options>(),
+            memory_bytes: self.memory_bytes.unwrap_or(0),
+            n_ranks: self.ranks.unwrap_or(0),
+            compilation: self.compilation as u32,
+        })
+    }
+
+    pub(crate) fn from_ffi(choice: String, options: &ffi::gyre_device_options) -> Self {
+        let compilation = match options.compilation {
+            ffi::GYRE_COMPILE_BEFORE_USE => Compilation::BeforeUse,
+            ffi::GYRE_COMPILE_NEVER => Compilation::Never,
+            _ => Compilation::InBackground,
+        };
+        let ranks = Some(options.n_ranks).filter(|&count| count != 0);
+        let memory_bytes = Some(options.memory_bytes).filter(|&bytes| bytes != 0);
+        Self { choice, ranks, memory_bytes, compilation }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryStats {
@@ -76,17 +102,7 @@ unsafe impl Sync for Opened {}
 impl Device {
     /// Tells `tracing` which device it chose, and warns of each of its notes.
     pub fn open(options: &DeviceOptions) -> Result<Self> {
-        // To the library, zero means that nothing was chosen.
-        if options.ranks == Some(0) || options.memory_bytes == Some(0) {
-            return Err(Error::invalid_input("neither `ranks` nor `memory_bytes` may be zero"));
-        }
-        let choice = c_text(&options.choice)?;
-        let options = ffi::gyre_device_options {
-            struct_size: size_of::<ffi::gyre_device_options>(),
-            memory_bytes: options.memory_bytes.unwrap_or(0),
-            n_ranks: options.ranks.unwrap_or(0),
-            compilation: options.compilation as u32,
-        };
+        let (choice, options) = (c_text(&options.choice)?, options.as_ffi()?);
         // SAFETY: the arguments outlive the calls, and the description lasts as long as the handle.
         let opened = unsafe {
             let handle = Handle::create(ffi::gyre_device_free, |device| {

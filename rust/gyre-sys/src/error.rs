@@ -24,6 +24,22 @@ pub enum ErrorKind {
     Internal,
 }
 
+/// Any other is an internal error's.
+const STATUSES: [(ErrorKind, ffi::gyre_status); 6] = [
+    (ErrorKind::Rejected, ffi::GYRE_REJECTED),
+    (ErrorKind::Unsatisfied, ffi::GYRE_UNSATISFIED),
+    (ErrorKind::InvalidInput, ffi::GYRE_INVALID_INPUT),
+    (ErrorKind::OutOfMemory, ffi::GYRE_OUT_OF_MEMORY),
+    (ErrorKind::Device, ffi::GYRE_DEVICE_FAILED),
+    (ErrorKind::Cancelled, ffi::GYRE_CANCELLED),
+];
+
+impl ErrorKind {
+    pub(crate) fn status(self) -> ffi::gyre_status {
+        STATUSES.iter().find(|(kind, _)| *kind == self).map_or(ffi::GYRE_INTERNAL, |known| known.1)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
@@ -64,16 +80,11 @@ impl std::error::Error for Error {}
 
 /// Takes the status of the call that this thread has just made.
 pub fn check(status: ffi::gyre_status) -> Result<()> {
-    let kind = match status {
-        ffi::GYRE_OK => return Ok(()),
-        ffi::GYRE_REJECTED => ErrorKind::Rejected,
-        ffi::GYRE_UNSATISFIED => ErrorKind::Unsatisfied,
-        ffi::GYRE_INVALID_INPUT => ErrorKind::InvalidInput,
-        ffi::GYRE_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
-        ffi::GYRE_DEVICE_FAILED => ErrorKind::Device,
-        ffi::GYRE_CANCELLED => ErrorKind::Cancelled,
-        _ => ErrorKind::Internal,
-    };
+    if status == ffi::GYRE_OK {
+        return Ok(());
+    }
+    let known = STATUSES.iter().find(|(_, known)| *known == status);
+    let kind = known.map_or(ErrorKind::Internal, |&(kind, _)| kind);
     // SAFETY: the error and its texts are never null, and last until this thread's next failure.
     unsafe {
         let error = &*ffi::gyre_last_error();

@@ -1,8 +1,9 @@
 //! Gyre's C interface for Rust. [`ffi`] is the raw interface. The rest is the safe part that
-//! `gyre-stwo` and `gyre-openvm` share: devices and their locks, errors, owned handles and
-//! progress. Programs should depend on one of those crates, which export what their users need of
+//! `gyre-stwo` and `gyre-openvm` share: devices and their locks, errors, owned handles,
+//! progress and batches. Programs should depend on one of those crates, which export what their users need of
 //! this one.
 
+pub mod batch;
 mod device;
 mod error;
 pub mod export;

@@ -10,7 +10,7 @@ use cairo_vm::vm::vm_memory::memory::Memory;
 use stwo_cairo_adapter::builtins::{BuiltinSegments, MemorySegmentAddresses};
 use stwo_cairo_common::memory::MEMORY_ADDRESS_BOUND;
 
-use crate::memory::{Value, invalid_run, widened};
+use crate::memory::{Value, invalid_run, value_of, widened};
 use crate::tables::padded_height;
 use crate::{Error, Result, builtins};
 
@@ -99,10 +99,7 @@ impl<'a> Segments<'a> {
                 offset = n_written - cells + offset % cells;
             }
             match memory.get_maybe_relocatable((index as isize, offset).into()) {
-                Ok(MaybeRelocatable::Int(felt)) => {
-                    let digits = felt.to_le_digits();
-                    Ok(std::array::from_fn(|i| (digits[i / 2] >> (i % 2 * 32)) as u32))
-                }
+                Ok(MaybeRelocatable::Int(felt)) => Ok(value_of(&felt)),
                 Ok(MaybeRelocatable::RelocatableValue(pointer)) => {
                     Ok(widened(self.require_address(pointer)?.into()))
                 }

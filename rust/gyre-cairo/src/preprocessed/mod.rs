@@ -7,7 +7,7 @@ mod roots;
 
 use gyre_stwo::{RowProgram, Witness};
 use gyre_witness::{Builder, Opcode};
-pub use roots::known_root;
+pub use roots::{known_root, root_of_words};
 use stwo::prover::backend::Column as _;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant as Variant;
 use stwo_cairo_common::prover_types::cpu::{FELT252_BITS_PER_WORD, FELT252_N_WORDS};

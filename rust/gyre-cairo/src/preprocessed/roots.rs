@@ -1,5 +1,7 @@
 //! The well-known roots of the preprocessed columns.
 
+use circuit_cairo_verifier::verify::get_preprocessed_root;
+use circuits::blake::HashValue;
 use stwo::core::pcs::PcsConfig;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant::{
     self as Variant, Canonical, CanonicalSmall, CanonicalWithoutPedersen,
@@ -7,13 +9,32 @@ use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTra
 
 use crate::ChannelHash::{self, Blake2s, Blake2sM31, Poseidon252};
 
-/// Committing takes a CPU minutes and gigabytes, so a verifier knows the roots at the usual blowup.
-/// They are written as in a proof's verdict.
-pub fn known_root(variant: Variant, hash: ChannelHash, config: &PcsConfig) -> Option<&'static str> {
-    if config.fri_config.log_blowup_factor != 1 || config.lifting_log_size.is_some() {
-        return None;
+/// Committing takes a CPU minutes and gigabytes, so a verifier knows the roots at the usual blowup,
+/// and those that Starknet's recursion takes. They are written as in a proof's verdict.
+pub fn known_root(variant: Variant, hash: ChannelHash, config: &PcsConfig) -> Option<String> {
+    /// Of the small preprocessed trace.
+    const LOG_ROWS: u32 = 20;
+    match (config.fri_config.log_blowup_factor, config.lifting_log_size, variant, hash) {
+        (1, None, ..) => Some(usual_root(variant, hash).into()),
+        (log_blowup @ 1..=3, Some(log_size), CanonicalSmall, Blake2sM31)
+            if log_size == LOG_ROWS + log_blowup =>
+        {
+            let HashValue(low, high) = get_preprocessed_root(log_size);
+            Some(root_of_words(
+                [low, high].iter().flat_map(|half| half.to_m31_array()).map(|word| word.0),
+            ))
+        }
+        _ => None,
     }
-    Some(match (variant, hash) {
+}
+
+/// Of Blake2s.
+pub fn root_of_words(words: impl IntoIterator<Item = u32>) -> String {
+    words.into_iter().map(|word| format!("{:08x}", word.swap_bytes())).collect()
+}
+
+fn usual_root(variant: Variant, hash: ChannelHash) -> &'static str {
+    match (variant, hash) {
         (Canonical, Blake2s) => "a98e22423bf5d235981f0b36d939ae56ef3be2751c58b032b2831e6e24ba0364",
         (Canonical, Blake2sM31) => {
             "5b49002997ffac06c63a9616f701687e8cc3eb55726b0c08a494312826d54c0a"
@@ -39,5 +60,5 @@ pub fn known_root(variant: Variant, hash: ChannelHash, config: &PcsConfig) -> Op
         (CanonicalSmall, Poseidon252) => {
             "05d30b4449ab831e534acb873ea09821c1f47668a44a577cc8c6949d7f3798c2"
         }
-    })
+    }
 }

@@ -16,15 +16,14 @@ use stwo_cairo_common::preprocessed_columns::preprocessed_trace::{
     MAX_SEQUENCE_LOG_SIZE, PreProcessedTraceVariant as Variant,
 };
 
-use super::link::{HEIGHT, N_ROWS, SEGMENT_START, first_input_of, n_relations};
+use super::link::{HEIGHT, N_ROWS, SEGMENT_START, first_input_of, shape_of_counts};
 use super::memory_tables::{ADDRESS_TABLE, ADDRESSES, BIG, FIRST_VALUE, PUBLIC_TABLE, SMALL};
 use super::records::{Record, Records};
 use super::{WRITERS, counts_of, distinct, inputs_of, link, memory_tables, program, xor_table};
 use crate::memory::invalid_run;
 use crate::opcodes::{Opcode, lists_of};
-use crate::preprocessed::{self, Column};
 use crate::tables::{LEAST_HEIGHT, NAMES, padded_height};
-use crate::{Error, Result, builtins};
+use crate::{Error, Result, builtins, preprocessed};
 
 /// One table of a run. Only the big values may have several.
 pub struct Part {
@@ -137,23 +136,18 @@ impl Assembly {
 
     fn add_if_used(&mut self, table: &'static str) -> Result<()> {
         let n_inputs = self.n_inputs.get(table).copied().unwrap_or(0);
-        let Some(writer) = WRITERS.get(table) else {
-            if n_inputs == 0 {
+        if let Some((n_records, width)) = shape_of_counts(table) {
+            // Every claim has the range checks and the small xors, whether the run uses them or not.
+            let is_xor_12 = table == xor_table::NAME;
+            let is_always_there = table.starts_with("range_check") || table.starts_with("verify");
+            if n_inputs == 0 && (is_xor_12 || !is_always_there) {
                 return Ok(());
             }
-            self.witness.add_zeros(&counts_of(table), xor_table::N_COUNTS, 1)?;
-            return self.add_part(table, 0, 1 << xor_table::LOG_ROWS, Vec::new());
-        };
-        if let Kind::Counted { key_columns } = &writer.kind {
-            // Every claim has the range checks and the xors, whether the run uses them or not.
-            if n_inputs == 0 && !table.starts_with("range_check") && !table.starts_with("verify") {
-                return Ok(());
-            }
-            let height =
-                1 << key_columns.iter().map(|id| Column::of(id).n_index_bits()).sum::<u32>();
-            self.witness.add_zeros(&counts_of(table), height, n_relations(writer))?;
+            let height = if is_xor_12 { 1 << xor_table::LOG_ROWS } else { n_records };
+            self.witness.add_zeros(&counts_of(table), n_records, width)?;
             return self.add_part(table, height, height, Vec::new());
         }
+        let writer = &WRITERS[table];
         if n_inputs == 0 {
             return Ok(());
         }
@@ -214,7 +208,7 @@ impl Assembly {
     }
 }
 
-fn build(builder: &Builder, table: &str) {
+pub fn build(builder: &Builder, table: &str) {
     match table {
         PUBLIC_TABLE => memory_tables::build_public_table(builder),
         ADDRESS_TABLE => memory_tables::build_address_table(builder),

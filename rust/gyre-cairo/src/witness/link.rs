@@ -9,6 +9,9 @@ use super::{WRITERS, counts_of, inputs_of, memory_tables, xor_table};
 use crate::preprocessed::{Column, constants, pedersen};
 use crate::tables::LEAST_HEIGHT;
 
+/// The one counted table that the recursion's circuit has, and Cairo does not.
+pub const RANGE_CHECK_16: &str = "range_check_16";
+
 // The parameters.
 pub const N_ROWS: &str = "its number of rows before padding";
 pub const HEIGHT: &str = "its height";
@@ -37,7 +40,7 @@ pub fn build(builder: &Builder, table: &str) {
         _ => builder.read(&inputs, record, word),
     }));
     match writer.kind {
-        Kind::Opcode | Kind::Chained => {}
+        Kind::Opcode | Kind::Chained | Kind::Gate => {}
         Kind::Builtin => arguments.push(builder.parameter(SEGMENT_START)),
         Kind::Distinct => arguments.push(builder.read_if(enabler, &inputs, row, n_words)),
         Kind::Counted { .. } => arguments.extend(
@@ -48,8 +51,28 @@ pub fn build(builder: &Builder, table: &str) {
     builder.call(function, &arguments);
 }
 
+/// For a gate of the recursion's circuit, whose tables have no padding of their own.
+pub fn link_gate(builder: &Builder, table: &str, input: &[Word]) {
+    let function = Linker { builder, linked: HashMap::new() }.import(&WRITERS[table], |_| true);
+    builder
+        .call(function, &[&[builder.apply(Opcode::Row, &[]), builder.constant(1)], input].concat());
+}
+
+/// The records of a table's array of counts, and their width, if it has one.
+pub fn shape_of_counts(table: &str) -> Option<(usize, usize)> {
+    match WRITERS.get(table) {
+        Some(writer @ Writer { kind: Kind::Counted { key_columns }, .. }) => {
+            let log_rows: u32 = key_columns.iter().map(|id| Column::of(id).n_index_bits()).sum();
+            Some((1 << log_rows, n_relations(writer)))
+        }
+        None if table == xor_table::NAME => Some((xor_table::N_COUNTS, 1)),
+        None if table == RANGE_CHECK_16 => Some((1 << 16, 1)),
+        _ => None,
+    }
+}
+
 /// Of a counted table.
-pub fn n_relations(writer: &Writer) -> usize {
+fn n_relations(writer: &Writer) -> usize {
     writer.function.n_arguments as usize - 2 - writer.n_input_words
 }
 
@@ -118,6 +141,7 @@ impl Linker<'_> {
                 // The host has counted these, since their heights are needed first.
                 Some(_) => {}
                 None if table == xor_table::NAME => xor_table::count(builder, input),
+                None if table == RANGE_CHECK_16 => builder.count(&counts_of(table), input[0], 0),
                 None => memory_tables::count(builder, table, input[0]),
             }
             Vec::new()

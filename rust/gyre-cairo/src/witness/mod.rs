@@ -16,10 +16,12 @@ mod xor_table;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-pub use assembly::{Assembly, Part};
+pub use assembly::{Assembly, Part, build};
 use gyre_cairo_writers::Writer;
 use gyre_stwo::RowProgram;
 use gyre_witness::Builder;
+pub use link::{N_ROWS, RANGE_CHECK_16, link_gate, shape_of_counts};
+pub use records::words_of;
 
 use crate::Result;
 
@@ -49,6 +51,6 @@ fn inputs_of(table: &str) -> String {
 }
 
 /// The name of the array in which a table's rows are counted, with a word for each relation.
-fn counts_of(table: &str) -> String {
+pub fn counts_of(table: &str) -> String {
     format!("counts of {table}")
 }

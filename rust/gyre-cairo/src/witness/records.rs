@@ -1,8 +1,10 @@
-//! A prover input's lists as words, without a copy.
+//! Lists of upstream's types as words, without a copy.
 
 use std::mem::offset_of;
 use std::slice;
 
+use stwo::core::fields::cm31::CM31;
+use stwo::core::fields::qm31::QM31;
 use stwo_cairo_adapter::memory::EncodedMemoryValueId;
 use stwo_cairo_common::prover_types::cpu::CasmState;
 
@@ -13,12 +15,14 @@ pub unsafe trait Record {}
 // SAFETY: the assertions below cover what Rust leaves open.
 unsafe impl Record for CasmState {}
 unsafe impl Record for EncodedMemoryValueId {}
+unsafe impl Record for QM31 {}
 unsafe impl Record for u128 {}
 unsafe impl Record for [u32; 8] {}
 
 const _: () = {
     assert!(size_of::<CasmState>() == 12 && size_of::<EncodedMemoryValueId>() == 4);
     assert!(offset_of!(CasmState, ap) == 4 && offset_of!(CasmState, fp) == 8);
+    assert!(size_of::<QM31>() == 16 && offset_of!(QM31, 1) == 8 && offset_of!(CM31, 1) == 4);
     assert!(cfg!(target_endian = "little"));
 };
 
@@ -34,8 +38,11 @@ impl<T> Records<T> {
 
 impl<T: Record> AsRef<[u32]> for Records<T> {
     fn as_ref(&self) -> &[u32] {
-        let items = self.items.get(self.first..).unwrap_or_default();
-        // SAFETY: by `Record`'s contract.
-        unsafe { slice::from_raw_parts(items.as_ptr().cast(), items.len() * Self::WIDTH) }
+        words_of(self.items.get(self.first..).unwrap_or_default())
     }
+}
+
+pub fn words_of<T: Record>(items: &[T]) -> &[u32] {
+    // SAFETY: by `Record`'s contract.
+    unsafe { slice::from_raw_parts(items.as_ptr().cast(), items.len() * Records::<T>::WIDTH) }
 }

@@ -24,6 +24,8 @@ pub enum Kind {
     Distinct,
     /// One for each input that it is fed.
     Chained,
+    /// One for each gate of a circuit, whose wires' values are the input.
+    Gate,
     /// Those of some preprocessed columns, which have the inputs. The extra arguments are a row's
     /// counts, one for each relation.
     Counted { key_columns: Vec<String> },

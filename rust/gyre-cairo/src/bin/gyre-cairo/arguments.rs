@@ -1,15 +1,15 @@
 //! The command line. Doc comments here are the text of `--help`.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::{Args, Parser};
-use gyre_cairo::{
-    DEFAULT_PARAMS, Device, DeviceOptions, ProofFormat, ProverParameters, Result, read_params,
-};
+use clap::{Args, Parser, value_parser};
+use gyre_cairo::terminal::say;
+use gyre_cairo::{Arguments, Device, DeviceOptions, Result};
 use starknet_ff::FieldElement;
 
-use super::log::say;
+use super::job::{Job, ProofSettings, RunSettings, SidePaths};
 
 /// Proves Cairo programs on a GPU or the CPU, to the bytes of stwo-cairo 1.3.0
 #[derive(Parser)]
@@ -19,6 +19,10 @@ pub enum Command {
     Prove(Prove),
     /// Print the program's hash and output, if the proof is accepted
     Verify(Verify),
+    /// Run a task, and print its output
+    Run(Run),
+    /// Prove jobs that each have their own task and arguments, on all GPUs
+    Batch(Batch),
     /// Compile the kernels of every table into the cache
     Compile(Engine),
     /// Prove one run again and again, and print the times as JSON
@@ -27,19 +31,35 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Prove {
-    /// Compiled Cairo 0 programs, Cairo 1 executables or prover inputs
-    #[arg(required = true, value_name = "PROGRAM")]
-    pub programs: Vec<PathBuf>,
-    /// The proof's file. With several programs, a folder that takes NAME.proof for each
+    /// Cairo 0 programs, Cairo 1 executables, PIEs, lists of tasks or prover inputs
+    #[arg(required = true, value_name = "TASK")]
+    pub tasks: Vec<PathBuf>,
+    /// The proof's file. With several tasks, a folder that takes NAME.proof for each
     #[arg(short, long, value_name = "PROOF")]
     pub out: PathBuf,
-    #[arg(long, default_value = "json", alias = "proof_format")]
-    pub format: ProofFormat,
-    /// Print a line of JSON for each program
+    /// Print a line of JSON for each task
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub run: Run,
+    pub input: Input,
+    #[command(flatten)]
+    pub proof: ProofSettings,
+    #[command(flatten)]
+    pub sides: SidePaths,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+#[derive(Args)]
+pub struct Run {
+    pub task: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub sides: SidePaths,
 }
 
 #[derive(Args)]
@@ -51,6 +71,9 @@ pub struct Verify {
     /// Those that this program declares, in its order, if they are not all eleven
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "program_hash")]
     pub builtins: Vec<String>,
+    /// Reject a proof of any other output than this JSON list. A recursive proof needs it
+    #[arg(long, value_name = "FILE")]
+    pub program_output: Option<PathBuf>,
     /// Reject a weaker proof [default: 88, or 84 where only the run's size keeps it below that]
     #[arg(long, value_name = "BITS")]
     pub min_security: Option<u32>,
@@ -65,33 +88,60 @@ pub struct Verify {
 }
 
 #[derive(Args)]
-pub struct Bench {
-    pub program: PathBuf,
-    /// Warm proofs
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
-    pub repeats: u16,
-    /// Write the last proof, as JSON
+pub struct Batch {
+    /// Lines like {"task": PATH, "arguments": [1, 2], "out": PATH}; - reads standard input
+    pub jobs: PathBuf,
+    /// Worker processes [default: one for each GPU]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub workers: Option<u32>,
+    /// Seconds that an attempt may take
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    pub timeout: Option<u32>,
+    /// Write the totals and loads, as JSON
     #[arg(long, value_name = "FILE")]
-    pub export: Option<PathBuf>,
+    pub report: Option<PathBuf>,
+    /// A batch starts a worker with its own words, and then this.
+    #[arg(hide = true)]
+    pub worker_socket: Option<i32>,
+    #[command(flatten, next_help_heading = "For jobs that give none")]
+    pub run: RunSettings,
     #[command(flatten)]
-    pub run: Run,
+    pub proof: ProofSettings,
+    #[command(flatten, next_help_heading = "Devices")]
+    pub engine: Engine,
 }
 
 #[derive(Args)]
-pub struct Run {
-    /// stwo-cairo's prover parameters [default: its own]
-    #[arg(long, value_name = "FILE", alias = "params_json")]
-    pub params: Option<PathBuf>,
-    /// An executable's arguments, or a Cairo 0 program's input
-    #[arg(long, value_name = "FILE", alias = "program_arguments_file")]
-    pub arguments: Option<PathBuf>,
+pub struct Bench {
+    pub task: PathBuf,
+    /// Warm proofs
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
+    pub repeats: u16,
+    /// Write the last proof
+    #[arg(long, value_name = "FILE")]
+    pub export: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub proof: ProofSettings,
     #[command(flatten)]
     pub engine: Engine,
 }
 
-impl Run {
-    pub fn params(&self) -> Result<ProverParameters> {
-        self.params.as_deref().map_or(Ok(DEFAULT_PARAMS), read_params)
+#[derive(Args)]
+pub struct Input {
+    /// An executable's arguments, as 1,2 or a file of JSON. Or a file with a Cairo 0 program's input
+    #[arg(long, value_name = "VALUES|FILE", allow_hyphen_values = true)]
+    #[arg(aliases = ["arguments-file", "program_arguments_file"])]
+    arguments: Option<OsString>,
+    #[command(flatten)]
+    run: RunSettings,
+}
+
+impl Input {
+    pub fn job(&self, task: &Path, proof: &ProofSettings, sides: &SidePaths) -> Result<Job> {
+        let arguments = self.arguments.as_ref().map(|word| Arguments::of_word(word, Path::new("")));
+        Job::new(task, arguments, &self.run, proof, sides)
     }
 }
 
@@ -109,13 +159,17 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn open(&self) -> Result<Device> {
-        let device = Device::open(&DeviceOptions {
+    pub fn options(&self) -> DeviceOptions {
+        DeviceOptions {
             choice: self.device.clone(),
             ranks: self.ranks,
             memory_bytes: self.memory.map(|size| size.0.try_into().unwrap_or(usize::MAX)),
             ..Default::default()
-        })?;
+        }
+    }
+
+    pub fn open(&self) -> Result<Device> {
+        let device = Device::open(&self.options())?;
         say(&format!("using {}", device.description()));
         device.notes().iter().for_each(|note| say(&format!("note: {note}")));
         Ok(device)

@@ -1,54 +1,47 @@
-//! `bench` times the proofs of one run, each from its prover input.
+//! `bench` times warm proofs of one task. A Cairo proof is timed from the prover input, and a
+//! recursive one from the task's file. Neither time includes verifying, as the peers' do not.
 
-use std::slice;
+use std::iter;
 use std::time::Instant;
 
-use gyre_cairo::{
-    CairoChannel, ProofFormat, Prover, ProverParameters, Result, Traces, compile_kernels,
-    self_check,
-};
+use gyre_cairo::{Result, compile_kernels};
 use serde_json::json;
 
 use super::arguments::Bench;
-use super::log::{milliseconds_since, timed, with_stages};
+use super::job::SidePaths;
+use super::log::milliseconds_since;
+use super::provers::Provers;
+use super::report::Report;
 use super::{outputs, print};
 
-pub fn bench<MC: CairoChannel>(arguments: &Bench, params: &ProverParameters) -> Result<()> {
-    let programs = slice::from_ref(&arguments.program);
-    let export = outputs::reserve(arguments.export.as_slice(), programs, &arguments.run)?.pop();
-    let device = arguments.run.engine.open()?;
-    let input = gyre_cairo::run(&arguments.program, arguments.run.arguments.as_deref())?;
-    let traces = Traces::write(input.clone(), params)?;
-    // The times leave out verifying, as the peer's do.
-    let mut prover = Prover::<MC>::new(&device, params)?.without_self_check();
+pub fn bench(arguments: &Bench) -> Result<()> {
+    let mut job = arguments.input.job(&arguments.task, &arguments.proof, &SidePaths::default())?;
+    job.sides.clear();
+    let files = outputs::reserve(iter::once((&job, arguments.export.as_ref())))?;
+    let provers = Provers::new(arguments.engine.open()?);
 
+    let ran = job.run(&|_| {})?;
     let start = Instant::now();
-    compile_kernels(&device)?;
-    let mut proof = prover.prove(&traces)?;
+    compile_kernels(&provers.device)?;
+    let first = provers.prove(&job, ran)?;
     let cold_ms = milliseconds_since(start);
+    let (mut contents, _) = first.finish()?;
     let mut runs = Vec::new();
     for _ in 0..arguments.repeats {
-        let input = input.clone();
-        let (traces, traces_ms) = timed(|| Traces::write(input, params))?;
-        let ((made, stages), proving_ms) = timed(|| with_stages(|| prover.prove(&traces)))?;
-        let ms = traces_ms + proving_ms;
-        self_check::<MC>(&made)?;
-        runs.push((ms, stages));
-        proof = made;
+        let start = Instant::now();
+        let proved = provers.prove(&job, job.run(&|_| {})?)?;
+        let whole_ms = milliseconds_since(start);
+        let report: Report;
+        (contents, report) = proved.finish()?;
+        let from_input_ms = report.preprocessing_ms + report.ms_from_input();
+        runs.push((if job.is_recursive() { whole_ms } else { from_input_ms }, report));
     }
-    export.map(|file| file.write::<MC>(&proof, ProofFormat::Json)).transpose()?;
+    outputs::write(&files[0], &contents)?;
 
     let runs_ms: Vec<_> = runs.iter().map(|(ms, _)| *ms).collect();
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (ms, stages) = &runs[runs.len() / 2];
-    print(json!({
-        "device": device.name(),
-        "steps": traces.n_steps(),
-        "cells": traces.n_cells(),
-        "ms": ms,
-        "runs_ms": runs_ms,
-        "cold_ms": cold_ms,
-        "stages": stages,
-        "peak_bytes": prover.peak_bytes(),
-    }))
+    let (ms, report) = &runs[runs.len() / 2];
+    let mut line = json!(report);
+    (line["ms"], line["runs_ms"], line["cold_ms"]) = (json!(ms), json!(runs_ms), json!(cold_ms));
+    print(line)
 }

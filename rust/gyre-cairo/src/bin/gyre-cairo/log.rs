@@ -1,38 +1,16 @@
 //! Errors for the terminal, and the times of a proof's stages.
 
 use std::fmt::Debug;
-use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use gyre_cairo::Error;
+use gyre_cairo::terminal::say;
 use serde::Serialize;
 use tracing::field::Field;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::Registry;
-
-/// Controls, and what would mislead a reader: unusual spaces, line separators, direction marks.
-pub fn is_invisible(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{a0}' | '\u{61c}' | '\u{2000}'..='\u{200f}' | '\u{feff}')
-        || matches!(character, '\u{2028}'..='\u{202f}' | '\u{2060}'..='\u{206f}')
-}
-
-/// Messages quote users' files and their names, so they are escaped and cut short.
-pub fn say(message: &str) {
-    const MOST_CHARACTERS: usize = 4000;
-    let mut text = String::new();
-    for character in message.chars().take(MOST_CHARACTERS) {
-        match character {
-            '\n' => text.push_str("\n  "),
-            _ if is_invisible(character) => text.extend(character.escape_default()),
-            _ => text.push(character),
-        }
-    }
-    // A closed standard error must not change the exit code, as the panic of `eprintln!` would.
-    _ = writeln!(std::io::stderr(), "{text}");
-}
 
 pub fn report(error: &Error) {
     say(&format!("gyre-cairo: {error}"));

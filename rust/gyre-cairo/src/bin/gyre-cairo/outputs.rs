@@ -1,48 +1,69 @@
-//! Where a command's proofs go. None may take the place of an input, or of another proof.
+//! Where a command's outputs go. None may take the place of an input, or of another output.
 
 use std::collections::HashSet;
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
 use gyre_cairo::{ProofFile, Result, about_file};
 
-use super::arguments::{Prove, Run};
+use super::arguments::Prove;
+use super::job::Job;
 
-/// One for each program.
-pub fn proof_paths(arguments: &Prove) -> Result<Vec<PathBuf>> {
-    let Prove { programs, out, .. } = arguments;
-    if programs.len() == 1 {
+/// One for each task.
+pub fn proof_paths(Prove { tasks, out, .. }: &Prove) -> Result<Vec<PathBuf>> {
+    if tasks.len() == 1 {
         return Ok(vec![out.clone()]);
     }
-    let names = programs.iter().map(|program| program.file_name().unwrap_or_default());
+    let names = tasks.iter().map(|task| task.file_name().unwrap_or_default());
     let paths: Vec<_> =
         names.map(|name| out.join(Path::new(name).with_extension("proof"))).collect();
     let mut seen = HashSet::new();
-    let target = |path: &PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
-    if let Some(path) = paths.iter().find(|path| !seen.insert(target(path))) {
-        return Err(about_file(path, "two programs have one name, and would both be proved to it"));
+    if let Some(path) = paths.iter().find(|path| !seen.insert(*path)) {
+        return Err(about_file(path, "two tasks have one name, and would both be proved to it"));
     }
     fs::create_dir_all(out)
-        .map_err(|error| about_file(out, format!("several programs need a folder: {error}")))?;
+        .map_err(|error| about_file(out, format!("several tasks need a folder: {error}")))?;
     Ok(paths)
 }
 
-/// Refuses a path that leads, by whatever name, to a file that the command reads.
-pub fn reserve(paths: &[PathBuf], programs: &[PathBuf], run: &Run) -> Result<Vec<ProofFile>> {
-    let inputs = programs.iter().chain(&run.arguments).chain(&run.params);
-    let inputs: HashSet<_> = inputs.filter_map(|path| identity(path)).collect();
-    let reserve_one = |path: &PathBuf| match identity(path) {
-        Some(file) if inputs.contains(&file) => {
-            Err(about_file(path, "it is an input, and the proof would replace it"))
+/// For each job the file of its proof, if it has one, and then those of its sides.
+pub fn reserve<'a>(
+    jobs: impl Iterator<Item = (&'a Job, Option<&'a PathBuf>)> + Clone,
+) -> Result<Vec<Vec<ProofFile>>> {
+    let inputs: HashSet<_> =
+        jobs.clone().flat_map(|(job, _)| &job.inputs).filter_map(|path| place_of(path)).collect();
+    let mut outputs = HashSet::new();
+    let mut reserve_one = |path: &PathBuf| match place_of(path) {
+        Some(place) if inputs.contains(&place) => {
+            Err(about_file(path, "it is an input, and an output would replace it"))
+        }
+        Some(place) if !outputs.insert(place.clone()) => {
+            Err(about_file(path, "two outputs would both be written to it"))
         }
         _ => ProofFile::reserve(path),
     };
-    paths.iter().map(reserve_one).collect()
+    let of_job = |(job, proof): (&'a Job, Option<&'a PathBuf>)| {
+        proof
+            .into_iter()
+            .chain(job.sides.iter().map(|(_, path)| path))
+            .map(&mut reserve_one)
+            .collect()
+    };
+    jobs.map(of_job).collect()
 }
 
-/// `None` where there is nothing to lose, as with a terminal or a new file.
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    let metadata = fs::metadata(path).ok()?;
-    metadata.is_file().then(|| (metadata.dev(), metadata.ino()))
+/// The proof comes last, so that whoever finds it has the other outputs too.
+pub fn write(files: &[ProofFile], contents: &[Vec<u8>]) -> Result<()> {
+    iter::zip(files, contents).rev().try_for_each(|(file, bytes)| file.write_bytes(bytes))
+}
+
+/// What all names of a file share: its identity, or for a new file its folder's with its name. It is
+/// `None` where there is nothing to lose, as with a terminal.
+fn place_of(path: &Path) -> Option<(u64, u64, PathBuf)> {
+    if let Ok(file) = fs::metadata(path) {
+        return file.is_file().then(|| (file.dev(), file.ino(), PathBuf::new()));
+    }
+    let folder = fs::metadata(Path::new(".").join(path.parent()?)).ok()?;
+    Some((folder.dev(), folder.ino(), path.file_name()?.into()))
 }

@@ -1,6 +1,7 @@
 //! Runs programs side by side, since one core's VM cannot keep a GPU busy.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -59,7 +60,7 @@ impl<T: Send + 'static> Runs<T> {
     }
 }
 
-pub fn refused_thread(error: std::io::Error) -> Error {
+pub fn refused_thread(error: impl Display) -> Error {
     Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {error}"))
 }
 

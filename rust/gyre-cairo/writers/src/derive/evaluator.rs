@@ -109,6 +109,14 @@ impl<'a> Evaluator<'a> {
                 self.variables.insert(name.ident.to_string(), value);
                 Ok(())
             }
+            // A gate's preprocessed columns, which only its lookups read.
+            Stmt::Local(syn::Local { pat, init: Some(init), .. })
+                if text_of(&init.expr).starts_with("preprocessed_columns.") =>
+            {
+                let names = Contents::of(|contents| contents.visit_pat(pat)).names;
+                self.variables.extend(names.into_iter().map(|name| (name, Value::Opaque)));
+                Ok(())
+            }
             Stmt::Expr(Expr::Assign(assign), _) => self.assign(&assign.left, &assign.right),
             _ => bail!("this kind of statement is unknown"),
         };
@@ -182,6 +190,12 @@ impl<'a> Evaluator<'a> {
                 if state.fields.iter().map(|f| text_of(&f.member)).eq(REGISTERS) =>
             {
                 self.list(state.fields.iter().map(|field| &field.expr)).map(Value::List)
+            }
+            Expr::Index(index) if text_of(&index.index) == "row_index" => {
+                match self.expression(&index.expr)? {
+                    Value::Opaque => Ok(Value::Opaque),
+                    other => bail!("{other:?} has no rows"),
+                }
             }
             Expr::Index(index) => self.item(&index.expr, index_of(&index.index)?),
             Expr::Field(field) => {

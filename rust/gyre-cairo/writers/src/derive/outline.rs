@@ -24,10 +24,14 @@ impl<'a> Outline<'a> {
     /// Nothing if the table has no generated writer.
     pub fn of(name: &str, file: &'a syn::File) -> Result<Option<Self>> {
         let (mut function, mut input, mut first_field) = (None, Type::List(Vec::new()), None);
-        let mut statements: &[Stmt] = &[];
+        // Cairo's tables collect their inputs in a generator, and a circuit's have none.
+        let (mut statements, mut is_gate): (&[Stmt], _) = (&[], false);
         for item in &file.items {
             match item {
                 Item::Fn(found) if found.sig.ident == "write_trace_simd" => function = Some(found),
+                Item::Fn(found) if found.sig.ident == "write_trace" => {
+                    (statements, is_gate) = (&found.block.stmts, true);
+                }
                 Item::Type(alias) if alias.ident == "PackedInputType" => {
                     input = Type::of(&alias.ty)?
                 }
@@ -47,7 +51,10 @@ impl<'a> Outline<'a> {
             }
         }
         let Some(function) = function else { return Ok(None) };
-        let (kind, n_extra_arguments) = kind_of(first_field.context("it has no generator")?)?;
+        let (kind, n_extra_arguments) = match is_gate {
+            true => (Kind::Gate, 0),
+            false => kind_of(first_field.context("it has no generator")?)?,
+        };
         let mut wires = HashMap::new();
         for statement in statements {
             let Some((list, target)) = wire_in(statement)? else { continue };

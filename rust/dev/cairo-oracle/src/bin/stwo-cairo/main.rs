@@ -1,18 +1,16 @@
-//! The program `stwo-cairo`: upstream's Cairo prover and verifier, untouched, behind a command
-//! line. Tests compare `gyre-cairo` with it, and benchmarks time it. The two share no code.
+//! Upstream's Cairo prover and verifier.
 
 mod prover;
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use cairo_air::CairoProof;
 use cairo_air::utils::{ProofFormat, binary_deserialize_from_file, deserialize_proof_from_file};
 use cairo_air::verifier::verify_cairo_ex;
-use cairo_vm::cairo_run::{CairoRunConfig, cairo_run};
-use cairo_vm::hint_processor::builtin_hint_processor::builtin_hint_processor_definition as hints;
+use cairo_oracle::{median, milliseconds, run};
 use cairo_vm::types::layout_name::LayoutName;
 use clap::Parser;
 use serde::Serialize;
@@ -24,23 +22,15 @@ use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerk
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
-use stwo_cairo_adapter::adapter::adapt;
-use stwo_cairo_adapter::{ExecutionResources, ProverInput};
 use stwo_cairo_prover::prover::{ChannelHash, ProverParameters};
 use stwo_cairo_serialize::{CairoDeserialize, CairoSerialize};
 
+/// Does something with proofs of these prover parameters.
 #[derive(Parser)]
-enum Command {
-    /// Runs a compiled program, and prints the uses of each opcode table and builtin.
-    Count { program: PathBuf },
-    /// Runs a compiled program, and writes it as a prover input.
-    Adapt { program: PathBuf, out: PathBuf },
-    /// Does something with proofs of these prover parameters.
-    With {
-        params: PathBuf,
-        #[command(subcommand)]
-        task: Task,
-    },
+struct Arguments {
+    params: PathBuf,
+    #[command(subcommand)]
+    task: Task,
 }
 
 #[derive(clap::Subcommand)]
@@ -60,46 +50,19 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    match Command::parse() {
-        Command::Count { program } => {
-            let resources = ExecutionResources::from_prover_input(&run(&program)?);
-            let steps: usize = resources.opcodes_instance_counter.values().sum();
-            println!("{:#}", json!({"steps": steps, "resources": resources}));
-            Ok(())
-        }
-        Command::Adapt { program, out } => {
-            Ok(fs::write(out, serde_json::to_vec(&run(&program)?)?)?)
-        }
-        Command::With { params, task } => {
-            let params: ProverParameters = serde_json::from_slice(&fs::read(params)?)?;
-            match params.channel_hash {
-                ChannelHash::Blake2s => perform::<Blake2sMerkleChannel>(task, params),
-                ChannelHash::Blake2sM31 => perform::<Blake2sM31MerkleChannel>(task, params),
-                ChannelHash::Poseidon252 => perform::<Poseidon252MerkleChannel>(task, params),
-            }
-        }
+    let Arguments { params, task } = Arguments::parse();
+    let params: ProverParameters = serde_json::from_slice(&fs::read(params)?)?;
+    match params.channel_hash {
+        ChannelHash::Blake2s => perform::<Blake2sMerkleChannel>(task, params),
+        ChannelHash::Blake2sM31 => perform::<Blake2sM31MerkleChannel>(task, params),
+        ChannelHash::Poseidon252 => perform::<Poseidon252MerkleChannel>(task, params),
     }
-}
-
-fn run(program: &Path) -> Result<ProverInput> {
-    let config = CairoRunConfig {
-        layout: LayoutName::all_cairo_stwo,
-        proof_mode: true,
-        trace_enabled: true,
-        fill_holes: true,
-        relocate_trace: false,
-        disable_trace_padding: true,
-        ..Default::default()
-    };
-    adapt(&cairo_run(&fs::read(program)?, &config, &mut hints::BuiltinHintProcessor::new_empty())?)
 }
 
 /// The command's total leaves out verifying and writing the proof.
 fn report(running_ms: f64, times: prover::Times) -> serde_json::Value {
     let prover::Times { preprocessing_ms, first_traces_ms, mut proving_ms } = times;
     let runs_ms = proving_ms.split_off(1);
-    let mut sorted = runs_ms.clone();
-    sorted.sort_by(f64::total_cmp);
     let command = json!({
         "running_ms": running_ms,
         "preprocessing_ms": preprocessing_ms,
@@ -107,7 +70,7 @@ fn report(running_ms: f64, times: prover::Times) -> serde_json::Value {
         "proving_ms": proving_ms[0],
         "total_ms": running_ms + preprocessing_ms + first_traces_ms + proving_ms[0],
     });
-    json!({"ms": sorted.get(sorted.len() / 2), "runs_ms": runs_ms, "command": command})
+    json!({"ms": median(&runs_ms), "runs_ms": runs_ms, "command": command})
 }
 
 fn perform<MC: MerkleChannel>(task: Task, params: ProverParameters) -> Result<()>
@@ -119,8 +82,8 @@ where
     match task {
         Task::Prove { program, folder, repeats } => {
             let start = Instant::now();
-            let input = run(&program)?;
-            let running_ms = prover::milliseconds(start.elapsed());
+            let input = run(&program, None, LayoutName::all_cairo_stwo)?;
+            let running_ms = milliseconds(start.elapsed());
             let (proof, times) = prover::prove::<MC>(&input, params, repeats)?;
             prover::write_every_format(&proof, &folder)?;
             println!("{}", report(running_ms, times));

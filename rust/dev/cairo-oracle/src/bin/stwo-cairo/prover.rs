@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use cairo_air::CairoProof;
 use cairo_air::utils::{ProofFormat, serialize_proof_to_file};
+use cairo_oracle::milliseconds;
 use clap::ValueEnum;
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
@@ -35,10 +36,6 @@ pub struct Times {
     pub first_traces_ms: f64,
     /// From finished base traces: the first proof, and then the warm ones.
     pub proving_ms: Vec<f64>,
-}
-
-pub fn milliseconds(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1e3
 }
 
 /// Notes when upstream has written the base trace.

@@ -1,0 +1,59 @@
+//! What a program is given.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use cairo_vm::Felt252;
+
+use crate::error::about_file;
+use crate::{Error, Result, felt, files};
+
+const MOST_ARGUMENT_BYTES: u64 = 4 << 30;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Arguments {
+    /// A Cairo 0 program's `program_input`, or a JSON list of an executable's arguments.
+    File(PathBuf),
+    /// What such a file would hold.
+    Json(String),
+    /// An executable's arguments as scarb takes them: `1,2`.
+    Values(String),
+}
+
+impl Arguments {
+    /// Values, unless `word` names a file from `folder` or does not begin as a number does.
+    pub fn of_word(word: &OsStr, folder: &Path) -> Self {
+        let is_number = |first: &str| felt::parse_integer(first.trim()).is_some();
+        let is_list =
+            |text: &&str| text.is_empty() || text.split([',', ' ']).next().is_some_and(is_number);
+        match (folder.join(word), word.to_str().filter(is_list)) {
+            (path, Some(values)) if values.is_empty() || !path.exists() || path.is_dir() => {
+                Self::Values(values.into())
+            }
+            (path, _) => Self::File(path),
+        }
+    }
+
+    pub(super) fn text(&self) -> Result<String> {
+        match self {
+            Self::File(path) => files::read_text(path, MOST_ARGUMENT_BYTES),
+            Self::Json(text) => Ok(text.clone()),
+            Self::Values(values) => Err(Error::invalid_input(format!(
+                "a Cairo 0 program takes its program_input from a file, and there is none named {values:?}"
+            ))),
+        }
+    }
+
+    pub(super) fn felts(&self) -> Result<Vec<Felt252>> {
+        let wrong = |cause| Error::invalid_input(format!("the arguments: {cause}"));
+        match self {
+            Self::File(path) => {
+                felt::list_from_json(&self.text()?).map_err(|cause| about_file(path, cause))
+            }
+            Self::Json(text) => felt::list_from_json(text).map_err(wrong),
+            Self::Values(values) => {
+                felt::list_from_words(values.split_terminator(',')).map_err(wrong)
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+// Outputs the sum of program_input's `values`, times its `weight`.
+%builtins output
+
+const MOST_VALUES = 100;
+
+func sum(values: felt*, n) -> felt {
+    if (n == 0) {
+        return 0;
+    }
+    let rest = sum(values + 1, n - 1);
+    return values[0] + rest;
+}
+
+func main{output_ptr: felt*}() {
+    alloc_locals;
+    local values: felt*;
+    local weight;
+    %{ ids.weight = program_input['weight'] %}
+    %{
+        values = [int(value, 16) for value in program_input['values']]
+        assert len(values) <= ids.MOST_VALUES
+        ids.values = segments.gen_arg(values)
+    %}
+    let total = sum(values, nondet %{ len(values) %});
+    assert [output_ptr] = weight * total;
+    let output_ptr = output_ptr + 1;
+    return ();
+}
