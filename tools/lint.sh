@@ -16,8 +16,7 @@ run_step() {
     clippy)
       local options=(--locked --all-targets -- -D warnings)
       tools/setup/cargo.sh clippy --profile quick "${options[@]}"
-      tools/setup/cargo_for_cairo.sh clippy --profile conformance --workspace \
-        ${CAIRO_LEAN:+--no-default-features} "${options[@]}"
+      tools/setup/cargo_for_cairo.sh clippy --profile conformance --workspace "${options[@]}"
       ;;
     rustfmt)
       tools/setup/cargo.sh fmt --check && tools/setup/cargo_for_cairo.sh fmt --all --check &&

@@ -49,7 +49,7 @@ class BatchTest(CairoTest):
             self.sum_of([6, 7], "first", id="first"),
             endless | {"arguments": {"stride": 0}, "max_steps": 1000},
             endless | {"arguments": {"stride": 1 << 40}, "out": "hungry"},
-            self.sum_of("0,1", "panic"),
+            self.sum_of([0, 1], "panic"),
             self.sum_of([1, 2], "typo", argument=1),
             {"task": pie("few_steps"), "out": "pie", "params": salted, "format": "binary"},
             {"task": program("few_steps"), "out": "last", "program_output": "output.json"},
@@ -108,7 +108,7 @@ class BatchTest(CairoTest):
 
     def test_a_worker_that_is_ended_is_started_again(self) -> None:
         endless = {"task": program("endless"), "arguments": {"stride": 0}, "out": "endless"}
-        code, (slow, next_one) = self.batch([endless, self.sum_of("0,1", "panic")], "--timeout", 1)
+        code, (slow, next_one) = self.batch([endless, self.sum_of([0, 1], "panic")], "--timeout", 1)
         self.assertEqual((code, slow["attempts"], slow["stage"]), (3, 3, "running"))
         self.assertIn("timeout of 1 second", slow["error"])
         self.assertIn("the first is zero", next_one["error"])

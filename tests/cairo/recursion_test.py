@@ -21,7 +21,7 @@ from support import (
 )
 
 # The start of the SHA-256 of upstream's proof, for a build that lacks its prover.
-RECORDED = "TODO"
+RECORDED = "78e9f411643b2acd83c619e20347c0e0"
 
 
 @cache

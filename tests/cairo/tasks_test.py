@@ -59,9 +59,13 @@ class ArgumentsTest(CairoTest):
             self.assertEqual(outputs_of(executable(), "--arguments", given), [13, 42])
         self.assertEqual(outputs_of(executable(), "--arguments", "-1,2"), [1, PRIME - 2])
 
-    def test_a_file_that_is_named_like_a_value_is_read(self) -> None:
-        result = run(executable(), "--arguments", "7", cwd=saved("7", [2, 3]).parent)
-        self.assertEqual(json.loads(output_of(result))["output"], ["0x5", "0x6"])
+    def test_a_file_that_is_named_like_a_value_is_not_guessed_at(self) -> None:
+        flags, folder = [executable(), "--arguments"], saved("6,7", [2, 3]).parent
+        self.assert_fails(run(*flags, "6,7", cwd=folder), 2, "write ./6,7 for the file")
+        for given, product in (("./6,7", "0x6"), ("6,7,", "0x2a")):
+            self.assertEqual(
+                json.loads(output_of(run(*flags, given, cwd=folder)))["output"][1], product
+            )
 
     def test_an_argument_is_never_reduced(self) -> None:
         for value in (PRIME, PRIME + 7, -PRIME):
@@ -111,17 +115,21 @@ class BootloaderTest(CairoTest):
         for task, name in zip(self.tasks, ("blake", "pedersen", "poseidon"), strict=True):
             task["program_hash_function"] = name
 
-    def test_a_list_gives_upstreams_prover_input_and_files(self) -> None:
+    def test_a_list_gives_upstreams_prover_input_and_preimage(self) -> None:
         ours, theirs = scratch("input.json"), scratch("input.json")
-        files = {key: scratch(key) for key in ("fact_topologies_path", "output_preimage_dump_path")}
-        paths = {key: str(path) for key, path in files.items()}
-        tasks = saved("tasks.json", {"tasks": self.tasks, "single_page": False} | paths)
+        dump = scratch("preimage.json")
+        contents = {
+            "tasks": self.tasks,
+            "single_page": False,
+            "output_preimage_dump_path": str(dump),
+        }
+        tasks = saved("tasks.json", contents)
         output_of(call("cairo-runner", "adapt", privacy_bootloader(), theirs, "--input", tasks))
-        expected = [path.rename(path.with_name("theirs")).read_bytes() for path in files.values()]
+        expected = dump.rename(dump.with_name("theirs")).read_bytes()
         output = outputs_of(tasks, "--bootloader", "privacy", "--save-input", ours)
         self.assertTrue(prover_input(ours) == prover_input(theirs))
-        self.assertEqual([path.read_bytes() for path in files.values()], expected)
-        preimage = [int(word, 16) for word in json.loads(expected[1])]
+        self.assertEqual(dump.read_bytes(), expected)
+        preimage = [int(word, 16) for word in json.loads(expected)]
         self.assertEqual(parts_of(preimage), [outputs_of(program("ledger_small")), [42], [13, 42]])
         self.assertEqual(outputs_of(ours), output)
         # Upstream's tools take the two in this order.
@@ -182,10 +190,12 @@ class BootloaderTest(CairoTest):
 
         archive = scratch("photos.zip")
         zipfile.ZipFile(archive, "w").close()
-        twice = scratch("twice")
+        twice, packed = scratch("twice"), {"type": "CompositePackedOutput", "outputs": [1.5]}
         cases: list[tuple[list[object], str]] = [
-            ([list_of(user_args=[1])], "unknown field `user_args`"),
-            ([list_of(user_args_list=[1, PRIME])], "not below the prime"),
+            ([list_of(user_args=[1])], "`tasks.0.user_args` is unknown"),
+            ([saved("tasks.json", {"tasks": []})], "has no task"),
+            ([saved("tasks.json", {"tasks": [], "packed_outputs": [packed]})], "tasks.json: "),
+            ([list_of(user_args_list=[1, PRIME])], "task 1: the arguments: item 2"),
             ([list_of(type="CairoPiePath")], "task 1: its file or its arguments are not"),
             ([list_of(program_hash_function="sha")], "pedersen, poseidon or blake"),
             ([list_of(), "--arguments", "1"], "takes no others"),
@@ -194,7 +204,7 @@ class BootloaderTest(CairoTest):
             ([pie("few_steps"), "--arguments", "1"], "takes no arguments"),
             ([pie("few_steps"), "--bootloader", program("few_steps")], "it is no bootloader"),
             ([privacy_bootloader()], "name it with --bootloader"),
-            ([program("few_steps"), "--fact-topologies", twice], "only a run under a bootloader"),
+            ([program("few_steps"), "--fact-topologies", twice], "has no fact topologies"),
             ([pie("few_steps"), "--save-input", twice, "--program-output", twice], "two outputs"),
         ]
         for arguments, message in cases:
@@ -233,6 +243,8 @@ class LimitsTest(CairoTest):
         folder = scratch("proofs")
         path, *flags = self.endless(1 << 40)
         flags += ["--params", SMALL.file(), "-o", folder]
-        result = gyre("prove", path, program("few_steps"), *flags)
-        self.assert_fails(result, 3, "1 of 2 tasks failed")
+        result = gyre(
+            "prove", saved("empty.json", {"tasks": []}), path, program("few_steps"), *flags
+        )
+        self.assert_fails(result, 3, "2 of 3 tasks failed")
         self.assertEqual(verdict_of(folder / "few_steps.proof")["output"], ["0x2a"])

@@ -1,8 +1,9 @@
 //! Makes errors, also from upstream's panics.
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+
+use gyre_sys::catch_panic;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -26,24 +27,15 @@ pub fn out_of_host_memory(cause: impl Display) -> Error {
 /// Starts rayon's threads, unless they run. Left to upstream's first use of them, a failure would
 /// be a panic like those on a false proof.
 pub fn start_threads() -> Result<()> {
-    let failure =
-        |cause: &str| Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {cause}"));
-    catch_panic(rayon::current_num_threads, failure).map(drop)
+    catch_panic(rayon::current_num_threads, |cause| refused_thread(cause)).map(drop)
+}
+
+pub fn refused_thread(cause: impl Display) -> Error {
+    Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {cause}"))
 }
 
 /// Upstream panics on much of its bad input. `error` takes the panic's message.
 pub fn catching<T>(work: impl FnOnce() -> T, error: impl FnOnce(&str) -> Error) -> Result<T> {
     start_threads()?;
     catch_panic(work, error)
-}
-
-fn catch_panic<T>(work: impl FnOnce() -> T, error: impl FnOnce(&str) -> Error) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        // A program's hook for failed allocations may unwind with one.
-        if let Some(own) = panic.downcast_ref::<Error>() {
-            return own.clone();
-        }
-        let owned = panic.downcast_ref::<String>().map(String::as_str);
-        error(owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause was given"))
-    })
 }

@@ -26,10 +26,10 @@ mod prover;
 mod prover_test;
 mod public_data;
 mod recursion;
-mod revision;
 mod rules;
 mod security;
 mod stark;
+mod strict_json;
 mod tables;
 mod task;
 #[doc(hidden)]
@@ -47,13 +47,13 @@ pub use cairo_program_runner_lib::types::HashFunc;
 pub use cairo_vm::Felt252;
 pub use cairo_vm::types::layout_name::LayoutName;
 #[doc(hidden)]
-pub use error::{about_file, in_file, out_of_host_memory};
+pub use error::{about_file, in_file, out_of_host_memory, refused_thread};
 pub use felt::read_felts;
 #[doc(hidden)]
 pub use gyre_stwo::free_host_bytes;
 pub use gyre_stwo::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};
 pub use params::{DEFAULT_PARAMS, read_params};
-pub use proof_file::ProofFile;
+pub use proof_file::{Draft, ProofFile};
 pub use proof_format::{CairoChannel, encode_proof};
 pub use prover::{Prover, compile_kernels, self_check};
 pub use recursion::{

@@ -8,7 +8,7 @@ use stwo::core::pcs::PcsConfig;
 use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
 
 use crate::error::about_file;
-use crate::{ChannelHash, ProverParameters, Result, files, revision};
+use crate::{ChannelHash, ProverParameters, Result, files, strict_json};
 
 /// The defaults are upstream's, so that default proofs are equal too.
 pub const DEFAULT_PARAMS: ProverParameters = ProverParameters {
@@ -75,7 +75,7 @@ impl From<PcsKeys> for PcsConfig {
 /// the revision that has it, it may change the proof.
 pub fn read_params(path: &Path) -> Result<ProverParameters> {
     let text = files::read_text(path, 1 << 20)?;
-    let file: File = revision::from_json(&text).map_err(|cause| {
+    let file: File = strict_json::parse(&text).map_err(|cause| {
         about_file(path, format!("these are not parameters of stwo-cairo 1.3.0: {cause}"))
     })?;
     let usual = DEFAULT_PARAMS;

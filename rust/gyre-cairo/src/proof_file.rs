@@ -23,12 +23,12 @@ impl ProofFile {
         if file.path.is_dir() {
             return Err(about_file(path, "it is a folder"));
         }
-        file.draft().map_err(|error| about_file(path, error.kind()))?;
+        file.temporary().map_err(|error| about_file(path, error.kind()))?;
         Ok(file)
     }
 
     /// `None` for a device or a pipe, which must not be replaced.
-    fn draft(&self) -> std::io::Result<Option<NamedTempFile>> {
+    fn temporary(&self) -> std::io::Result<Option<NamedTempFile>> {
         if self.path.exists() && !self.path.is_file() {
             return Ok(None);
         }
@@ -43,17 +43,34 @@ impl ProofFile {
         proof: &CairoProof<MC::H>,
         format: ProofFormat,
     ) -> Result<()> {
-        self.write_bytes(&encode_proof::<MC>(proof, format)?)
+        self.draft(&encode_proof::<MC>(proof, format)?)?.commit()
     }
 
-    /// For a proof that is encoded already, or any other output.
-    pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let Some(mut draft) = self.draft()? else { return fs::write(&self.path, bytes) };
-            draft.write_all(bytes)?;
-            draft.as_file().sync_all()?;
-            Ok(draft.persist(&self.path).map(drop)?)
+    /// For a proof that is encoded already, or a file that goes with one.
+    pub fn draft<'a>(&'a self, bytes: &'a [u8]) -> Result<Draft<'a>> {
+        let write = || -> std::io::Result<_> {
+            let Some(mut file) = self.temporary()? else { return Ok(None) };
+            file.write_all(bytes)?;
+            file.as_file().sync_all().map(|()| Some(file))
         };
-        write().map_err(|error| about_file(&self.path, error))
+        let file = write().map_err(|error| about_file(&self.path, error))?;
+        Ok(Draft { path: &self.path, bytes, file })
+    }
+}
+
+/// Contents that are on the disk, but have not yet replaced the file.
+pub struct Draft<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    file: Option<NamedTempFile>,
+}
+
+impl Draft<'_> {
+    pub fn commit(self) -> Result<()> {
+        let outcome = match self.file {
+            Some(file) => file.persist(self.path).map(drop).map_err(Into::into),
+            None => fs::write(self.path, self.bytes),
+        };
+        outcome.map_err(|error| about_file(self.path, error))
     }
 }

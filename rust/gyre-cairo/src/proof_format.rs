@@ -20,7 +20,7 @@ use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo_cairo_serialize::CairoSerialize;
 
 use crate::error::{about_file, catching, rejection};
-use crate::{CairoProof, ChannelHash, Error, ProofFormat, Result, files, recursion, revision};
+use crate::{CairoProof, ChannelHash, Error, ProofFormat, Result, files, recursion, strict_json};
 
 /// The limit on a file, and on what it unpacks to. A proof of 70 queries takes 15 MiB as JSON.
 pub const MOST_PROOF_BYTES: u64 = 256 << 20;
@@ -107,7 +107,7 @@ impl Encoded {
 
     pub fn decode<MC: CairoChannel>(&self) -> Result<Decoded<MC::H>> {
         let decode = || match self {
-            Self::Json(text) => Ok((revision::from_json(text)?, None)),
+            Self::Json(text) => Ok((strict_json::parse(text)?, None)),
             Self::Binary(bytes) => {
                 from_bincode(bytes).map(|plain| (plain, None)).or_else(|error| {
                     let extended: CairoProof<MC::H> = from_bincode(bytes).map_err(|_| error)?;
@@ -131,8 +131,11 @@ impl Encoded {
             // It has passed bzip2's checksums.
             Self::Binary(_) => true,
         };
-        let finding =
-            if is_whole { revision::is_foreign("proof") } else { "it cannot be read".into() };
+        let finding = if is_whole {
+            strict_json::of_another_revision("proof")
+        } else {
+            "it cannot be read".into()
+        };
         rejection(format!("{finding}: {cause}"))
     }
 }

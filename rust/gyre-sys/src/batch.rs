@@ -2,12 +2,12 @@
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
 use crate::error::owned_text;
-use crate::{Device, DeviceOptions, Error, ErrorKind, Result, c_text, check, ffi};
+use crate::{Device, DeviceOptions, Error, ErrorKind, Result, c_text, catch_panic, check, ffi};
 
 /// A line of JSON, and the folder that its paths are relative to.
 #[derive(Clone, Copy)]
@@ -126,11 +126,8 @@ type TextSetter = unsafe extern "C" fn(*mut ffi::gyre_answer, *const c_char) -> 
 impl Answer {
     /// Answers with the error of `work`, or its panic, which must not cross into C++.
     fn after(self, work: impl FnOnce(Self) -> Result<()>) {
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
-            let fault = |_| Error::new(ErrorKind::Internal, "the job's thread panicked");
-            Err(panic.downcast().map_or_else(fault, |error| *error))
-        });
-        let Err(error) = outcome else { return };
+        let fault = |cause: &str| Error::new(ErrorKind::Internal, format!("a panic: {cause}"));
+        let Err(error) = catch_panic(|| work(self), fault).flatten() else { return };
         let message = CString::new(error.message.replace('\0', "\\0")).unwrap_or_default();
         // SAFETY: the answer lasts as long as the callback.
         unsafe { ffi::gyre_answer_fail(self.0, error.kind.status(), message.as_ptr()) };

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::ffi;
 
@@ -95,6 +96,18 @@ pub fn check(status: ffi::gyre_status) -> Result<()> {
             device: owned_text(error.device),
         })
     }
+}
+
+/// Makes an error of a panic. `error` takes its message.
+pub fn catch_panic<T>(work: impl FnOnce() -> T, error: impl FnOnce(&str) -> Error) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        // A program's hook for failed allocations may unwind with one.
+        if let Some(own) = panic.downcast_ref::<Error>() {
+            return own.clone();
+        }
+        let owned = panic.downcast_ref::<String>().map(String::as_str);
+        error(owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause was given"))
+    })
 }
 
 pub fn c_text(text: &str) -> Result<CString> {

@@ -13,7 +13,7 @@ mod progress;
 pub use device::{
     Compilation, Device, DeviceOptions, Locked, MemoryStats, OnDevice, free_host_bytes,
 };
-pub use error::{Error, ErrorKind, Result, c_text, check};
+pub use error::{Error, ErrorKind, Result, c_text, catch_panic, check};
 pub use owned::{Bytes, Handle, borrowed_slice};
 pub use progress::Progress;
 

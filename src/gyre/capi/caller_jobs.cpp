@@ -107,14 +107,16 @@ class CallerRunner final : public jobs::JobRunner {
     if (checksum_of_inputs(read) != inputs) fail_input("an input changed while it was being read");
 
     gyre_answer_begin_stage(&answer, std::string(stage_name(Stage::kWriting)).c_str());
+    std::vector<io::FileToWrite> files;
     // The proof comes last, so that whoever finds it has the other outputs too.
     for (size_t i = job.outputs.size(); i-- > 0;) {
       const auto note = Receipt(job.outputs[i])
                             .write(checksum_for_output(inputs, i), answer.contents[i],
                                    i == 0 ? answer.reply.text : "");
       if (note) answer.reply.notes.push_back(*note);
-      jobs::write_output(job.outputs[i], answer.contents[i]);
+      files.push_back({job.outputs[i], answer.contents[i]});
     }
+    jobs::write_outputs(files);
     return answer.reply;
   }
 
@@ -148,6 +150,7 @@ class CallerJobs final : public jobs::JobKind {
     return Receipt(path).matches_output();
   }
 
+  std::string_view output_name() const override { return "output of a batch"; }
   bool is_bound_by_cores() const override { return true; }
 
   std::unique_ptr<jobs::JobRunner> open(const jobs::WorkerSpec& spec,

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <list>
 #include <memory>
 #include <random>
 
@@ -85,13 +86,16 @@ class Replacement : public Immovable {
 
   const Descriptor& file() const { return file_; }
 
-  void commit() {
+  // Syncing reports a full disk, and keeps a crash from leaving the new name empty.
+  void sync() const {
     // Undoes the umask. File systems without permissions refuse, and then there are none to keep.
     if (target_.status) ::fchmod(file_.number(), permissions());
-    // Syncing first reports a full disk, and keeps a crash from leaving the new name empty.
-    if (::fsync(file_.number()) != 0 || ::rename(path_.c_str(), target_.path.c_str()) != 0) {
+    if (::fsync(file_.number()) != 0) fail_system("write", shown_path_, errno);
+  }
+
+  void commit() {
+    if (::rename(path_.c_str(), target_.path.c_str()) != 0)
       fail_system("write", shown_path_, errno);
-    }
     is_committed_ = true;
   }
 
@@ -148,7 +152,23 @@ void write_file_parts(const fs::path& path, std::span<const std::string_view> pa
   }
   Replacement replacement(target, path);
   for (const std::string_view part : parts) replacement.file().write_all(part);
+  replacement.sync();
   replacement.commit();
+}
+
+void write_files(std::span<const FileToWrite> files) {
+  std::list<Target> targets;
+  std::list<Replacement> replacements;
+  for (const auto& [path, contents] : files) {
+    const Target& target = targets.emplace_back(writable_target(path));
+    if (target.is_stream()) {
+      open_stream(target, path).write_all(contents);
+      continue;
+    }
+    replacements.emplace_back(target, path).file().write_all(contents);
+    replacements.back().sync();
+  }
+  for (Replacement& replacement : replacements) replacement.commit();
 }
 
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,

@@ -29,6 +29,14 @@ void require_writable(const std::filesystem::path& path);
 // Afterwards `path` holds all of `contents` or, after any failure or kill, what it held before.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+struct FileToWrite {
+  std::filesystem::path path;
+  std::string_view contents;
+};
+
+// As `write_file` for each in turn, but none is replaced until all are on the disk.
+void write_files(std::span<const FileToWrite> files);
+
 // As `write_file`, for contents in several parts that are too large to join.
 void write_file_parts(const std::filesystem::path& path, std::span<const std::string_view> parts);
 

@@ -60,6 +60,17 @@ TEST_F(Files, WritingReplacesAFileAndKeepsItsPermissions) {
   EXPECT_EQ(count_files(), 1);
 }
 
+TEST_F(Files, NoneOfSeveralIsReplacedUnlessAllCanBeWritten) {
+  write_file("first", "old");
+  std::vector<FileToWrite> files{{"first", "new"}, {"missing/second", "new"}};
+  EXPECT_NE(input_error([&] { write_files(files); }).find("does not exist"), std::string::npos);
+  EXPECT_EQ(read("first"), "old");
+  files.back().path = "second";
+  write_files(files);
+  EXPECT_EQ(read("first") + read("second"), "newnew");
+  EXPECT_EQ(count_files(), 2);
+}
+
 TEST_F(Files, WritingGoesThroughLinks) {
   fs::create_directory("folder");
   fs::create_symlink("target", "folder/link");

@@ -17,11 +17,12 @@ func main{output_ptr: felt*}() {
     local weight;
     %{ ids.weight = program_input['weight'] %}
     %{
-        values = [int(value, 16) for value in program_input['values']]
-        assert len(values) <= ids.MOST_VALUES
-        ids.values = segments.gen_arg(values)
+        output = [int(value, 16) for value in program_input['values']]
+        assert len(output) <= ids.MOST_VALUES
+        ids.values = segments.gen_arg(output)
     %}
-    let total = sum(values, nondet %{ len(values) %});
+    // One of upstream's test programs has this very hint, with a variable of its own.
+    let total = sum(values, nondet %{ len(output) %});
     assert [output_ptr] = weight * total;
     let output_ptr = output_ptr + 1;
     return ();

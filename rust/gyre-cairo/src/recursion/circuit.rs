@@ -1,7 +1,7 @@
 //! The circuit that verifies a Cairo proof: its gates, and one run of it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cairo_vm::Felt252;
 use circuit_cairo_verifier::all_components::all_components;
@@ -50,8 +50,12 @@ fn fault(cause: &str) -> Error {
 }
 
 pub fn fixed() -> Result<&'static Fixed> {
-    static FIXED: LazyLock<Result<Fixed>> = LazyLock::new(|| catching(build, fault)?);
-    FIXED.as_ref().map_err(Clone::clone)
+    static FIXED: Mutex<Option<&Fixed>> = Mutex::new(None);
+    // A failure is not kept, since memory may be free again for the next job.
+    match &mut *FIXED.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(fixed) => Ok(fixed),
+        none => Ok(none.insert(Box::leak(Box::new(catching(build, fault)??)))),
+    }
 }
 
 fn build() -> Result<Fixed> {

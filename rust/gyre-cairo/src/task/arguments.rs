@@ -21,17 +21,22 @@ pub enum Arguments {
 }
 
 impl Arguments {
-    /// Values, unless `word` names a file from `folder` or does not begin as a number does.
-    pub fn of_word(word: &OsStr, folder: &Path) -> Self {
-        let is_number = |first: &str| felt::parse_integer(first.trim()).is_some();
-        let is_list =
-            |text: &&str| text.is_empty() || text.split([',', ' ']).next().is_some_and(is_number);
-        match (folder.join(word), word.to_str().filter(is_list)) {
-            (path, Some(values)) if values.is_empty() || !path.exists() || path.is_dir() => {
-                Self::Values(values.into())
-            }
-            (path, _) => Self::File(path),
+    /// Values if `word` begins as a number does, and otherwise a file. A word that could be either
+    /// is refused.
+    pub fn of_word(word: &OsStr) -> Result<Self> {
+        let first = word.to_str().and_then(|text| text.split([',', ' ']).next());
+        if !word.is_empty() && first.and_then(felt::parse_integer).is_none() {
+            return Ok(Self::File(word.into()));
         }
+        let word = word.to_string_lossy();
+        if Path::new(&*word).is_file() {
+            let remedy = format!("write ./{word} for the file, or {word}, for the values");
+            return Err(about_file(
+                Path::new(&*word),
+                format!("it is a file as well as values: {remedy}"),
+            ));
+        }
+        Ok(Self::Values(word.into()))
     }
 
     pub(super) fn text(&self) -> Result<String> {

@@ -20,9 +20,6 @@ use crate::error::about_file;
 use crate::vm::{Input, Machine};
 use crate::{Result, felt, files};
 
-pub const MISPLACED: &str = "it is a bootloader, which cannot be a task: name it with --bootloader, and prove a PIE, a \
-     program or a list of tasks";
-
 /// Every hint that loads a bootloader's input has one of these.
 const MARKS: [&str; 2] = ["BootloaderInput", "_BOOTLOADER_INPUT"];
 const PRIVACY_MARK: &str = "LOAD_PRIVACY_SIMPLE_BOOTLOADER_INPUT";
@@ -62,8 +59,8 @@ impl Bootloader {
             Self::Simple => built_in!("simple_bootloader"),
             Self::Privacy => built_in!("privacy_simple_bootloader"),
             Self::File(path) => match Contents::read(path)? {
-                Contents::Program(program, true) if is_one(&program) => Ok(program),
-                _ => Err(about_file(path, "it is no bootloader that was compiled for proof mode")),
+                Contents::Bootloader(program) => Ok(program),
+                _ => Err(about_file(path, "it is no bootloader")),
             },
         }
     }
@@ -91,7 +88,7 @@ pub fn is_one(program: &Program) -> bool {
 pub fn is_in(path: &Path) -> bool {
     let text = files::peek(path).filter(|text| MARKS.iter().any(|mark| text.contains(mark)));
     let contents = text.and_then(|text| Contents::parse(&text, path).ok());
-    matches!(contents, Some(Contents::Program(program, _)) if is_one(&program))
+    matches!(contents, Some(Contents::Bootloader(_)))
 }
 
 pub fn spec_of(task: Loadable, program_hash_function: HashFunc) -> TaskSpec {

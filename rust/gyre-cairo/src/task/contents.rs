@@ -18,7 +18,7 @@ use stwo_cairo_adapter::ProverInput;
 use super::list::TaskList;
 use super::{Arguments, bootloader};
 use crate::error::{about_file, out_of_host_memory};
-use crate::{Result, files, revision};
+use crate::{Result, files, strict_json};
 
 /// The prover input of a Starknet block takes gigabytes.
 const MOST_TASK_BYTES: u64 = 32 << 30;
@@ -30,11 +30,15 @@ pub fn is_large(path: &Path) -> bool {
 }
 
 pub enum Contents {
-    /// With whether it was compiled for proof mode, which a standalone run needs.
-    Program(Program, bool),
+    /// Only one that was compiled for proof mode can run standalone.
+    Program {
+        program: Program,
+        is_for_proof: bool,
+    },
+    Bootloader(Program),
     Executable(Box<Executable>),
     Pie(Box<CairoPie>),
-    List(TaskList),
+    List(Box<TaskList>),
     ProverInput(Box<ProverInput>),
 }
 
@@ -78,16 +82,21 @@ impl Contents {
         let outline = serde_json::from_str(text)
             .map_err(|error| about_file(path, format!("it is not {KINDS}: {error}")))?;
         let contents = match outline {
-            Outline { state_transitions: Some(_), .. } => revision::from_json(text)
-                .map(Self::ProverInput)
-                .map_err(|cause| format!("{}: {cause}", revision::is_foreign("prover input"))),
+            Outline { state_transitions: Some(_), .. } => {
+                strict_json::parse(text).map(Self::ProverInput).map_err(|cause| {
+                    format!("{}: {cause}", strict_json::of_another_revision("prover input"))
+                })
+            }
             Outline { entrypoints: Some(_), .. } => serde_json::from_str(text)
                 .map(Self::Executable)
                 .map_err(|error| format!("it is no executable that Cairo 2.19 can read: {error}")),
-            Outline { tasks: Some(_), .. } => return TaskList::parse(text, path).map(Self::List),
+            Outline { tasks: Some(_), .. } => return TaskList::parse(text, path).map(Box::new).map(Self::List),
             Outline { data: Some(_), identifiers, .. } => {
                 Program::from_bytes(text.as_bytes(), Some("main"))
-                    .map(|program| Self::Program(program, identifiers.start.is_some()))
+                    .map(|program| match identifiers.start.is_some() {
+                        _ if bootloader::is_one(&program) => Self::Bootloader(program),
+                        is_for_proof => Self::Program { program, is_for_proof },
+                    })
                     .map_err(|error| format!("it is no compiled Cairo 0 program: {error}"))
             }
             _ => Err(format!("it is not {KINDS}")),
@@ -99,10 +108,11 @@ impl Contents {
     pub fn into_task(self, path: &Path, arguments: Option<&Arguments>) -> Result<Loadable> {
         let fail = |cause| Err(about_file(path, cause));
         match self {
-            Self::Program(program, _) if bootloader::is_one(&program) => {
-                fail(bootloader::MISPLACED)
-            }
-            Self::Program(program, _) => {
+            Self::Bootloader(_) => fail(
+                "it is a bootloader, which cannot be a task: name it with --bootloader, and prove a \
+                 PIE, a program or a list of tasks",
+            ),
+            Self::Program { program, .. } => {
                 let program_input = arguments.map(Arguments::text).transpose()?;
                 Ok(Loadable::Cairo0Program(Cairo0Executable { program, program_input }))
             }

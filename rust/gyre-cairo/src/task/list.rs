@@ -12,12 +12,11 @@ use serde_json::Value;
 use super::bootloader::{Load, spec_of};
 use super::contents::{Contents, Outline};
 use super::{Arguments, TaskFiles};
-use crate::Result;
-use crate::error::about_file;
+use crate::error::{about_file, catching};
 use crate::files::{self, MOST_PEEKED_BYTES};
+use crate::{Result, strict_json};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct TaskList {
     #[serde(skip)]
     path: PathBuf,
@@ -35,7 +34,6 @@ pub struct TaskList {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Entry {
     #[serde(rename = "type")]
     kind: Kind,
@@ -73,7 +71,12 @@ impl TaskList {
                 format!("a list of tasks must be a file of at most {most_mib} MiB"),
             ));
         }
-        let list = serde_json::from_str(text).map_err(|error| about_file(path, error))?;
+        let fail = |cause: &str| about_file(path, cause);
+        let list: Self =
+            catching(|| strict_json::parse(text), fail)?.map_err(|cause| fail(&cause))?;
+        if list.tasks.is_empty() {
+            return Err(fail("the list has no task"));
+        }
         Ok(Self { path: path.into(), ..list })
     }
 
@@ -140,9 +143,13 @@ impl TaskList {
         let arguments =
             match (entry.kind, &contents, &entry.program_input, values, &entry.user_args_file) {
                 (Kind::CairoPiePath, Contents::Pie(_), None, None, None) => None,
-                (Kind::RunProgramTask, Contents::Program(..), input, None, None) => {
-                    input.as_ref().map(inline)
-                }
+                (
+                    Kind::RunProgramTask,
+                    Contents::Program { .. } | Contents::Bootloader(_),
+                    input,
+                    None,
+                    None,
+                ) => input.as_ref().map(inline),
                 (Kind::Cairo1Executable, Contents::Executable(_), None, values, None) => {
                     values.map(inline)
                 }
@@ -156,7 +163,10 @@ impl TaskList {
                 }
             };
         Ok(spec_of(
-            contents.into_task(&path, arguments.as_ref())?,
+            contents.into_task(&path, arguments.as_ref()).map_err(|error| match arguments {
+                Some(Arguments::Json(_)) => fail(&error.message),
+                _ => error,
+            })?,
             hash.map_err(|cause| fail(&cause))?,
         ))
     }

@@ -186,10 +186,9 @@ impl Task {
                 ));
             }
             Contents::List(list) => list.load(self.program_hash_function)?,
-            Contents::Program(program, _) if bootloader::is_one(&program) => {
-                return Err(about_file(path, bootloader::MISPLACED));
-            }
-            Contents::Program(program, true) if self.fits_standalone(program.iter_builtins()) => {
+            Contents::Program { program, is_for_proof: true }
+                if self.fits_standalone(program.iter_builtins()) =>
+            {
                 let text = arguments.map(Arguments::text).transpose()?;
                 return standalone(machine, &program, &|| Input::Text(text.clone()))
                     .map_err(in_file(path));
@@ -204,6 +203,12 @@ impl Task {
             }
             other => Load::of_one(other.into_task(path, arguments)?, self.program_hash_function),
         };
+        if load.unpacking.is_some() && !matches!(self.bootloader, Some(Bootloader::File(_))) {
+            return Err(about_file(
+                path,
+                "it is for an unpacking or applicative bootloader (--bootloader FILE)",
+            ));
+        }
         let bootloader = self.bootloader.clone().unwrap_or(Bootloader::Simple);
         let simulating = self.lacks_ec_op.then_some(LayoutName::stwo_no_ecop);
         let machine =

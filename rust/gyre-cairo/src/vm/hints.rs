@@ -40,8 +40,8 @@ pub struct Hints {
     compiled: Vec<Vec<Vec<Compiled>>>,
     /// StarkWare's hints: Cairo's common library, the bootloaders, and the Cairo 1 task that runs.
     library: BootloaderHintProcessor<'static>,
-    /// The common library alone, which is faster where no bootloader's hints displace it.
-    common: Option<BuiltinHintProcessor>,
+    /// The common library alone, whose hints are the most frequent.
+    common: BuiltinHintProcessor,
     python: Interpreter,
 }
 
@@ -52,12 +52,11 @@ impl Hints {
         runner: &mut CairoRunner,
         limits: Limits,
     ) -> Result<Self, VmError> {
-        let (mut library, mut common) = (BootloaderHintProcessor::default(), None);
+        let mut library = BootloaderHintProcessor::default();
         let references = &program.shared_program_data.reference_manager;
         let (mut all, given) = match input {
             Input::Text(text) => {
-                let common = common.insert(BuiltinHintProcessor::new_empty());
-                (runner.get_hint_data(references, common)?, text.map(ProgramInput::Json))
+                (runner.get_hint_data(references, &mut library)?, text.map(ProgramInput::Json))
             }
             Input::Tasks(tasks) => {
                 (runner.get_hint_data(references, &mut library)?, Some(ProgramInput::Value(tasks)))
@@ -72,7 +71,7 @@ impl Hints {
         if let Some(given) = given {
             runner.exec_scopes.insert_value(PROGRAM_INPUT, given);
         }
-        let python = Interpreter::new(limits.steps);
+        let (common, python) = (BuiltinHintProcessor::new_empty(), Interpreter::new(limits.steps));
         let mut hints = Self { compiled: Vec::new(), library, common, python };
         for (&pc, &(first, count)) in &program.shared_program_data.hints_collection.hints_ranges {
             let own = all[first..][..count.get()].iter_mut();
@@ -128,17 +127,18 @@ impl Hints {
             terminal::say(format_for_debug(read_felts(vm, start, end)?.into_iter()).trim_end());
             return Ok(HintExtension::new());
         }
-        let outcome = match &mut self.common {
-            Some(common) => common.execute_hint_extensive(vm, scopes, hint),
-            None => Err(HintError::UnknownHint("".into())),
+        let Some(text) = hint.downcast_ref::<HintProcessorData>() else {
+            return self.library.execute_hint_extensive(vm, scopes, hint);
         };
-        let Err(HintError::UnknownHint(_)) = outcome else { return outcome };
-        match (self.library.execute_hint_extensive(vm, scopes, hint), hint.downcast_ref()) {
-            (Err(HintError::UnknownHint(_)), Some::<&HintProcessorData>(hint)) => {
-                self.python.execute(hint, vm, scopes).map(|()| HintExtension::new())
-            }
-            (outcome, _) => outcome,
+        let is_unknown = |outcome: &Result<_, _>| matches!(outcome, Err(HintError::UnknownHint(_)));
+        let mut outcome = self.common.execute_hint_extensive(vm, scopes, hint);
+        if is_unknown(&outcome) && !self.python.is_programs_own(&text.code, scopes) {
+            outcome = self.library.execute_hint_extensive(vm, scopes, hint);
         }
+        if !is_unknown(&outcome) {
+            return outcome;
+        }
+        self.python.execute(text, vm, scopes).map(|()| HintExtension::new())
     }
 
     /// For a run that has failed. An executable marks its panic's data just before that.

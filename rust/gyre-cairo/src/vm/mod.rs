@@ -101,7 +101,7 @@ impl Machine<'_> {
                 return Err(over_limit(self.limits.steps, "steps", "--max-steps"));
             }
             (self.pause)();
-            if free_host_bytes()? < LEAST_FREE_BYTES {
+            if is_host_full()? {
                 let n_steps = runner.vm.get_current_step();
                 return Err(out_of_host_memory(format!(
                     "the run has filled it in {n_steps} steps"
@@ -146,6 +146,10 @@ fn step(
     Ok(false)
 }
 
+fn is_host_full() -> Result<bool> {
+    Ok(free_host_bytes()? < LEAST_FREE_BYTES)
+}
+
 fn over_limit(most: usize, unit: &str, flag: &str) -> Error {
     Error::invalid_input(format!("the run has passed the limit of {most} {unit} ({flag})"))
 }
@@ -159,7 +163,7 @@ fn failure(error: impl ToString) -> Error {
     let text = error.to_string();
     // The VM wraps this one in errors of many types.
     if text.contains(&MemoryError::VecCapacityExceeded.to_string()) {
-        return out_of_host_memory("a segment of the run's memory cannot grow to its next address");
+        return out_of_host_memory("the run needs more");
     }
     Error::invalid_input(format!("{CANNOT_RUN}: {}", text.trim_end()))
 }

@@ -36,6 +36,7 @@ class AirJobs final : public JobKind {
     return air::kind_of_file(path) == air::FileKind::kProof;
   }
 
+  std::string_view output_name() const override { return "proof"; }
   bool is_bound_by_cores() const override { return false; }
 
   std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) override {

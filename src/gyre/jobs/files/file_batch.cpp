@@ -71,7 +71,7 @@ void Claims::claim_outputs(const FileJob& job, const std::string& owner) {
       require_not_standard_output(output);
       guard_.require_not_an_input(output);
       if (!knows_all_inputs_ && holds_data(output) && !kind_.is_output(output)) {
-        fail_possible_input(output, n_claimed == 0 ? "proof" : "output of a batch");
+        fail_possible_input(output, kind_.output_name());
       }
       guard_.claim(output, owner);
     }

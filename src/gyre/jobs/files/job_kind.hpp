@@ -70,6 +70,8 @@ class JobKind : public Polymorphic {
   virtual FileJob read(const JobFile& file, const JobLine& line) = 0;
   // Whether the file is such as a job writes, and so is not what some other job is to read.
   virtual bool is_output(const std::filesystem::path& path) const = 0;
+  // What messages call such a file.
+  virtual std::string_view output_name() const = 0;
   // Whether a job keeps one core busy for longer than it does a GPU.
   virtual bool is_bound_by_cores() const = 0;
   virtual std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) = 0;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
@@ -26,11 +27,18 @@ void exit_between_writes(int code) {
 }
 
 void write_output(const fs::path& path, std::string_view contents) {
-  std::unique_lock<std::mutex> lock;
-  std::error_code absent;
+  const io::FileToWrite file{path, contents};
+  write_outputs({&file, 1});
+}
+
+void write_outputs(std::span<const io::FileToWrite> files) {
   // A pipe needs no temporary file, and may keep its writer waiting for ever.
-  if (!fs::is_other(path, absent)) lock = between_writes();
-  io::write_file(path, contents);
+  const bool has_pipe = std::ranges::any_of(files, [](const io::FileToWrite& file) {
+    std::error_code absent;
+    return fs::is_other(file.path, absent);
+  });
+  const std::unique_lock lock = has_pipe ? std::unique_lock<std::mutex>() : between_writes();
+  io::write_files(files);
 }
 
 void require_writable_output(const fs::path& path) {

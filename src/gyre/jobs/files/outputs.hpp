@@ -18,7 +18,8 @@ std::unique_lock<std::mutex> between_writes();
 
 // As io::write_file, but `between_writes` waits until the temporary file is gone.
 void write_output(const std::filesystem::path& path, std::string_view contents);
-// Likewise for io::require_writable.
+// Likewise for io::write_files and io::require_writable.
+void write_outputs(std::span<const io::FileToWrite> files);
 void require_writable_output(const std::filesystem::path& path);
 
 bool is_standard_output(const std::filesystem::path& path);

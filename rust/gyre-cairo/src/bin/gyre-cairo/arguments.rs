@@ -9,7 +9,7 @@ use gyre_cairo::terminal::say;
 use gyre_cairo::{Arguments, Device, DeviceOptions, Result};
 use starknet_ff::FieldElement;
 
-use super::job::{Job, ProofSettings, RunSettings, SidePaths};
+use super::job::{Job, ProofKind, ProofSettings, RunSettings, SidePaths};
 
 /// Proves Cairo programs on a GPU or the CPU, to the bytes of stwo-cairo 1.3.0
 #[derive(Parser)]
@@ -20,7 +20,7 @@ pub enum Command {
     /// Print the program's hash and output, if the proof is accepted
     Verify(Verify),
     /// Run a task, and print its output
-    Run(Run),
+    Run(RunOnly),
     /// Prove jobs that each have their own task and arguments, on all GPUs
     Batch(Batch),
     /// Compile the kernels of every table into the cache
@@ -41,7 +41,7 @@ pub struct Prove {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub input: Input,
+    pub flags: TaskFlags,
     #[command(flatten)]
     pub proof: ProofSettings,
     #[command(flatten)]
@@ -51,13 +51,13 @@ pub struct Prove {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunOnly {
     pub task: PathBuf,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub input: Input,
+    pub flags: TaskFlags,
     #[command(flatten)]
     pub sides: SidePaths,
 }
@@ -101,7 +101,7 @@ pub struct Batch {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// A batch starts a worker with its own words, and then this.
-    #[arg(hide = true)]
+    #[arg(long, hide = true)]
     pub worker_socket: Option<i32>,
     #[command(flatten, next_help_heading = "For jobs that give none")]
     pub run: RunSettings,
@@ -121,7 +121,7 @@ pub struct Bench {
     #[arg(long, value_name = "FILE")]
     pub export: Option<PathBuf>,
     #[command(flatten)]
-    pub input: Input,
+    pub flags: TaskFlags,
     #[command(flatten)]
     pub proof: ProofSettings,
     #[command(flatten)]
@@ -129,7 +129,7 @@ pub struct Bench {
 }
 
 #[derive(Args)]
-pub struct Input {
+pub struct TaskFlags {
     /// An executable's arguments, as 1,2 or a file of JSON. Or a file with a Cairo 0 program's input
     #[arg(long, value_name = "VALUES|FILE", allow_hyphen_values = true)]
     #[arg(aliases = ["arguments-file", "program_arguments_file"])]
@@ -138,9 +138,9 @@ pub struct Input {
     run: RunSettings,
 }
 
-impl Input {
-    pub fn job(&self, task: &Path, proof: &ProofSettings, sides: &SidePaths) -> Result<Job> {
-        let arguments = self.arguments.as_ref().map(|word| Arguments::of_word(word, Path::new("")));
+impl TaskFlags {
+    pub fn job(&self, task: &Path, proof: &ProofKind, sides: &SidePaths) -> Result<Job> {
+        let arguments = self.arguments.as_deref().map(Arguments::of_word).transpose()?;
         Job::new(task, arguments, &self.run, proof, sides)
     }
 }

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use clap::ValueEnum;
 use gyre_cairo::terminal::say;
 use gyre_cairo::{
-    Arguments, Bootloader, Device, DeviceOptions, Error, Result, parse_program_hash_function,
-    read_params,
+    Arguments, Bootloader, Device, DeviceOptions, Error, Result, about_file,
+    parse_program_hash_function, refused_thread,
 };
 use gyre_sys::batch::{self, JobFiles, JobKind, JobLine, JobOutcome};
 use serde::Deserialize;
@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use super::arguments::Batch;
 use super::job::{Job, ProofSettings, RunSettings, SidePaths};
-use super::print;
 use super::provers::{self, Provers};
+use super::terminal::print;
 
 /// The keys are named after the flags of `prove`.
 #[derive(Deserialize)]
@@ -53,14 +53,24 @@ pub fn batch(flags: &Batch) -> Result<()> {
         return batch::serve(&jobs, socket);
     }
     // A wrong call is refused before any worker starts.
-    flags.proof.params.as_deref().map(read_params).transpose()?;
+    if let Some(path) = flags.proof.params.as_ref().filter(|path| path.exists() && !path.is_file())
+    {
+        return Err(about_file(path, "each job reads it, so it must be a regular file"));
+    }
+    flags.proof.read()?;
+    // The number follows the last word. After a `--` it would be taken for an operand.
+    let mut words = Vec::from_iter(env::args_os());
+    if let Some(end_of_flags) = words.iter().position(|word| word == "--") {
+        words.splice(end_of_flags.., ["-".into()]);
+    }
+    words.push("--worker-socket".into());
     batch::Batch {
         jobs: &flags.jobs,
         report: flags.report.as_deref(),
         device: flags.engine.options(),
         workers: flags.workers,
         timeout_seconds: flags.timeout,
-        worker_command: env::args_os().collect(),
+        worker_command: words,
         on_result: |line| print(line).is_ok(),
         log: |message| say(&format!("gyre-cairo: {message}")),
     }
@@ -110,12 +120,12 @@ impl Jobs<'_> {
             save_input: beside(line.save_input),
         };
         let arguments = line.arguments.map(|given| match given {
-            Value::String(word) => Arguments::of_word(word.as_ref(), folder),
+            Value::String(word) => Arguments::File(folder.join(word)),
             Value::Number(number) => Arguments::Values(number.to_string()),
             json => Arguments::Json(json.to_string()),
         });
         Ok((
-            Job::new(&folder.join(line.task), arguments, &run, &proof, &sides)?,
+            Job::new(&folder.join(line.task), arguments, &run, &proof.read()?, &sides)?,
             folder.join(line.out),
         ))
     }
@@ -134,7 +144,7 @@ impl JobKind for Jobs<'_> {
 
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build_global();
-        pool.map_err(super::runs::refused_thread)?;
+        pool.map_err(refused_thread)?;
         let device = Device::open(options)?;
         Ok(self.provers.get_or_init(|| Provers::new(device)).device.clone())
     }

@@ -9,15 +9,17 @@ use serde_json::json;
 
 use super::arguments::Bench;
 use super::job::SidePaths;
-use super::log::milliseconds_since;
+use super::outputs;
 use super::provers::Provers;
 use super::report::Report;
-use super::{outputs, print};
+use super::terminal::print;
+use super::timing::milliseconds_since;
 
 pub fn bench(arguments: &Bench) -> Result<()> {
-    let mut job = arguments.input.job(&arguments.task, &arguments.proof, &SidePaths::default())?;
+    let mut job =
+        arguments.flags.job(&arguments.task, &arguments.proof.read()?, &SidePaths::default())?;
     job.sides.clear();
-    let files = outputs::reserve(iter::once((&job, arguments.export.as_ref())))?;
+    let files = outputs::reserve(iter::once((Some(&job), arguments.export.as_ref())), &[])?;
     let provers = Provers::new(arguments.engine.open()?);
 
     let ran = job.run(&|_| {})?;

@@ -3,15 +3,18 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::builder::PossibleValue;
+use clap::{Args, ValueEnum};
 use gyre_cairo::{
     Arguments, Bootloader, DEFAULT_PARAMS, Error, Felt252, Growth, HashFunc, LayoutName, Limits,
     ProofFormat, ProverParameters, RECURSION_PARAMS, Result, Run, Task, Traces, about_file,
     in_file, parse_program_hash_function, read_params,
 };
 
-use super::log::timed;
+use serde_json::json;
+
 use super::report::Report;
+use super::timing::timed;
 
 #[derive(Args, Clone)]
 pub struct RunSettings {
@@ -47,6 +50,31 @@ pub struct ProofSettings {
     pub recursive: bool,
 }
 
+const FIXED_BY_RECURSION: &str =
+    "a recursive proof has its own parameters, format, bootloader and layout";
+
+/// Those settings, with their file read. It may be a pipe, so many jobs share one reading.
+pub struct ProofKind {
+    params: ProverParameters,
+    params_file: Option<PathBuf>,
+    /// Nothing for a recursive proof.
+    format: Option<ProofFormat>,
+}
+
+impl ProofSettings {
+    pub fn read(&self) -> Result<ProofKind> {
+        let (params, format) = match self {
+            Self { recursive: false, params, format } => (
+                params.as_deref().map_or(Ok(DEFAULT_PARAMS), read_params)?,
+                Some(format.clone().unwrap_or(ProofFormat::Json)),
+            ),
+            Self { params: None, format: None, .. } => (RECURSION_PARAMS, None),
+            _ => return Err(Error::invalid_input(FIXED_BY_RECURSION)),
+        };
+        Ok(ProofKind { params, params_file: self.params.clone(), format })
+    }
+}
+
 #[derive(Args, Default)]
 pub struct SidePaths {
     /// Write the program's output, as a JSON list
@@ -60,8 +88,8 @@ pub struct SidePaths {
     pub save_input: Option<PathBuf>,
 }
 
-/// A file that a job writes beside its proof.
-#[derive(Clone, Copy, Debug)]
+/// A file that a job writes beside its proof. Receipts depend on the order.
+#[derive(Clone, Copy)]
 pub enum Side {
     ProgramOutput,
     OutputPreimage,
@@ -93,11 +121,11 @@ impl Job {
         path: &Path,
         arguments: Option<Arguments>,
         run: &RunSettings,
-        proof: &ProofSettings,
+        proof: &ProofKind,
         sides: &SidePaths,
     ) -> Result<Self> {
         let usual = Task::new(path);
-        let mut task = Task {
+        let task = Task {
             arguments,
             bootloader: run
                 .bootloader
@@ -108,37 +136,29 @@ impl Job {
             limits: Limits { steps: run.max_steps, cells: run.max_cells },
             ..usual
         };
-        let (params, format) = if proof.recursive {
-            if proof.params.is_some()
-                || proof.format.is_some()
-                || run.bootloader.is_some()
-                || run.layout.is_some()
-            {
-                let cause =
-                    "a recursive proof has its own parameters, format, bootloader and layout";
-                return Err(Error::invalid_input(cause));
-            }
-            task = task.for_recursion();
-            (RECURSION_PARAMS, None)
-        } else {
-            let params = proof.params.as_deref().map_or(Ok(DEFAULT_PARAMS), read_params)?;
-            let format = proof.format.clone().unwrap_or(ProofFormat::Json);
-            task = task.for_proof(&params, &format);
-            (params, Some(format))
+        let has_own_machine = run.bootloader.is_some() || run.layout.is_some();
+        let task = match &proof.format {
+            Some(format) => task.for_proof(&proof.params, format),
+            None if has_own_machine => return Err(Error::invalid_input(FIXED_BY_RECURSION)),
+            None => task.for_recursion(),
         };
         let files = task.files()?;
         let wanted = [
             (
-                if proof.recursive { Side::OutputPreimage } else { Side::ProgramOutput },
+                if proof.format.is_none() { Side::OutputPreimage } else { Side::ProgramOutput },
                 sides.program_output.clone(),
             ),
             (Side::OutputPreimage, files.output_preimage),
-            (Side::FactTopologies, sides.fact_topologies.clone().or(files.fact_topologies)),
+            (
+                Side::FactTopologies,
+                files.fact_topologies.filter(|own| Some(own) != sides.fact_topologies.as_ref()),
+            ),
+            (Side::FactTopologies, sides.fact_topologies.clone()),
             (Side::ProverInput, sides.save_input.clone()),
         ];
         let sides = wanted.into_iter().filter_map(|(side, path)| Some((side, path?))).collect();
-        let inputs = files.inputs.into_iter().chain(proof.params.clone()).collect();
-        Ok(Self { task, params, format, inputs, sides })
+        let inputs = files.inputs.into_iter().chain(proof.params_file.clone()).collect();
+        Ok(Self { task, params: proof.params, format: proof.format.clone(), inputs, sides })
     }
 
     pub fn is_recursive(&self) -> bool {
@@ -149,17 +169,20 @@ impl Job {
     pub fn settings(&self) -> String {
         let Task { arguments, bootloader, program_hash_function, layout, .. } = &self.task;
         // A file counts by its contents, so that a batch can be moved or resumed from elsewhere.
-        let arguments =
-            arguments.as_ref().map(|own| Some(own).filter(|_| !matches!(own, Arguments::File(_))));
-        let bootloader = bootloader
-            .as_ref()
-            .map(|own| Some(own).filter(|_| !matches!(own, Bootloader::File(_))));
-        let (params, sides) =
-            (serde_json::json!(self.params), Vec::from_iter(self.sides.iter().map(|side| side.0)));
-        format!(
-            "{arguments:?} {bootloader:?} {program_hash_function:?} {layout:?} {params} {:?} {sides:?}",
-            self.format
-        )
+        let arguments = arguments.as_ref().map(|given| match given {
+            Arguments::File(_) => json!({}),
+            Arguments::Json(text) => json!({"json": text}),
+            Arguments::Values(text) => json!({"values": text}),
+        });
+        let bootloader = bootloader.as_ref().map(|own| match own {
+            Bootloader::File(_) => String::new(),
+            built_in => built_in.to_string(),
+        });
+        let format = self.format.as_ref().and_then(ValueEnum::to_possible_value);
+        let (hash, format) =
+            (*program_hash_function as u8, format.as_ref().map(PossibleValue::get_name));
+        let sides = Vec::from_iter(self.sides.iter().map(|&(side, _)| side as u8));
+        json!([arguments, bootloader, hash, layout, self.params, format, sides]).to_string()
     }
 
     pub fn run(&self, pause: &dyn Fn(Growth)) -> Result<Ran> {
@@ -188,10 +211,7 @@ impl Job {
                 about_file(path, "only the privacy bootloader gives the preimage of its output")
             }),
             Side::FactTopologies => run.fact_topologies.clone().ok_or_else(|| {
-                about_file(
-                    path,
-                    "only a run under a bootloader has fact topologies (--bootloader simple)",
-                )
+                about_file(path, "the run has no fact topologies, which --bootloader simple gives")
             }),
         };
         self.sides.iter().map(contents).collect()

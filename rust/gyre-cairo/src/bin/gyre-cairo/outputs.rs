@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
-use gyre_cairo::{ProofFile, Result, about_file};
+use gyre_cairo::{Draft, ProofFile, Result, about_file};
 
 use super::arguments::Prove;
 use super::job::Job;
@@ -27,12 +27,14 @@ pub fn proof_paths(Prove { tasks, out, .. }: &Prove) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// For each job the file of its proof, if it has one, and then those of its sides.
+/// For each job the file of its proof, if it has one, and then those of its sides. A job that could not
+/// be read is `None`, and `tasks` has its file.
 pub fn reserve<'a>(
-    jobs: impl Iterator<Item = (&'a Job, Option<&'a PathBuf>)> + Clone,
+    jobs: impl Iterator<Item = (Option<&'a Job>, Option<&'a PathBuf>)> + Clone,
+    tasks: &'a [PathBuf],
 ) -> Result<Vec<Vec<ProofFile>>> {
-    let inputs: HashSet<_> =
-        jobs.clone().flat_map(|(job, _)| &job.inputs).filter_map(|path| place_of(path)).collect();
+    let inputs = jobs.clone().filter_map(|(job, _)| job).flat_map(|job| &job.inputs).chain(tasks);
+    let inputs: HashSet<_> = inputs.filter_map(|path| place_of(path)).collect();
     let mut outputs = HashSet::new();
     let mut reserve_one = |path: &PathBuf| match place_of(path) {
         Some(place) if inputs.contains(&place) => {
@@ -43,19 +45,18 @@ pub fn reserve<'a>(
         }
         _ => ProofFile::reserve(path),
     };
-    let of_job = |(job, proof): (&'a Job, Option<&'a PathBuf>)| {
-        proof
-            .into_iter()
-            .chain(job.sides.iter().map(|(_, path)| path))
-            .map(&mut reserve_one)
-            .collect()
+    let of_job = |(job, proof): (Option<&'a Job>, Option<&'a PathBuf>)| {
+        let sides = job.into_iter().flat_map(|job| &job.sides).map(|(_, path)| path);
+        proof.into_iter().chain(sides).map(&mut reserve_one).collect()
     };
     jobs.map(of_job).collect()
 }
 
-/// The proof comes last, so that whoever finds it has the other outputs too.
+/// None is replaced until all are on the disk. The proof comes last, so that whoever finds it has the
+/// other outputs too.
 pub fn write(files: &[ProofFile], contents: &[Vec<u8>]) -> Result<()> {
-    iter::zip(files, contents).rev().try_for_each(|(file, bytes)| file.write_bytes(bytes))
+    let drafts = iter::zip(files, contents).map(|(file, bytes)| file.draft(bytes));
+    drafts.collect::<Result<Vec<_>>>()?.into_iter().rev().try_for_each(Draft::commit)
 }
 
 /// What all names of a file share: its identity, or for a new file its folder's with its name. It is

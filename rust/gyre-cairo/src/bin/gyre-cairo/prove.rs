@@ -8,29 +8,42 @@ use std::time::Duration;
 use std::{fs, iter, mem, thread};
 
 use gyre_cairo::terminal::say;
-use gyre_cairo::{Error, ProofFile, Result, about_file};
+use gyre_cairo::{Error, ProofFile, Result, about_file, refused_thread};
 use serde_json::json;
 
 use super::arguments::Prove;
 use super::job::{Job, Ran};
-use super::log::{self, timed};
 use super::provers::{self, Proved, Provers};
 use super::report::Report;
-use super::runs::{Runs, refused_thread};
-use super::{caught, exit_code, outputs, print};
+use super::runs::Runs;
+use super::terminal::{print, report};
+use super::timing::timed;
+use super::{caught, exit_code, outputs};
 
 pub fn prove(arguments: &Prove) -> Result<()> {
     // A mistyped name should not wait for the device.
     if let [task] = &arguments.tasks[..] {
         fs::metadata(task).map_err(|error| about_file(task, error))?;
     }
-    let job_of = |task: &PathBuf| arguments.input.job(task, &arguments.proof, &arguments.sides);
-    let jobs: Arc<[Job]> = arguments.tasks.iter().map(job_of).collect::<Result<_>>()?;
+    let kind = arguments.proof.read()?;
+    let job_of = |task: &PathBuf| arguments.flags.job(task, &kind, &arguments.sides);
+    let jobs: Arc<[Result<Job>]> = arguments.tasks.iter().map(job_of).collect();
+    let Some(first) = jobs.iter().flatten().next() else {
+        return jobs[0].as_ref().map(drop).map_err(Clone::clone);
+    };
     let paths = outputs::proof_paths(arguments)?;
-    let files = outputs::reserve(iter::zip(&jobs[..], paths.iter().map(Some)))?;
+    let files = outputs::reserve(
+        iter::zip(jobs.iter().map(|job| job.as_ref().ok()), paths.iter().map(Some)),
+        &arguments.tasks,
+    )?;
+    if first.is_recursive() && arguments.sides.program_output.is_none() && !arguments.json {
+        say("note: a recursive proof is verified with its output, which --program-output writes");
+    }
     let shared = Arc::clone(&jobs);
-    let runs = Runs::start(jobs.len(), move |index, pause| caught(|| shared[index].run(pause)))?;
-    provers::prepare(&jobs[0]);
+    let runs = Runs::start(jobs.len(), move |index, pause| {
+        caught(|| shared[index].as_ref().map_err(Clone::clone)?.run(pause))
+    })?;
+    provers::prepare(first);
 
     let provers = Provers::new(arguments.engine.open()?);
     let is_cpu = provers.device.name() == "cpu";
@@ -43,10 +56,10 @@ pub fn prove(arguments: &Prove) -> Result<()> {
     let patience = Duration::from_millis(if is_cpu { 100 } else { 0 });
     let mut early_ms = 0.0;
     if !runs.has_next_within(patience) {
-        early_ms = timed(|| provers.preprocess_early(&jobs[0]))?.1;
+        early_ms = timed(|| provers.preprocess_early(first))?.1;
     }
-    let prove = move |(ran, job): (Result<Ran>, &Job)| {
-        let mut ran = ran?;
+    let prove = move |(ran, job): (Result<Ran>, &Result<Job>)| {
+        let (mut ran, job) = (ran?, job.as_ref().map_err(Clone::clone)?);
         ran.report.preprocessing_ms = mem::take(&mut early_ms);
         caught(|| provers.prove(job, ran))
     };
@@ -92,7 +105,7 @@ fn conclude<'a>(
                     print(json!({"out": out, "ok": false, "error": error.to_string()}))?;
                 }
                 let message = format!("{} is not proved: {error}", task.display());
-                log::report(&Error::new(error.kind, message));
+                report(&Error::new(error.kind, message));
             }
         }
     }

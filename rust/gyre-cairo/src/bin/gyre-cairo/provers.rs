@@ -14,8 +14,8 @@ use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerk
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 
 use super::job::{Job, Ran};
-use super::log::{timed, with_stages};
 use super::report::Report;
+use super::timing::{timed, with_stages};
 
 /// Calls a method that is generic over the channel.
 macro_rules! with_hash {

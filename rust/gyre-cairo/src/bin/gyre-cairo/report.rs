@@ -3,7 +3,7 @@
 use gyre_cairo::Verdict;
 use serde::Serialize;
 
-use super::log::Stage;
+use super::timing::Stage;
 
 #[derive(Default, Serialize)]
 pub struct Report {

@@ -1,13 +1,12 @@
 //! Runs programs side by side, since one core's VM cannot keep a GPU busy.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use gyre_cairo::{Error, ErrorKind, Growth, Result, free_host_bytes};
+use gyre_cairo::{Growth, Result, free_host_bytes, refused_thread};
 
 /// Takes a job's index, and a function to call before the job's memory grows.
 type Work<T> = dyn Fn(usize, &dyn Fn(Growth)) -> T + Send + Sync;
@@ -58,10 +57,6 @@ impl<T: Send + 'static> Runs<T> {
         let waited = self.0.changed.wait_timeout_while(self.0.lock(), time, is_due);
         !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
-}
-
-pub fn refused_thread(error: impl Display) -> Error {
-    Error::new(ErrorKind::OutOfMemory, format!("cannot start a thread: {error}"))
 }
 
 impl<T> Iterator for Runs<T> {

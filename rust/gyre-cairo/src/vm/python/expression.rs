@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use cairo_program_runner_lib::{PROGRAM_INPUT, ProgramInput};
 use cairo_vm::Felt252;
 use cairo_vm::hint_processor::builtin_hint_processor::hint_utils::get_maybe_relocatable_from_var_name;
+use cairo_vm::math_utils::signed_felt;
 use cairo_vm::types::relocatable::{MaybeRelocatable, Relocatable};
 use num_bigint::BigInt;
 use rustpython_parser::ast::{BoolOp, Constant, Expr, ExprCall, ExprListComp, UnaryOp};
@@ -13,6 +14,7 @@ use super::{Frame, is_named};
 
 impl Frame<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> Result<Value> {
+        self.spend(1)?;
         self.nested(|frame| frame.evaluate_here(expression))
     }
 
@@ -23,7 +25,7 @@ impl Frame<'_> {
     fn evaluate_here(&mut self, expression: &Expr) -> Result<Value> {
         Ok(match expression {
             Expr::Constant(literal) => match &literal.value {
-                Constant::Int(number) => Value::Integer(number.clone()),
+                Constant::Int(number) => Value::integer(number.clone())?,
                 Constant::Bool(truth) => Value::from(*truth),
                 Constant::Str(text) => Value::Text(text.as_str().into()),
                 _ => return Err(self.unknown(expression)),
@@ -118,7 +120,8 @@ impl Frame<'_> {
         let mut scopes = hint.accessible_scopes.iter().rev();
         let constant = scopes.find_map(|scope| hint.constants.get(&format!("{scope}.{name}")));
         if let Some(constant) = constant.filter(|_| !hint.ids_data.contains_key(name)) {
-            return Ok(MaybeRelocatable::Int(*constant).into());
+            // The compiler keeps a constant's sign, and a cell has none.
+            return Ok(Value::Integer(signed_felt(*constant)));
         }
         self.require_single_cell(name)?;
         Ok(get_maybe_relocatable_from_var_name(name, self.vm, &hint.ids_data, &hint.ap_tracking)?

@@ -15,25 +15,37 @@ use cairo_vm::hint_processor::builtin_hint_processor::builtin_hint_processor_def
 use cairo_vm::hint_processor::builtin_hint_processor::hint_utils::insert_value_from_var_name;
 use cairo_vm::types::exec_scope::ExecutionScopes;
 use cairo_vm::vm::errors::hint_errors::HintError;
+use cairo_vm::vm::errors::memory_errors::MemoryError;
 use cairo_vm::vm::vm_core::VirtualMachine;
 use rustpython_parser::ast::{Expr, Ranged, Stmt, Suite};
-use rustpython_parser::{Mode, Parse, lexer};
+use rustpython_parser::{Mode, Parse, Tok, lexer};
 
 use self::value::Value;
+use super::is_host_full;
 
 /// These two bound the depth of the stack.
 const MOST_TOKENS: usize = 1000;
 const MOST_DEPTH: usize = 50;
+/// They make at most 40 MB.
+const OPERATIONS_BETWEEN_CHECKS: usize = 1 << 16;
 
 pub struct Interpreter {
     parsed: HashMap<String, Rc<Suite>>,
-    /// Items that the run's hints may still go through or make, so that none is endless.
-    n_items_left: usize,
+    /// How many more expressions the run's hints may evaluate, or items make, so that none is endless.
+    n_operations_left: usize,
 }
 
 impl Interpreter {
-    pub fn new(most_items: usize) -> Self {
-        Self { parsed: HashMap::new(), n_items_left: most_items }
+    pub fn new(most_operations: usize) -> Self {
+        Self { parsed: HashMap::new(), n_operations_left: most_operations }
+    }
+
+    /// The library knows the hints of upstream's test programs too, and some of those are lines that
+    /// any program may have. It would keep their variables to itself.
+    pub fn is_programs_own(&self, code: &str, scopes: &ExecutionScopes) -> bool {
+        let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+        (code.contains("program_input[") && !code.contains('\n'))
+            || (!self.parsed.is_empty() && words.any(|word| scopes.get_ref::<Value>(word).is_ok()))
     }
 
     pub fn execute(
@@ -44,8 +56,8 @@ impl Interpreter {
     ) -> Result<(), HintError> {
         let mut run = || {
             let suite = self.parse(&hint.code)?;
-            let (n_items_left, bound) = (&mut self.n_items_left, Vec::new());
-            Frame { hint, vm, scopes, n_items_left, bound, depth: 0 }.statements(&suite)
+            let (n_operations_left, bound) = (&mut self.n_operations_left, Vec::new());
+            Frame { hint, vm, scopes, n_operations_left, bound, depth: 0 }.statements(&suite)
         };
         run().map_err(|cause| {
             HintError::CustomHint(format!("{cause:#}, in the hint\n{}", hint.code).into())
@@ -54,9 +66,17 @@ impl Interpreter {
 
     fn parse(&mut self, code: &str) -> Result<Rc<Suite>> {
         if !self.parsed.contains_key(code) {
-            let is_short =
-                lexer::lex(code, Mode::Module).map_while(Result::ok).nth(MOST_TOKENS).is_none();
-            ensure!(is_short, "Gyre interprets no hint of over {MOST_TOKENS} tokens");
+            let tokens = lexer::lex(code, Mode::Module).map_while(Result::ok);
+            for (index, (token, _)) in tokens.enumerate() {
+                ensure!(
+                    index < MOST_TOKENS,
+                    "Gyre interprets no hint of over {MOST_TOKENS} tokens"
+                );
+                // One is a single token, however deep the expressions in it.
+                let is_formatted =
+                    matches!(token, Tok::String { kind, .. } if kind.is_any_fstring());
+                ensure!(!is_formatted, "Gyre interprets no f-string");
+            }
             self.parsed.insert(code.into(), Rc::new(Suite::parse(code, "")?));
         }
         Ok(Rc::clone(&self.parsed[code]))
@@ -68,7 +88,7 @@ struct Frame<'a> {
     hint: &'a HintProcessorData,
     vm: &'a mut VirtualMachine,
     scopes: &'a mut ExecutionScopes,
-    n_items_left: &'a mut usize,
+    n_operations_left: &'a mut usize,
     /// The variables of the comprehensions that are being evaluated, which hide the others.
     bound: Vec<(String, Value)>,
     depth: usize,
@@ -80,9 +100,15 @@ impl Frame<'_> {
         anyhow::anyhow!("`{text}` is outside the part of Python that Gyre interprets")
     }
 
-    fn spend(&mut self, n_items: usize) -> Result<()> {
-        let left = self.n_items_left.checked_sub(n_items);
-        *self.n_items_left = left.context("the hints' loops have passed the limit on steps")?;
+    fn spend(&mut self, count: usize) -> Result<()> {
+        let left = self
+            .n_operations_left
+            .checked_sub(count)
+            .context("the hints have passed the limit on steps")?;
+        let is_due =
+            left / OPERATIONS_BETWEEN_CHECKS != *self.n_operations_left / OPERATIONS_BETWEEN_CHECKS;
+        ensure!(!(is_due && is_host_full()?), MemoryError::VecCapacityExceeded);
+        *self.n_operations_left = left;
         Ok(())
     }
 
@@ -141,6 +167,9 @@ impl Frame<'_> {
     fn assign(&mut self, target: &Expr, value: Value, binds: bool) -> Result<()> {
         match target {
             Expr::Name(name) if binds => self.bound.push((name.id.to_string(), value)),
+            Expr::Name(name) if ["ap", "fp", "PRIME"].contains(&name.id.as_str()) => {
+                return Err(self.unknown(target));
+            }
             Expr::Name(name) => self.scopes.insert_value(name.id.as_str(), value),
             Expr::Tuple(targets) => {
                 let items = value.items()?;

@@ -57,6 +57,15 @@ assert total == 9";
 }
 
 #[test]
+fn a_constant_keeps_its_sign() {
+    let (mut vm, mut scopes) = (VirtualMachine::new(false, false), ExecutionScopes::new());
+    let mut hint = HintProcessorData::new_default("assert ids.K % 10 == 7".into(), HashMap::new());
+    hint.accessible_scopes = vec!["module".into()];
+    hint.constants = HashMap::from([("module.K".into(), Felt252::from(-3))]).into();
+    Interpreter::new(1000).execute(&hint, &mut vm, &mut scopes).unwrap();
+}
+
+#[test]
 fn what_cannot_be_run_is_named() {
     let (deep, long) = (format!("x = {}1", "-".repeat(900)), "x = 1\n".repeat(300));
     let cases = [
@@ -76,6 +85,8 @@ fn what_cannot_be_run_is_named() {
         ("x = []\nfor i in range(60): x = [x]", "nested over 50 deep"),
         (&deep, "nested over 50 deep"),
         (&long, "over 1000 tokens"),
+        ("x = f'{-1}'", "no f-string"),
+        ("ap = 5", "`ap` is outside"),
         ("x = = 1", "invalid syntax"),
     ];
     for (code, cause) in cases {

@@ -32,7 +32,7 @@ pub enum Value {
     Dictionary(Rc<IndexMap<String, Value>>),
     /// JSON's `null`.
     Nothing,
-    /// A number with a fraction, of which only its presence is harmless.
+    /// From `program_input`, which may hold numbers that no hint computes with.
     Fraction(f64),
 }
 
@@ -52,6 +52,11 @@ impl From<MaybeRelocatable> for Value {
 }
 
 impl Value {
+    pub fn integer(number: BigInt) -> Result<Self> {
+        ensure!(number.bits() <= MOST_BITS, too_large());
+        Ok(Self::Integer(number))
+    }
+
     pub fn list(items: Vec<Self>) -> Result<Self> {
         let depth_of = |item: &Self| if let Self::List { depth, .. } = item { *depth } else { 0 };
         let depth = 1 + items.iter().map(depth_of).max().unwrap_or(0);
@@ -79,12 +84,12 @@ impl Value {
         })
     }
 
-    /// As `int(text, base)`, for the bases 10 and 16, and for 0, which goes by the prefix.
+    /// As `int(text, base)`, for the bases 10 and 16.
     pub fn parse(text: &str, base: i64) -> Result<Self> {
         ensure!(text.len() as u64 <= MOST_BITS / 4, "a number has over {} digits", MOST_BITS / 4);
         let (text, is_hex) = (text.trim(), text.to_ascii_lowercase().contains("0x"));
         let number = match (base, is_hex) {
-            (0, _) | (10, false) | (16, true) => felt::parse_integer(text),
+            (10, false) | (16, true) => felt::parse_integer(text),
             (16, false) => BigInt::parse_bytes(text.as_bytes(), 16),
             _ => None,
         };
@@ -160,9 +165,7 @@ impl Value {
             Ok(Self::Pointer(Relocatable { offset, ..*pointer }))
         };
         match (self, operator, other) {
-            (Self::Integer(a), _, Self::Integer(b)) => {
-                arithmetic(a, operator, b).map(Self::Integer)
-            }
+            (Self::Integer(a), _, Self::Integer(b)) => Self::integer(arithmetic(a, operator, b)?),
             (Self::Pointer(at), Operator::Add, Self::Integer(by))
             | (Self::Integer(by), Operator::Add, Self::Pointer(at)) => moved(at, by.to_i64()),
             (Self::Pointer(at), Operator::Sub, Self::Integer(by)) => moved(at, (-by).to_i64()),
@@ -202,10 +205,13 @@ impl Value {
     }
 }
 
+fn too_large() -> anyhow::Error {
+    anyhow::anyhow!("an integer has over {MOST_BITS} bits")
+}
+
 fn arithmetic(a: &BigInt, operator: Operator, b: &BigInt) -> Result<BigInt> {
-    let too_large = || anyhow::anyhow!("a result has over {MOST_BITS} bits");
     let count = || b.to_u32().with_context(|| format!("{b} is no exponent or shift"));
-    let result = match operator {
+    Ok(match operator {
         Operator::Add => a + b,
         Operator::Sub => a - b,
         Operator::Mult => a * b,
@@ -225,6 +231,5 @@ fn arithmetic(a: &BigInt, operator: Operator, b: &BigInt) -> Result<BigInt> {
         Operator::BitOr => a | b,
         Operator::BitXor => a ^ b,
         Operator::Div | Operator::MatMult => bail!("Gyre has no {operator:?} of integers"),
-    };
-    if result.bits() > MOST_BITS { Err(too_large()) } else { Ok(result) }
+    })
 }

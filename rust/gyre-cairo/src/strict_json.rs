@@ -4,12 +4,12 @@
 use serde::de::DeserializeOwned;
 
 /// The start of a message.
-pub fn is_foreign(kind: &str) -> String {
+pub fn of_another_revision(kind: &str) -> String {
     format!("it is a {kind} of another revision of stwo-cairo than 1.3.0, or has been edited")
 }
 
 /// Unlike serde, it refuses a key that the type does not have.
-pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let (mut json, mut unknown) = (serde_json::Deserializer::from_str(text), None);
     let value = serde_ignored::deserialize(&mut json, |key| {
         unknown.get_or_insert_with(|| key.to_string().replace("?.", ""));

@@ -1,20 +1,14 @@
-//! Errors for the terminal, and the times of a proof's stages.
+//! The times of work, and of a proof's stages.
 
 use std::fmt::Debug;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use gyre_cairo::Error;
-use gyre_cairo::terminal::say;
 use serde::Serialize;
 use tracing::field::Field;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::Registry;
-
-pub fn report(error: &Error) {
-    say(&format!("gyre-cairo: {error}"));
-}
 
 pub fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
