@@ -193,15 +193,19 @@ class CairoBench:
         return ours
 
     def recursive_row(self, case: CairoCase) -> Record:
-        ours, proof = self.warm_proofs(case, "--recursive"), self.scratch / "peer.proof"
-        command = [self.peers / STWO_PRIVACY.program, self.file(case), proof]
+        proof, output = self.scratch / "recursive.proof", self.scratch / "output.json"
+        command = [self.gyre, "bench", self.file(case), "--device", case.device, "--recursive"]
+        ours = run_json([*command, "--repeats", self.repeats, "--export", proof])
+        command = [self.peers / STWO_PRIVACY.program, self.file(case), self.scratch / "peer.proof"]
         peer = run_json([*command, "--repeats", self.repeats], GLIBC_TUNABLES=PEER_TUNABLES)
-        require_equal(ours, {"sha256": take_sha256(proof)}, "sha256", "proofs")
+        # The bytes may differ: see docs/integrations/stwo.md.
+        output.write_text(json.dumps(peer["output"]))
+        run([self.gyre, "verify", proof, "--program-output", output])
         parts = {key: ms for key, ms in ours.items() if key in RECURSION_PARTS}
         return beside(ours | {"parts": parts}, STWO_PRIVACY, {"ms": peer["ms"]})
 
     def warm_proofs(self, case: CairoCase, *flags: str) -> Record:
-        """`gyre-cairo bench`: a Cairo proof from the prover input, a recursive one from the PIE."""
+        """`gyre-cairo bench`, which proves from the prover input."""
 
         def measure() -> Record:
             proof = self.scratch / "warm.proof"

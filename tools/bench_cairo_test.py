@@ -23,8 +23,11 @@ if [ "$name" = stwo-cairo ]; then
   exec echo '{"ms": '$ms', "command": {"traces_ms": 300, "total_ms": 5000}}'
 fi
 if [ "$name" = stwo-privacy ]; then
-  cp "$1" "$2"
-  exec echo '{"ms": 900}'
+  exec echo '{"ms": 900, "output": ["tx"]}'
+fi
+if [ "$task" = verify ]; then
+  [ "$(cat "$4")" = "[\"$(tr '\n' n <"$2")\"]" ]
+  exit
 fi
 for word; do
   case $last:$word in
@@ -140,7 +143,6 @@ class CairoBenchTest(unittest.TestCase):
             ("prove", "cairo"),
             ("bench", "cairo-from-input"),
             ("prove", "cairo-tiny"),
-            ("bench", "cairo-recursive"),
             ("prove-2", "cairo-command"),
             ("run_31.proof", "cairo-stream"),
             ("22GiB", "cairo-22gib"),
@@ -150,6 +152,10 @@ class CairoBenchTest(unittest.TestCase):
                 code = self.run_bench(fault, workload, "--devices=gpu")
                 self.assertEqual((code, self.rows), (1, {}))
                 self.assertIn("the proofs differ", self.report)
+
+    def test_a_recursive_proof_must_be_of_the_peers_output(self) -> None:
+        self.assertEqual((self.run_bench("bench", "cairo-recursive"), self.rows), (1, {}))
+        self.assertIn("gyre-cairo verify", self.calls)
 
     def test_a_peer_that_failed_is_not_run_again(self) -> None:
         self.assertEqual(self.run_bench("peer-fails", "cairo", "cairo-command"), 1)

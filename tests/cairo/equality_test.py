@@ -44,6 +44,7 @@ RECORDED = {
     (*CASES[0], "binary"): "41b07728226e61a273d58e6ccd5b0d2e",
     (*CASES[1], "json"): "8db92632d267e2075e5e3b6da817df03",
     (*CASES[2], "json"): "176598f08f49f63f978fbddf0de81ba0",
+    (*CASES[5], "json"): "0771dc37146d21816fdc130bc62a7cf4",
 }
 
 
@@ -60,8 +61,10 @@ class EqualityTest(unittest.TestCase):
 
     @needs_full_build
     def test_the_recorded_digests_are_upstreams(self) -> None:
-        found = {key: digest(upstream_proofs(*key[:2]) / key[2]) for key in RECORDED}
-        self.assertEqual(found, RECORDED)
+        for (name, params, form), recorded in RECORDED.items():
+            with self.subTest(f"{name} {params} {form}"):
+                self.need(params)
+                self.assertEqual(digest(upstream_proofs(name, params) / form), recorded)
 
     def test_each_case_has_upstreams_bytes_and_passes_both_verifiers(self) -> None:
         for name, params in CASES:

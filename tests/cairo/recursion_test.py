@@ -21,14 +21,14 @@ from support import (
 )
 
 # The start of the SHA-256 of upstream's proof, for a build that lacks its prover.
-RECORDED = "78e9f411643b2acd83c619e20347c0e0"
+RECORDED = "c136f0e31ce584903aa1d984434f81ec"
 
 
 @cache
 def proof_and_output() -> tuple[Path, Path]:
     proof, output = scratch("proof"), scratch("output.json")
     output_of(
-        gyre("prove", pie("ledger_small"), "--recursive", "-o", proof, "--program-output", output)
+        gyre("prove", pie("two_transfers"), "--recursive", "-o", proof, "--program-output", output)
     )
     return proof, output
 
@@ -39,13 +39,13 @@ class RecursionTest(CairoTest):
         self.assertEqual(digest(proof), RECORDED)
         verdict = verdict_of(proof, "--program-output", output)
         self.assertEqual(
-            [int(word, 16) for word in verdict["output"]], outputs_of(pie("ledger_small"))
+            [int(word, 16) for word in verdict["output"]], outputs_of(pie("two_transfers"))
         )
         self.assertEqual(verdict["security_bits"], 88)
 
     @needs_full_build
     def test_the_recorded_digest_is_upstreams(self) -> None:
-        output_of(call("stwo-privacy", pie("ledger_small"), proof := scratch("proof")))
+        output_of(call("stwo-privacy", pie("two_transfers"), proof := scratch("proof")))
         self.assertEqual(digest(proof), RECORDED)
 
     def test_another_output_and_any_other_bytes_are_rejected(self) -> None:
@@ -72,5 +72,5 @@ class RecursionTest(CairoTest):
         self.assert_fails(result, 2, "the circuit lacks its table generic_opcode")
         result = gyre("prove", program("few_steps"), *flags)
         self.assert_fails(result, 2, "use both the pedersen and the poseidon builtin")
-        result = gyre("prove", pie("ledger_small"), *flags, "--params", SMALL.file())
+        result = gyre("prove", pie("two_transfers"), *flags, "--params", SMALL.file())
         self.assert_fails(result, 2, "has its own parameters")

@@ -153,6 +153,10 @@ TEST(Blake2s, ItsM31FormReducesEachWord) {
   Digest reduced = blake2s("abc");
   for (uint32_t& word : reduced) word %= M31::kModulus;
   EXPECT_EQ(blake2s("abc", true), reduced);
+  // Stwo's SimdBackend gets the last two wrong.
+  for (const uint32_t word : {M31::kModulus, UINT32_MAX - 1, UINT32_MAX}) {
+    EXPECT_EQ(reduce_word(word), word % M31::kModulus);
+  }
 }
 
 Digest felt(const std::string& hex) {

@@ -3,7 +3,7 @@
 //! StarkWare's `stwo-circuit-*` crates write the Cairo verifier as a *circuit*: gates over wires that
 //! hold values of QM31. For the privacy bootloader that circuit is fixed, so its gates are
 //! preprocessed columns. The host runs it on a Cairo proof, which gives the wires their values, and
-//! the device proves that they satisfy the gates. The bytes are those of `stwo-privacy-prove` 1.3.1.
+//! the device proves that they satisfy the gates. The proof is that of `stwo-privacy-prove` 1.3.1.
 
 mod circuit;
 mod file;
