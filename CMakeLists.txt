@@ -27,8 +27,8 @@ include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer base io math air air/builder air/check air/tape witness protocol hal shard cpu gpu comm
-    runtime circle swirl api jobs capi)
+foreach(layer base io math air air/builder air/check air/compute air/tape witness protocol hal
+    shard cpu gpu comm runtime circle swirl api jobs capi)
   add_subdirectory(src/gyre/${layer})
 endforeach()
 if(GYRE_BUILD_PROGRAM)
@@ -42,6 +42,7 @@ endif()
 
 if(GYRE_BUILD_TESTS)
   add_subdirectory(examples/cpp)
+  add_subdirectory(examples/sha256)
   add_subdirectory(tests)
 endif()
 if(GYRE_BUILD_TESTS OR GYRE_FUZZ)

@@ -132,7 +132,7 @@ TEST_F(OneColumn, MistakesAreNamed) {
   table_.column("carry");
   EXPECT_REFUSED(table_["cary"], "did you mean 'carry'");
   EXPECT_REFUSED(air_.table("u"), "no table 'u'");
-  table_.assert_zero(x_.pow(4));
+  table_.assert_zero(x_ >> 4);
   EXPECT_REFUSED(air_.build(), "table 't', constraint 1");
   const TableBuilder other = air_.add_table("u");
   other.assert_eq(other.column("_1"), x_);

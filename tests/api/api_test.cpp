@@ -221,7 +221,7 @@ TEST(Check, WarnsOfFreeColumnsAndOneSidedBuses) {
   EXPECT_THAT(report.failures, ElementsAre());
   EXPECT_THAT(report.warnings,
               ElementsAre("table 't': no constraint or lookup mentions the column 'free'",
-                          "bus 'b' has only one side"));
+                          "bus 'b' has only one side", HasSubstr("nothing keeps its count")));
 }
 
 TEST(Verify, DoesNotVouchForThePublicValueOfAnAbsentTable) {

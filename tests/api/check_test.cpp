@@ -86,9 +86,9 @@ TEST(CountsOnTheCpu, OneBeyondItsWeightIsAWarning) {
   for (const Protocol protocol : kProtocols) {
     const Traces traces = traces_of({5, 3, 4, 5, 1, 0});
     EXPECT_THAT(check(air_of(protocol, {lookup("m", 3), lookup("-uses", 0)}), traces).warnings,
-                IsEmpty());
+                Each(Not(HasSubstr("reaches a size"))));
     const Air air = air_of(protocol, {lookup("m", 3), lookup("-uses", 3)});
-    const auto warns = ElementsAre(HasSubstr(
+    const auto warns = Contains(HasSubstr(
         "table 't', lookup 2: its count on the bus 'b' reaches a size of 4, but its weight is 3"));
     EXPECT_THAT(check(air, traces).warnings, warns);
     EXPECT_THAT(Prover(Device::open("cpu"), air).prove(traces, quick_options()).report.warnings,

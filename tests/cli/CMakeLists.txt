@@ -2,8 +2,8 @@ set(cli ${PROJECT_SOURCE_DIR}/src/gyre/cli)
 gyre_tests(cli
   SOURCES
     batch_jobs_test.cpp batch_processes_test.cpp bench_test.cpp cli_test.cpp
-    devices_test.cpp file_guard_test.cpp
-    host_limits_test.cpp plan_test.cpp security_test.cpp stored_files_test.cpp
+    computed_test.cpp devices_test.cpp file_guard_test.cpp
+    host_limits_test.cpp plan_test.cpp probe_test.cpp security_test.cpp stored_files_test.cpp
     swirl_test.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
     ${cli}/commands/timeline.cpp ${cli}/exit_guard.cpp
   USES gyre_io nlohmann_json::nlohmann_json)

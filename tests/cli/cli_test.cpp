@@ -17,7 +17,8 @@ TEST_P(Example, IsCheckedProvedAndVerifiedWithTheDefaults) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Example,
-                         testing::Values("fibonacci", "range_check", "vm", "two_protocols"));
+                         testing::Values("fibonacci", "range_check", "vm", "two_protocols",
+                                         "sha256", "power_chains"));
 
 TEST_F(Cli, TheFibonacciBenchmarkGivesStwosKnownAnswer) {
   ASSERT_EQ(gyre("bench fibonacci --log-rows 12 --repeats 1 --export f.json").code, 0);
@@ -98,7 +99,7 @@ TEST_F(Cli, WrongCallsAreNamed) {
   expect_refusal(prove("--fold-step 5"), "more than the log height 4");
   expect_refusal(prove("--memory lots"), "--memory takes");
   io::save("air.json", R"({"gyre_air": 1, "tables": [
-    {"name": "steps", "columns": ["a", "b"], "constraints": ["a", "a^3 * b"]}]})");
+    {"name": "steps", "columns": ["a", "b"], "constraints": ["a", "a^b"]}]})");
   expect_refusal(prove(), "table 'steps', constraint 2");
   EXPECT_FALSE(fs::exists("p"));
 }

@@ -48,13 +48,18 @@ CASES: dict[str, dict[str, tuple[str, dict[str, str]]]] = {
         "Values in a tuple": (PROVE, air(lookup={"values": ["a"] * 5000})),
         "Name or `id`": (PROVE, air(name="t" * 999)),
         "`rows` or `max_rows` in an AIR file": (PROVE, air(rows=2**40)),
+        "Columns in a key of `row_of`": (
+            PROVE,
+            air(computed={"c": "row_of(" + ", ".join(["t.a, 0"] * 99) + ")"}),
+        ),
+        "Steps from one row of a computed value to another": (
+            PROVE,
+            air(computed={f"c{i}": f"next(c{i + 1})" for i in range(99)} | {"c99": "a"}),
+        ),
         "Ranks": (PROVE + "--ranks 99", {}),
     },
     "Circle": {
         "Rows in a table": (PROVE, {"t.csv": "a\n0\n"}),
-        "Degree of a constraint": (PROVE, air(constraints=["a^9"])),
-        "Degree of a lookup's count": (PROVE, air(lookup={"count": "a^9"})),
-        "Degree of a lookup's value": (PROVE, air(lookup={"values": ["a^9"]})),
         "Row offset": (PROVE, air(constraints=["shift(a, 99999999)"])),
         "Bus number": (PROVE, air(bus=2**40)),
         **{f"`--{flag}`": (f"{PROVE} --{flag} 9999", {}) for flag in CIRCLE_FLAGS},

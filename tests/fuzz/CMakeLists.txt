@@ -1,7 +1,7 @@
 set(gyre ${PROJECT_SOURCE_DIR}/src/gyre)
 set(sources job_target.cpp proof_targets.cpp targets.cpp text_targets.cpp
   ${gyre}/jobs/air/air_job_line.cpp ${gyre}/jobs/files/job_file.cpp)
-set(libraries gyre_circle gyre_swirl)
+set(libraries gyre_verifier)
 
 gyre_tests(fuzz_seeds SOURCES seeds_test.cpp ${sources} USES ${libraries})
 

@@ -6,13 +6,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 #include "gyre/air/definition.hpp"
 #include "gyre/air/traces/trace_files.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
+#include "gyre/circle/air_rules.hpp"
 #include "gyre/circle/layout.hpp"
 #include "gyre/io/byte_source.hpp"
 #include "gyre/io/table_formats.hpp"
 #include "gyre/math/m31.hpp"
+#include "gyre/protocol/completion.hpp"
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
@@ -51,19 +55,21 @@ void derive_from(const air::Definition& air) {
   }
   accepts([&] {
     circle::require_provable(air);
-    circle::make_layout(air, log_rows, {});
+    circle::make_layout(air::lowered(air, circle::kDegreeLimits), log_rows, {});
   });
 
   if (std::ranges::any_of(air.tables, has_high_power)) return;
   static const swirl::Params params = swirl::preset_params(swirl::Preset::kApp, 16);
+  air::Definition plain;
   swirl::Key key;
   const auto make_key = [&] {
     swirl::require_provable(air);
-    key = swirl::draft_key(air, params, log_rows);
+    plain = air::lowered(air, {params.max_degree, params.max_degree});
+    key = swirl::draft_key(plain, params, log_rows);
     swirl::finish_key(key, std::vector<swirl::Digest>(air.tables.size()));
   };
   if (!accepts(make_key)) return;
-  require(accepts([&] { swirl::require_agreement(air, swirl::decode_key(encode(key))); }),
+  require(accepts([&] { swirl::require_agreement(plain, swirl::decode_key(encode(key))); }),
           "an AIR's own key can be read back, and agrees with it");
 }
 
@@ -95,6 +101,29 @@ void run_expression(std::string_view input) {
   }
   air::Definition air;
   if (accepts([&] { air = air::air_of_constraint(lines[0], lets); })) derive_from(air);
+}
+
+Inputs formula_seeds() {
+  return {"(a & 0xff) << 3 | xor(a, row, 5) // 2 % 7", "select(a < 3, inverse(-a)^5, next(w[1]))",
+          "add32(prev(c), rotr64(w[0], a), 1) == rows", "at(t.a, row_of(t.a, a + 1)) + rows(t)"};
+}
+
+// It is what follows a recurrence's start, and it is computed for a small trace.
+void run_formula(std::string_view input) {
+  const nlohmann::json table{{"name", "t"},
+                             {"columns", {"a"}},
+                             {"run", 3},
+                             {"words", {{"w", {"a << 40", "c"}}}},
+                             {"computed", {{"c", {{"start", "a"}, {"then", std::string(input)}}}}}};
+  const std::string text = table.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  accepts([&] {
+    static constexpr uint32_t kCells[] = {0, 1, 7, 255, 65536, 3, 2, M31::kModulus - 1};
+    const Air air = Air::parse(R"({"gyre_air": 1, "tables": [)" + text + "]}");
+    const Traces given{{{"t", {{kCells, std::size(kCells), 1}}}}};
+    const Traces whole = protocol::complete(air, given, std::nullopt).traces;
+    require(all_canonical({whole.tables.at("t").view.data, 2 * std::size(kCells)}),
+            "computed cells are reduced");
+  });
 }
 
 template <class Parse>
@@ -182,6 +211,7 @@ void run_params(std::string_view input) {
 std::vector<Target> text_targets() {
   return {{"air", [] { return files_ending("/air.json"); }, run_air},
           {"expression", expression_seeds, run_expression},
+          {"formula", formula_seeds, run_formula},
           {"csv", csv_seeds, run_csv},
           {"npy", npy_seeds, run_npy},
           {"npz", npz_seeds, run_npz},

@@ -43,7 +43,8 @@ impl Verifier {
     /// Reads an AIR file that `gyre check` accepts. It asks for 88 bits of security.
     pub fn load(air_file: impl AsRef<Path>) -> Result<Self, Error> {
         let path = air_file.as_ref();
-        let air = Air::load(path).map_err(Error::invalid_input)?;
+        let mut air = Air::load(path).map_err(Error::invalid_input)?;
+        air.lower(3, 2).map_err(Error::invalid_input)?;
         let folder = path.parent().unwrap_or(path).to_owned();
         Ok(Self { air, folder, key: None, min_security_bits: DEFAULT_MIN_SECURITY_BITS })
     }
@@ -139,10 +140,14 @@ impl Verifier {
         rules::require_affordable_without_key(statement).map_err(Error::invalid_input)?;
         let mut tables = Vec::new();
         for layout in &statement.tables {
-            let fixed =
-                TableValues::read_fixed(layout.table, &self.folder, Protocol::Circle.field())
-                    .context("without a key (from `gyre key`) fixed columns must be in plain files")
-                    .map_err(Error::invalid_input)?;
+            let fixed = TableValues::read_fixed_at(
+                layout.table,
+                &self.folder,
+                Protocol::Circle.field(),
+                1 << layout.log_rows,
+            )
+            .context("without a key (from `gyre key`) fixed columns must be in plain files")
+            .map_err(Error::invalid_input)?;
             if fixed.iter().any(|column| column.len() != 1 << layout.log_rows) {
                 let name = &layout.table.name;
                 return Err(Error::rejected(anyhow!(

@@ -1,5 +1,7 @@
 #include "gyre/air/definition.hpp"
 
+#include <algorithm>
+
 #include "gyre/base/bytes.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -52,7 +54,8 @@ class TableEncoder {
       write_strings(air_.fixed_groups[group].columns);
     });
     write_names(table_.publics, air_.publics);
-    out_.list(table_.lets, [&](const Let& let) {
+    const auto copies = std::ranges::find_if(table_.lets, &Let::offset);
+    out_.list(std::span(table_.lets.begin(), copies), [&](const Let& let) {
       out_.string(let.name);
       write_expression(let.expression);
     });
@@ -95,7 +98,8 @@ class TableEncoder {
       case Op::kColumn: return write_name(table_.columns[node.index], node.offset);
       case Op::kFixed: return write_name(fixed_name(node.index), node.offset);
       case Op::kPublic: return write_name(air_.publics[node.index], 0);
-      case Op::kLet: return write_name(table_.lets[node.index].name, 0);
+      case Op::kLet:
+        return write_name(table_.lets[node.index].name, table_.lets[node.index].offset);
       case Op::kFirst: return write_name("first", 0);
       case Op::kLast: return write_name("last", 0);
       case Op::kAdd: return write_tag(Tag::kAdd);

@@ -4,7 +4,8 @@
 // A table has columns, whose values are its trace; fixed columns, which the verifier knows too;
 // constraints; and lookups, which send tuples to a named bus or receive them from it. A let is a
 // named expression. parse/ reads an AIR file, builder/ writes one, traces/ reads the values,
-// check/ evaluates an AIR on the host, and tape/ lowers its expressions for the devices.
+// compute/ adds those that the AIR has formulas for, check/ evaluates an AIR on the host, and tape/
+// turns its expressions into programs for the devices.
 //
 // `Definition` is an AIR as its author wrote it, with names resolved. It belongs to no field, and
 // nothing in it is optimised, since proofs are bound to this form: see
@@ -13,7 +14,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -73,11 +77,22 @@ struct Expression {
   NodeId begin = 0;
   NodeId root = 0;
   uint32_t line = 0;  // In the AIR file, from 1.
+  std::string name;   // Of a constraint. It may be empty.
 };
 
+// `next` of a let reads a copy of it, whose columns are all `offset` rows on.
 struct Let {
   std::string name;
   Expression expression;
+  int32_t offset = 0;
+  uint32_t original = 0;               // Of a copy.
+  std::map<int32_t, uint32_t> copies;  // Of an original, by their offsets.
+};
+
+// Cells that the author means to leave to the prover: those of the rows where `when` is not zero.
+struct Freedom {
+  uint32_t column = 0;
+  std::optional<Expression> when;
 };
 
 struct Lookup {
@@ -87,6 +102,8 @@ struct Lookup {
   uint32_t weight = 1;
   // Given for all of a table's lookups or none; the numbers in use are 0, 1, 2... without gaps.
   std::optional<uint32_t> batch;
+  std::optional<uint32_t> uses;  // The column that Gyre counts in, if the count is "auto".
+  std::string name;              // It may be empty.
 };
 
 struct Bus {
@@ -95,11 +112,17 @@ struct Bus {
   uint32_t tuple_length = 0;
 };
 
-// The columns of one file. Tables that give the same `id` share one group.
+// The columns of one file, or of some formulas. Tables that give a file the same `id` share one
+// group.
 struct FixedGroup {
-  std::string id;  // Empty if none was given.
+  std::string id;  // Empty if none was given. That of formulas spells them out.
   std::string file;
   std::vector<std::string> columns;
+  // Formulas take their table's height. One that the prover chooses is known only in a plain AIR.
+  uint32_t table = 0;
+  std::optional<uint32_t> log_rows;
+
+  bool has_formulas() const { return file.empty(); }
 };
 
 struct FixedColumn {
@@ -117,12 +140,22 @@ struct Table {
   std::vector<uint32_t> fixed_groups;         // Indices into Definition::fixed_groups.
   std::vector<FixedColumn> fixed_columns;     // Those groups' columns, in order.
   std::vector<uint32_t> publics;              // Indices into Definition::publics.
-  std::vector<Let> lets;                      // Sorted by name.
+  std::vector<Let> lets;                      // Sorted by name, and then the copies.
   std::vector<Expression> constraints;
   std::vector<Lookup> lookups;
   // Operands come before their users, across lets too, so one forward pass evaluates them all.
   std::vector<Node> nodes;
+  std::vector<Freedom> freedoms;
+  // `columns` ends with those that Gyre fills: computed ones, uses, and intermediates.
+  size_t n_filled = 0;
+  std::vector<NodeId> intermediates;  // What each of those equals: see lowering.hpp.
+
+  std::span<const std::string> supplied() const {
+    return std::span(columns).first(columns.size() - n_filled);
+  }
 };
+
+struct Recipe;
 
 struct Definition {
   std::string origin;            // What messages call the AIR: its file's path.
@@ -132,7 +165,8 @@ struct Definition {
   std::vector<std::string> publics;  // These three are in order of first appearance.
   std::vector<Bus> buses;
   std::vector<FixedGroup> fixed_groups;
-  std::string file_name;  // Within `folder`. Empty if the AIR came from no file.
+  std::string file_name;                 // Within `folder`. Empty if the AIR came from no file.
+  std::shared_ptr<const Recipe> recipe;  // Null if Gyre computes nothing of it.
 };
 
 // The bytes that stand for the AIR in a statement. Stored proofs depend on every one of them:

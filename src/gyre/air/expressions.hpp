@@ -1,10 +1,9 @@
 #pragma once
 
-// Questions about a table's expressions: which nodes are used, and whether a degree is allowed.
+// Questions about a table's expressions: which nodes are used, and what degree one has.
 
 #include <algorithm>
 #include <cstdint>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,21 +25,45 @@ inline std::vector<bool> with_operands(const Table& table, std::vector<bool> is_
   return is_used;
 }
 
+// The base is below the modulus, which is below 2^32.
+constexpr uint64_t power_modulo(uint64_t base, uint64_t exponent, uint64_t modulus) {
+  uint64_t result = 1;
+  for (; exponent != 0; exponent >>= 1, base = base * base % modulus) {
+    if ((exponent & 1) != 0) result = result * base % modulus;
+  }
+  return result;
+}
+
+// The value of a node that has operands, from theirs.
+constexpr uint32_t apply(const Node& node, uint64_t left, uint64_t right, uint64_t modulus) {
+  switch (node.op) {
+    case Op::kAdd: return static_cast<uint32_t>((left + right) % modulus);
+    case Op::kSub: return static_cast<uint32_t>((modulus + left - right) % modulus);
+    case Op::kMul: return static_cast<uint32_t>(left * right % modulus);
+    case Op::kNeg: return static_cast<uint32_t>((modulus - left) % modulus);
+    case Op::kPow: return static_cast<uint32_t>(power_modulo(left, node.value, modulus));
+    default: return static_cast<uint32_t>(left);
+  }
+}
+
+// From those of its operands, which are among `nodes`.
+uint32_t degree_of(const Node& node, const std::vector<Node>& nodes);
+
+// Calls `visit(expression)` for each constraint, and then for each lookup's values and count.
+template <class SomeTable, class Visit>
+void for_each_root(SomeTable& table, Visit visit) {
+  for (auto& constraint : table.constraints) visit(constraint);
+  for (auto& lookup : table.lookups) {
+    for (auto& value : lookup.values) visit(value);
+    visit(lookup.count);
+  }
+}
+
 // For each node, whether a constraint or a lookup mentions it, directly or through lets.
 inline std::vector<bool> used_nodes(const Table& table) {
   std::vector<bool> is_used(table.nodes.size());
-  const auto use = [&](const Expression& expression) { is_used[expression.root] = true; };
-  std::ranges::for_each(table.constraints, use);
-  for (const Lookup& lookup : table.lookups) {
-    std::ranges::for_each(lookup.values, use);
-    use(lookup.count);
-  }
+  for_each_root(table, [&](const Expression& expression) { is_used[expression.root] = true; });
   return with_operands(table, std::move(is_used));
 }
-
-// Refuses an expression of a degree above `limit`, pointing at the term that causes it. `role`
-// says what the expression is, such as "constraint 3".
-void require_degree(const Definition& air, const Table& table, const Expression& expression,
-                    std::string_view role, uint32_t limit);
 
 }  // namespace gyre::air

@@ -12,14 +12,6 @@ namespace {
 
 using Literal = std::optional<uint32_t>;
 
-uint64_t power(uint64_t base, uint64_t exponent, uint64_t modulus) {
-  uint64_t result = 1;
-  for (; exponent != 0; exponent >>= 1, base = base * base % modulus) {
-    if ((exponent & 1) != 0) result = result * base % modulus;
-  }
-  return result;
-}
-
 // The node's value, if it is made of integers alone. `earlier` has those of the nodes before it.
 Literal literal_of(const Node& node, const std::vector<Literal>& earlier, uint64_t modulus) {
   if (node.op == Op::kInteger) return node.value % modulus;
@@ -27,14 +19,7 @@ Literal literal_of(const Node& node, const std::vector<Literal>& earlier, uint64
   const Literal left = earlier[node.left];
   const Literal right = is_binary(node.op) ? earlier[node.right] : 0;
   if (!left || !right) return std::nullopt;
-  switch (node.op) {
-    case Op::kAdd: return (uint64_t{*left} + *right) % modulus;
-    case Op::kSub: return (modulus + *left - *right) % modulus;
-    case Op::kMul: return uint64_t{*left} * *right % modulus;
-    case Op::kNeg: return (modulus - *left) % modulus;
-    case Op::kPow: return power(*left, node.value, modulus);
-    default: return left;
-  }
+  return apply(node, *left, *right, modulus);
 }
 
 }  // namespace
@@ -69,11 +54,16 @@ bool CountBound::add(uint32_t weight, Literal literal, uint64_t n_rows, uint32_t
   return sent_ < modulus && received_ < modulus;
 }
 
-std::vector<Literal> literal_counts(const Table& table, uint32_t modulus) {
-  if (table.lookups.empty()) return {};
+std::vector<Literal> literal_nodes(const Table& table, uint32_t modulus) {
   std::vector<Literal> nodes;
   nodes.reserve(table.nodes.size());
   for (const Node& node : table.nodes) nodes.push_back(literal_of(node, nodes, modulus));
+  return nodes;
+}
+
+std::vector<Literal> literal_counts(const Table& table, uint32_t modulus) {
+  if (table.lookups.empty()) return {};
+  const std::vector<Literal> nodes = literal_nodes(table, modulus);
   return map_vector(table.lookups, [&](const Lookup& lookup) { return nodes[lookup.count.root]; });
 }
 

@@ -43,7 +43,9 @@ class CountBound {
   uint64_t received_ = 0;
 };
 
-// For each lookup, the residue of its count if that is made of integers alone.
+// For each node, its residue if it is made of integers alone.
+std::vector<std::optional<uint32_t>> literal_nodes(const Table& table, uint32_t modulus);
+// The same for each lookup's count.
 std::vector<std::optional<uint32_t>> literal_counts(const Table& table, uint32_t modulus);
 
 // Refuses heights at which some bus's CountBound reaches the modulus.

@@ -17,11 +17,12 @@ struct AirDraft;
 struct TableDraft;
 }  // namespace detail
 
-// The AIR file's `rows`, `max_rows` and `optional`.
+// The AIR file's `rows`, `max_rows`, `optional` and `run`.
 struct TableOptions {
   std::optional<uint64_t> rows;
   std::optional<uint64_t> max_rows;
   bool optional = false;
+  std::optional<uint64_t> run;
 };
 
 // Adds to one table of an AirBuilder. Copies add to the same table.
@@ -40,6 +41,26 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
                     const std::string& id = {}) const;
   Expr public_value(const std::string& name) const;
   Expr let(const std::string& name, const Expr& value) const;
+  std::vector<Expr> column_array(const std::string& name, size_t size) const;
+  std::vector<Expr> public_array(const std::string& name, size_t size) const;
+
+  // Each of these declares a name whose values Gyre computes: see docs/reference/computed.md.
+  Expr compute(const std::string& name, const Expr& formula) const;
+  Expr word(const std::string& name, const Expr& formula) const;
+  Expr compute_fixed(const std::string& name, const Expr& formula) const;
+  Expr compute_public(const std::string& name, const Expr& formula) const;
+  Expr periodic(const std::string& name, const std::vector<Expr>& values) const;
+  std::vector<Expr> compute_array(const std::string& name, const std::vector<Expr>& formulas) const;
+  std::vector<Expr> word_array(const std::string& name, const std::vector<Expr>& formulas) const;
+  std::vector<Expr> compute_public_array(const std::string& name,
+                                         const std::vector<Expr>& formulas) const;
+  // Makes a computed column or a word a recurrence. Its own formula then starts each run.
+  void then(const Expr& value, const Expr& formula) const;
+
+  // The file's `padding`, `least_rows` and `free`.
+  void pad(const std::string& column, const Expr& formula) const;
+  void set_least_rows(const Expr& formula) const;
+  void mark_free(const std::string& column, const Expr& when = 1) const;
 
   // Makes declared columns one group, which SWIRL commits to apart from the rest.
   void add_cached_group(const std::vector<Expr>& columns) const;
@@ -54,6 +75,8 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
   [[nodiscard]] TableBuilder when_transition() const { return when(1 - (*this)["last"]); }
   // The same table, with lookups put in this batch. Give one to all of a table's lookups or none.
   [[nodiscard]] TableBuilder in_batch(uint32_t batch) const;
+  // The same table, with this name in messages for the constraints and lookups that it adds.
+  [[nodiscard]] TableBuilder named(const std::string& name) const;
 
   void assert_zero(const Expr& value) const;
   void assert_eq(const Expr& left, const Expr& right) const { assert_zero(left - right); }
@@ -64,12 +87,15 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
             uint32_t weight = 1) const;
   // Offers a tuple: a lookup of weight 0 with the count negated.
   void receive(const std::string& bus, std::vector<Expr> values, const Expr& count = 1) const;
+  // Offers a tuple on every row, and has Gyre count its uses.
+  void offer(const std::string& bus, std::vector<Expr> values) const;
 
  private:
   Expr conditioned(const Expr& value) const;
 
   std::optional<Expr> condition_;
   std::optional<uint32_t> batch_;
+  std::string name_;
 };
 
 // Writes an AIR file: see docs/reference/api.md. Copies add to the same AIR, on one thread at a
@@ -85,6 +111,9 @@ class GYRE_API AirBuilder : public detail::Handle<detail::AirDraft> {
   // The file's `protocol`, and an entry of its `buses`. Each replaces an earlier choice.
   void set_protocol(Protocol protocol) const;
   void set_bus_number(const std::string& bus, uint32_t number) const;
+
+  // An entry of the file's `inputs`. Without columns it is a file of bytes.
+  void add_input(const std::string& name, const std::vector<std::string>& columns = {}) const;
 
   TableBuilder add_table(const std::string& name, const TableOptions& options = {}) const;
   TableBuilder table(const std::string& name) const;

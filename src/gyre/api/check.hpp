@@ -11,7 +11,7 @@ namespace gyre {
 // Each entry is a finding for people to read, of one or more lines.
 struct CheckReport {
   std::vector<std::string> failures;  // Empty if the traces satisfy the AIR.
-  std::vector<std::string> warnings;  // About the AIR itself, and counts beyond their weights.
+  std::vector<std::string> warnings;  // What the AIR may fail to prove: see docs/guide/checking.md.
 };
 
 // Evaluates every constraint and lookup on traces in host memory, without proving. Under SWIRL, a

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "gyre/base/export.hpp"
 
@@ -13,15 +14,16 @@ namespace detail {
 struct ExprNode;
 }
 
-// An expression of docs/reference/air.md, over the names of one TableBuilder. It never changes, and
-// copies share their operands, so each operator takes constant time.
+// An expression of docs/reference/air.md or a formula of docs/reference/computed.md, over the names
+// of one TableBuilder. It never changes, and copies share their operands, so each operator takes
+// constant time.
 class GYRE_API Expr {
  public:
   Expr() : Expr(0) {}
   template <std::integral Integer>
   Expr(Integer value) : Expr(integer(std::to_string(value))) {}
 
-  // Only of a column or a fixed column. Rows wrap around.
+  // Only of a column, a fixed column, a let or a word. Rows wrap around.
   Expr shift(int32_t n_rows) const;
   Expr next() const { return shift(1); }
   Expr prev() const { return shift(-1); }
@@ -44,4 +46,26 @@ class GYRE_API Expr {
   std::shared_ptr<detail::ExprNode> node_;
 };
 
+// Only formulas have these. `/` is the file's `//`.
+GYRE_API Expr operator&(const Expr& left, const Expr& right);
+GYRE_API Expr operator|(const Expr& left, const Expr& right);
+GYRE_API Expr operator<<(const Expr& left, const Expr& right);
+GYRE_API Expr operator>>(const Expr& left, const Expr& right);
+GYRE_API Expr operator/(const Expr& left, const Expr& right);
+GYRE_API Expr operator%(const Expr& left, const Expr& right);
+
+namespace formula {
+
+GYRE_API Expr equal(const Expr& left, const Expr& right);
+GYRE_API Expr less(const Expr& left, const Expr& right);
+
+GYRE_API Expr row();
+GYRE_API Expr rows();
+// An input or a table, or a column of one as "owner.column", for `rows`, `at` and `row_of`.
+GYRE_API Expr source(const std::string& name);
+
+// Any of the functions, as in `call("rotr32", {word, 7})`.
+GYRE_API Expr call(const std::string& function, const std::vector<Expr>& arguments);
+
+}  // namespace formula
 }  // namespace gyre

@@ -33,6 +33,14 @@ struct Forecast {
   };
   std::vector<Split> splits;  // For 1, 2, 4, 8 and 16.
   double link_gb_per_s = 0;
+
+  // The tables whose degrees are lowered. Each added column has one added constraint.
+  struct Lowered {
+    std::string table;
+    size_t n_added_columns = 0;
+    size_t n_columns = 0;  // With those.
+  };
+  std::vector<Lowered> lowered;
 };
 
 // The links' rate is by default that of this machine's GPUs, and without two of those NVLink's.

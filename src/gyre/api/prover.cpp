@@ -4,6 +4,8 @@
 #include "gyre/io/file.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/completion.hpp"
+#include "gyre/protocol/plain_air.hpp"
 
 namespace gyre {
 
@@ -28,7 +30,12 @@ uint32_t best_n_ranks(std::string_view choice, const DeviceOptions& device_optio
 // These are here, and not in the verifier's library, since they may commit to fixed columns.
 
 CheckReport check(const Air& air, const Traces& traces, const std::optional<Key>& key) {
-  CheckReport report = protocol::check_traces(state_of(air), traces, key);
+  const detail::AirState& written = state_of(air);
+  // Only a lowered AIR agrees with a key that has its intermediates.
+  const auto limits =
+      key ? std::optional(written.system.degree_limits(written, {.key = key})) : std::nullopt;
+  const protocol::Completed whole = protocol::complete(air, traces, limits);
+  CheckReport report = protocol::check_traces(state_of(whole.air), whole.traces, key);
   if (key) runtime::require_key_fits(driver_of(air.protocol()), air, traces, *key);
   return report;
 }
@@ -37,7 +44,8 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
   return protocol::verify(air, proof_bytes, options, [&](const Statement& claimed) {
     const Device device = Device::open("cpu");
     shard::Rank rank = state_of(device).rank();
-    return driver_of(air.protocol()).fixed_roots(rank, state_of(air), claimed);
+    return driver_of(air.protocol())
+        .fixed_roots(rank, state_of(protocol::plain_air(air, claimed)), claimed);
   });
 }
 

@@ -72,7 +72,7 @@ class GYRE_API Prover : public detail::Handle<detail::ProverState> {
   // If the traces break the AIR it throws kUnsatisfied, with the failures that `check` finds.
   ProveResult prove(const Traces& traces, const ProveOptions& options = {}) const;
 
-  // Uses only the traces' heights.
+  // Uses only the traces' heights. Where the AIR gives them all, the traces may be empty.
   Key make_key(const Traces& traces, const ProveOptions& options = {}) const;
 
   // For later proofs on this device with the same settings, stacked height included.

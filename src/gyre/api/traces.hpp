@@ -15,14 +15,14 @@ namespace gyre {
 using PublicValues = std::map<std::string, uint32_t>;
 
 struct Trace {
-  TraceView view;  // Its columns are in the AIR's order.
+  TraceView view;  // It has the AIR's `columns`, in their order.
   // Both may be empty. The first keeps the view's memory alive, and messages cite the second.
   std::shared_ptr<const void> owner;
   std::string origin;
 };
 
 struct Traces {
-  // By name. An absent optional table, and a table without columns, has no entry.
+  // By name, the inputs' too. An absent optional table, and one without `columns`, has no entry.
   std::map<std::string, Trace> tables;
   PublicValues public_values;
 };

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "gyre/air/expressions.hpp"
 #include "gyre/air/heights.hpp"
-#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/circle/tree_layout.hpp"
@@ -13,8 +11,7 @@
 namespace gyre::circle {
 namespace {
 
-// Stwo splits the composition polynomial once, which leaves room for cubics.
-constexpr uint32_t kMaxDegree = 3;
+constexpr uint32_t kMaxDegree = kDegreeLimits.constraint;
 
 uint32_t tuple_degree(const air::Table& table, const air::Lookup& lookup) {
   uint32_t degree = 0;
@@ -41,18 +38,7 @@ size_t batch_degree(const air::Table& table, const LookupBatch& batch) {
   return degree;
 }
 
-void require_low_degrees(const air::Definition& air, const air::Table& table) {
-  for (size_t i = 0; i < table.constraints.size(); ++i) {
-    air::require_degree(air, table, table.constraints[i], air::constraint_role(i), kMaxDegree);
-  }
-  for (size_t i = 0; i < table.lookups.size(); ++i) {
-    const air::Lookup& lookup = table.lookups[i];
-    for (size_t k = 0; k < lookup.values.size(); ++k) {
-      air::require_degree(air, table, lookup.values[k], air::lookup_value_role(i, k),
-                          kMaxDegree - 1);
-    }
-    air::require_degree(air, table, lookup.count, air::lookup_count_role(i), kMaxDegree);
-  }
+void require_low_batches(const air::Definition& air, const air::Table& table) {
   const std::vector<LookupBatch> batches = batches_of(table);
   for (size_t i = 0; i < batches.size(); ++i) {
     if (const size_t degree = batch_degree(table, batches[i]); degree > kMaxDegree) {
@@ -96,8 +82,12 @@ void require_provable(const air::Definition& air) {
       fail_input("{}: table {}: a Circle STARK needs at least 2 rows", air.origin,
                  quote(table.name));
     }
-    require_low_degrees(air, table);
   }
+  const auto require_batches = [](const air::Definition& plain) {
+    for (const air::Table& table : plain.tables) require_low_batches(plain, table);
+  };
+  if (air::highest_degrees(air).is_within(kDegreeLimits)) return require_batches(air);
+  require_batches(air::lowered(air, kDegreeLimits));
 }
 
 void require_valid_height(const air::Table& table, uint32_t log_rows, const Settings& settings) {

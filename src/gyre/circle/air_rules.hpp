@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "gyre/air/definition.hpp"
+#include "gyre/air/lowering.hpp"
 #include "gyre/circle/settings.hpp"
 
 namespace gyre::circle {
@@ -15,7 +15,10 @@ using LookupBatch = std::vector<uint32_t>;
 
 std::vector<LookupBatch> batches_of(const air::Table& table);
 
-// Refuses what no trace could be proved for: a degree too high, or a table of one row.
+// Stwo splits the composition polynomial once, which leaves room for cubics.
+inline constexpr air::Degrees kDegreeLimits{3, 2};
+
+// Refuses what no trace could be proved for: a batch of too high a degree, or a table of one row.
 void require_provable(const air::Definition& air);
 
 // Both refuse heights that the AIR or the settings rule out. An absent table's log height is zero.

@@ -12,6 +12,7 @@
 
 #include <vector>
 
+#include "gyre/air/expressions.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
 #include "gyre/circle/layout.hpp"
 
@@ -114,24 +115,19 @@ class Constraints {
             algebra_.denominator(M31{air_.buses[lookup.bus].number}, tuple)};
   }
 
-  // Lets are evaluated when first needed. The stack is explicit since their chains can be very
-  // long.
+  // Nodes are evaluated when first needed. The stack is explicit since chains can be very long.
   Base value_of(const air::Expression& expression) {
-    struct Range {
-      air::NodeId next;
-      air::NodeId root;
-    };
-    std::vector<Range> stack{{expression.begin, expression.root}};
-    while (!stack.empty()) {
-      const air::NodeId id = stack.back().next;
-      const air::Node& node = table_.nodes[id];
-      if (node.op == air::Op::kLet && !is_known_[node.left]) {
-        stack.push_back({table_.lets[node.index].expression.begin, node.left});
-        continue;
+    for (std::vector path{expression.root}; !is_known_[expression.root];) {
+      const air::Node& node = table_.nodes[path.back()];
+      if (air::has_operand(node.op) && !is_known_[node.left]) {
+        path.push_back(node.left);
+      } else if (air::is_binary(node.op) && !is_known_[node.right]) {
+        path.push_back(node.right);
+      } else {
+        values_[path.back()] = evaluate(node);
+        is_known_[path.back()] = true;
+        path.pop_back();
       }
-      values_[id] = evaluate(node);
-      is_known_[id] = true;
-      if (stack.back().next++ == stack.back().root) stack.pop_back();
     }
     return values_[expression.root];
   }

@@ -70,6 +70,7 @@ std::shared_ptr<KeyFile> state_of_key(Key key, const Security& security) {
 
 Digest ask_for_fixed_root(const AirState& air, const StarkLayout& layout,
                           const protocol::FixedRoots& fixed_roots) {
+  if (air.definition.recipe) require_affordable(layout);  // The proof sets its formulas' heights.
   // A file that cannot be read is the caller's fault, but one of another height is the proof's.
   for (const Component& component : layout.components) {
     for (const uint32_t group : component.table->fixed_groups) air.fixed_group(group);
@@ -98,6 +99,11 @@ class CircleSystem final : public protocol::ProofSystem {
 
   void require_provable(const air::Definition& air) const override {
     circle::require_provable(air);
+  }
+
+  air::Degrees degree_limits(const AirState& /*air*/,
+                             const ProveOptions& /*options*/) const override {
+    return kDegreeLimits;
   }
 
   void require_complete(const AirState& air, const std::optional<gyre::Key>& key) const override {

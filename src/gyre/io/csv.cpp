@@ -139,10 +139,11 @@ size_t fill_table(const RowParser& parser, std::span<const size_t> rows, HostTab
 #pragma omp parallel for schedule(static) reduction(min : first_fault) num_threads(n_workers)
   for (size_t first = 0; first < rows.size(); first += tile_rows) {
     uint32_t* values = tiles.data() + omp_get_thread_num() * tile_rows * n_columns;
-    for (size_t i = 0; i < tile_rows && first + i < first_fault; ++i) {
+    const size_t n_rows = std::min(tile_rows, rows.size() - first);
+    for (size_t i = 0; i < n_rows && first + i < first_fault; ++i) {
       if (parser.parse(rows[first + i], values + i * n_columns)) first_fault = first + i;
     }
-    store_tile(values, {first, tile_rows, 0, n_columns}, table);
+    store_tile(values, {first, n_rows, 0, n_columns}, table);
   }
   return first_fault;
 }
@@ -173,10 +174,10 @@ HostTable parse_text(std::string_view bytes, std::string_view origin, const Tabl
 
   // A stray row explains a wrong height better than the count does. And rows too short for their
   // cells must not get a table far larger than their file.
-  if (!std::has_single_bit(rows.size()) || rows.size() * schema.columns.size() > text.size()) {
+  if (!schema.allows_height(rows.size()) || rows.size() * schema.columns.size() > text.size()) {
     parser.require_valid(rows);
   }
-  if (!std::has_single_bit(rows.size())) {
+  if (!schema.allows_height(rows.size())) {
     fail_height(rows.size(), origin, note_on_blank_rows(text, rows, header.separator));
   }
 

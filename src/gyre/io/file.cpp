@@ -122,6 +122,14 @@ Descriptor open_stream(const Target& target, const fs::path& shown_path) {
 
 }  // namespace
 
+void make_empty_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  const bool is_empty = !error && std::filesystem::is_empty(folder, error);
+  if (error) fail_input("{}: cannot make the folder: {}", display(folder), error.message());
+  if (!is_empty) fail_input("{}: the folder is not empty", display(folder));
+}
+
 std::string display(const fs::path& path) { return path.empty() ? "''" : printable(path.native()); }
 
 std::string read_file(const fs::path& path, size_t max_bytes) {

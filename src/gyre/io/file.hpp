@@ -40,6 +40,9 @@ void write_files(std::span<const FileToWrite> files);
 // As `write_file`, for contents in several parts that are too large to join.
 void write_file_parts(const std::filesystem::path& path, std::span<const std::string_view> parts);
 
+// Makes the folder, unless it is there. Refuses one that holds anything.
+void make_empty_folder(const std::filesystem::path& folder);
+
 // What messages call the file.
 std::string display(const std::filesystem::path& path);
 

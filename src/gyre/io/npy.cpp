@@ -121,7 +121,7 @@ class ArrayReader {
       fail_input("{} has {} after its array", origin_,
                  counted(size_bytes - n_rows * row_bytes, "stray byte"));
     }
-    if (!std::has_single_bit(n_rows)) fail_height(n_rows, origin_);
+    if (!schema_.allows_height(n_rows)) fail_height(n_rows, origin_);
     return allocate_table(n_rows, schema_.columns.size(), origin_);
   }
 

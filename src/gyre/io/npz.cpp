@@ -112,7 +112,8 @@ HostTable read_columns(const ZipArchive& archive, std::span<const std::string_vi
     const HostTable values = parse_npy(archive.extract(i).bytes, array_origin(origin, names[i]),
                                        {.columns = schema.columns.subspan(*column, 1),
                                         .modulus = schema.modulus,
-                                        .allow_no_rows = schema.allow_no_rows});
+                                        .allow_no_rows = schema.allow_no_rows,
+                                        .allow_any_height = schema.allow_any_height});
     if (!first) {
       first = i;
       table = allocate_table(values.n_rows(), schema.columns.size(), origin);

@@ -2,12 +2,14 @@
 
 // Files that hold one table: a trace, or a group of fixed columns.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace gyre::io {
 
@@ -35,6 +37,9 @@ class HostTable {
   std::unique_ptr<uint32_t[]> values_;
 };
 
+// Throws kOutOfMemory, naming the origin, if the table does not fit.
+HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin);
+
 // What the caller expects of a file.
 struct TableSchema {
   std::span<const std::string> columns;
@@ -42,6 +47,12 @@ struct TableSchema {
   // A file of fixed columns may serve several tables, each of which takes some of them by name.
   bool allow_other_columns = false;
   bool allow_no_rows = false;
+  bool allow_any_height = false;
+
+  // Of a file that has rows.
+  bool allows_height(size_t n_rows) const {
+    return allow_any_height ? n_rows > 0 : std::has_single_bit(n_rows);
+  }
 };
 
 // The formats' extensions, as messages list them.
@@ -51,7 +62,7 @@ inline constexpr const char* kTableExtensions = ".csv, .tsv, .npy or .npz";
 bool has_table_extension(const std::filesystem::path& path);
 
 // Reads a file, in the format of its extension, into the schema's column order. The height is a
-// power of two, or zero where the schema allows that. A file that changes meanwhile is refused.
+// power of two, unless the schema allows another. A file that changes meanwhile is refused.
 HostTable read_table(const std::filesystem::path& path, const TableSchema& schema);
 
 void write_npy(const std::filesystem::path& path, const HostTable& table);

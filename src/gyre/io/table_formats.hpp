@@ -61,9 +61,6 @@ class ColumnNames {
 // For a height that is not a power of two; names the two nearest. `note` ends the message.
 [[noreturn]] void fail_height(size_t n_rows, std::string_view origin, std::string_view note = {});
 
-// Throws kOutOfMemory, naming the file, if the table does not fit.
-HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin);
-
 // As `allocate_table`, for uninitialised bytes.
 std::unique_ptr<char[]> allocate_bytes(size_t n_bytes, std::string_view origin);
 

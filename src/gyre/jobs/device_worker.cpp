@@ -8,6 +8,7 @@
 
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
+#include "gyre/protocol/completion.hpp"
 #include "gyre/runtime/prover.hpp"
 
 namespace gyre::jobs {
@@ -185,8 +186,12 @@ UncheckedResult DeviceWorker::prove_alone(Lane& lane, const Job& job) {
 ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const ProveOptions& options,
                                 ReadingTurn turn) {
   require_portable(traces, options);
-  const Holding holding(held_trace_bytes_, bytes_of(traces));
-  Job job{air, traces, options};
+  const protocol::Completed whole = [&] {
+    const ScopedShare share(share_now());
+    return protocol::complete(air, traces, options);
+  }();
+  const Holding holding(held_trace_bytes_, bytes_of(whole.traces));
+  Job job{whole.air, whole.traces, options};
   job.turn = std::move(turn);
   // For a fault between the prover's own stages.
   std::string stage(stage_name(Stage::kOpeningDevice));
@@ -200,7 +205,7 @@ ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const Prov
     in_stage(Stage::kSelfCheck, options, [&] {
       const Timer timer;
       ProveReport& report = made.result.report;
-      report.warnings = made.self_check(traces);
+      report.warnings = made.self_check(whole.traces);
       report.stages.push_back({std::string(stage_name(Stage::kSelfCheck)), timer.ms()});
     });
     return std::move(made.result);

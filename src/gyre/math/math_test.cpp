@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "gyre/math/blake2s.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/math/quotient.hpp"
 #include "gyre/math/row_order.hpp"

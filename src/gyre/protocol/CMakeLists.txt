@@ -1,2 +1,2 @@
-gyre_layer(protocol SOURCES check.cpp inputs.cpp state.cpp verify.cpp
-  USES gyre_air gyre_check nlohmann_json::nlohmann_json)
+gyre_layer(protocol SOURCES check.cpp completion.cpp inputs.cpp plain_air.cpp state.cpp verify.cpp
+  USES gyre_air gyre_check gyre_compute nlohmann_json::nlohmann_json)

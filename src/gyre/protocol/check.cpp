@@ -112,7 +112,7 @@ CheckReport check_traces(const AirState& air, const Traces& traces, const std::o
   air.system.require_complete(air, key);
   const std::optional<air::Definition> keyed =
       key ? air.system.completed_by(air, *key) : std::nullopt;
-  const air::Definition& rules = keyed ? *keyed : air.definition;
+  const air::Definition& rules = keyed ? *keyed : air.as_written();
   Witnesses witnesses(air, traces);
   for (const auto& [name, trace] : traces.tables) {
     if (trace.view.memory != Memory::kHost) {
@@ -120,10 +120,13 @@ CheckReport check_traces(const AirState& air, const Traces& traces, const std::o
     }
     if (!trace.view.known_canonical) require_canonical(trace.view, air.field());
   }
-  CheckReport report{air::failing_constraints(witnesses.under(rules)), air::warnings_about(rules)};
+  const air::Witness witness = witnesses.under(rules);
+  CheckReport report{air::failing_constraints(witness),
+                     air::warnings_about(rules, modulus_of(air.field()))};
   const std::vector<bool> every_bus(rules.buses.size(), true);
   append(report.failures, witnesses.unbalanced_buses(rules, every_bus));
   append(report.warnings, witnesses.survey_counts(rules, every_bus).warnings);
+  if (report.failures.empty()) append(report.warnings, air::probe(witness));
   return report;
 }
 
@@ -132,7 +135,7 @@ std::vector<std::string> require_integer_balance(const AirState& air, const Trac
                                                  const Download& download) {
   const std::optional<air::Definition> keyed =
       options.key ? air.system.completed_by(air, *options.key) : std::nullopt;
-  const air::Definition& rules = keyed ? *keyed : air.definition;
+  const air::Definition& rules = keyed ? *keyed : air.as_written();
   if (rules.buses.empty()) return {};
   Witnesses witnesses(air, traces, download);
   // Counting the tuples takes far longer than a proof, and the counts alone nearly always settle
@@ -141,6 +144,12 @@ std::vector<std::string> require_integer_balance(const AirState& air, const Trac
   const CheckReport report{witnesses.unbalanced_buses(rules, survey.may_wrap)};
   if (!report.failures.empty()) fail_with_findings(report);
   return std::move(survey.warnings);
+}
+
+std::vector<std::string> warnings_about(const AirState& air, const std::optional<Key>& key) {
+  const std::optional<air::Definition> keyed =
+      key ? air.system.completed_by(air, *key) : std::nullopt;
+  return air::warnings_about(keyed ? *keyed : air.as_written(), modulus_of(air.field()));
 }
 
 void fail_with_findings(const CheckReport& report) {

@@ -18,6 +18,9 @@ std::vector<std::string> require_integer_balance(const AirState& air, const Trac
                                                  const ProveOptions& options,
                                                  const Download& download);
 
+// Those of `check` that need no traces.
+std::vector<std::string> warnings_about(const AirState& air, const std::optional<Key>& key);
+
 // For a proof that found the traces false: throws kUnsatisfied with the report's failures, or
 // kInternal if it has none.
 [[noreturn]] void fail_with_findings(const CheckReport& report);

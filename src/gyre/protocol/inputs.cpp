@@ -39,7 +39,7 @@ uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const T
 uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) {
   if (table.log_rows) return *table.log_rows;
   const uint32_t group = table.fixed_groups.front();
-  const size_t n_rows = air.fixed_group(group).n_rows();
+  const size_t n_rows = air.n_fixed_rows(group);
   if (n_rows < 2) {
     fail_input("{} has one row, and a Circle STARK needs at least 2",
                quote(air.definition.fixed_groups[group].file));
@@ -50,7 +50,7 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
 void require_fixed_heights(const AirState& air, const air::Table& table, uint32_t log_rows) {
   for (const uint32_t group : table.fixed_groups) {
     air::require_fixed_height(table, log_rows, air.definition.fixed_groups[group],
-                              air.fixed_group(group).n_rows());
+                              air.n_fixed_rows(group));
   }
 }
 
@@ -97,7 +97,7 @@ std::vector<uint32_t> fixed_log_rows(const AirState& air) {
 }
 
 uint32_t fixed_log_rows(const AirState& air, const air::Table& table) {
-  const size_t n_rows = air.fixed_group(table.fixed_groups.front()).n_rows();
+  const size_t n_rows = air.n_fixed_rows(table.fixed_groups.front());
   const auto log_rows = static_cast<uint32_t>(std::countr_zero(n_rows));
   require_fixed_heights(air, table, log_rows);
   return log_rows;

@@ -41,6 +41,8 @@ class ProofSystem : public Polymorphic {
 
   // Refuses an AIR that no trace could be proved for.
   virtual void require_provable(const air::Definition& air) const = 0;
+  // Those that a proof with these settings, or with this key, may have.
+  virtual air::Degrees degree_limits(const AirState& air, const ProveOptions& options) const = 0;
   // Refuses a key of another AIR, and an AIR that leaves its constraints to a key if there is none.
   virtual void require_complete(const AirState& air, const std::optional<Key>& key) const = 0;
   // The AIR with the constraints that it leaves to the key, or nothing if it states them all.

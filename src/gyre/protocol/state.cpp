@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "gyre/air/compute/compute.hpp"
 #include "gyre/air/traces/trace_files.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
@@ -31,11 +32,44 @@ io::HostTable given_group(const air::FixedGroup& group, const GivenColumns& give
   return table;
 }
 
+size_t n_formula_rows(const air::Definition& air, const air::FixedGroup& group) {
+  if (!group.log_rows) {
+    fail_input("the fixed columns of table {} have no height yet",
+               quote(air.tables[group.table].name));
+  }
+  return size_t{1} << *group.log_rows;
+}
+
+io::HostTable computed_group(const air::Definition& air, uint32_t group, Field field) {
+  const size_t n_rows = n_formula_rows(air, air.fixed_groups[group]);
+  const std::vector<air::FixedFormulas>& columns = air.recipe->fixed.at(group);
+  const std::string owner = "table " + quote(air.tables[air.fixed_groups[group].table].name);
+  if (columns.size() * n_rows > air::kMaxFormulaCells) {
+    fail_input("{}: {} of {} rows are past the limit of {} cells for a group of formulas", owner,
+               counted(columns.size(), "fixed column"), n_rows, air::kMaxFormulaCells);
+  }
+  io::HostTable table = io::allocate_table(n_rows, columns.size(), owner);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    air::compute_from_row(columns[i], field, table.column(i));
+  }
+  return table;
+}
+
 }  // namespace
+
+AirState::AirState(const AirState& written, air::Definition plain)
+    : definition(std::move(plain)),
+      system(written.system),
+      digest(written.digest),
+      degrees(air::highest_degrees(definition)),
+      is_derived(true),
+      of_files_(written.of_files_) {
+  if (degrees != written.degrees) unlowered = std::make_shared<air::Definition>(written.definition);
+}
 
 AirState::AirState(air::Definition air, const protocol::ProofSystem& proof_system,
                    const AirOptions& options)
-    : definition(std::move(air)), system(proof_system) {
+    : definition(std::move(air)), system(proof_system), degrees(air::highest_degrees(definition)) {
   // Fixed columns are read later, perhaps from another working directory.
   definition.folder = std::filesystem::current_path() / definition.folder;
   system.require_provable(definition);
@@ -43,11 +77,11 @@ AirState::AirState(air::Definition air, const protocol::ProofSystem& proof_syste
 
   const std::vector<air::FixedGroup>& groups = definition.fixed_groups;
   for (const auto& [file, columns] : options.fixed_files) {
-    if (std::ranges::find(groups, file, &air::FixedGroup::file) == groups.end()) {
+    if (file.empty() || std::ranges::find(groups, file, &air::FixedGroup::file) == groups.end()) {
       fail_input("{} has no fixed columns in the file {}", definition.origin, quote(file));
     }
     for (uint32_t i = 0; i < groups.size(); ++i) {
-      if (groups[i].file == file) fixed_groups_[i] = given_group(groups[i], columns, field());
+      if (groups[i].file == file) of_files_->values[i] = given_group(groups[i], columns, field());
     }
   }
 }
@@ -62,12 +96,27 @@ void AirState::require_protocol(Protocol owner, std::string_view what) const {
 }
 
 const io::HostTable& AirState::fixed_group(uint32_t group) const {
-  const std::scoped_lock lock(mutex_);
-  if (const auto known = fixed_groups_.find(group); known != fixed_groups_.end())
+  const air::FixedGroup& own = definition.fixed_groups[group];
+  FixedGroups& groups = own.has_formulas() ? of_formulas_ : *of_files_;
+  const std::scoped_lock lock(groups.mutex);
+  if (const auto known = groups.values.find(group); known != groups.values.end()) {
     return known->second;
-  io::HostTable values =
-      air::read_fixed_group(definition, definition.fixed_groups[group], modulus_of(field()));
-  return fixed_groups_[group] = std::move(values);
+  }
+  io::HostTable values = own.has_formulas()
+                             ? computed_group(definition, group, field())
+                             : air::read_fixed_group(definition, own, modulus_of(field()));
+  return groups.values[group] = std::move(values);
+}
+
+size_t AirState::n_fixed_rows(uint32_t group) const {
+  const air::FixedGroup& own = definition.fixed_groups[group];
+  return own.has_formulas() ? n_formula_rows(definition, own) : fixed_group(group).n_rows();
+}
+
+Air AirState::derived(const std::vector<uint32_t>& key,
+                      const std::function<air::Definition()>& make) const {
+  const std::scoped_lock lock(mutex_);
+  return derived_.get(key, [&] { return Air(std::make_shared<AirState>(*this, make())); });
 }
 
 void AirState::require_key(const Key& given) const {

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "gyre/air/definition.hpp"
+#include "gyre/air/lowering.hpp"
 #include "gyre/api/swirl_tables.hpp"
 #include "gyre/base/utility.hpp"
 #include "gyre/io/table_file.hpp"
@@ -27,13 +27,22 @@ struct ProofPart {
 
 namespace detail {
 
+// Provers and verifiers take a *plain* AIR: one within their degrees, whose fixed columns all have
+// a height. plain_air.hpp gives it. It has the digest of the AIR as written.
 struct AirState {
   air::Definition definition;
   const protocol::ProofSystem& system;
   Digest digest{};
+  air::Degrees degrees;
+  bool is_derived = false;  // Whether it is a plain AIR, which takes whole traces.
+  std::shared_ptr<const air::Definition> unlowered;  // If `definition` has been lowered.
 
   AirState(air::Definition air, const protocol::ProofSystem& proof_system,
            const AirOptions& options);
+  AirState(const AirState& written, air::Definition plain);
+
+  // What the author wrote, which messages cite. Its columns are the first of `definition`'s.
+  const air::Definition& as_written() const { return unlowered ? *unlowered : definition; }
 
   Field field() const;
   // Refuses `what`, a part of the interface, unless the protocol is the one that it belongs to.
@@ -42,12 +51,24 @@ struct AirState {
   void require_key(const Key& given) const;
   [[noreturn]] void fail_other_fixed_columns(const Key& key) const;
 
-  // Reads the group's file on first use.
+  // Reads the group's file, or computes its formulas, on first use.
   const io::HostTable& fixed_group(uint32_t group) const;
+  // Its height, for which formulas need not be computed.
+  size_t n_fixed_rows(uint32_t group) const;
+
+  // One of the latest few plain AIRs, so that a prover keeps its setup.
+  Air derived(const std::vector<uint32_t>& key, const std::function<air::Definition()>& make) const;
 
  private:
+  struct FixedGroups {
+    std::mutex mutex;
+    std::map<uint32_t, io::HostTable> values;
+  };
+
+  std::shared_ptr<FixedGroups> of_files_ = std::make_shared<FixedGroups>();
+  mutable FixedGroups of_formulas_;
   mutable std::mutex mutex_;
-  mutable std::map<uint32_t, io::HostTable> fixed_groups_;
+  mutable Lru<std::vector<uint32_t>, Air> derived_{8};
 };
 
 // A decoded file, of which each protocol has its own kind.

@@ -2,6 +2,7 @@
 #include "gyre/base/rejection.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/protocol/inputs.hpp"
+#include "gyre/protocol/plain_air.hpp"
 
 namespace gyre::protocol {
 namespace {
@@ -18,6 +19,16 @@ void expect_public_values(const Statement& statement, const PublicValues& expect
   }
 }
 
+Air plain_air_for(const Air& air, std::string_view bytes, const VerifyOptions& options) {
+  const AirState& written = state_of(air);
+  const air::Degrees limits = written.system.degree_limits(written, {.key = options.key});
+  if (written.degrees.is_within(limits) && !needs_heights(written)) return air;
+  // A key stands for the fixed columns, so any height will do for their formulas.
+  if (options.key) return plain_air(air, air::Heights(written.definition.tables.size(), 0), limits);
+  return plain_air(
+      air, rejecting([&] { return written.system.read_proof(std::string(bytes))->statement(); }));
+}
+
 }  // namespace
 
 Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions& options,
@@ -26,7 +37,8 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
   require_public_names(state, options.public_values);
   try {
     expect(proof_bytes.size() <= kMostProofBytes, "it is larger than any proof may be");
-    Statement statement = state.system.verify(state, proof_bytes, options, fixed_roots);
+    const Air plain = plain_air_for(air, proof_bytes, options);
+    Statement statement = state.system.verify(state_of(plain), proof_bytes, options, fixed_roots);
     expect_public_values(statement, options.public_values);
     return {.accepted = true, .statement = std::move(statement)};
   } catch (const Rejection& rejection) {

@@ -112,10 +112,15 @@ Forecast forecast(const Prover& prover, const Traces& traces, const ProveOptions
                   std::optional<double> link_gb_per_s) {
   detail::ProverState& state = state_of(prover);
   const detail::DeviceState& device = state_of(state.device);
-  Forecaster forecaster(state, traces, options);
+  const Traces shaped = runtime::outline_traces(state, traces, options);
+  Forecaster forecaster(state, shaped, options);
   const Topology& topology = forecaster.topology();
   Forecast result{.least_bytes = SIZE_MAX, .free_bytes = forecaster.free_bytes()};
-  if (options.key) runtime::require_key_fits(state.driver, state.air, traces, *options.key);
+  if (options.key) runtime::require_key_fits(state.driver, state.air, shaped, *options.key);
+  for (const air::Table& table : state_of(state.air).definition.tables) {
+    if (table.intermediates.empty()) continue;
+    result.lowered.push_back({table.name, table.intermediates.size(), table.columns.size()});
+  }
   result.link_gb_per_s =
       link_gb_per_s.value_or(topology.slowest_gb_per_s(topology.usable()).value_or(kNvLinkGbPerS));
 
@@ -157,7 +162,7 @@ uint32_t runtime::best_n_ranks(const Driver& driver, std::string_view choice,
   DeviceOptions one = device_options;
   one.n_ranks = 1;
   ProverState prover{Device::open(choice, one), air, driver};
-  Forecaster forecaster(prover, traces, options);
+  Forecaster forecaster(prover, outline_traces(prover, traces, options), options);
 
   Forecast::Split best = forecaster.split(1, kNvLinkGbPerS);
   while (best.peak_bytes > forecaster.free_bytes() && best.n_ranks < most) {

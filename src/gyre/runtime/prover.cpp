@@ -2,6 +2,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/protocol/check.hpp"
+#include "gyre/protocol/completion.hpp"
 
 namespace gyre::runtime {
 namespace {
@@ -44,7 +45,28 @@ Traces with_zero_public_values(const detail::AirState& air, Traces traces) {
   return traces;
 }
 
+Traces adopt(ProverState& prover, protocol::Completed completed) {
+  if (&state_of(completed.air) != &state_of(prover.air)) {
+    prover.prover = prover.driver.make_prover();
+    prover.planned_shape.reset();
+    prover.air = completed.air;
+  }
+  return std::move(completed.traces);
+}
+
 }  // namespace
+
+Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
+                    const ProveOptions& options) {
+  const detail::AirState& air = state_of(prover.written);
+  const air::Degrees limits = air.system.degree_limits(air, options);
+  if (protocol::computes_traces(air, limits)) ranks.begin_stage(Stage::kWitness);
+  return adopt(prover, protocol::complete(prover.written, traces, limits));
+}
+
+Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options) {
+  return adopt(prover, protocol::outline(prover.written, traces, options));
+}
 
 ProveOptions without_cached_columns(ProveOptions options) {
   options.cached.clear();
@@ -101,7 +123,7 @@ ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions&
     std::vector<std::string> warnings;
     if (options.self_check) {
       job.ranks.begin_stage(Stage::kSelfCheck);
-      warnings = self_check(made, job.air, traces, options, download_from(job));
+      warnings = self_check(made, job.air, job.traces, options, download_from(job));
     }
     ProveReport report = job.ranks.report();
     report.warnings = std::move(warnings);
@@ -122,7 +144,9 @@ UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
 }
 
 Key make_key(ProverState& prover, const Traces& traces, const ProveOptions& options) {
-  return run_job(prover, traces, options, [&](const Job& job) {
+  return run_watched(prover.device, options, [&](Ranks& ranks) {
+    const Traces shaped = outline_traces(prover, traces, options);
+    const Job job{prover.device, state_of(prover.air), ranks, shaped, options};
     plan_part_of_proof(prover, job);
     return prover.prover->make_key(job);
   });

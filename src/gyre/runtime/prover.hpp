@@ -9,8 +9,9 @@ namespace gyre {
 
 struct detail::ProverState {
   Device device;  // First, so that it outlives the setup's memory.
-  Air air;
+  Air written;
   const runtime::Driver& driver;
+  Air air = written;  // The plain one of the latest call, which `prover` has its setup for.
   std::unique_ptr<runtime::AirProver> prover = driver.make_prover();
 
   // The latest plan. The setup was made under it and is still on the device, so it holds for as
@@ -23,11 +24,18 @@ namespace runtime {
 
 using detail::ProverState;
 
+// Both give the prover the plain AIR of these traces and options, and return that AIR's traces: see
+// protocol/completion.hpp.
+Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
+                    const ProveOptions& options);
+Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options);
+
 // Calls `work(job)`, with the options' `on_stage` and `stop_token` heeded.
 template <class Work>
 auto run_job(ProverState& prover, const Traces& traces, const ProveOptions& options, Work work) {
   return run_watched(prover.device, options, [&](Ranks& ranks) {
-    return work(Job{prover.device, state_of(prover.air), ranks, traces, options});
+    const Traces whole = whole_traces(prover, ranks, traces, options);
+    return work(Job{prover.device, state_of(prover.air), ranks, whole, options});
   });
 }
 
@@ -39,7 +47,7 @@ struct UncheckedResult {
 };
 
 ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options);
-// For a caller that frees the device first, and runs the self-check later.
+// For a caller that frees the device first, and runs the self-check later. It takes whole traces.
 UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
                                 const ProveOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/protocol/inputs.hpp"
+#include "gyre/protocol/plain_air.hpp"
 #include "gyre/runtime/prover.hpp"
 
 namespace gyre {
@@ -60,6 +61,7 @@ Traces upload_all(const Device& device, const Air& air, Traces traces, bool is_v
 }  // namespace
 
 Traces upload_traces(const Device& device, const Air& air, const Traces& traces) {
+  protocol::require_whole_traces(state_of(air), "upload_traces");
   return upload_all(device, air, traces, false);
 }
 

@@ -1,6 +1,7 @@
 #include "gyre/swirl/air_rules.hpp"
 
 #include "gyre/air/expressions.hpp"
+#include "gyre/air/lowering.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -12,9 +13,9 @@ namespace {
 
 // Visits each expression that is a constraint or part of a lookup, with what messages call it.
 template <class Visit>
-void for_each_root(const air::Table& table, Visit visit) {
+void for_each_named_root(const air::Table& table, Visit visit) {
   for (size_t i = 0; i < table.constraints.size(); ++i) {
-    visit(table.constraints[i], air::constraint_role(i));
+    visit(table.constraints[i], air::constraint_role(i, table.constraints[i].name));
   }
   for (size_t i = 0; i < table.lookups.size(); ++i) {
     const air::Lookup& lookup = table.lookups[i];
@@ -37,7 +38,7 @@ void require_near_rows(const air::Definition& air, const air::Table& table) {
                                 node.offset));
     }
   };
-  for_each_root(table, require);
+  for_each_named_root(table, require);
   for (const air::Let& let : table.lets) require(let.expression, air::let_role(let.name));
 }
 
@@ -70,7 +71,7 @@ std::vector<uint32_t> part_widths(const air::Table& table) {
 void require_provable(const air::Definition& air) {
   for (const air::Table& table : air.tables) {
     if (table.columns.empty()) {
-      fail_input("{}: table {}: SWIRL needs a column that the trace supplies", air.origin,
+      fail_input("{}: table {}: SWIRL needs a column that is not fixed", air.origin,
                  quote(table.name));
     }
     require_near_rows(air, table);
@@ -94,9 +95,10 @@ void require_all_constraints(const air::Definition& air) {
 }
 
 void require_within(const Params& params, const air::Definition& air, const air::Table& table) {
-  for_each_root(table, [&](const air::Expression& expression, const std::string& role) {
-    air::require_degree(air, table, expression, role, params.max_degree);
-  });
+  if (!air::highest_degrees(table).is_within({params.max_degree, params.max_degree})) {
+    fail_input("{}: table {} has a degree above the limit of {}", air.origin, quote(table.name),
+               params.max_degree);
+  }
   // The bus's number is one more value of a message.
   const uint64_t most_values = (uint64_t{1} << params.log_max_message_length) - 1;
   for (size_t i = 0; i < table.lookups.size(); ++i) {

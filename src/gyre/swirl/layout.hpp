@@ -63,5 +63,7 @@ struct PartSize {
 // The parameters that the settings stand for. Where they leave the stacked height open, it is one
 // that holds the parts and keeps the proof small.
 Params params_for(const Settings& settings, std::span<const PartSize> parts);
+// Theirs at any height.
+uint32_t max_degree_of(const Settings& settings);
 
 }  // namespace gyre::swirl

@@ -11,6 +11,7 @@
 #include "gyre/swirl/air_rules.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
+#include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 
 namespace gyre::swirl {
@@ -182,6 +183,12 @@ class SwirlSystem final : public protocol::ProofSystem {
 
   void require_provable(const air::Definition& air) const override { swirl::require_provable(air); }
 
+  air::Degrees degree_limits(const AirState& air, const ProveOptions& options) const override {
+    const uint32_t most = options.key ? key_for(air, *options.key).key->params.max_degree
+                                      : max_degree_of(options.swirl);
+    return {most, most};
+  }
+
   void require_complete(const AirState& air, const std::optional<gyre::Key>& key) const override {
     if (key) return require_agreement(air, *key);
     require_all_constraints(air.definition);
@@ -199,7 +206,7 @@ class SwirlSystem final : public protocol::ProofSystem {
 
   std::shared_ptr<protocol::ProofState> read_proof(std::string bytes) const override {
     if (is_upstream_proof(bytes)) {
-      fail_input("it is in OpenVM's codec, which only a verifier with a key reads");
+      fail_input("it is in OpenVM's codec, which can be read only with a key, by a verifier");
     }
     const auto state = std::make_shared<ProofFileState>();
     state->file = decode_proof_file(bytes);

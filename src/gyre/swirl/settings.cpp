@@ -199,6 +199,12 @@ std::optional<Preset> preset_of(const Params& params) {
   return std::nullopt;
 }
 
+uint32_t max_degree_of(const Settings& settings) {
+  if (!settings.params) return rules_of(settings.preset).fixed.max_degree;
+  settings.params->validate();
+  return settings.params->max_degree;
+}
+
 Params params_for(const Settings& settings, std::span<const PartSize> parts) {
   if (settings.params) {
     settings.params->validate();

@@ -90,7 +90,9 @@ impl Contents {
             Outline { entrypoints: Some(_), .. } => serde_json::from_str(text)
                 .map(Self::Executable)
                 .map_err(|error| format!("it is no executable that Cairo 2.19 can read: {error}")),
-            Outline { tasks: Some(_), .. } => return TaskList::parse(text, path).map(Box::new).map(Self::List),
+            Outline { tasks: Some(_), .. } => {
+                return TaskList::parse(text, path).map(Box::new).map(Self::List);
+            }
             Outline { data: Some(_), identifiers, .. } => {
                 Program::from_bytes(text.as_bytes(), Some("main"))
                     .map(|program| match identifiers.start.is_some() {

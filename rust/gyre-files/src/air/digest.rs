@@ -6,7 +6,7 @@ use super::{Air, Expression, Lookup, Table, Token};
 use crate::io::Encoder;
 
 impl Air {
-    pub fn digest(&self) -> [u8; 32] {
+    pub(super) fn digest_as_it_stands(&self) -> [u8; 32] {
         let mut out = Encoder::default();
         out.list(&self.tables, write_table);
         Blake2s256::digest(out.bytes()).into()

@@ -21,7 +21,7 @@ pub struct Expression(pub Vec<Token>);
 
 impl Expression {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut parser = Parser { rest: text.trim_start(), postfix: Vec::new(), depth: 0 };
+        let mut parser = Parser::new(text);
         parser.sum().with_context(|| format!("in `{text}`"))?;
         ensure!(parser.rest.is_empty(), "unexpected `{}` in `{text}`", parser.rest);
         Ok(Self(parser.postfix))
@@ -32,22 +32,31 @@ impl TryFrom<Value> for Expression {
     type Error = anyhow::Error;
 
     fn try_from(value: Value) -> Result<Self> {
-        match value {
-            Value::String(text) => Self::parse(&text),
-            Value::Number(number) => Self::parse(&number.to_string()),
-            other => bail!("{other} is not an expression"),
-        }
+        // A constraint may be an object, to have a name.
+        Self::parse(&text_of(value.get("zero").cloned().unwrap_or(value))?)
     }
 }
 
-struct Parser<'a> {
+pub(super) fn text_of(value: Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.to_string()),
+        other => bail!("{other} is not an expression"),
+    }
+}
+
+pub(super) struct Parser<'a> {
     /// Never starts with white space.
-    rest: &'a str,
+    pub rest: &'a str,
     postfix: Vec<Token>,
-    depth: u32,
+    pub depth: u32,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { rest: text.trim_start(), postfix: Vec::new(), depth: 0 }
+    }
+
     fn sum(&mut self) -> Result<()> {
         self.product()?;
         loop {
@@ -111,7 +120,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn shifted_name(&mut self, function: &str) -> Result<Token> {
+    pub fn shifted_name(&mut self, function: &str) -> Result<Token> {
         self.expect('(')?;
         let name = self.word()?.to_owned();
         let offset = match function {
@@ -127,15 +136,16 @@ impl<'a> Parser<'a> {
         Ok(Token::Name { name, offset })
     }
 
-    fn word(&mut self) -> Result<&'a str> {
-        let after = self.rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    pub fn word(&mut self) -> Result<&'a str> {
+        let after =
+            self.rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.[]".contains(c));
         let word = &self.rest[..self.rest.len() - after.len()];
         ensure!(!word.is_empty(), "expected a name or an integer at `{after}`");
         self.rest = after.trim_start();
         Ok(word)
     }
 
-    fn accept(&mut self, symbol: char) -> bool {
+    pub fn accept(&mut self, symbol: char) -> bool {
         let Some(after) = self.rest.strip_prefix(symbol) else {
             return false;
         };
@@ -143,13 +153,13 @@ impl<'a> Parser<'a> {
         true
     }
 
-    fn expect(&mut self, symbol: char) -> Result<()> {
+    pub fn expect(&mut self, symbol: char) -> Result<()> {
         ensure!(self.accept(symbol), "expected `{symbol}` at `{}`", self.rest);
         Ok(())
     }
 }
 
-fn integer(word: &str) -> Result<u64> {
+pub(super) fn integer(word: &str) -> Result<u64> {
     match word.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16),
         None => word.parse(),

@@ -3,17 +3,23 @@
 
 mod digest;
 mod expression;
+mod formula;
+mod lowering;
 mod program;
+mod recipe;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 pub use expression::{Expression, Token};
+pub use formula::{BareRow, Formula, Reader};
 pub use program::{CompiledLookup, Leaf, Program, Read, Source};
+pub use recipe::{Computed, Input, Named};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,22 +33,37 @@ pub struct Air {
     #[serde(default)]
     pub buses: BTreeMap<String, u32>,
     pub tables: Vec<Table>,
+    #[serde(default)]
+    pub inputs: Vec<Input>,
+    /// Of the AIR as written, which lowering does not change.
+    #[serde(skip)]
+    digest: [u8; 32],
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
     pub name: String,
+    /// Those that the trace supplies, and then those that Gyre fills.
+    #[serde(default, deserialize_with = "recipe::names")]
     pub columns: Vec<String>,
+    #[serde(skip)]
+    pub n_supplied: usize,
+    /// What the last of the columns equal, once it is lowered.
+    #[serde(skip)]
+    pub intermediates: Vec<Expression>,
+    /// Where it is known, and fixed formulas need it.
+    #[serde(skip)]
+    pub height: Option<usize>,
     pub rows: Option<u32>,
     pub max_rows: Option<u32>,
     #[serde(default)]
     pub optional: bool,
     #[serde(default, deserialize_with = "one_or_many")]
     pub fixed: Vec<FixedGroup>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "recipe::names")]
     pub public: Vec<String>,
-    #[serde(default, rename = "let")]
+    #[serde(default, rename = "let", deserialize_with = "recipe::members")]
     pub lets: BTreeMap<String, Expression>,
     #[serde(default)]
     pub constraints: Vec<Expression>,
@@ -50,14 +71,34 @@ pub struct Table {
     pub lookups: Vec<Lookup>,
     #[serde(default)]
     pub cached: Vec<Vec<String>>,
+    #[serde(default, deserialize_with = "recipe::members")]
+    pub computed: Named<Computed>,
+    #[serde(default, deserialize_with = "recipe::members")]
+    pub words: Named<Computed>,
+    #[serde(default, deserialize_with = "recipe::members")]
+    pub computed_public: Named<Formula>,
+    #[serde(default, deserialize_with = "recipe::members")]
+    pub padding: Named<Formula>,
+    #[serde(default)]
+    periodic: BTreeMap<String, Vec<Formula>>,
+    pub run: Option<usize>,
+    pub least_rows: Option<Formula>,
+    #[serde(rename = "free")]
+    _free: Option<IgnoredAny>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct FixedGroup {
     pub id: Option<String>,
     pub file: PathBuf,
+    #[serde(deserialize_with = "recipe::names")]
     pub columns: Vec<String>,
+    #[serde(deserialize_with = "recipe::members")]
+    computed: Named<Formula>,
+    /// For each column without a file, the formulas that its rows take in turn.
+    #[serde(skip)]
+    pub cycles: Vec<Vec<Formula>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -72,6 +113,11 @@ pub struct Lookup {
     #[serde(default = "default_weight")]
     pub weight: u32,
     pub batch: Option<u32>,
+    /// The column of a count that is "auto".
+    #[serde(skip)]
+    pub uses: Option<usize>,
+    #[serde(rename = "name")]
+    _name: Option<String>,
 }
 
 impl Air {
@@ -81,7 +127,13 @@ impl Air {
             serde_json::from_str(&text).with_context(|| path.display().to_string())?;
         ensure!(air.gyre_air == 1, "{}: unknown version", path.display());
         air.number_buses();
+        air.tables.iter_mut().for_each(Table::declare_computed);
+        air.digest = air.digest_as_it_stands();
         Ok(air)
+    }
+
+    pub fn digest(&self) -> [u8; 32] {
+        self.digest
     }
 
     /// In order of first appearance, whether or not the table is present.

@@ -1,9 +1,9 @@
 //! A table's constraints and lookups as straight-line code, unoptimised, over any ring.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Add, Mul, Neg, Sub};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Expression, Table, Token};
 
@@ -22,7 +22,7 @@ pub struct Read {
     pub offset: i32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Leaf {
     Integer(u64),
     /// An index into the table's `public`.
@@ -31,8 +31,8 @@ pub enum Leaf {
     Read(usize),
 }
 
-#[derive(Clone, Copy)]
-enum Node {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Node {
     Leaf(Leaf),
     Add(usize, usize),
     Subtract(usize, usize),
@@ -52,7 +52,7 @@ pub struct CompiledLookup {
 
 #[derive(Default)]
 pub struct Program {
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     /// What the constraints and lookups mention, directly or through lets, without repeats.
     pub reads: Vec<Read>,
     /// Indices into the result of `evaluate`.
@@ -89,7 +89,8 @@ impl Program {
                 count,
             });
         }
-        compiler.program.n_used_lets = compiler.lets.len();
+        compiler.program.n_used_lets =
+            HashSet::<_>::from_iter(compiler.lets.keys().map(|own| own.0)).len();
         Ok(compiler.program)
     }
 
@@ -131,44 +132,50 @@ struct Compiler<'a> {
     table: &'a Table,
     program: Program,
     degrees: Vec<u32>,
-    /// `None` while a let is being compiled, which exposes cycles.
-    lets: HashMap<&'a str, Option<usize>>,
+    /// By name and row offset. `None` while a let is being compiled, which exposes cycles.
+    lets: HashMap<(&'a str, i32), Option<usize>>,
 }
 
 impl<'a> Compiler<'a> {
     /// Compiles the lets that it needs first. The stack is explicit since chains can be very long.
     fn expression(&mut self, expression: &'a Expression) -> Result<usize> {
         let table = self.table;
-        let mut open = vec![("", expression, expression.0.iter())];
+        let mut open = vec![(("", 0), expression, expression.0.iter())];
         loop {
-            let (name, body, tokens) = open.last_mut().expect("the first entry returns");
+            let (key, body, tokens) = open.last_mut().expect("the first entry returns");
             let needed = tokens.find_map(|token| match token {
-                Token::Name { name, .. } if !self.lets.contains_key(name.as_str()) => {
-                    table.lets.get_key_value(name)
+                Token::Name { name, offset } => {
+                    let key = (name.as_str(), key.1 + offset);
+                    table
+                        .lets
+                        .get(name)
+                        .filter(|_| !self.lets.contains_key(&key))
+                        .map(|body| (key, body))
                 }
                 _ => None,
             });
-            if let Some((name, body)) = needed {
-                self.lets.insert(name, None);
-                open.push((name, body, body.0.iter()));
+            if let Some((key, body)) = needed {
+                ensure!(open.len() <= table.lets.len(), "the let `{}` depends on itself", key.0);
+                self.lets.insert(key, None);
+                open.push((key, body, body.0.iter()));
                 continue;
             }
-            let (name, node) = (*name, self.tokens(body)?);
+            let (key, node) = (*key, self.tokens(body, key.1)?);
             open.pop();
             if open.is_empty() {
                 return Ok(node);
             }
-            self.lets.insert(name, Some(node));
+            self.lets.insert(key, Some(node));
         }
     }
 
-    fn tokens(&mut self, expression: &'a Expression) -> Result<usize> {
+    fn tokens(&mut self, expression: &'a Expression, shift: i32) -> Result<usize> {
         let mut stack = Vec::new();
         for token in &expression.0 {
             let mut pop = || stack.pop().expect("the parser emits operands first");
             let node = match token {
                 Token::Integer(value) => self.push(Node::Leaf(Leaf::Integer(*value))),
-                Token::Name { name, offset } => self.name(name, *offset)?,
+                Token::Name { name, offset } => self.name(name, shift + offset)?,
                 Token::Add | Token::Subtract | Token::Multiply => {
                     let (right, left) = (pop(), pop());
                     self.push(match token {
@@ -187,7 +194,7 @@ impl<'a> Compiler<'a> {
 
     fn name(&mut self, name: &'a str, offset: i32) -> Result<usize> {
         let table = self.table;
-        if let Some(known) = self.lets.get(name) {
+        if let Some(known) = self.lets.get(&(name, offset)) {
             return known.with_context(|| format!("the let `{name}` depends on itself"));
         }
         if let Some(index) = table.public.iter().position(|public| public == name) {
@@ -195,12 +202,13 @@ impl<'a> Compiler<'a> {
         }
         let column = || table.columns.iter().position(|column| column == name);
         let fixed = || table.fixed_columns().position(|(_, column)| column == name);
-        let source = match name {
-            "first" => Source::First,
-            "last" => Source::Last,
-            _ => (column().map(Source::Column))
-                .or_else(|| fixed().map(Source::Fixed))
-                .with_context(|| format!("unknown name `{name}`"))?,
+        let (source, offset) = match (name, offset) {
+            ("first", 0) | ("last", -1) => (Source::First, 0),
+            ("last", 0) | ("first", 1) => (Source::Last, 0),
+            _ => {
+                let source = column().map(Source::Column).or_else(|| fixed().map(Source::Fixed));
+                (source.with_context(|| format!("unknown name `{name}`"))?, offset)
+            }
         };
         let read = Read { source, offset };
         let reads = &mut self.program.reads;
@@ -212,17 +220,22 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, node: Node) -> usize {
-        let degrees = &self.degrees;
-        let degree = match node {
+        self.degrees.push(node.degree(&self.degrees));
+        self.program.nodes.push(node);
+        self.degrees.len() - 1
+    }
+}
+
+impl Node {
+    /// `degrees` has those of its operands.
+    pub(super) fn degree(self, degrees: &[u32]) -> u32 {
+        match self {
             Node::Leaf(Leaf::Integer(_) | Leaf::Public(_)) => 0,
             Node::Leaf(Leaf::Read(_)) => 1,
             Node::Add(a, b) | Node::Subtract(a, b) => degrees[a].max(degrees[b]),
             Node::Multiply(a, b) => degrees[a].saturating_add(degrees[b]),
             Node::Negate(a) => degrees[a],
             Node::Power(a, exponent) => degrees[a].saturating_mul(exponent),
-        };
-        self.degrees.push(degree);
-        self.program.nodes.push(node);
-        self.degrees.len() - 1
+        }
     }
 }

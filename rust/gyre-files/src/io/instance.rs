@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::completion::Sources;
 use super::{Column, Folder, csv, json_file, npy};
-use crate::air::{Air, Read, Source, Table};
+use crate::air::{Air, BareRow, Read, Source, Table};
 use crate::{Field, Protocol};
 
 pub struct Instance {
@@ -16,6 +17,7 @@ pub struct Instance {
     /// One for each of the AIR's tables; `None` if it is absent.
     pub tables: Vec<Option<TableValues>>,
     pub public: BTreeMap<String, u32>,
+    pub(super) field: Field,
 }
 
 pub struct TableValues {
@@ -27,23 +29,37 @@ pub struct TableValues {
 impl Instance {
     /// Reads `air.json` and `traces/` in `folder`, whichever protocol the file names.
     pub fn load(folder: &Path, protocol: Protocol) -> Result<Self> {
-        let air = Air::load(&folder.join("air.json"))?;
-        let tables = air.tables.iter().map(|table| {
-            TableValues::load(table, folder, protocol)
-                .with_context(|| format!("table `{}`", table.name))
-        });
-        let tables = tables.collect::<Result<_>>()?;
+        let (mut air, field) = (Air::load(&folder.join("air.json"))?, protocol.field());
+        let mut sources = read_sources(&air, folder, field)?;
+        let mut tables = Vec::new();
+        for table in &mut air.tables {
+            let values = TableValues::load(table, folder, protocol, &sources)
+                .with_context(|| format!("table `{}`", table.name))?;
+            for ((_, name), column) in
+                values.iter().flat_map(|own| table.fixed_columns().zip(&own.fixed))
+            {
+                sources.insert(format!("{}.{name}", table.name), column.clone());
+            }
+            tables.push(values);
+        }
         let mut public = BTreeMap::new();
-        let names = air.public_names();
-        if !names.is_empty() {
-            let text = fs::read(folder.join("traces/public.json")).context("public.json")?;
-            let numbers: BTreeMap<String, i64> = serde_json::from_slice(&text)?;
-            for name in names {
-                let number = numbers.get(name).with_context(|| format!("no value for `{name}`"))?;
-                public.insert(name.to_owned(), protocol.field().residue((*number).into())?);
+        let path = folder.join("traces/public.json");
+        if !air.public_names().is_empty() && path.exists() {
+            for (name, number) in serde_json::from_slice::<BTreeMap<String, i64>>(&fs::read(path)?)?
+            {
+                public.insert(name, field.residue(number.into())?);
             }
         }
-        Ok(Self { air, tables, public })
+        let mut instance = Self { air, tables, public, field };
+        instance.compute(&sources)?;
+        for name in instance.air.public_names() {
+            ensure!(instance.public.contains_key(name), "no value for `{name}`");
+        }
+        instance.count_uses()?;
+        if protocol == Protocol::Circle {
+            instance.lower(3, 2)?;
+        }
+        Ok(instance)
     }
 
     /// The values of a table's `public` list.
@@ -69,20 +85,40 @@ impl Instance {
 }
 
 impl TableValues {
-    fn load(table: &Table, folder: &Path, protocol: Protocol) -> Result<Option<Self>> {
-        let paths = ["npy", "csv"].map(|kind| folder.join(format!("traces/{}.{kind}", table.name)));
-        let columns = match paths.iter().find(|path| path.exists()) {
-            Some(path) => read_columns(path, &table.columns, protocol.field())?,
-            None if table.optional => return Ok(None),
-            None => {
-                ensure!(table.columns.is_empty(), "no trace");
-                Vec::new()
-            }
+    fn load(
+        table: &mut Table,
+        folder: &Path,
+        protocol: Protocol,
+        sources: &Sources,
+    ) -> Result<Option<Self>> {
+        let field = protocol.field();
+        let supplied = table.columns[..table.n_supplied].iter();
+        let supplied = supplied.map(|name| sources.get(&format!("{}.{name}", table.name)).cloned());
+        let Some(mut columns) = supplied.collect::<Option<Vec<_>>>() else {
+            ensure!(table.optional, "no trace");
+            return Ok(None);
         };
-        let fixed = Self::read_fixed(table, folder, protocol.field())?;
-        let stated = table.rows.map(|rows| rows as usize);
+        let file = table.fixed.iter().find(|group| group.cycles.is_empty());
+        let file = file.map(|own| read_columns(&folder.join(&own.file), &own.columns, field));
+        let stated =
+            table.rows.map(|rows| rows as usize).or(file.transpose()?.map(|own| own[0].len()));
+        let least = table.least_rows.as_ref().map_or(Ok(0), |own| own.evaluate(field, sources))?;
+        let given = columns.first().map_or(0, Vec::len);
+        let rows = if given > 0 && table.padding.is_empty() {
+            given
+        } else {
+            stated.unwrap_or(given.max(least as usize).max(2).next_power_of_two())
+        };
+        for (name, formula) in &table.padding {
+            let index =
+                table.columns.iter().position(|own| own == name).context("no such column")?;
+            for row in given..rows {
+                columns[index].push(field.reduce(formula.evaluate(field, &BareRow(row, rows))?));
+            }
+        }
+        table.height = Some(rows);
+        let fixed = Self::read_fixed(table, folder, field)?;
         let mut heights = columns.iter().chain(&fixed).map(Vec::len).chain(stated);
-        let rows = heights.next().context("nothing gives the height")?;
         ensure!(heights.all(|other| other == rows), "the heights disagree");
         ensure!(rows >= 1 << protocol.min_log_rows() && rows.is_power_of_two(), "{rows} rows");
         Ok(Some(Self { log_rows: rows.ilog2(), columns, fixed }))
@@ -90,9 +126,28 @@ impl TableValues {
 
     /// The fixed columns of all groups. An absent table has them too.
     pub fn read_fixed(table: &Table, folder: &Path, field: Field) -> Result<Vec<Column>> {
+        let rows = table.height.or(table.rows.map(|rows| rows as usize)).unwrap_or(1);
+        Self::read_fixed_at(table, folder, field, rows)
+    }
+
+    /// The same, with this many rows for those that have formulas.
+    pub fn read_fixed_at(
+        table: &Table,
+        folder: &Path,
+        field: Field,
+        rows: usize,
+    ) -> Result<Vec<Column>> {
         let mut fixed = Vec::new();
         for group in &table.fixed {
-            fixed.extend(read_columns(&folder.join(&group.file), &group.columns, field)?);
+            if group.cycles.is_empty() {
+                fixed.extend(read_columns(&folder.join(&group.file), &group.columns, field)?);
+            }
+            for cycle in &group.cycles {
+                let cells = (0..rows).zip(cycle.iter().cycle());
+                let cells = cells
+                    .map(|(row, own)| Ok(field.reduce(own.evaluate(field, &BareRow(row, rows))?)));
+                fixed.push(cells.collect::<Result<_>>()?);
+            }
         }
         Ok(fixed)
     }
@@ -114,6 +169,26 @@ impl TableValues {
     pub fn column(&self, read: Read) -> Column {
         (0..self.rows()).map(|row| self.at(read, row)).collect()
     }
+}
+
+/// The files of the tables and the inputs.
+fn read_sources(air: &Air, folder: &Path, field: Field) -> Result<Sources> {
+    let tables = air.tables.iter().map(|table| (&table.name, &table.columns[..table.n_supplied]));
+    let inputs = air.inputs.iter().map(|input| (&input.name, &input.columns[..]));
+    let mut sources = Sources::new();
+    for (owner, names) in tables.chain(inputs).filter(|(_, names)| !names.is_empty()) {
+        let paths = ["npy", "csv"].map(|kind| folder.join(format!("traces/{owner}.{kind}")));
+        let Some(path) = paths.iter().find(|path| path.exists()) else { continue };
+        let columns = read_columns(path, names, field)?;
+        sources.insert(owner.clone(), columns[0].clone());
+        sources.extend(names.iter().map(|name| format!("{owner}.{name}")).zip(columns));
+    }
+    for name in air.inputs.iter().filter(|input| input.bytes).map(|input| &input.name) {
+        let bytes = fs::read(folder.join(format!("traces/{name}.bytes"))).context(name.clone())?;
+        let column = Column::from_iter(bytes.into_iter().map(u32::from));
+        sources.extend([(format!("{name}.byte"), column.clone()), (name.clone(), column)]);
+    }
+    Ok(sources)
 }
 
 fn read_columns(path: &Path, names: &[String], field: Field) -> Result<Vec<Column>> {

@@ -1,5 +1,6 @@
 //! The files that Gyre reads and writes.
 
+mod completion;
 pub mod csv;
 mod encoder;
 mod folder;

@@ -1,6 +1,7 @@
 
 #include "gyre/air/builder/air_draft.hpp"
 #include "gyre/air/parse/air_file.hpp"
+#include "gyre/air/recipe.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/file.hpp"
@@ -13,6 +14,7 @@ using detail::AirDraft;
 using detail::ExprNode;
 using detail::ExprWriter;
 using detail::LookupDraft;
+using detail::PlacedExpr;
 using detail::TableDraft;
 using Json = nlohmann::ordered_json;
 
@@ -57,7 +59,11 @@ std::map<std::string, Expr> names_of(const air::Definition& air, const air::Tabl
     add_column(air.fixed_groups[group].columns[column]);
   }
   for (const uint32_t index : table.publics) add_value(air.publics[index]);
-  for (const air::Let& let : table.lets) add_value(let.name);
+  for (const air::Let& let : table.lets) add_column(let.name);
+  if (air.recipe) {
+    const air::TableRecipe& recipe = air.recipe->tables[&table - air.tables.data()];
+    for (const air::ComputedValue& value : recipe.values) add_column(value.name);
+  }
   return names;
 }
 
@@ -78,17 +84,20 @@ AirBuilder read_builder(std::string_view text, const std::string& origin,
 }
 
 std::vector<Expr> roots_of(const TableDraft& table) {
-  std::vector<Expr> roots = table.constraints;
+  std::vector<Expr> roots =
+      map_vector(table.constraints, [](const auto& own) { return own.second; });
   for (const auto& [name, value] : table.lets) roots.push_back(value);
   for (const LookupDraft& lookup : table.lookups) {
     roots.insert(roots.end(), lookup.values.begin(), lookup.values.end());
     roots.push_back(lookup.count);
   }
+  for (const PlacedExpr& freedom : table.freedoms) roots.push_back(freedom.value);
   return roots;
 }
 
 Json lookup_json(const LookupDraft& lookup, const ExprWriter& writer) {
   Json json;
+  if (!lookup.name.empty()) json["name"] = lookup.name;
   json["bus"] = lookup.bus;
   json["values"] = Json::array();
   for (const Expr& value : lookup.values) json["values"].push_back(writer.text(value));
@@ -110,25 +119,27 @@ Json table_json(const TableDraft& table) {
   Json json = table.json;
   for (const auto& [name, value] : table.lets) append_member(json["let"], name, writer.text(value));
   for (const auto& [name, text] : writer.lets()) append_member(json["let"], name, text);
-  for (const Expr& value : table.constraints) json["constraints"].push_back(writer.text(value));
+  const std::vector<Expr> formulas = map_vector(table.formulas, &PlacedExpr::value);
+  const ExprWriter formula_writer(table.name, formulas, {});
+  for (const auto& [place, value] : table.formulas) json[place] = formula_writer.text(value);
+  for (const auto& [place, value] : table.freedoms) json[place] = writer.text(value);
+  for (const auto& [name, value] : table.constraints) {
+    const Json text = writer.text(value);
+    json["constraints"].push_back(name.empty() ? text : Json{{"name", name}, {"zero", text}});
+  }
   for (const LookupDraft& lookup : table.lookups) {
     json["lookups"].push_back(lookup_json(lookup, writer));
   }
   return json;
 }
 
-Expr declare(TableDraft& table, const std::string& name, Expr value) {
-  if (!table.names.emplace(name, value).second) {
-    fail_input("table {} already has the name {}", quote(table.name), quote(name));
-  }
-  return value;
-}
-
 Json& fixed_group(Json& table, const std::string& file, const std::string& id) {
   Json& groups = table["fixed"];
   if (groups.is_object()) groups = Json::array({groups});  // A file may give one without a list.
   for (Json& group : groups) {
-    if (group["file"] == file && group.value("id", "") == id) return group;
+    if (group.value("file", "") == file && !group.contains("computed") &&
+        group.value("id", "") == id)
+      return group;
   }
   Json& group = groups.emplace_back();
   group["file"] = file;
@@ -137,6 +148,13 @@ Json& fixed_group(Json& table, const std::string& file, const std::string& id) {
 }
 
 }  // namespace
+
+Expr TableDraft::declare(const std::string& own, Expr value) {
+  if (!names.emplace(own, value).second) {
+    fail_input("table {} already has the name {}", quote(name), quote(own));
+  }
+  return value;
+}
 
 AirBuilder::AirBuilder() : Handle(std::make_shared<AirDraft>()) {
   state_of(*this).json["gyre_air"] = 1;
@@ -163,6 +181,7 @@ TableBuilder AirBuilder::add_table(const std::string& name, const TableOptions& 
   if (options.rows) json["rows"] = *options.rows;
   if (options.max_rows) json["max_rows"] = *options.max_rows;
   if (options.optional) json["optional"] = true;
+  if (options.run) json["run"] = *options.run;
   json["columns"] = Json::array();
   return {state_of(*this).tables.emplace_back(
       std::make_shared<TableDraft>(TableDraft{name, std::move(json)}))};
@@ -194,7 +213,7 @@ void AirBuilder::save(const std::filesystem::path& path) const { io::write_file(
 
 Expr TableBuilder::column(const std::string& name) const {
   TableDraft& table = state_of(*this);
-  Expr result = declare(table, name, ExprNode::cell(name, table.name));
+  Expr result = table.declare(name, ExprNode::cell(name, table.name));
   table.json["columns"].push_back(name);
   return result;
 }
@@ -202,21 +221,21 @@ Expr TableBuilder::column(const std::string& name) const {
 Expr TableBuilder::fixed_column(const std::string& name, const std::string& file,
                                 const std::string& id) const {
   TableDraft& table = state_of(*this);
-  Expr result = declare(table, name, ExprNode::cell(name, table.name));
+  Expr result = table.declare(name, ExprNode::cell(name, table.name));
   fixed_group(table.json, file, id)["columns"].push_back(name);
   return result;
 }
 
 Expr TableBuilder::public_value(const std::string& name) const {
   TableDraft& table = state_of(*this);
-  Expr result = declare(table, name, ExprNode::atom(name, table.name));
+  Expr result = table.declare(name, ExprNode::atom(name, table.name));
   table.json["public"].push_back(name);
   return result;
 }
 
 Expr TableBuilder::let(const std::string& name, const Expr& value) const {
   TableDraft& table = state_of(*this);
-  Expr result = declare(table, name, ExprNode::atom(name, table.name));
+  Expr result = table.declare(name, ExprNode::cell(name, table.name));
   table.lets.emplace_back(name, value);
   return result;
 }
@@ -255,18 +274,33 @@ TableBuilder TableBuilder::in_batch(uint32_t batch) const {
   return batched;
 }
 
+TableBuilder TableBuilder::named(const std::string& name) const {
+  TableBuilder titled = *this;
+  titled.name_ = name;
+  return titled;
+}
+
 void TableBuilder::assert_zero(const Expr& value) const {
-  state_of(*this).constraints.push_back(conditioned(value));
+  state_of(*this).constraints.emplace_back(name_, conditioned(value));
 }
 
 void TableBuilder::send(const std::string& bus, std::vector<Expr> values, const Expr& count,
                         uint32_t weight) const {
-  state_of(*this).lookups.push_back({bus, std::move(values), conditioned(count), weight, batch_});
+  state_of(*this).lookups.push_back(
+      {bus, std::move(values), conditioned(count), weight, batch_, name_});
 }
 
 void TableBuilder::receive(const std::string& bus, std::vector<Expr> values,
                            const Expr& count) const {
   send(bus, std::move(values), -count, 0);
+}
+
+void TableBuilder::offer(const std::string& bus, std::vector<Expr> values) const {
+  TableDraft& table = state_of(*this);
+  if (condition_ || table.names.contains("auto")) {
+    fail_input("`offer` takes neither a condition nor a table with the name 'auto'");
+  }
+  send(bus, std::move(values), ExprNode::atom("auto"), 0);
 }
 
 Expr TableBuilder::conditioned(const Expr& value) const {

@@ -23,7 +23,18 @@ namespace gyre::detail {
 // The inside of an Expr, and how it becomes an expression's text in the AIR file.
 
 // From loosest to tightest.
-enum class Precedence : uint8_t { kSum, kProduct, kSign, kPower, kAtom };
+enum class Precedence : uint8_t {
+  kList,
+  kComparison,
+  kUnion,
+  kMask,
+  kShift,
+  kSum,
+  kProduct,
+  kSign,
+  kPower,
+  kAtom
+};
 
 // A node's text is `left`, `symbol` and `right`, in that order. Either operand may be missing.
 struct ExprNode : Immovable {
@@ -52,7 +63,7 @@ struct ExprNode : Immovable {
 class ExprWriter {
  public:
   // `roots` has every expression of the table, once for each use, and must outlive the writer.
-  // `new_name` gives a name for each let that the writer adds.
+  // `new_name` gives a name for each let that the writer adds. Formulas have none, and get no lets.
   ExprWriter(const std::string& table, std::span<const Expr> roots,
              const std::function<std::string()>& new_name);
 
@@ -85,6 +96,13 @@ struct LookupDraft {
   Expr count;
   uint32_t weight = 1;
   std::optional<uint32_t> batch;
+  std::string name;
+};
+
+// A formula, or the condition of a freedom, and where it goes in the table's JSON.
+struct PlacedExpr {
+  nlohmann::ordered_json::json_pointer place;
+  Expr value;
 };
 
 // Declarations go straight into `json`. Expressions wait, since their text depends on what the
@@ -94,8 +112,13 @@ struct TableDraft {
   nlohmann::ordered_json json;
   std::map<std::string, Expr> names;
   std::vector<std::pair<std::string, Expr>> lets;
-  std::vector<Expr> constraints;
+  std::vector<std::pair<std::string, Expr>> constraints;  // With their names.
   std::vector<LookupDraft> lookups;
+  std::vector<PlacedExpr> formulas;
+  std::vector<PlacedExpr> freedoms;
+  std::map<std::string, size_t> may_recur;  // By name, an index into `formulas`.
+
+  Expr declare(const std::string& own, Expr value);
 };
 
 struct AirDraft {

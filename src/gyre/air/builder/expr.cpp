@@ -2,6 +2,7 @@
 
 #include "gyre/air/builder/air_draft.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 
 namespace gyre {
 
@@ -58,7 +59,8 @@ Expr Expr::integer(const std::string& digits) {
 }
 
 Expr Expr::shift(int32_t n_rows) const {
-  if (node_->column.empty()) fail_input("next, prev and shift take a column or a fixed column");
+  if (node_->column.empty())
+    fail_input("next, prev and shift take a column, a fixed column, a let or a word");
   return ExprNode::cell(node_->column, node_->table, node_->offset + n_rows);
 }
 
@@ -78,6 +80,52 @@ Expr operator-(const Expr& left, const Expr& right) {
 
 Expr operator*(const Expr& left, const Expr& right) {
   return ExprNode::operation(Precedence::kProduct, &left, " * ", &right);
+}
+
+Expr operator&(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kMask, &left, " & ", &right);
+}
+
+Expr operator|(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kUnion, &left, " | ", &right);
+}
+
+Expr operator<<(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kShift, &left, " << ", &right);
+}
+
+Expr operator>>(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kShift, &left, " >> ", &right);
+}
+
+Expr operator/(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kProduct, &left, " // ", &right);
+}
+
+Expr operator%(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kProduct, &left, " % ", &right);
+}
+
+Expr formula::equal(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kComparison, &left, " == ", &right);
+}
+
+Expr formula::less(const Expr& left, const Expr& right) {
+  return ExprNode::operation(Precedence::kComparison, &left, " < ", &right);
+}
+
+Expr formula::row() { return ExprNode::atom("row"); }
+Expr formula::rows() { return ExprNode::atom("rows"); }
+Expr formula::source(const std::string& name) { return ExprNode::atom(name); }
+
+// Nothing binds more tightly than an atom, so its operand is always in brackets.
+Expr formula::call(const std::string& function, const std::vector<Expr>& arguments) {
+  if (arguments.empty()) fail_input("the function {} needs arguments", quote(function));
+  Expr list = arguments.front();
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    list = ExprNode::operation(Precedence::kList, &list, ", ", &arguments[i]);
+  }
+  return ExprNode::operation(Precedence::kAtom, nullptr, function, &list);
 }
 
 }  // namespace gyre

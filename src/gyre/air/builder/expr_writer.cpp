@@ -33,6 +33,11 @@ ExprWriter::ExprWriter(const std::string& table, std::span<const Expr> roots,
                                inner.nesting + (needs_brackets(*node, operand, is_right) ? 1 : 0));
     }
     if (node->precedence == Precedence::kSign) ++usage.nesting;
+    if (!new_name) {
+      if (usage.n_nodes <= air::kMaxNodes) continue;
+      fail_input("a formula of table {} passes the limit of {} nodes; make its shared parts words",
+                 quote(table), air::kMaxNodes);
+    }
     if ((usage.n_uses > 1 && usage.n_nodes > kMostRepeatedNodes) || usage.nesting > kMostNesting) {
       lets_.emplace_back(new_name(), spell(node));
       usage = {.let = lets_.back().first};
@@ -70,7 +75,8 @@ bool ExprWriter::needs_brackets(const ExprNode& user, const ExprNode* operand,
                                 bool is_right) const {
   if (operand == nullptr || !usages_.at(operand).let.empty()) return false;
   if (operand->precedence != user.precedence) return operand->precedence < user.precedence;
-  return is_right || user.precedence == Precedence::kPower;
+  return is_right || user.precedence == Precedence::kPower ||
+         user.precedence == Precedence::kComparison;
 }
 
 std::string ExprWriter::spell(const ExprNode* root) const {

@@ -29,16 +29,6 @@ struct Use {
   const RowEvaluator& evaluator;
 };
 
-uint64_t fingerprint_of(const Lookup& lookup, const RowEvaluator& evaluator, size_t lane) {
-  uint64_t hash = (lookup.bus + uint64_t{1}) << 32;
-  for (const Expression& value : lookup.values) {
-    hash = (hash ^ evaluator.values_of(value.root)[lane]) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
-    hash ^= hash >> 29;
-  }
-  return hash;
-}
-
 template <class Visit>
 void for_each_use(const Witness& witness, Visit visit) {
   for (const TableValues& values : witness.tables) {
@@ -52,7 +42,7 @@ void for_each_use(const Witness& witness, Visit visit) {
         const uint32_t count = evaluator.values_of(table.lookups[k].count.root)[lane];
         if (count == 0) continue;
         visit(Use{table, k, lane, signed_count(count, modulus_of(witness.field)),
-                  fingerprint_of(table.lookups[k], evaluator, lane), evaluator});
+                  evaluator.fingerprint(table.lookups[k], lane), evaluator});
       }
     }
   }
@@ -122,7 +112,8 @@ Table rules_of(const Table& table, LookupPart part, const std::vector<bool>& bus
   Table rules{.name = table.name, .nodes = {Node{}}};
   const std::vector<NodeId> ids = copy_nodes(table, with_operands(table, is_root), rules);
   for (const Lookup& lookup : table.lookups) {
-    Lookup& kept = rules.lookups.emplace_back(Lookup{.bus = lookup.bus, .weight = lookup.weight});
+    Lookup& kept = rules.lookups.emplace_back(
+        Lookup{.bus = lookup.bus, .weight = lookup.weight, .name = lookup.name});
     if (!buses[lookup.bus]) continue;
     kept.count.root = ids[lookup.count.root];
     if (!keeps_values) continue;
@@ -159,7 +150,8 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
     if (++known->n_uses[use.count < 0 ? 1 : 0] <= kMostUsesOfASign) {
       known->text +=
           fmt::format("\n  count {} from table {}, {}, row {}", use.count, quote(use.table.name),
-                      lookup_role(use.lookup), use.evaluator.row_at(use.lane).index);
+                      lookup_role(use.lookup, use.table.lookups[use.lookup].name),
+                      use.evaluator.row_at(use.lane).index);
     }
   });
 

@@ -34,8 +34,13 @@ struct CountSurvey {
 
 CountSurvey survey_counts(const Witness& witness);
 
-// Columns that nothing constrains, and buses with only one side.
-std::vector<std::string> warnings_about(const Definition& air);
+// What the text alone shows: columns and public values that nothing mentions, integers that are not
+// what they seem, and buses with only one side.
+std::vector<std::string> warnings_about(const Definition& air, uint32_t modulus);
+
+// For a witness that satisfies its AIR: looks for others near it that do too, and that the author
+// has not allowed. It does a fixed amount of work, so its silence proves nothing.
+std::vector<std::string> probe(const Witness& witness);
 
 enum class LookupPart { kCounts, kCountsAndValues };
 

@@ -65,7 +65,9 @@ std::string named_values(Field field, const Table& table, const Expression& cons
       if (!seen.insert(name).second) continue;
       if (entries.size() == kMostNames) return fmt::format("{}, ...", fmt::join(entries, ", "));
       entries.push_back(fmt::format("{} = {}", name, show(field, evaluator.values_of(id)[lane])));
-      if (node.op == Op::kLet) expressions.push_back(&table.lets[node.index].expression);
+      if (node.op == Op::kLet && table.lets[node.index].offset == 0) {
+        expressions.push_back(&table.lets[node.index].expression);
+      }
     }
   }
   return fmt::format("{}", fmt::join(entries, ", "));
@@ -79,7 +81,7 @@ std::string describe(const Witness& witness, const TableValues& values, size_t i
   const size_t lane = evaluator.evaluate_around(failures.first_row);
   const std::string names = named_values(witness.field, table, constraint, evaluator, lane);
   return fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {} = {}{}",
-                     quote(table.name), constraint_role(index), failures.count,
+                     quote(table.name), constraint_role(index, constraint.name), failures.count,
                      size_t{1} << values.log_rows, failures.first_row.index,
                      on_one_line(constraint.text),
                      show(witness.field, evaluator.values_of(constraint.root)[lane]),

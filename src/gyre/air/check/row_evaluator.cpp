@@ -29,6 +29,13 @@ void combine(const uint32_t* a, const uint32_t* b, std::span<uint32_t> out, Oper
 
 }  // namespace
 
+Witness Witness::under(const Definition& rules) const {
+  Witness other = *this;
+  other.air = &rules;
+  for (TableValues& values : other.tables) values.table = &rules.tables[index_of(values)];
+  return other;
+}
+
 RowEvaluator::RowEvaluator(const Witness& witness, const TableValues& values)
     : witness_(witness),
       values_(values),

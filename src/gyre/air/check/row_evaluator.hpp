@@ -36,6 +36,23 @@ struct Witness {
   std::vector<TableValues> tables;
   std::vector<uint32_t> public_values;
   Field field = Field::kM31;
+
+  size_t index_of(const TableValues& values) const { return values.table - air->tables.data(); }
+  // The same values, for an AIR with the same tables and columns.
+  Witness under(const Definition& rules) const;
+};
+
+// Stands for a tuple on a bus. It is no defence against anyone, and decides nothing of a proof.
+struct Fingerprint {
+  uint64_t hash;
+
+  explicit Fingerprint(uint32_t bus) : hash((bus + uint64_t{1}) * 0x9e3779b97f4a7c15) {}
+
+  void add(uint64_t value) {
+    hash = (hash ^ value) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
+    hash ^= hash >> 29;
+  }
 };
 
 // Holds every node's value on one tile of rows, in execution order, as an integer below the
@@ -54,6 +71,11 @@ class RowEvaluator {
   ExecutionRow row_at(size_t lane) const { return {static_cast<uint32_t>(first_row_ + lane)}; }
   std::span<const uint32_t> values_of(NodeId id) const {
     return {&cells_[id * tile_rows_], tile_rows_};
+  }
+  uint64_t fingerprint(const Lookup& lookup, size_t lane) const {
+    Fingerprint tuple(lookup.bus);
+    for (const Expression& value : lookup.values) tuple.add(values_of(value.root)[lane]);
+    return tuple.hash;
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/expressions.hpp"
+#include "gyre/air/heights.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 
@@ -22,17 +23,59 @@ void shorten(std::vector<std::string>& warnings) {
   }
 }
 
-void warn_of_free_columns(const Table& table, std::vector<std::string>& warnings) {
+// Also notes which public values the table mentions.
+void warn_of_unread_columns(const Table& table, std::vector<bool>& is_public_read,
+                            std::vector<std::string>& warnings) {
   const std::vector<bool> is_used = used_nodes(table);
-  std::vector<bool> is_read(table.columns.size());
+  std::vector<bool> is_explained(table.columns.size());
   for (size_t id = 0; id < table.nodes.size(); ++id) {
-    if (is_used[id] && table.nodes[id].op == Op::kColumn) is_read[table.nodes[id].index] = true;
+    const Node& node = table.nodes[id];
+    if (is_used[id] && node.op == Op::kColumn) is_explained[node.index] = true;
+    if (is_used[id] && node.op == Op::kPublic) is_public_read[node.index] = true;
   }
-  for (size_t i = 0; i < is_read.size(); ++i) {
-    if (is_read[i]) continue;
+  for (const Freedom& freedom : table.freedoms) is_explained[freedom.column] = true;
+  for (size_t i = 0; i < is_explained.size(); ++i) {
+    if (is_explained[i]) continue;
     warnings.push_back(fmt::format("table {}: no constraint or lookup mentions the column {}",
                                    quote(table.name), quote(table.columns[i])));
   }
+}
+
+// For each node, its size as an integer if it is a literal or a power of one, up to the modulus.
+std::vector<uint64_t> literal_sizes(const Table& table, uint64_t modulus) {
+  std::vector<uint64_t> sizes;
+  for (const Node& node : table.nodes) {
+    uint64_t size = node.op == Op::kInteger ? node.value : 0;
+    if (node.op == Op::kLet || node.op == Op::kNeg) size = sizes[node.left];
+    if (node.op == Op::kPow && sizes[node.left] > 1) {
+      size = 1;
+      for (uint64_t i = 0; i < node.value && size < modulus; ++i) size *= sizes[node.left];
+    }
+    sizes.push_back(std::min(size, modulus));
+  }
+  return sizes;
+}
+
+void warn_of_large_integers(const Table& table, uint32_t modulus,
+                            std::vector<std::string>& warnings) {
+  const std::vector<bool> is_used = used_nodes(table);
+  const std::vector<uint64_t> sizes = literal_sizes(table, modulus);
+  const std::vector<std::optional<uint32_t>> residues = literal_nodes(table, modulus);
+  const auto search = [&](const Expression& expression) {
+    for (NodeId id = expression.begin; id <= expression.root; ++id) {
+      const Node& node = table.nodes[id];
+      const bool is_cause = !has_operand(node.op) || sizes[node.left] < modulus;
+      if (!is_used[id] || sizes[id] < modulus || !is_cause || node.text_end == 0) continue;
+      warnings.push_back(fmt::format(
+          "table {}, line {}: {} is not below the modulus {}, so it stands for {}; split a wide "
+          "integer over several columns",
+          quote(table.name), expression.line,
+          quote(expression.text.substr(node.text_begin, node.text_end - node.text_begin)), modulus,
+          residues[id].value_or(0)));
+    }
+  };
+  for_each_root(table, search);
+  for (const Let& let : table.lets) search(let.expression);
 }
 
 // A count that is not a literal could be on either side.
@@ -105,12 +148,23 @@ std::map<NodeId, Totals> totals_of(const Witness& witness, const TableValues& va
 
 }  // namespace
 
-std::vector<std::string> warnings_about(const Definition& air) {
+std::vector<std::string> warnings_about(const Definition& air, uint32_t modulus) {
   std::vector<std::string> warnings;
   std::vector<Sides> buses(air.buses.size());
+  std::vector<bool> is_public_read(air.publics.size());
   for (const Table& table : air.tables) {
-    warn_of_free_columns(table, warnings);
+    warn_of_unread_columns(table, is_public_read, warnings);
+    warn_of_large_integers(table, modulus, warnings);
     for (const Lookup& lookup : table.lookups) buses[lookup.bus].add(table, lookup);
+  }
+  for (const Table& table : air.tables) {
+    for (const uint32_t index : table.publics) {
+      if (is_public_read[index]) continue;
+      is_public_read[index] = true;
+      warnings.push_back(fmt::format(
+          "table {}: no constraint or lookup mentions the public value {}, so any value passes",
+          quote(table.name), quote(air.publics[index])));
+    }
   }
   for (size_t i = 0; i < buses.size(); ++i) {
     if (buses[i].n_lookups == 1 || !buses[i].may_send || !buses[i].may_receive) {
@@ -140,8 +194,8 @@ CountSurvey survey_counts(const Witness& witness) {
       survey.warnings.push_back(fmt::format(
           "table {}, {}: its count on the bus {} reaches a size of {}, but its weight is {}; raise "
           "the weight, or make it 0 on the side that offers values",
-          quote(table.name), lookup_role(k), quote(buses[lookup.bus].name), own.largest,
-          lookup.weight));
+          quote(table.name), lookup_role(k, lookup.name), quote(buses[lookup.bus].name),
+          own.largest, lookup.weight));
     }
   }
   shorten(survey.warnings);

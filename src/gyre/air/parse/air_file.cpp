@@ -53,7 +53,7 @@ Definition parse_air(std::string_view json, const std::string& origin,
   const io::Json document = io::parse_json(json, origin);
   const Value root(document, origin);
   require_version(root);
-  root.allow_keys({"gyre_air", "tables", "protocol", "buses", "$schema"});
+  root.allow_keys({"gyre_air", "tables", "protocol", "buses", "$schema", "inputs"});
 
   Draft draft{.air = {.origin = origin, .folder = folder, .protocol = read_protocol(root)}};
   const Value list = root.require("tables");
@@ -64,6 +64,7 @@ Definition parse_air(std::string_view json, const std::string& origin,
   }
   for (const Value& table : tables) read_table(table, draft);
   number_buses(root.find("buses"), draft);
+  finish_recipe(root.find("inputs"), json, draft);
   return std::move(draft.air);
 }
 

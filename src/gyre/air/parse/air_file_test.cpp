@@ -27,8 +27,9 @@ TEST(AirFile, TablesShareWhatTheyNameAlike) {
   EXPECT_THAT(air.publics, ElementsAre("q", "p"));
   EXPECT_THAT(air.buses,
               ElementsAre(FieldsAre("x", 0, 1), FieldsAre("y", 1, 2), FieldsAre("z", 2, 1)));
-  EXPECT_THAT(air.fixed_groups, ElementsAre(FieldsAre("g", "g.csv", ElementsAre("k", "l")),
-                                            FieldsAre("", "h.csv", ElementsAre("m"))));
+  EXPECT_THAT(air.fixed_groups,
+              ElementsAre(FieldsAre("g", "g.csv", ElementsAre("k", "l"), 0, std::nullopt),
+                          FieldsAre("", "h.csv", ElementsAre("m"), 0, std::nullopt)));
 
   const Table& first = air.tables.at(0);
   EXPECT_TRUE(first.optional);
@@ -70,7 +71,7 @@ TEST(AirFile, RefusesAWrongTopLevel) {
       {R"({"gyre_air": 1})", "the key 'tables' is missing"},
       {R"({"gyre_air": 1, "table": []})", "unknown key 'table'; did you mean 'tables'?"},
       {R"({"gyre_air": 1, "x": 1})",
-       "unknown key 'x'; the keys are gyre_air, tables, protocol, buses, $schema"},
+       "unknown key 'x'; the keys are gyre_air, tables, protocol, buses, $schema, inputs"},
       {R"({"gyre_air": 1, "protocol": "fri"})",
        "'protocol' must be 'circle' or 'swirl', not 'fri'"},
       {tables + "{}}", "'tables' must be a list, not an object"},
@@ -91,7 +92,9 @@ TEST(AirFile, RefusesAWrongTopLevel) {
 
 TEST(AirFile, RefusesWrongColumns) {
   const Case cases[] = {
-      {R"([])", "a table without columns needs 'rows' or 'fixed' to give its height"},
+      {R"([])",
+       "a table without 'columns' needs 'rows', 'least_rows' or a file in 'fixed' to give its "
+       "height"},
       {R"([], "rows": 4, "optional": true)",
        "an optional table needs columns, since its trace says whether it is present"},
       {R"([1])", "each item of 'columns' must be a string, not 1"},

@@ -95,7 +95,10 @@ class Parser {
     } else if (token.kind != Token::Kind::kName) {
       tokens_.fail_expected(token, "a name, an integer or '('");
     } else if (is_function_name(token.text)) {
-      read_shifted_column(token);
+      const auto [name, offset, span] = tokens_.read_shift(token);
+      const Scope::Symbol symbol = resolve(name);
+      require_shiftable(tokens_, token, name, symbol);
+      emit({.op = symbol.op, .index = symbol.index, .offset = offset}, span);
     } else {
       const Scope::Symbol symbol = resolve(token);
       emit({.op = symbol.op, .index = symbol.index}, token.span);
@@ -103,57 +106,19 @@ class Parser {
   }
 
   Scope::Symbol resolve(const Token& name) const {
-    if (const Scope::Symbol* symbol = scope_.find(name.text)) return *symbol;
+    const Scope::Symbol* symbol = scope_.find(name.text);
+    if (symbol != nullptr && symbol->op != Scope::kWord) return *symbol;
+    if (symbol != nullptr) {
+      tokens_.fail(name.span, quote(name.text) +
+                                  " is a word, which only formulas can read; put it "
+                                  "in 'computed' to make it a column");
+    }
     if (tokens_.peek().text == "(") {
       tokens_.fail(name.span,
                    fmt::format("unknown function {}; the functions are next, prev and shift",
                                quote(name.text)));
     }
-    tokens_.fail(name.span, fmt::format("unknown name {}{}", quote(name.text),
-                                        suggest(name.text, scope_.names())));
-  }
-
-  void read_shifted_column(const Token& function) {
-    if (!tokens_.take("(")) {
-      tokens_.fail_expected(tokens_.peek(), "'(' after " + quote(function.text));
-    }
-    const Token name = tokens_.read();
-    if (name.kind != Token::Kind::kName) tokens_.fail_expected(name, "a column");
-    if (is_function_name(name.text)) {
-      tokens_.fail(name.span, "these do not nest; use shift(c, k) to go several rows");
-    }
-    const Scope::Symbol symbol = resolve(name);
-    if (symbol.op != Op::kColumn && symbol.op != Op::kFixed) {
-      tokens_.fail(name.span, fmt::format("{} takes a column or a fixed column, but {} is {}",
-                                          function.text, quote(name.text), describe(symbol)));
-    }
-    int32_t offset = function.text == "next" ? 1 : -1;
-    if (function.text == "shift") offset = read_row_offset();
-    const Token close = tokens_.read();
-    if (close.text != ")") {
-      tokens_.fail_expected(close, fmt::format("')' to close {}", quote(function.text)));
-    }
-    emit({.op = symbol.op, .index = symbol.index, .offset = offset},
-         {function.span.begin, close.span.end});
-  }
-
-  int32_t read_row_offset() {
-    if (!tokens_.take(",")) tokens_.fail_expected(tokens_.peek(), "',' and a row offset");
-    const bool is_negative = tokens_.take("-");
-    if (!is_negative) tokens_.take("+");
-    const auto size = static_cast<int32_t>(read_literal("row offset", kMaxRowOffset).value);
-    return is_negative ? -size : size;
-  }
-
-  Token read_literal(std::string_view noun, uint64_t max) {
-    const Token token = tokens_.read();
-    if (token.kind != Token::Kind::kInteger) {
-      tokens_.fail_expected(token, fmt::format("a literal {}", noun));
-    }
-    if (token.value > max) {
-      tokens_.fail(token.span, fmt::format("the {} is past the limit of {}", noun, max));
-    }
-    return token;
+    tokens_.fail(name.span, scope_.why_unknown(name.text));
   }
 
   void read_suffixes() {
@@ -171,7 +136,7 @@ class Parser {
 
   void read_power() {
     if (!tokens_.take("^")) return;
-    const Token exponent = read_literal("exponent", kMaxExponent);
+    const Token exponent = tokens_.read_literal("exponent", kMaxExponent);
     const Operand base = pop_operand();
     emit({.op = Op::kPow, .left = base.node, .value = exponent.value},
          {base.span.begin, exponent.span.end});
@@ -204,36 +169,34 @@ class Parser {
   size_t nesting_ = 0;
 };
 
-// Degrees and exponents are below 2^32, so the result cannot overflow.
-uint64_t degree_of(const Node& node, const std::vector<Node>& nodes) {
-  switch (node.op) {
-    case Op::kInteger:
-    case Op::kPublic: return 0;
-    case Op::kLet:
-    case Op::kNeg: return nodes[node.left].degree;
-    case Op::kAdd:
-    case Op::kSub: return std::max(nodes[node.left].degree, nodes[node.right].degree);
-    case Op::kMul: return uint64_t{nodes[node.left].degree} + nodes[node.right].degree;
-    case Op::kPow: return nodes[node.left].degree * node.value;
-    default: return 1;
+}  // namespace
+
+void require_shiftable(const TokenReader& tokens, const Token& function, const Token& name,
+                       const Scope::Symbol& symbol) {
+  if (symbol.op == Op::kPublic || symbol.op == Op::kFirst || symbol.op == Op::kLast) {
+    tokens.fail(name.span, fmt::format("{} takes a column, a fixed column or a let, but {} is {}",
+                                       function.text, quote(name.text), describe(symbol)));
   }
 }
 
-}  // namespace
-
 ParsedExpression parse_expression(const Value& value, const Scope& scope, size_t n_other_nodes) {
   const std::string& text = value.expression_text();
-  return {text, value.place().line, Parser(text, value.place(), scope, n_other_nodes).parse()};
+  const Place& place = value.place();
+  return {text, place.line, Parser(text, place, scope, n_other_nodes).parse(), place.origin};
 }
 
 Expression append_expression(ParsedExpression parsed, Table& table) {
+  for (Node& node : parsed.nodes) {
+    if (node.op != Op::kLet || node.offset == 0) continue;
+    const Place place{parsed.origin, parsed.line, table.name};
+    node.index = shifted_let(table, node.index, std::exchange(node.offset, 0), place);
+  }
   const auto begin = static_cast<NodeId>(table.nodes.size());
   for (Node node : parsed.nodes) {
     if (has_operand(node.op)) node.left += begin;
     if (is_binary(node.op)) node.right += begin;
     if (node.op == Op::kLet) node.left = table.lets[node.index].expression.root;
-    node.degree =
-        static_cast<uint32_t>(std::min<uint64_t>(degree_of(node, table.nodes), UINT32_MAX));
+    node.degree = degree_of(node, table.nodes);
     table.nodes.push_back(node);
   }
   return {std::move(parsed.text), begin, static_cast<NodeId>(table.nodes.size() - 1), parsed.line};

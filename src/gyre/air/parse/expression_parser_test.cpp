@@ -89,7 +89,7 @@ TEST(Expression, ErrorsPointAtTheirPlace) {
       {"0x10000000000000000", "^^^^^^^^^^^^^^^^^^^", "an integer must be below 2^64"},
       {"next", "    ^", "expected '(' after 'next', but found the end"},
       {"next(out)", "     ^^^",
-       "next takes a column or a fixed column, but 'out' is a public value"},
+       "next takes a column, a fixed column or a let, but 'out' is a public value"},
       {"next(a + b)", "       ^", "expected ')' to close 'next', but found '+'"},
       {"next(next(a))", "     ^^^^", "these do not nest; use shift(c, k) to go several rows"},
       {"shift(a)", "       ^", "expected ',' and a row offset, but found ')'"},
@@ -143,40 +143,6 @@ TEST(Lets, ACycleIsSpeltOut) {
   std::string ring = R"("x99": "x0")";
   for (int i = 0; i < 99; ++i) ring += fmt::format(R"(, "x{}": "x{}")", i, i + 1);
   EXPECT_THAT(error_of("a", ring), HasSubstr("x6 -> x7 -> (84 more) -> x92 -> x93"));
-}
-
-std::string degree_error(const std::string& text, const std::string& lets = "") {
-  const Definition air = air_of_constraint(text, lets);
-  const Table& table = air.tables[0];
-  return input_error([&] { require_degree(air, table, table.constraints[0], "constraint 1", 3); });
-}
-
-TEST(Degree, TheLimitItselfIsAllowed) { EXPECT_EQ(degree_error("a * b * k * out"), "(accepted)"); }
-
-TEST(Degree, PointsAtTheWholeProductInASum) {
-  EXPECT_EQ(degree_error("a - (1 - last) * a * a * b * (b + 1) + 1"),
-            "air.json, line 1: table 't', constraint 1: its degree is 5, above the limit of 3; "
-            "this term has degree 5\n"
-            "    a - (1 - last) * a * a * b * (b + 1) + 1\n"
-            "        ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^");
-}
-
-TEST(Degree, PointsAtAFactorThatIsTooHighAlone) {
-  EXPECT_THAT(degree_error("first * (b - a^5)"),
-              EndsWith("its degree is 6, above the limit of 3; this term has degree 5\n"
-                       "    first * (b - a^5)\n"
-                       "                 ^^^"));
-}
-
-TEST(Degree, FollowsLetsAndNamesTheirDegrees) {
-  EXPECT_THAT(degree_error("b - x", R"("x": "1 + square * square", "square": "a^2")"),
-              EndsWith("this term of let 'x' has degree 4, where 'square' has degree 2\n"
-                       "    1 + square * square\n"
-                       "        ^^^^^^^^^^^^^^^"));
-}
-
-TEST(Degree, SaysWhenItHasSaturated) {
-  EXPECT_THAT(degree_error("(a^65536)^65536"), HasSubstr("its degree is 2^32 - 1 or more,"));
 }
 
 }  // namespace

@@ -6,14 +6,23 @@
 #include <charconv>
 #include <utility>
 
+#include "gyre/air/definition.hpp"
+
 namespace gyre::air {
 namespace {
 
-constexpr std::string_view kPunctuation = "+-*^(),";
+constexpr std::string_view kPunctuation[] = {"+", "-", "*", "^", "(", ")", ","};
+constexpr std::string_view kOfFormulas[] = {
+    "//", "<<", ">>", "==", "!=", "<=", ">=", "<", ">", "&", "|", "%"};
 
 // For what other notations have and this one lacks.
-std::string_view advice_for(std::string_view text) {
+std::string_view advice_for(std::string_view text, Grammar grammar) {
   if (text == "**") return "; write a power as a^2";
+  if (grammar == Grammar::kFormula) {
+    if (text == "/") return "; write a // b for integers, or a * inverse(b) in the field";
+    return text == "=" ? "; compare with ==" : "";
+  }
+  if (text == "&" || text == "|" || text == "%") return "; only a computed column's formula has it";
   if (text == "/") return "; there is no division, so multiply through by the divisor";
   if (text == "=") return "; a constraint is an expression that is zero, so write a - b for a = b";
   if (text == "'" || text == "[") return "; read another row with next(c), prev(c) or shift(c, k)";
@@ -23,8 +32,8 @@ std::string_view advice_for(std::string_view text) {
 
 }  // namespace
 
-TokenReader::TokenReader(std::string_view text, const Place& place)
-    : text_(text), place_(place), next_(scan(0)) {}
+TokenReader::TokenReader(std::string_view text, const Place& place, Grammar grammar)
+    : text_(text), place_(place), grammar_(grammar), next_(scan(0)) {}
 
 Token TokenReader::read() { return std::exchange(next_, scan(next_.span.end)); }
 
@@ -32,6 +41,33 @@ bool TokenReader::take(std::string_view punctuation) {
   if (next_.text != punctuation) return false;
   read();
   return true;
+}
+
+Token TokenReader::read_literal(std::string_view noun, uint64_t max) {
+  const Token token = read();
+  if (token.kind != Token::Kind::kInteger) fail_expected(token, fmt::format("a literal {}", noun));
+  if (token.value > max) fail(token.span, fmt::format("the {} is past the limit of {}", noun, max));
+  return token;
+}
+
+TokenReader::Shift TokenReader::read_shift(const Token& function) {
+  if (!take("(")) fail_expected(peek(), "'(' after " + quote(function.text));
+  const Token name = read();
+  if (name.kind != Token::Kind::kName) fail_expected(name, "a column");
+  if (is_function_name(name.text)) {
+    fail(name.span, "these do not nest; use shift(c, k) to go several rows");
+  }
+  int32_t offset = function.text == "next" ? 1 : -1;
+  if (function.text == "shift") {
+    if (!take(",")) fail_expected(peek(), "',' and a row offset");
+    const bool is_negative = take("-");
+    if (!is_negative) take("+");
+    const auto size = static_cast<int32_t>(read_literal("row offset", kMaxRowOffset).value);
+    offset = is_negative ? -size : size;
+  }
+  const Token close = read();
+  if (close.text != ")") fail_expected(close, fmt::format("')' to close {}", quote(function.text)));
+  return {name, offset, {function.span.begin, close.span.end}};
 }
 
 void TokenReader::fail(TextSpan span, std::string_view message) const {
@@ -62,16 +98,33 @@ Token TokenReader::scan(size_t offset) const {
     token.value = parse_integer(token);
     return token;
   }
-  if (is_name_character(rest.front())) {
-    return make_token(Token::Kind::kName, size_while(is_name_character));
+  if (is_name_character(rest.front())) return make_token(Token::Kind::kName, name_bytes(rest));
+  for (const std::string_view symbol : kOfFormulas) {
+    if (grammar_ == Grammar::kFormula && rest.starts_with(symbol)) {
+      return make_token(Token::Kind::kPunctuation, symbol.size());
+    }
   }
   const bool is_double_star = rest.starts_with("**");
   const size_t character_bytes = size_while(is_continuation);
   const Token token = make_token(Token::Kind::kPunctuation, is_double_star ? 2 : character_bytes);
-  if (is_double_star || kPunctuation.find(rest.front()) == std::string_view::npos) {
-    fail(token.span, fmt::format("unexpected {}{}", quote(token.text), advice_for(token.text)));
+  if (std::ranges::count(kPunctuation, token.text) == 0) {
+    fail(token.span,
+         fmt::format("unexpected {}{}", quote(token.text), advice_for(token.text, grammar_)));
   }
   return token;
+}
+
+// An array's element, such as `w[3]`, is one name.
+size_t TokenReader::name_bytes(std::string_view rest) const {
+  const auto end_of = [&](size_t begin, auto belongs) -> size_t {
+    return std::find_if_not(rest.begin() + begin, rest.end(), belongs) - rest.begin();
+  };
+  const size_t size = end_of(0, [&](char c) {
+    return is_name_character(c) || (c == '.' && grammar_ == Grammar::kFormula);
+  });
+  if (!rest.substr(size).starts_with('[')) return size;
+  const size_t close = end_of(size + 1, is_digit);
+  return close > size + 1 && rest.substr(close).starts_with(']') ? close + 1 : size;
 }
 
 uint64_t TokenReader::parse_integer(const Token& token) const {

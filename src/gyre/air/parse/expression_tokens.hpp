@@ -31,25 +31,39 @@ struct Token {
   uint64_t value = 0;  // Of an integer.
 };
 
+// A formula has more operators, and names such as `table.column`.
+enum class Grammar : uint8_t { kExpression, kFormula };
+
 // An expression's tokens, read one ahead.
 class TokenReader {
  public:
-  TokenReader(std::string_view text, const Place& place);
+  TokenReader(std::string_view text, const Place& place, Grammar grammar = Grammar::kExpression);
 
   const Token& peek() const { return next_; }
   Token read();
   // Reads the next token if it is `punctuation`.
   bool take(std::string_view punctuation);
+  Token read_literal(std::string_view noun, uint64_t max);
+
+  // What follows `next`, `prev` or `shift`.
+  struct Shift {
+    Token name;
+    int32_t offset = 0;
+    TextSpan span;  // Of the whole call.
+  };
+  Shift read_shift(const Token& function);
 
   [[noreturn]] void fail(TextSpan span, std::string_view message) const;
   [[noreturn]] void fail_expected(const Token& found, std::string_view expected) const;
 
  private:
   Token scan(size_t offset) const;
+  size_t name_bytes(std::string_view rest) const;
   uint64_t parse_integer(const Token& token) const;
 
   std::string_view text_;
   Place place_;
+  Grammar grammar_;
   Token next_;
 };
 

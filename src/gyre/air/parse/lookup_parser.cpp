@@ -37,8 +37,23 @@ uint32_t join_bus(const Value& object, size_t tuple_length, const Table& table, 
   return bus;
 }
 
+// The count becomes the negative of a new column, whose name no other can have.
+void count_automatically(const Value& object, Lookup& lookup, Table& table) {
+  const auto column = static_cast<uint32_t>(table.columns.size());
+  if (column == kMaxColumns) {
+    object.fail(fmt::format("more columns than the limit of {}", kMaxColumns));
+  }
+  table.columns.push_back(fmt::format("#uses{}", table.lookups.size() + 1));
+  ++table.n_filled;
+  lookup.uses = column;
+  lookup.weight = 0;
+  lookup.count = append_expression(
+      {"auto", object.place().line, {{.op = Op::kColumn, .index = column}, {.op = Op::kNeg}}},
+      table);
+}
+
 Lookup read_lookup(const Value& object, const Scope& scope, Table& table, Draft& draft) {
-  object.allow_keys({"bus", "values", "count", "weight", "batch"});
+  object.allow_keys({"bus", "values", "count", "weight", "batch", "name"});
   const size_t index = table.lookups.size();
   const std::vector<Value> values = object.require("values").items();
   if (values.empty()) object.fail("'values' needs at least one expression");
@@ -46,7 +61,7 @@ Lookup read_lookup(const Value& object, const Scope& scope, Table& table, Draft&
     object.fail(fmt::format("more values in the tuple than the limit of {}", kMaxTupleLength));
   }
 
-  Lookup lookup{.bus = join_bus(object, values.size(), table, draft)};
+  Lookup lookup{.bus = join_bus(object, values.size(), table, draft), .name = object.title()};
   for (const Value& value : values) {
     const std::string role = lookup_value_role(index, lookup.values.size());
     lookup.values.push_back(read_expression(value.in_role(role), scope, table));
@@ -54,9 +69,15 @@ Lookup read_lookup(const Value& object, const Scope& scope, Table& table, Draft&
   const io::Json one{.kind = io::Json::Kind::kNumber, .line = object.place().line, .text = "1"};
   const Value count =
       object.find("count").value_or(Value(one, object.place().origin).in_table(table.name));
-  lookup.count = read_expression(count.in_role(lookup_count_role(index)), scope, table);
+  const std::string count_role = lookup_count_role(index);
+  if (count.in_role(count_role).expression_text() == "auto" && scope.find("auto") == nullptr) {
+    count_automatically(object, lookup, table);
+  } else {
+    lookup.count = read_expression(count.in_role(count_role), scope, table);
+  }
   if (const std::optional<Value> weight = object.find("weight")) {
     lookup.weight = static_cast<uint32_t>(weight->integer(UINT32_MAX));
+    if (lookup.uses && lookup.weight != 0) weight->fail("a count of \"auto\" has the weight 0");
   }
   if (const std::optional<Value> batch = object.find("batch")) {
     lookup.batch = static_cast<uint32_t>(batch->integer(kMaxNodes));

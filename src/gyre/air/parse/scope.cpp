@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <span>
 #include <utility>
 
@@ -73,10 +74,56 @@ void append_in_order(std::vector<ParsedExpression> parsed, Table& table, const P
 
 }  // namespace
 
+std::string Declared::name() const {
+  return element ? fmt::format("{}[{}]", base, *element) : base;
+}
+
+std::vector<Declared> declared_in_list(std::span<const Value> items, std::string_view noun) {
+  std::vector<Declared> declared;
+  for (const Value& item : items) {
+    const std::string& text = item.string();
+    const size_t open = text.find('[');
+    uint64_t size = 1;
+    const bool is_array = open != std::string::npos && text.ends_with(']');
+    if (is_array) {
+      const auto [stop, error] = std::from_chars(&text[open + 1], &text.back(), size);
+      if (stop != &text.back() || error != std::errc{} || size == 0) {
+        item.fail(quote(text) + " is no array; w[3] stands for w[0], w[1] and w[2]");
+      }
+    }
+    if (size > kMaxColumns - declared.size()) {
+      item.fail(fmt::format("more {} than the limit of {}", noun, kMaxColumns));
+    }
+    if (!is_array) declared.push_back({text, std::nullopt, item});
+    const std::string base = text.substr(0, std::min(open, kMaxNameBytes + 1));
+    for (uint32_t i = 0; is_array && i < size; ++i) declared.push_back({base, i, item});
+  }
+  return declared;
+}
+
+std::vector<Declared> declared_in_object(const std::optional<Value>& object) {
+  std::vector<Value> members = object ? object->members() : std::vector<Value>{};
+  std::ranges::sort(members, {}, &Value::key);
+  std::vector<Declared> declared;
+  for (const Value& member : members) {
+    if (!member.is_list()) {
+      declared.push_back({member.key(), std::nullopt, member});
+      continue;
+    }
+    const std::vector<Value> items = member.items();
+    if (items.empty()) member.fail(fmt::format("the array {} is empty", quote(member.key())));
+    const std::string base = member.key().substr(0, kMaxNameBytes + 1);
+    for (uint32_t i = 0; i < items.size(); ++i) declared.push_back({base, i, items[i]});
+  }
+  return declared;
+}
+
 Scope::Scope()
     : symbols_{{"first", {Op::kFirst}}, {"last", {Op::kLast}}}, names_{"first", "last"} {}
 
-void Scope::declare(const std::string& name, Symbol symbol, const Place& place) {
+void Scope::declare(const Declared& declared, Symbol symbol) {
+  const std::string& name = declared.base;
+  const Place& place = declared.value.place();
   if (name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_name_character)) {
     place.fail(fmt::format(
         "{} cannot name {}: a name has letters, digits and '_', and does not start with a digit",
@@ -88,9 +135,25 @@ void Scope::declare(const std::string& name, Symbol symbol, const Place& place) 
   if (name == "first" || name == "last" || is_function_name(name)) {
     place.fail(fmt::format("{} is reserved, so it cannot name {}", quote(name), describe(symbol)));
   }
-  const auto [entry, is_new] = symbols_.emplace(name, symbol);
-  if (!is_new) place.fail(fmt::format("{} is already {}", quote(name), describe(entry->second)));
-  names_.push_back(name);
+  const auto [entry, is_new] = symbols_.emplace(declared.name(), symbol);
+  if (!is_new) {
+    place.fail(fmt::format("{} is already {}", quote(entry->first), describe(entry->second)));
+  }
+  names_.push_back(entry->first);
+}
+
+std::string Scope::why_unknown(std::string_view name) const {
+  const std::string base(name.substr(0, name.find('[')));
+  size_t size = 0;
+  while (find(fmt::format("{}[{}]", base, size)) != nullptr) ++size;
+  if (size > 0) {
+    return fmt::format("unknown name {}; the array has {}[0] to {}[{}]", quote(name), base, base,
+                       size - 1);
+  }
+  if (find(base) != nullptr) {
+    return quote(base) + " is no array; read another row with next(c), prev(c) or shift(c, k)";
+  }
+  return fmt::format("unknown name {}{}", quote(name), suggest(name, names_));
 }
 
 const Scope::Symbol* Scope::find(std::string_view name) const {
@@ -104,23 +167,24 @@ std::string_view describe(const Scope::Symbol& symbol) {
     case Op::kFixed: return "a fixed column";
     case Op::kPublic: return "a public value";
     case Op::kLet: return "a let";
+    case Scope::kWord: return "a word";
     default: return "built in";
   }
 }
 
 void read_lets(const Value& object, Scope& scope, Table& table) {
-  std::vector<Value> members = object.members();
-  std::ranges::sort(members, {}, &Value::key);
-  for (const Value& member : members) {
-    const auto index = static_cast<uint32_t>(table.lets.size());
-    scope.declare(member.key(), {Op::kLet, index}, member.place());
-    table.lets.push_back({.name = member.key()});
+  std::vector<Declared> members = declared_in_object(object);
+  std::ranges::sort(members, {}, &Declared::name);
+  for (const Declared& member : members) {
+    scope.declare(member, {Op::kLet, static_cast<uint32_t>(table.lets.size())});
+    table.lets.push_back({.name = member.name()});
   }
 
   std::vector<ParsedExpression> parsed;
   size_t n_nodes = table.nodes.size();
-  for (const Value& member : members) {
-    parsed.push_back(parse_expression(member.in_role(let_role(member.key())), scope, n_nodes));
+  for (const Declared& member : members) {
+    parsed.push_back(
+        parse_expression(member.value.in_role(let_role(member.name())), scope, n_nodes));
     n_nodes += parsed.back().nodes.size();
   }
   append_in_order(std::move(parsed), table, object.place());

@@ -12,9 +12,25 @@
 #include <vector>
 
 #include "gyre/air/definition.hpp"
+#include "gyre/air/parse/expression_tokens.hpp"
 #include "gyre/air/parse/value.hpp"
+#include "gyre/air/recipe.hpp"
 
 namespace gyre::air {
+
+// A name that a file declares, which may be an array's element, with the JSON that declares it.
+struct Declared {
+  std::string base;
+  std::optional<uint32_t> element;
+  Value value;
+
+  std::string name() const;
+};
+
+// Of a list of names, in which `w[3]` stands for w[0], w[1] and w[2].
+std::vector<Declared> declared_in_list(std::span<const Value> items, std::string_view noun);
+// Of an object's members, sorted by their keys. One that is a list is an array.
+std::vector<Declared> declared_in_object(const std::optional<Value>& object);
 
 // The names that one table's expressions may use.
 class Scope {
@@ -25,14 +41,18 @@ class Scope {
     uint32_t index = 0;
   };
 
+  // Stands for a word, which is no leaf of any expression.
+  static constexpr Op kWord = Op::kInteger;
+
   // Holds `first` and `last`.
   Scope();
 
   // Refuses a name that is malformed, reserved or taken.
-  void declare(const std::string& name, Symbol symbol, const Place& place);
+  void declare(const Declared& declared, Symbol symbol);
   // Null for an unknown name.
   const Symbol* find(std::string_view name) const;
-  const std::vector<std::string>& names() const { return names_; }
+  // The message for one.
+  std::string why_unknown(std::string_view name) const;
 
  private:
   std::unordered_map<std::string, Symbol> symbols_;
@@ -41,6 +61,13 @@ class Scope {
 
 // What a name is, for messages: "a column", "a let".
 std::string_view describe(const Scope::Symbol& symbol);
+
+// Refuses a name that is the same on every row, or built in.
+void require_shiftable(const TokenReader& tokens, const Token& function, const Token& name,
+                       const Scope::Symbol& symbol);
+
+// The index of a let's copy at this offset, which it appends on first use.
+uint32_t shifted_let(Table& table, uint32_t let, int32_t offset, const Place& place);
 
 // Declares the lets of a table's `let` object and appends their nodes, each let's before those of
 // its users. Refuses a cycle.
@@ -54,6 +81,7 @@ struct ParsedExpression {
   uint32_t line = 0;
   // In postfix order. Operands are indices into this list; degrees and lets' roots are unset.
   std::vector<Node> nodes;
+  std::string_view origin;
 };
 
 // The table has `n_other_nodes` already, which count towards its limit on nodes.
@@ -74,7 +102,48 @@ struct Draft {
   Index publics;
   Index buses;
   Index fixed_groups;  // By id.
+
+  // A source may be of a later table, so each is found once all have been read.
+  struct WantedSource {
+    std::string owner;
+    std::string column;  // Empty if only its number of rows is read.
+    uint32_t line = 0;
+  };
+  Recipe recipe;
+  std::vector<WantedSource> wanted_sources;
+  Index sources;  // By their text.
 };
+
+// What a formula may read, besides integers.
+enum class Reading : uint8_t {
+  kRowAlone,    // `row` and `rows`.
+  kSizesAlone,  // `rows(name)`.
+  kEverything,  // Those, the table's names, and sources.
+};
+
+struct FormulaScope {
+  Reading reading = Reading::kRowAlone;
+  const Scope* names = nullptr;  // These three are for kEverything.
+  uint32_t n_supplied = 0;
+  uint32_t first_let = 0;  // Among the table's values.
+};
+
+Formula read_formula(const Value& value, const FormulaScope& scope, Draft& draft);
+
+// What reads a name, `offset` rows on.
+Instruction instruction_for(Scope::Symbol symbol, int32_t offset, const FormulaScope& scope);
+
+// Call it once the table's names are declared and its expressions are read.
+TableRecipe read_table_recipe(const Value& object, const Scope& scope, const Table& table,
+                              Draft& draft);
+
+// The formulas of a fixed group, or with `is_periodic` of a table's `periodic`. It spells them
+// out in the group's id.
+std::vector<FixedFormulas> read_fixed_formulas(std::span<const Declared> columns, bool is_periodic,
+                                               FixedGroup& group, Draft& draft);
+
+// Call it once all tables are read. Gives the AIR its recipe, if it needs one.
+void finish_recipe(const std::optional<Value>& inputs, std::string_view file, Draft& draft);
 
 // Adds the table, and the public values, buses and fixed groups that it is the first to use.
 void read_table(const Value& object, Draft& draft);

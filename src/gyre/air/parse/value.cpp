@@ -40,6 +40,11 @@ std::string excerpt_with_carets(std::string_view text, size_t begin, size_t end)
                      std::string(std::max<size_t>(width(marked), 1), '^'));
 }
 
+std::string role_of(std::string_view noun, size_t index, std::string_view name) {
+  const std::string role = fmt::format("{} {}", noun, index + 1);
+  return name.empty() ? role : fmt::format("{} ('{}')", role, printable(name));
+}
+
 }  // namespace
 
 void Place::fail(std::string_view message) const {
@@ -55,8 +60,12 @@ void Place::fail_in(std::string_view text, size_t begin, size_t end,
   fail(std::string(message) + excerpt_with_carets(text, begin, end));
 }
 
-std::string constraint_role(size_t index) { return fmt::format("constraint {}", index + 1); }
-std::string lookup_role(size_t index) { return fmt::format("lookup {}", index + 1); }
+std::string constraint_role(size_t index, std::string_view name) {
+  return role_of("constraint", index, name);
+}
+std::string lookup_role(size_t index, std::string_view name) {
+  return role_of("lookup", index, name);
+}
 std::string lookup_value_role(size_t index, size_t value_index) {
   return fmt::format("{}, value {}", lookup_role(index), value_index + 1);
 }
@@ -161,6 +170,14 @@ const std::string& Value::expression_text() const {
       json_->kind == Kind::kNumber && json_->text.find_first_of(".eE") == std::string::npos;
   if (!is_integer) require_kind(Kind::kString, "an expression in quotes or an integer");
   return json_->text;
+}
+
+std::string Value::title() const {
+  const std::optional<Value> name = find("name");
+  if (name && name->string().size() > kMaxNameBytes) {
+    name->fail(fmt::format("'name' is longer than the limit of {} bytes", kMaxNameBytes));
+  }
+  return name ? name->string() : "";
 }
 
 const std::string& Value::label() const {

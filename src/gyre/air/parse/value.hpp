@@ -27,8 +27,8 @@ struct Place {
 };
 
 // What messages call the parts of a table. They take indices from 0 and count from 1.
-std::string constraint_role(size_t index);
-std::string lookup_role(size_t index);
+std::string constraint_role(size_t index, std::string_view name = {});
+std::string lookup_role(size_t index, std::string_view name = {});
 std::string lookup_value_role(size_t index, size_t value_index);
 std::string lookup_count_role(size_t index);
 std::string let_role(std::string_view name);
@@ -64,6 +64,8 @@ class Value {
   const std::string& expression_text() const;
   // The name of a table or a bus.
   const std::string& label() const;
+  // What an object's "name" calls it in messages, or nothing.
+  std::string title() const;
 
  private:
   Value child(const io::Json& json) const;

@@ -1,5 +1,6 @@
 #include "gyre/air/traces/trace_files.hpp"
 
+#include <algorithm>
 #include <system_error>
 #include <unordered_set>
 
@@ -15,14 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-uint32_t read_public_value(const io::Json& member, const fs::path& path, uint32_t modulus) {
+uint32_t read_public_value(const std::string& name, const io::Json& member, const fs::path& path,
+                           uint32_t modulus) {
   std::string reason = "expected an integer, not " + member.describe();
   if (member.kind == io::Json::Kind::kNumber || member.kind == io::Json::Kind::kString) {
     const io::ParsedElement element = io::parse_element(io::trim(member.text), modulus);
     if (element.fault == io::ElementFault::kNone) return element.value;
     reason = io::explain(element.fault, member.text, modulus);
   }
-  fail_input("{}, line {}: public value {}: {}", io::display(path), member.line, quote(member.key),
+  fail_input("{}, line {}: public value {}: {}", io::display(path), member.line, quote(name),
              reason);
 }
 
@@ -34,29 +36,62 @@ PublicValues read_given_values(const Definition& air, const fs::path& path, uint
   }
   const std::unordered_set<std::string_view> names(air.publics.begin(), air.publics.end());
   PublicValues values;
-  for (const io::Json& member : document.items) {
-    if (!names.contains(member.key)) {
-      fail_input("{}, line {}: {} has no public value {}{}", io::display(path), member.line,
-                 air.origin, quote(member.key), suggest(member.key, air.publics));
+  const auto read = [&](const std::string& name, const io::Json& given) {
+    if (!names.contains(name)) {
+      fail_input("{}, line {}: {} has no public value {}{}", io::display(path), given.line,
+                 air.origin, quote(name), suggest(name, air.publics));
     }
-    values[member.key] = read_public_value(member, path, modulus);
+    if (!values.emplace(name, read_public_value(name, given, path, modulus)).second) {
+      fail_input("{}, line {}: {} is given twice", io::display(path), given.line, quote(name));
+    }
+  };
+  for (const io::Json& member : document.items) {
+    if (member.kind != io::Json::Kind::kList || !names.contains(member.key + "[0]")) {
+      read(member.key, member);
+      continue;
+    }
+    const auto element = [&](size_t index) { return fmt::format("{}[{}]", member.key, index); };
+    for (size_t i = 0; i < member.items.size(); ++i) read(element(i), member.items[i]);
+    if (const std::string next = element(member.items.size()); names.contains(next)) {
+      fail_input("{}, line {}: the list ends before {}", io::display(path), member.line,
+                 quote(next));
+    }
   }
   return values;
 }
 
 PublicValues read_all_public_values(const Definition& air, const fs::path& path, uint32_t modulus) {
+  std::vector<std::string> needed;
+  for (size_t i = 0; i < air.publics.size(); ++i) {
+    if (!air.recipe || !air.recipe->is_computed_public[i]) needed.push_back(air.publics[i]);
+  }
   std::error_code error;
   if (!fs::exists(path, error) && !error) {
+    if (needed.empty()) return {};
     fail_input("{} is missing; it gives the AIR's public values, as in {{\"{}\": 0}}",
-               io::display(path), air.publics.front());
+               io::display(path), needed.front());
   }
   PublicValues values = read_given_values(air, path, modulus);
-  for (const std::string& name : air.publics) {
+  for (const std::string& name : needed) {
     if (!values.contains(name)) {
       fail_input("{} lacks the public value {}", io::display(path), quote(name));
     }
   }
   return values;
+}
+
+io::HostTable read_input(const Input& input, const fs::path& path, uint32_t modulus) {
+  if (!input.is_bytes) {
+    return io::read_table(path, {.columns = input.columns,
+                                 .modulus = modulus,
+                                 .allow_no_rows = true,
+                                 .allow_any_height = true});
+  }
+  const std::string bytes = io::read_file(path, kMaxInputBytes);
+  io::HostTable table(bytes.size(), 1);
+  std::ranges::transform(bytes, table.column(0).begin(),
+                         [](char byte) { return static_cast<uint8_t>(byte); });
+  return table;
 }
 
 }  // namespace
@@ -69,19 +104,27 @@ TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t m
     files.public_values = read_all_public_values(air, folder / kPublicFileName, modulus);
   }
   std::vector<std::string> empty;
-  for (const Table& table : air.tables) {
+  for (size_t i = 0; i < air.tables.size(); ++i) {
+    const Table& table = air.tables[i];
+    const bool is_padded = air.recipe && !air.recipe->tables[i].padding.empty();
     const auto path = found.traces.find(table.name);
     if (path == found.traces.end()) continue;
-    io::HostTable values = io::read_table(
-        path->second,
-        {.columns = table.columns, .modulus = modulus, .allow_no_rows = table.optional});
-    if (values.n_rows() == 0) {
+    io::HostTable values =
+        io::read_table(path->second, {.columns = table.supplied(),
+                                      .modulus = modulus,
+                                      .allow_no_rows = table.optional || is_padded,
+                                      .allow_any_height = is_padded});
+    if (values.n_rows() == 0 && table.optional) {
       empty.push_back(table.name);
     } else {
       files.tables[table.name] = {path->second, std::move(values)};
     }
   }
   require_none_left_out(air, found, empty);
+  for (const Input& input : inputs_of(air)) {
+    const fs::path& path = found.traces.at(input.name);
+    files.tables[input.name] = {path, read_input(input, path, modulus)};
+  }
   return files;
 }
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "gyre/air/definition.hpp"
+#include "gyre/air/recipe.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::air {
@@ -22,7 +22,7 @@ struct TraceFiles {
     std::filesystem::path path;
     io::HostTable values;
   };
-  // By table name. An absent optional table, and a table without columns, has no entry.
+  // By name, the inputs' too. An absent optional table, and one without columns, has no entry.
   std::map<std::string, Entry> tables;
   PublicValues public_values;
 };
@@ -41,13 +41,18 @@ io::HostTable read_fixed_group(const Definition& air, const FixedGroup& group, u
 // Which file of a folder is which table's trace.
 
 inline constexpr const char* kPublicFileName = "public.json";
+inline constexpr const char* kBytesExtension = ".bytes";  // Of an input of bytes.
+
+inline std::span<const Input> inputs_of(const Definition& air) {
+  return air.recipe ? std::span(air.recipe->inputs) : std::span<const Input>();
+}
 
 // Whether a file of this name in a folder of traces is read, under some AIR.
 bool is_trace_name(const std::filesystem::path& path);
 
 struct TraceFolder {
   std::filesystem::path path;
-  std::map<std::string, std::filesystem::path> traces;  // By table. An optional one may have none.
+  std::map<std::string, std::filesystem::path> traces;  // An optional table may have none.
   std::vector<std::filesystem::path> strays;            // Files that are no table's trace.
 };
 

@@ -122,13 +122,17 @@ std::optional<Lookalike> find_lookalike(const Definition& air, const std::vector
 }  // namespace
 
 bool is_trace_name(const fs::path& path) {
-  return io::has_table_extension(path) || path.filename() == kPublicFileName;
+  return io::has_table_extension(path) || path.filename() == kPublicFileName ||
+         path.extension() == kBytesExtension;
 }
 
 TraceFolder find_traces(const Definition& air, const fs::path& folder) {
   std::unordered_set<std::string_view> names;
   for (const Table& table : air.tables) {
-    if (!table.columns.empty()) names.insert(table.name);
+    if (!table.supplied().empty()) names.insert(table.name);
+  }
+  for (const Input& input : inputs_of(air)) {
+    if (!input.is_bytes) names.insert(input.name);
   }
   std::map<std::string, fs::path> traces;
   std::vector<fs::path> strays;
@@ -145,10 +149,15 @@ TraceFolder find_traces(const Definition& air, const fs::path& folder) {
 
   std::vector<std::string> absent;
   for (const Table& table : air.tables) {
-    if (table.columns.empty() || traces.contains(table.name)) continue;
+    if (table.supplied().empty() || traces.contains(table.name)) continue;
     if (!table.optional)
       fail_missing(folder, table.name, find_lookalike(air, strays, {table.name}));
     absent.push_back(table.name);
+  }
+  for (const Input& input : inputs_of(air)) {
+    if (input.is_bytes) traces[input.name] = folder / (input.name + kBytesExtension);
+    if (traces.contains(input.name)) continue;
+    fail_missing(folder, input.name, find_lookalike(air, strays, {input.name}));
   }
   TraceFolder found{folder, std::move(traces), std::move(strays)};
   require_none_left_out(air, found, absent);

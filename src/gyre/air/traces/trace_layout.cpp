@@ -8,6 +8,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/math/circle.hpp"
+#include "gyre/math/row_order.hpp"
 
 namespace gyre {
 
@@ -21,16 +22,39 @@ TraceRuns runs_of(const TraceView& trace) {
 void require_well_formed(const TraceView& trace, Field field, bool is_table) {
   const size_t least_rows = field == Field::kM31 ? 2 : 1;
   const uint32_t log_most_rows = kMaxLogDomainSize - (field == Field::kM31 && is_table ? 1 : 0);
-  if (trace.data == nullptr || trace.n_columns == 0) fail_input("the trace has no data");
+  require_addressable(trace, field);
   if (trace.n_rows < least_rows || !std::has_single_bit(trace.n_rows) ||
       trace.n_rows > size_t{1} << log_most_rows) {
     fail_input("the trace has {}, but a height is a power of two from {} to 2^{}",
                counted(trace.n_rows, "row"), least_rows, log_most_rows);
   }
+}
+
+void require_addressable(const TraceView& trace, Field field) {
+  if (trace.data == nullptr || trace.n_columns == 0) fail_input("the trace has no data");
   if (trace.is_montgomery && field == Field::kM31) fail_input("M31 has no Montgomery form");
   const TraceRuns runs = runs_of(trace);
   if (runs.stride < runs.length) {
     fail_input("the trace's stride is {}, but must be at least {}", runs.stride, runs.length);
+  }
+}
+
+void copy_in_execution_order(const TraceView& trace, uint32_t* columns, size_t stride) {
+  constexpr size_t kChunk = 1024;  // Of a row-major trace, so many rows stay in the cache.
+  const bool by_column = trace.layout == Layout::kColumnMajor;
+  const size_t gap = runs_of(trace).stride;
+  const uint32_t log_rows = floor_log2(trace.n_rows);
+#pragma omp parallel for num_threads(usable_threads_if(trace.n_rows > kChunk))
+  for (size_t first = 0; first < trace.n_rows; first += kChunk) {
+    for (size_t column = 0; column < trace.n_columns; ++column) {
+      for (size_t row = first; row < std::min(first + kChunk, trace.n_rows); ++row) {
+        const size_t at = trace.order == RowOrder::kStored
+                              ? to_stored({static_cast<uint32_t>(row)}, log_rows).index
+                              : row;
+        const uint32_t word = trace.data[by_column ? column * gap + at : at * gap + column];
+        columns[column * stride + row] = trace.is_montgomery ? BabyBear{word}.integer() : word;
+      }
+    }
   }
 }
 

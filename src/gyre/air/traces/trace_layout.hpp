@@ -22,6 +22,12 @@ TraceRuns runs_of(const TraceView& trace);
 // M31 a table's extension at least doubles it, so only other values may fill the largest domain.
 void require_well_formed(const TraceView& trace, Field field = Field::kM31, bool is_table = true);
 
+// The same at any height.
+void require_addressable(const TraceView& trace, Field field);
+
+// Copies a trace in host memory to columns of integers that are `stride` apart.
+void copy_in_execution_order(const TraceView& trace, uint32_t* columns, size_t stride);
+
 // Refuses the value at `position` in run `run`, by its row and column.
 [[noreturn]] void fail_unreduced(const TraceView& trace, Field field, size_t run, size_t position);
 

@@ -10,6 +10,7 @@
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
 #include "gyre/protocol/inputs.hpp"
+#include "gyre/protocol/plain_air.hpp"
 
 namespace gyre {
 
@@ -32,6 +33,7 @@ struct detail::StepProverState {
     const AirState& air = state_of(state.air);
     ranks.guarded([&] {
       air.require_protocol(Protocol::kCircle, "StepProver");
+      protocol::require_plain(state_of(state.written), "StepProver");
       const std::vector<M31> public_values = circle::public_elements(air, traces.public_values);
       const ProveOptions options{.circle = settings};
       const runtime::Job job{state.device, air, ranks, traces, options};
@@ -143,6 +145,7 @@ const ProveReport& StepProver::report() const {
 Verdict verify_steps(const Air& air, const StepStatement& statement, const StarkProof& proof,
                      Channel& channel) {
   state_of(air).require_protocol(Protocol::kCircle, "verify_steps");
+  protocol::require_plain(state_of(air), "verify_steps");
   const air::Definition& definition = state_of(air).definition;
   std::vector<uint32_t> log_rows(definition.tables.size());
   for (const auto& [name, n_rows] : statement.n_rows) {

@@ -14,6 +14,7 @@ void declare_prove(Flags& flags);
 void declare_verify(Flags& flags);
 void declare_key(Flags& flags);
 void declare_check(Flags& flags);
+void declare_trace(Flags& flags);
 void declare_plan(Flags& flags);
 void declare_inspect(Flags& flags);
 void declare_export(Flags& flags);
@@ -34,10 +35,12 @@ inline constexpr Command kCommands[] = {
      "air.json traces -o run.key", kTogether},
     {"check", declare_check, "Say which constraints and lookups fail, without proving",
      "air.json traces"},
+    {"trace", declare_trace, "Write the whole traces, with all that Gyre computes",
+     "air.json traces -o whole"},
     {"plan", declare_plan, "Predict a proof's memory and time, without proving",
      "air.json traces --memory 6GiB"},
-    {"inspect", declare_inspect,
-     "Show what a proof claims and where its bytes go, without verifying", "run.proof"},
+    {"inspect", declare_inspect, "Show what a proof claims or a key pins, without verifying",
+     "run.proof"},
     {"export", declare_export, "Print a proof in Stwo's or OpenVM's encoding",
      "run.proof > run.json"},
     {"batch", declare_batch, "Prove many jobs over all devices", "jobs.jsonl > results.jsonl",

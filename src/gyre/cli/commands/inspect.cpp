@@ -1,4 +1,4 @@
-// `gyre inspect` and `gyre export`, which read a proof without its AIR.
+// `gyre inspect` and `gyre export`, which read a proof or a key without its AIR.
 
 #include <unistd.h>
 
@@ -26,7 +26,22 @@ Statement with_printable_names(Statement statement) {
   return statement;
 }
 
+void inspect_key(const Arguments& arguments) {
+  const Statement statement = with_printable_names(Key::load(arguments.operand).statement());
+  Json json{{"ok", true}, {"key", true}};
+  jobs::add_statement(json, statement);
+  json.erase("public");
+  print(arguments.json ? json_line(json)
+                       : fmt::format("{} is a key; it pins\n{}  settings: {}\n",
+                                     io::display(arguments.operand), describe(statement),
+                                     proof_system_of(statement.protocol).flags_text(statement)));
+}
+
 bool run_inspect(const Arguments& arguments) {
+  if (air::kind_of_file(arguments.operand) == air::FileKind::kKey) {
+    inspect_key(arguments);
+    return true;
+  }
   const Proof proof = Proof::load(arguments.operand);
   const Statement statement = with_printable_names(proof.statement());
   const size_t total_bytes = proof.bytes().size();
@@ -72,7 +87,7 @@ bool run_export(const ExportArguments& arguments) {
 
 void declare_inspect(Flags& flags) {
   Arguments& arguments = flags.bind(run_inspect);
-  flags.required("PROOF", "", arguments.operand, "The proof file");
+  flags.required("PROOF", "", arguments.operand, "The proof file, or a key file");
 }
 
 void declare_export(Flags& flags) {

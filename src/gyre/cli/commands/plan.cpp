@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gyre/base/text.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
@@ -29,7 +30,12 @@ Json json_of(const Device& device, const Forecast& predicted) {
             {"ms", predicted.ms},
             {"upload_ms", predicted.upload_ms},
             {"proofs_per_second", predicted.proofs_per_second},
-            {"link_gb_per_s", predicted.link_gb_per_s}};
+            {"link_gb_per_s", predicted.link_gb_per_s},
+            {"lowered", Json::array()}};
+  for (const auto& [table, n_added_columns, n_columns] : predicted.lowered) {
+    json["lowered"].push_back(
+        {{"table", table}, {"added_columns", n_added_columns}, {"columns", n_columns}});
+  }
   for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : predicted.splits) {
     json["splits"].push_back({{"ranks", n_ranks},
                               {"peak_bytes", peak_bytes},
@@ -57,6 +63,11 @@ std::string text_of(const Device& device, const Forecast& predicted) {
                         predicted.ms, predicted.proofs_per_second);
   } else {
     text += "tier     none fits\n";
+  }
+  for (const auto& [table, n_added_columns, n_columns] : predicted.lowered) {
+    text +=
+        fmt::format("lowered  table {}: {} of its {} columns, and as many constraints, are added\n",
+                    quote(table), n_added_columns, n_columns);
   }
   text += fmt::format("\npredicted with such a device for each rank, and links of {:.0f} GB/s\n",
                       predicted.link_gb_per_s);

@@ -1,5 +1,7 @@
 // `gyre prove` and `gyre key`.
 
+#include "gyre/base/fail.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/commands/timeline.hpp"
@@ -8,6 +10,7 @@
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/jobs/air/air_job.hpp"
+#include "gyre/protocol/check.hpp"
 #include "gyre/protocol/choice.hpp"
 #include "gyre/runtime/driver.hpp"
 
@@ -16,6 +19,7 @@ namespace {
 
 struct ProveArguments : Arguments {
   std::optional<std::string> timeline;
+  std::optional<std::string> traces;  // Of `key`, which may need none.
 };
 
 struct Inputs {
@@ -24,9 +28,19 @@ struct Inputs {
   ProveOptions options;
 };
 
+void require_stated_heights(const air::Definition& air) {
+  for (const air::Table& table : air.tables) {
+    const auto is_file = [&](uint32_t group) { return !air.fixed_groups[group].has_formulas(); };
+    if (table.optional || !(table.log_rows || std::ranges::any_of(table.fixed_groups, is_file))) {
+      fail_input("give the traces too: only they say how many rows table {} has",
+                 quote(table.name));
+    }
+  }
+}
+
 // The quick checks come first, so that a slip of the shell's completion costs neither time nor an
 // input.
-Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool fits_ranks_to_job,
+Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proof,
                    const std::function<void(std::string_view)>& on_stage) {
   std::optional<ProfilerRange> range(std::in_place, std::string(stage_name(Stage::kReading)));
   ProveOptions options = jobs::prove_options(arguments.job, air);
@@ -38,11 +52,13 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool fits_ra
       jobs::require_writable_output(*arguments.timeline);
     }
   }
-  Traces traces = load_traces(air, arguments.job.traces);
+  const bool has_traces = is_proof || arguments.traces;
+  if (!has_traces) require_stated_heights(state_of(air).definition);
+  Traces traces = has_traces ? load_traces(air, arguments.job.traces) : Traces{};
   on_stage(stage_name(Stage::kOpeningDevice));
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
-  const Device device = fits_ranks_to_job ? open_device_for(arguments, air, traces, options)
-                                          : open_device(arguments, Compilation::kInBackground);
+  const Device device = is_proof ? open_device_for(arguments, air, traces, options)
+                                 : open_device(arguments, Compilation::kInBackground);
   return {Prover(device, air), std::move(traces), std::move(options)};
 }
 
@@ -74,6 +90,9 @@ bool run_prove(const ProveArguments& arguments) {
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
     log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
   }
+  for (const std::string& warning : protocol::warnings_about(state_of(air), inputs.options.key)) {
+    log("warning: " + warning);
+  }
   for (const std::string& warning : result.report.warnings) log("warning: " + warning);
   const Statement statement = result.proof.statement();
   warn_if_weak(output, statement.security_bits);
@@ -87,7 +106,9 @@ bool run_prove(const ProveArguments& arguments) {
   return true;
 }
 
-bool run_key(const ProveArguments& arguments) {
+bool run_key(const ProveArguments& given) {
+  ProveArguments arguments = given;
+  arguments.job.traces = given.traces.value_or("");
   const std::string& output = arguments.job.output;
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(std::array{Stage::kPlan}));
   const Inputs inputs = read_inputs(arguments, jobs::load_air(arguments.job), false,
@@ -120,8 +141,9 @@ void declare_prove(Flags& flags) {
 }
 
 void declare_key(Flags& flags) {
-  flags.bind(run_key);
-  flags.add_traces();
+  ProveArguments& arguments = flags.bind(run_key);
+  flags.add_air();
+  flags.text("TRACES", "", arguments.traces, "The folder of traces, if the AIR lacks a height");
   flags.add_output("KEY");
   flags.add_engine();
 }

@@ -17,6 +17,10 @@ struct VerifyArguments : Arguments {
   std::optional<uint32_t> min_security_bits;
 };
 
+struct CheckArguments : Arguments {
+  bool is_strict = false;
+};
+
 std::unique_ptr<ProgressBar> bar_for(Stage stage) {
   return std::make_unique<ProgressBar>(std::vector{stage_name(Stage::kReading), stage_name(stage)});
 }
@@ -59,7 +63,7 @@ bool run_verify(const VerifyArguments& arguments) {
   return true;
 }
 
-bool run_check(const Arguments& arguments) {
+bool run_check(const CheckArguments& arguments) {
   auto bar = bar_for(Stage::kChecking);
   const Air air = jobs::load_air(arguments.job);
   const std::optional<Key> key = key_of(arguments.job);
@@ -72,9 +76,10 @@ bool run_check(const Arguments& arguments) {
   for (const std::string& warning : report.warnings) text += "warning: " + warning + '\n';
   for (const std::string& failure : report.failures) text += failure + '\n';
   text += holds ? "the traces satisfy the AIR\n" : "the traces break the AIR\n";
-  const Json json{{"ok", holds}, {"failures", report.failures}, {"warnings", report.warnings}};
+  const bool passes = holds && (!arguments.is_strict || report.warnings.empty());
+  const Json json{{"ok", passes}, {"failures", report.failures}, {"warnings", report.warnings}};
   print(arguments.json ? json_line(json) : text);
-  return holds;
+  return passes;
 }
 
 }  // namespace
@@ -89,8 +94,9 @@ void declare_verify(Flags& flags) {
 }
 
 void declare_check(Flags& flags) {
-  flags.bind(run_check);
+  CheckArguments& arguments = flags.bind(run_check);
   flags.add_traces();
+  flags.toggle("--strict", arguments.is_strict, "Exit with 1 after a warning too");
   flags.add_key("SWIRL: take constraints that the AIR leaves out from a key");
 }
 

@@ -28,8 +28,11 @@ ProveOptions prove_options(const AirJob& job, const Air& air) {
 }
 
 std::vector<fs::path> fixed_files_of(const air::Definition& air) {
-  return map_vector(air.fixed_groups,
-                    [&](const air::FixedGroup& group) { return air.folder / group.file; });
+  std::vector<fs::path> files;
+  for (const air::FixedGroup& group : air.fixed_groups) {
+    if (!group.has_formulas()) files.push_back(air.folder / group.file);
+  }
+  return files;
 }
 
 FileJob files_of(const AirJob& job, const std::vector<fs::path>& fixed_files) {

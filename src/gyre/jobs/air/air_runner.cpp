@@ -1,5 +1,6 @@
 #include "gyre/jobs/air/air_runner.hpp"
 
+#include "gyre/air/recipe.hpp"
 #include "gyre/base/bytes.hpp"
 #include "gyre/jobs/device_worker.hpp"
 #include "gyre/jobs/files/receipt.hpp"
@@ -44,8 +45,11 @@ std::string checksum_of(const Air& air) {
   ByteWriter out;
   out.string(to_hex(state.digest));
   out.string(protocol_name(air.protocol()));
+  // The digest leaves out the formulas of computed columns.
+  if (const auto& recipe = state.definition.recipe) out.string(to_hex(recipe->file_digest));
   for (uint32_t group = 0; group < state.definition.fixed_groups.size(); ++group) {
     try {
+      if (state.definition.fixed_groups[group].has_formulas()) continue;
       const io::HostTable& table = state.fixed_group(group);
       out.string(table_checksum(table.data(), table.n_rows(), table.n_columns()));
     } catch (const Error&) {

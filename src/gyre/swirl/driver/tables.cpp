@@ -116,15 +116,6 @@ std::string public_json(const PublicValues& values) {
 }
 
 // A trace from an earlier export would pass for that of a table that is now absent.
-void make_empty_folder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  const bool is_empty = !error && std::filesystem::is_empty(folder, error);
-  if (is_empty) std::filesystem::create_directory(folder / "traces", error);
-  if (error) fail_input("{}: cannot make the folder: {}", io::display(folder), error.message());
-  if (!is_empty) fail_input("{}: the folder is not empty", io::display(folder));
-}
-
 }  // namespace
 
 CheckReport check_tables(const gyre::Key& key, Tables tables) {
@@ -158,7 +149,8 @@ void save_tables(const gyre::Key& key, Tables tables, const std::filesystem::pat
       fail_input("table {}: the AIR file needs its preprocessed trace", quote(label_of(tables, i)));
     }
   }
-  make_empty_folder(folder);
+  io::make_empty_folder(folder);
+  io::make_empty_folder(folder / "traces");
   for_each_file(
       *rules, tables, [&](const std::string& label, const io::HostTable& values, bool is_fixed) {
         io::write_npy(is_fixed ? folder / fixed_file(label) : folder / "traces" / (label + ".npy"),

@@ -61,7 +61,9 @@ impl Preset {
 
     /// Compares the key, and the proof that Gyre makes without one, for the instance in `inputs`.
     pub fn compare(self, workspace: &Workspace, inputs: &Path) -> Result<()> {
-        let instance = Instance::load(inputs, Protocol::Swirl)?;
+        let mut instance = Instance::load(inputs, Protocol::Swirl)?;
+        let limit = self.params().max_constraint_degree.try_into()?;
+        instance.lower(limit, limit)?;
         let keys = Keys::of_file(self.params(), &instance.air, inputs, LastRow::AsWritten)?;
         let reference = Reference::new(keys, Trace::all_of(&instance)?)?;
         let Some(subject) = Subject::new(workspace, &reference, inputs)? else { return Ok(()) };

@@ -29,7 +29,7 @@ pub struct Statement<'a> {
 
 impl<'a> Statement<'a> {
     pub fn new(instance: &'a Instance, settings: &Settings) -> Result<Self> {
-        let Instance { air, tables, public } = instance;
+        let Instance { air, tables, public, .. } = instance;
         let log_rows = tables.iter().map(|values| Some(values.as_ref()?.log_rows)).collect();
         Ok(Self {
             public_part: statement::Statement::new(air, log_rows, public.clone(), settings)?,

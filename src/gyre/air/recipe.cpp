@@ -1,0 +1,168 @@
+// Values are computed in *stages*. One that reads another row of a value comes a stage later,
+// unless it is a recurrence that reads the row before.
+
+#include "gyre/air/recipe.hpp"
+
+#include <algorithm>
+
+#include "gyre/air/parse/value.hpp"
+#include "gyre/base/text.hpp"
+
+namespace gyre::air {
+namespace {
+
+enum class Reach : uint8_t { kOwnRow, kRowBefore, kAnyRow };
+
+struct Read {
+  uint32_t value = 0;
+  Reach reach = Reach::kOwnRow;
+};
+
+void add_reads(const Formula& formula, bool is_then, std::vector<Read>& reads) {
+  for (const Instruction& instruction : formula) {
+    if (instruction.operation != Operation::kValue) continue;
+    const Reach far = is_then && instruction.offset == -1 ? Reach::kRowBefore : Reach::kAnyRow;
+    reads.push_back({instruction.index, instruction.offset == 0 ? Reach::kOwnRow : far});
+  }
+}
+
+class Scheduler {
+ public:
+  Scheduler(TableRecipe& recipe, const Place& place)
+      : recipe_(recipe),
+        place_(place),
+        reads_(recipe.values.size()),
+        states_(reads_.size(), State::kUnseen),
+        stages_(reads_.size()),
+        is_serial_(reads_.size()) {
+    for (size_t i = 0; i < reads_.size(); ++i) {
+      add_reads(recipe.values[i].formula, false, reads_[i]);
+      add_reads(recipe.values[i].then, true, reads_[i]);
+    }
+  }
+
+  void run() {
+    std::vector<Read> of_publics;
+    for (const ComputedPublic& own : recipe_.publics) add_reads(own.formula, false, of_publics);
+    for (uint32_t column = 0; column < recipe_.n_computed; ++column) wanted_.push_back(column);
+    for (const Read& read : of_publics) {
+      wanted_.push_back(read.value);
+      recipe_.values[read.value].is_kept = true;
+    }
+    for (size_t n_done = 0; n_done < wanted_.size();) put_in_order(wanted_[n_done++]);
+    find_stages();
+    mark_serial_values();
+    make_passes();
+  }
+
+ private:
+  enum class State : uint8_t { kUnseen, kOnPath, kOrdered };
+
+  [[noreturn]] void fail_at(uint32_t value, std::string_view fault) const {
+    Place place = place_;
+    place.line = recipe_.values[value].line;
+    place.fail(fmt::format("{} {}", quote(recipe_.values[value].name), fault));
+  }
+
+  void put_in_order(uint32_t start) {
+    std::vector<std::pair<uint32_t, size_t>>
+        path;  // Values, and how many reads have been followed.
+    const auto enter = [&](uint32_t value) {
+      if (states_[value] == State::kOnPath) {
+        fail_at(value, "depends on itself; only `prev` in a recurrence's 'then' may do that");
+      }
+      if (states_[value] == State::kOrdered) return;
+      states_[value] = State::kOnPath;
+      path.emplace_back(value, 0);
+    };
+    for (enter(start); !path.empty();) {
+      auto& [value, n_followed] = path.back();
+      if (n_followed == reads_[value].size()) {
+        states_[value] = State::kOrdered;
+        order_.push_back(value);
+        path.pop_back();
+      } else if (const Read read = reads_[value][n_followed++]; read.reach == Reach::kRowBefore) {
+        wanted_.push_back(read.value);
+      } else {
+        enter(read.value);
+      }
+    }
+  }
+
+  void find_stages() {
+    std::vector<std::vector<Read>> readers(reads_.size());
+    for (const uint32_t value : order_) {
+      for (const Read& read : reads_[value]) readers[read.value].push_back({value, read.reach});
+    }
+    for (std::vector<uint32_t> changed(order_.rbegin(), order_.rend()); !changed.empty();) {
+      const uint32_t value = changed.back();
+      changed.pop_back();
+      for (const auto [reader, reach] : readers[value]) {
+        const uint32_t least = stages_[value] + (reach == Reach::kAnyRow ? 1 : 0);
+        if (stages_[reader] >= least) continue;
+        if (least == kMaxStages) {
+          fail_at(reader, fmt::format("depends on other rows in a circle, or through more steps "
+                                      "than the limit of {}; a recurrence takes only `prev` in its "
+                                      "'then'",
+                                      kMaxStages));
+        }
+        stages_[reader] = least;
+        changed.push_back(reader);
+      }
+    }
+  }
+
+  // Recurrences, and what they need of their own stage. The rest may take rows in any order.
+  void mark_serial_values() {
+    std::vector<uint32_t> found;
+    const auto mark = [&](uint32_t value) {
+      if (!is_serial_[value]) found.push_back(value);
+      is_serial_[value] = true;
+    };
+    for (const uint32_t value : order_) {
+      if (!recipe_.values[value].then.empty()) mark(value);
+    }
+    while (!found.empty()) {
+      const uint32_t value = found.back();
+      found.pop_back();
+      for (const Read& read : reads_[value]) {
+        if (stages_[read.value] == stages_[value]) mark(read.value);
+      }
+    }
+  }
+
+  void make_passes() {
+    const auto pass_of = [&](uint32_t value) {
+      return 2 * stages_[value] + (is_serial_[value] ? 0 : 1);
+    };
+    std::map<uint32_t, Pass> passes;
+    for (const uint32_t value : order_) {
+      Pass& pass = passes[pass_of(value)];
+      pass.is_serial = is_serial_[value];
+      pass.values.push_back(value);
+      for (const Read& read : reads_[value]) {
+        if (read.reach != Reach::kOwnRow || pass_of(read.value) != pass_of(value)) {
+          recipe_.values[read.value].is_kept = true;
+        }
+      }
+    }
+    for (auto& [number, pass] : passes) recipe_.passes.push_back(std::move(pass));
+  }
+
+  TableRecipe& recipe_;
+  Place place_;
+  std::vector<std::vector<Read>> reads_;
+  std::vector<State> states_;
+  std::vector<uint32_t> stages_;
+  std::vector<bool> is_serial_;
+  std::vector<uint32_t> wanted_;
+  std::vector<uint32_t> order_;  // Of the values that something needs.
+};
+
+}  // namespace
+
+void schedule(TableRecipe& recipe, const std::string& origin, const std::string& table) {
+  Scheduler(recipe, {.origin = origin, .table = table}).run();
+}
+
+}  // namespace gyre::air

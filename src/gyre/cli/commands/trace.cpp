@@ -1,0 +1,74 @@
+// `gyre trace`.
+
+#include <fmt/format.h>
+
+#include "gyre/air/traces/trace_files.hpp"
+#include "gyre/air/traces/trace_layout.hpp"
+#include "gyre/base/text.hpp"
+#include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/terminal/output.hpp"
+#include "gyre/io/file.hpp"
+#include "gyre/protocol/completion.hpp"
+#include "gyre/protocol/inputs.hpp"
+
+namespace gyre::cli {
+namespace {
+
+// The fixed columns come first. A whole trace from files is column-major.
+std::string csv_of(const detail::AirState& air, const air::Table& table, const Traces& traces,
+                   size_t n_rows) {
+  std::vector<std::string> names;
+  std::vector<const uint32_t*> columns;
+  for (const auto [group, column] : table.fixed_columns) {
+    names.push_back(air.definition.fixed_groups[group].columns[column]);
+    columns.push_back(air.fixed_group(group).column(column).data());
+  }
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const TraceView& view = traces.tables.at(table.name).view;
+    names.push_back(table.columns[i]);
+    columns.push_back(view.data + i * runs_of(view).stride);
+  }
+  std::string text = fmt::format("{}\n", fmt::join(names, ","));
+  for (size_t row = 0; row < n_rows; ++row) {
+    for (const uint32_t* column : columns) (text += fmt::format_int(column[row]).c_str()) += ',';
+    text.back() = '\n';
+  }
+  return text;
+}
+
+bool run_trace(const Arguments& arguments) {
+  const Air written = jobs::load_air(arguments.job);
+  const std::filesystem::path folder = arguments.job.output;
+  const protocol::Completed whole =
+      protocol::complete(written, load_traces(written, arguments.job.traces), std::nullopt);
+  const detail::AirState& air = state_of(whole.air);
+  const air::Heights heights = protocol::heights_of(air, whole.traces);
+  io::make_empty_folder(folder);
+  Json json{{"ok", true}, {"out", arguments.job.output}, {"public", whole.traces.public_values}};
+  std::string text;
+  for (size_t i = 0; i < heights.size(); ++i) {
+    const air::Table& table = air.definition.tables[i];
+    const size_t n_rows = air::n_rows_of(heights[i]);
+    if (n_rows == 0) continue;
+    const std::filesystem::path path = folder / (table.name + ".csv");
+    io::write_file(path, csv_of(air, table, whole.traces, n_rows));
+    json["heights"][table.name] = n_rows;
+    text += fmt::format("wrote {}: {}\n", io::display(path), counted(n_rows, "row"));
+  }
+  if (!whole.traces.public_values.empty()) {
+    io::write_file(folder / air::kPublicFileName, json["public"].dump(2) + '\n');
+    text += fmt::format("wrote {}\n", io::display(folder / air::kPublicFileName));
+  }
+  print(arguments.json ? json_line(json) : text);
+  return true;
+}
+
+}  // namespace
+
+void declare_trace(Flags& flags) {
+  Arguments& arguments = flags.bind(run_trace);
+  flags.add_traces();
+  flags.required("-o,--output", "FOLDER", arguments.job.output, "A new or empty folder");
+}
+
+}  // namespace gyre::cli
