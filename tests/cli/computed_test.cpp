@@ -111,7 +111,7 @@ TEST_F(Computed, AnyDegreeIsProvedAndAFalseTraceIsToldInItsOwnTerms) {
     ASSERT_EQ(gyre("key air.json -o k --device cpu " + protocol).code, 0);
     EXPECT_THAT(gyre("inspect k").out, HasSubstr("is a key"));
     EXPECT_EQ(gyre("check air.json traces --key k " + protocol).code, 0);
-    const std::string proof = proof_with(protocol + " --key k");
+    proof_with(protocol + " --key k");
     EXPECT_EQ(gyre("verify air.json p " + protocol).code, 0);
     EXPECT_EQ(gyre("verify air.json p --key k " + protocol).code, 0);
     write(table, "x\n2\n8\n513\n135005697\n");
@@ -179,7 +179,8 @@ TEST_F(Computed, TheSha256ExampleAgreesWithSha256sumAtEveryKindOfLength) {
     io::save("traces/message.bytes", message);
     const Outcome proved = prove("--json");
     ASSERT_EQ(proved.code, 0) << size << proved.errors;
-    const io::Json values = *proved.json().find("public");
+    const io::Json result = proved.json();
+    const io::Json& values = *result.find("public");
     std::string digest;
     for (int i = 0; i < 16; ++i) {
       digest += fmt::format("{:04x}", std::stoul(values.find(fmt::format("digest[{}]", i))->text));

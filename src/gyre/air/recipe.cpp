@@ -3,7 +3,10 @@
 
 #include "gyre/air/recipe.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
@@ -34,7 +37,7 @@ class Scheduler {
         reads_(recipe.values.size()),
         states_(reads_.size(), State::kUnseen),
         stages_(reads_.size()),
-        is_serial_(reads_.size()) {
+        phases_(reads_.size(), kAfter) {
     for (size_t i = 0; i < reads_.size(); ++i) {
       add_reads(recipe.values[i].formula, false, reads_[i]);
       add_reads(recipe.values[i].then, true, reads_[i]);
@@ -51,12 +54,13 @@ class Scheduler {
     }
     for (size_t n_done = 0; n_done < wanted_.size();) put_in_order(wanted_[n_done++]);
     find_stages();
-    mark_serial_values();
+    find_phases();
     make_passes();
   }
 
  private:
   enum class State : uint8_t { kUnseen, kOnPath, kOrdered };
+  enum Phase : uint8_t { kBefore, kSerial, kAfter };  // The passes of one stage.
 
   [[noreturn]] void fail_at(uint32_t value, std::string_view fault) const {
     Place place = place_;
@@ -112,33 +116,38 @@ class Scheduler {
     }
   }
 
-  // Recurrences, and what they need of their own stage. The rest may take rows in any order.
-  void mark_serial_values() {
+  // Only what both feeds a recurrence and follows from one must take its rows in order.
+  void find_phases() {
     std::vector<uint32_t> found;
-    const auto mark = [&](uint32_t value) {
-      if (!is_serial_[value]) found.push_back(value);
-      is_serial_[value] = true;
+    const auto feeds = [&](uint32_t value) {
+      if (std::exchange(phases_[value], kBefore) == kAfter) found.push_back(value);
     };
     for (const uint32_t value : order_) {
-      if (!recipe_.values[value].then.empty()) mark(value);
+      if (!recipe_.values[value].then.empty()) feeds(value);
     }
     while (!found.empty()) {
       const uint32_t value = found.back();
       found.pop_back();
       for (const Read& read : reads_[value]) {
-        if (stages_[read.value] == stages_[value]) mark(read.value);
+        if (stages_[read.value] == stages_[value]) feeds(read.value);
+      }
+    }
+    for (const uint32_t value : order_) {
+      const bool follows = std::ranges::any_of(reads_[value], [&](const Read& read) {
+        return stages_[read.value] == stages_[value] && phases_[read.value] == kSerial;
+      });
+      if (phases_[value] == kBefore && (follows || !recipe_.values[value].then.empty())) {
+        phases_[value] = kSerial;
       }
     }
   }
 
   void make_passes() {
-    const auto pass_of = [&](uint32_t value) {
-      return 2 * stages_[value] + (is_serial_[value] ? 0 : 1);
-    };
+    const auto pass_of = [&](uint32_t value) { return 3 * stages_[value] + phases_[value]; };
     std::map<uint32_t, Pass> passes;
     for (const uint32_t value : order_) {
       Pass& pass = passes[pass_of(value)];
-      pass.is_serial = is_serial_[value];
+      pass.is_serial = phases_[value] == kSerial;
       pass.values.push_back(value);
       for (const Read& read : reads_[value]) {
         if (read.reach != Reach::kOwnRow || pass_of(read.value) != pass_of(value)) {
@@ -154,7 +163,7 @@ class Scheduler {
   std::vector<std::vector<Read>> reads_;
   std::vector<State> states_;
   std::vector<uint32_t> stages_;
-  std::vector<bool> is_serial_;
+  std::vector<Phase> phases_;
   std::vector<uint32_t> wanted_;
   std::vector<uint32_t> order_;  // Of the values that something needs.
 };

@@ -148,16 +148,17 @@ void FormulaMachine::read_source(const Instruction& instruction, size_t count,
   }
 }
 
-// The groups of operations are ranges of the enumeration.
-template <uint32_t kModulus>
-void FormulaMachine::run(const Formula& formula, Lanes lanes) {
+// One long run has a single lane, and its loops then cost more than their work.
+template <uint32_t kModulus, bool kIsSingle>
+[[gnu::flatten]] void FormulaMachine::run(const Formula& formula, Lanes lanes) {
+  if constexpr (kIsSingle) lanes.count = 1;
   const size_t count = lanes.count;
   uint64_t* top = stack_.data();
   for (const Instruction& instruction : formula) {
     const Operation operation = instruction.operation;
     top -= instruction.n_operands * count;
     const Operands operands{top, instruction.n_operands == 2 ? top + count : top, count};
-    if (operation <= kRowsOf) {
+    if (operation <= kRowsOf) {  // The groups of operations are ranges of the enumeration.
       read(instruction, lanes, top);
     } else if (operation >= kDivide) {
       apply_to_integers(operation, operands);
@@ -177,10 +178,13 @@ void FormulaMachine::run(const Formula& formula, Lanes lanes) {
 }
 
 std::span<const uint64_t> FormulaMachine::evaluate(const Formula& formula, Lanes lanes) {
-  if (frame_.field == Field::kM31) {
-    run<M31::kModulus>(formula, lanes);
+  const bool is_m31 = frame_.field == Field::kM31;
+  if (lanes.count == 1) {
+    is_m31 ? run<M31::kModulus, true>(formula, lanes)
+           : run<BabyBear::kModulus, true>(formula, lanes);
   } else {
-    run<BabyBear::kModulus>(formula, lanes);
+    is_m31 ? run<M31::kModulus, false>(formula, lanes)
+           : run<BabyBear::kModulus, false>(formula, lanes);
   }
   return std::span(stack_).first(lanes.count);
 }

@@ -35,7 +35,7 @@ class FormulaMachine {
   void evaluate_value(uint32_t value, const Formula& formula, Lanes lanes);
 
  private:
-  template <uint32_t kModulus>
+  template <uint32_t kModulus, bool kIsSingle>
   void run(const Formula& formula, Lanes lanes);
   void read(const Instruction& instruction, Lanes lanes, uint64_t* out) const;
   void read_source(const Instruction& instruction, size_t count, uint64_t* operands) const;

@@ -40,7 +40,7 @@ struct Function {
   std::string_view name;
   Operation operation;
   uint8_t n_operands;
-  uint64_t n_bits = 0;
+  uint8_t n_bits = 0;
   bool takes_more = false;  // It is then applied from the left.
 };
 

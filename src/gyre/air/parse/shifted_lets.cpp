@@ -1,6 +1,9 @@
 // `next` of a let is the let with each of its columns a row further on.
 
+#include <fmt/core.h>
+
 #include <cstdlib>
+#include <utility>
 
 #include "gyre/air/expressions.hpp"
 #include "gyre/air/parse/table_parser.hpp"

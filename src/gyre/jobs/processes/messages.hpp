@@ -22,10 +22,10 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 // A member that is left out would silently not arrive, so the binding refuses to compile without
 // it.
-#define GYRE_MESSAGE(Type, ...)                         \
-  NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__) \
-  inline void lists_every_member(const Type& value) {   \
-    [[maybe_unused]] const auto& [__VA_ARGS__] = value; \
+#define GYRE_MESSAGE(Type, ...)                                        \
+  NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__)                \
+  [[maybe_unused]] static void lists_every_member(const Type& value) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = value;                \
   }
 
 namespace gyre {
