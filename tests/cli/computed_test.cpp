@@ -65,6 +65,13 @@ TEST_F(Computed, RunsStartAfreshAndPaddingFillsTheRest) {
   expect_refusal(gyre("trace air.json traces -o whole"), "the folder is not empty");
 }
 
+TEST_F(Computed, AKeyIsNeverFoundInThePadding) {
+  write(R"j("columns": ["x"], "rows": 4, "padding": {"x": 9}, "fixed": {"computed": {"f": "row"}},
+            "computed": {"y": "row_of(t.f, row, t.x, x) == row"})j",
+        "x\n1\n2\n");
+  EXPECT_EQ(whole_trace(), "f,x,y\n0,1,1\n1,2,1\n2,9,0\n3,9,0\n");
+}
+
 TEST_F(Computed, ManyRunsOnManyThreadsSatisfyTheirConstraints) {
   std::string csv = "x\n";
   for (int row = 0; row < 5000; ++row) csv += fmt::format("{}\n", row * row);

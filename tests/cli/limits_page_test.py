@@ -17,6 +17,7 @@ PARAMS = """{"l_skip": 4, "n_stack": 7, "w_stack": 2048, "log_blowup": 1, "whir"
   "rounds": [{"num_queries": 193}], "mu_pow_bits": 15, "query_phase_pow_bits": 20,
   "folding_pow_bits": 5, "proximity": "UniqueDecoding"}, "max_constraint_degree": 3,
   "logup": {"max_interaction_count": 2013265921, "log_max_message_length": 7, "pow_bits": 18}}"""
+WIDE_TABLES = [{"name": f"t{i}", "columns": ["a[60000]"]} for i in range(99)]
 JOB = '{"air": "air.json", "traces": ".", "out": "proof"}'
 
 
@@ -48,6 +49,10 @@ CASES: dict[str, dict[str, tuple[str, dict[str, str]]]] = {
         "Values in a tuple": (PROVE, air(lookup={"values": ["a"] * 5000})),
         "Name or `id`": (PROVE, air(name="t" * 999)),
         "`rows` or `max_rows` in an AIR file": (PROVE, air(rows=2**40)),
+        "Names and nodes that arrays and lets on other rows add to an AIR": (
+            PROVE,
+            {"air.json": json.dumps({"gyre_air": 1, "tables": WIDE_TABLES})},
+        ),
         "Columns in a key of `row_of`": (
             PROVE,
             air(computed={"c": "row_of(" + ", ".join(["t.a, 0"] * 99) + ")"}),

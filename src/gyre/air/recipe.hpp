@@ -15,6 +15,8 @@
 namespace gyre::air {
 
 inline constexpr size_t kMaxInputBytes = size_t{1} << 28;
+// Of names and nodes, beyond one for each byte of the file. Arrays and shifted lets add them.
+inline constexpr size_t kMaxExpansion = size_t{1} << 20;
 inline constexpr size_t kMaxKeyColumns = 16;
 inline constexpr uint32_t kMaxStages = 64;
 inline constexpr uint64_t kMaxFormulaCells = uint64_t{1} << 30;  // Of one fixed group.

@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
             "prev" => -1,
             _ => {
                 self.expect(',')?;
-                let sign = if self.accept('-') { -1 } else { 1 };
+                let sign = if !self.accept('+') && self.accept('-') { -1 } else { 1 };
                 sign * i32::try_from(integer(self.word()?)?)?
             }
         };
@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
 }
 
 pub(super) fn integer(word: &str) -> Result<u64> {
-    match word.strip_prefix("0x") {
+    match word.strip_prefix("0x").or(word.strip_prefix("0X")) {
         Some(digits) => u64::from_str_radix(digits, 16),
         None => word.parse(),
     }

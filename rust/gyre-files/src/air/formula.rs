@@ -156,11 +156,13 @@ fn apply(field: Field, name: &str, operands: &[u64], columns: &[&[u32]]) -> Resu
     Ok(match (name, operands, columns) {
         ("rows", [], [column]) => column.len() as u64,
         ("at", &[row], [column]) => column.get(row as usize).map_or(0, |&cell| cell.into()),
-        ("row_of", key, [first, ..]) => {
+        ("row_of", key, _) => {
             let has_key = |&row: &usize| {
                 columns.iter().map(|own| u64::from(own[row])).eq(key.iter().copied())
             };
-            (0..first.len()).find(has_key).map_or(u64::MAX, |row| row as u64)
+            (0..columns.iter().map(|own| own.len()).min().unwrap_or(0))
+                .find(has_key)
+                .map_or(u64::MAX, |row| row as u64)
         }
         ("inverse", &[a], _) => field.power(element(a), field.modulus - 2).into(),
         ("select", &[condition, a, b], _) => [b, a][usize::from(condition != 0)],

@@ -1,6 +1,7 @@
 #include "gyre/air/check/repair.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/expressions.hpp"
@@ -164,6 +165,8 @@ auto Repairer::surpluses(const State& state) -> std::vector<Surplus> {
   for (auto& [fingerprint, surplus] : tuples) {
     if (surplus.count != 0) open.push_back(std::move(surplus));
   }
+  // The order of fingerprints differs from run to run, and the report must not.
+  std::ranges::sort(open, {}, [](const Surplus& own) { return std::tie(own.bus, own.tuple); });
   return open;
 }
 

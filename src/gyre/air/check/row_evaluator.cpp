@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 #include "gyre/base/threads.hpp"
 
@@ -28,6 +29,11 @@ void combine(const uint32_t* a, const uint32_t* b, std::span<uint32_t> out, Oper
 }
 
 }  // namespace
+
+uint64_t draw_fingerprint_seed() noexcept {
+  std::random_device random;
+  return uint64_t{random()} << 32 | random();
+}
 
 Witness Witness::under(const Definition& rules) const {
   Witness other = *this;

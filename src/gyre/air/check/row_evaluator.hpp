@@ -42,11 +42,17 @@ struct Witness {
   Witness under(const Definition& rules) const;
 };
 
-// Stands for a tuple on a bus. It is no defence against anyone, and decides nothing of a proof.
+// Random in each process, so that whoever supplies the data cannot choose tuples that collide.
+uint64_t draw_fingerprint_seed() noexcept;
+
+// Stands for a tuple on a bus. No verifier relies on it.
 struct Fingerprint {
   uint64_t hash;
 
-  explicit Fingerprint(uint32_t bus) : hash((bus + uint64_t{1}) * 0x9e3779b97f4a7c15) {}
+  explicit Fingerprint(uint32_t bus) {
+    static const uint64_t kSeed = draw_fingerprint_seed();
+    hash = kSeed + bus * 0x9e3779b97f4a7c15;
+  }
 
   void add(uint64_t value) {
     hash = (hash ^ value) * 0xbf58476d1ce4e5b9;

@@ -5,7 +5,10 @@ namespace gyre::air {
 Sources::Sources(const Recipe& recipe, std::vector<Column> columns) : columns_(std::move(columns)) {
   for (const std::vector<uint32_t>& key : recipe.keys) {
     std::unordered_map<uint64_t, uint32_t>& rows = rows_.emplace_back();
-    for (uint32_t row = 0; row < columns_[key.front()].size(); ++row) {
+    // A fixed column also has the rows that are padding in the others.
+    size_t n_rows = SIZE_MAX;
+    for (const uint32_t source : key) n_rows = std::min(n_rows, columns_[source].size());
+    for (uint32_t row = 0; row < n_rows; ++row) {
       Fingerprint fingerprint(0);
       for (const uint32_t source : key) fingerprint.add(columns_[source][row]);
       rows.emplace(fingerprint.hash, row);

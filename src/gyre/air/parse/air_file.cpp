@@ -56,6 +56,7 @@ Definition parse_air(std::string_view json, const std::string& origin,
   root.allow_keys({"gyre_air", "tables", "protocol", "buses", "$schema", "inputs"});
 
   Draft draft{.air = {.origin = origin, .folder = folder, .protocol = read_protocol(root)}};
+  draft.n_spare_items = json.size() + kMaxExpansion;
   const Value list = root.require("tables");
   const std::vector<Value> tables = list.items();
   if (tables.empty()) list.fail("'tables' needs at least one table");

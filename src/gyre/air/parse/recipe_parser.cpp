@@ -93,6 +93,7 @@ void read_inputs(const Value& list, Draft& draft, Draft::Index& indices) {
       names.declare(column, {});
       input.columns.push_back(column.name());
     }
+    draft.spend(input.columns.size(), object);
     if (input.is_bytes != input.columns.empty()) {
       object.fail("give either 'columns' or \"bytes\": true");
     }

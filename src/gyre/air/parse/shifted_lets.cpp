@@ -87,6 +87,11 @@ class Shifter {
     if (size_t{expression.root} + distance >= kMaxNodes) {
       fail(own, fmt::format("the table passes the limit of {} expression nodes", kMaxNodes));
     }
+    // The copies are the last of the lets.
+    const size_t n_lets = table_.lets.size();
+    if (n_lets >= kMaxColumns && table_.lets[n_lets - kMaxColumns].offset != 0) {
+      fail(own, fmt::format("the table passes the limit of {} lets on other rows", kMaxColumns));
+    }
     for (NodeId id = expression.begin; id <= expression.root; ++id) {
       Node node = table_.nodes[id];
       if (has_operand(node.op)) node.left += distance;

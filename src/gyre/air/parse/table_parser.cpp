@@ -282,6 +282,16 @@ class TableParser {
 
 }  // namespace
 
+void Draft::spend(size_t n_items, const Value& cause) {
+  if (n_items > n_spare_items) {
+    cause.fail(
+        fmt::format("arrays and lets on other rows add more names and nodes to the AIR than "
+                    "the limit of {}",
+                    kMaxExpansion));
+  }
+  n_spare_items -= n_items;
+}
+
 void read_table(const Value& object, Draft& draft) {
   const uint32_t index = next_index(draft.air.tables);
   const std::string role = fmt::format("table {}", index + 1);
@@ -292,7 +302,10 @@ void read_table(const Value& object, Draft& draft) {
                     "periodic", "padding", "run", "least_rows", "free"});
   const std::string& name = table.require("name").label();
   if (!draft.tables.emplace(name, index).second) table.fail("an earlier table has this name");
-  draft.air.tables.push_back(TableParser(table, draft).parse(name));
+  const Table& own = draft.air.tables.emplace_back(TableParser(table, draft).parse(name));
+  draft.spend(own.columns.size() + own.fixed_columns.size() + own.publics.size() +
+                  own.freedoms.size() + own.nodes.size(),
+              table);
 }
 
 }  // namespace gyre::air

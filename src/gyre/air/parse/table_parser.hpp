@@ -112,6 +112,10 @@ struct Draft {
   Recipe recipe;
   std::vector<WantedSource> wanted_sources;
   Index sources;  // By their text.
+
+  size_t n_spare_items = 0;
+  // Refuses a small file that stands for a huge AIR.
+  void spend(size_t n_items, const Value& cause);
 };
 
 // What a formula may read, besides integers.
