@@ -1,5 +1,7 @@
 // `gyre verify` and `gyre check`, which give verdicts.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "gyre/base/text.hpp"

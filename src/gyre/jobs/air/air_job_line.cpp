@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <fmt/core.h>
+
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/jobs/air/air_job.hpp"

@@ -24,7 +24,8 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 // it.
 #define GYRE_MESSAGE(Type, ...)                                        \
   NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__)                \
-  [[maybe_unused]] static void lists_every_member(const Type& value) { \
+  /* NOLINTNEXTLINE(misc-use-internal-linkage): headers use it too. */ \
+  inline void lists_every_member(const Type& value) {                  \
     [[maybe_unused]] const auto& [__VA_ARGS__] = value;                \
   }
 
