@@ -33,11 +33,21 @@ pub struct Formula {
     postfix: Vec<Step>,
 }
 
+/// One use of an operator or a function.
+pub struct Operation<'a> {
+    pub name: &'a str,
+    pub operands: &'a [u64],
+    /// Those that `at`, `row_of` or `rows` names.
+    pub columns: &'a [&'a [u32]],
+    pub result: u64,
+}
+
 /// What a formula reads.
 pub trait Reader {
     fn name(&self, name: &str, offset: i32) -> Result<u64>;
     /// The cells of `owner.column`, or of the first column of `owner`.
     fn source(&self, name: &str) -> Result<&[u32]>;
+    fn watch(&self, _operation: &Operation) {}
 }
 
 /// A row of a table of some height, with nothing else to read.
@@ -142,7 +152,11 @@ impl Formula {
                 Step::Apply(name, n_operands, sources) => {
                     let operands = stack.split_off(stack.len() - n_operands);
                     let columns = sources.iter().map(|source| reader.source(source));
-                    apply(field, name, &operands, &columns.collect::<Result<Vec<_>>>()?)?
+                    let columns = columns.collect::<Result<Vec<_>>>()?;
+                    let result = apply(field, name, &operands, &columns)?;
+                    let (operands, columns) = (&operands, &columns);
+                    reader.watch(&Operation { name, operands, columns, result });
+                    result
                 }
             };
             stack.push(value);

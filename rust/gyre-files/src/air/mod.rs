@@ -17,8 +17,9 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 pub use expression::{Expression, Token};
-pub use formula::{BareRow, Formula, Reader};
+pub use formula::{BareRow, Formula, Operation, Reader};
 pub use program::{CompiledLookup, Leaf, Program, Read, Source};
+pub(crate) use recipe::members;
 pub use recipe::{Computed, Input, Named};
 
 #[derive(Debug, Deserialize)]
@@ -55,6 +56,9 @@ pub struct Table {
     /// Where it is known, and fixed formulas need it.
     #[serde(skip)]
     pub height: Option<usize>,
+    /// The rows that `padding` gave its trace, once that is loaded.
+    #[serde(skip)]
+    pub n_padded: usize,
     pub rows: Option<u32>,
     pub max_rows: Option<u32>,
     #[serde(default)]

@@ -7,10 +7,15 @@ use anyhow::{Context, Result};
 
 use super::{Column, Instance, TableValues};
 use crate::Field;
-use crate::air::{BareRow, Computed, Expression, Reader, Table, Token};
+use crate::air::{BareRow, Computed, Expression, Operation, Reader, Table, Token};
 
 /// Columns by `owner.column`, and an owner's first by its own name.
 pub type Sources = HashMap<String, Column>;
+
+/// Is shown each operation of a computed column, word or public value, with its row.
+pub type Watcher<'a> = &'a dyn Fn(usize, &Operation);
+
+pub(super) const UNWATCHED: Watcher = &|_, _| {};
 
 impl Reader for Sources {
     fn name(&self, name: &str, offset: i32) -> Result<u64> {
@@ -28,6 +33,7 @@ struct Sheet<'a> {
     public: &'a BTreeMap<String, u32>,
     sources: &'a Sources,
     field: Field,
+    watcher: Watcher<'a>,
     known: RefCell<HashMap<(String, usize), u64>>,
 }
 
@@ -48,6 +54,10 @@ impl Reader for Row<'_> {
     fn source(&self, name: &str) -> Result<&[u32]> {
         self.0.sources.source(name)
     }
+
+    fn watch(&self, operation: &Operation) {
+        (self.0.watcher)(self.1, operation);
+    }
 }
 
 impl Row<'_> {
@@ -61,7 +71,8 @@ impl Row<'_> {
             cells[row].into()
         } else if let Some((_, computed)) = formula {
             let value = match computed {
-                Computed::Recurrence { then, .. } if row % table.run.unwrap_or(usize::MAX) != 0 => {
+                Computed::Recurrence { then, .. } if self.run_start() < row => {
+                    self.find_earlier_in_run(name)?;
                     then
                 }
                 Computed::Recurrence { start: formula, .. } | Computed::Plain(formula) => formula,
@@ -86,6 +97,18 @@ impl Row<'_> {
         })
     }
 
+    fn run_start(&self) -> usize {
+        self.0.table.run.map_or(0, |run| self.1 - self.1 % run)
+    }
+
+    /// Works downwards, since following `prev` up a long run would overflow the stack.
+    fn find_earlier_in_run(&self, name: &str) -> Result<()> {
+        let is_known = |&row: &usize| self.0.known.borrow().contains_key(&(name.to_owned(), row));
+        let start = self.run_start();
+        let first_unknown = (start..self.1).rfind(is_known).map_or(start, |row| row + 1);
+        (first_unknown..self.1).try_for_each(|row| Row(self.0, row).name(name, 0).map(drop))
+    }
+
     fn evaluate(&self, expression: &Expression) -> Result<u32> {
         let (field, mut stack) = (self.0.field, Vec::new());
         for token in &expression.0 {
@@ -106,20 +129,24 @@ impl Row<'_> {
 }
 
 impl Instance {
-    fn sheet<'a>(&'a self, index: usize, sources: &'a Sources) -> Option<Sheet<'a>> {
+    fn sheet<'a>(
+        &'a self,
+        index: usize,
+        sources: &'a Sources,
+        watcher: Watcher<'a>,
+    ) -> Option<Sheet<'a>> {
         let (table, values) = (&self.air.tables[index], self.tables[index].as_ref()?);
         let (public, field) = (&self.public, self.field);
-        Some(Sheet { table, values, public, sources, field, known: RefCell::default() })
+        Some(Sheet { table, values, public, sources, field, watcher, known: RefCell::default() })
     }
 
     /// Adds the columns and the public values that are missing. Uses start at zero.
-    pub(super) fn compute(&mut self, sources: &Sources) -> Result<()> {
+    pub(super) fn compute(&mut self, sources: &Sources, watcher: Watcher) -> Result<()> {
         for index in 0..self.tables.len() {
-            let Some(sheet) = self.sheet(index, sources) else { continue };
+            let Some(sheet) = self.sheet(index, sources, watcher) else { continue };
             let (field, last) = (sheet.field, sheet.values.rows() - 1);
             let names = &sheet.table.columns[sheet.values.columns.len()..];
             let mut columns = vec![Column::new(); names.len()];
-            // A row at a time, so that a recurrence finds the row before known.
             for row in 0..=last {
                 for (column, name) in columns.iter_mut().zip(names) {
                     column.push(field.reduce(Row(&sheet, row).name(name, 0)?));
@@ -147,7 +174,7 @@ impl Instance {
         }
         let (mut offers, mut uses, sources) = (HashMap::new(), Vec::new(), Sources::new());
         for index in 0..self.tables.len() {
-            let Some(sheet) = self.sheet(index, &sources) else { continue };
+            let Some(sheet) = self.sheet(index, &sources, UNWATCHED) else { continue };
             for lookup in &sheet.table.lookups {
                 for row in (0..sheet.values.rows()).map(|row| Row(&sheet, row)) {
                     let values = lookup.values.iter().map(|value| row.evaluate(value));
@@ -172,6 +199,6 @@ impl Instance {
         self.air.lower(limit, value_limit)?;
         // Those have their values, and their formulas may read lets that are gone.
         self.air.tables.iter_mut().for_each(|table| table.computed_public.clear());
-        self.compute(&Sources::new())
+        self.compute(&Sources::new(), UNWATCHED)
     }
 }

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::completion::Sources;
+use super::completion::{Sources, UNWATCHED, Watcher};
 use super::{Column, Folder, csv, json_file, npy};
-use crate::air::{Air, BareRow, Read, Source, Table};
+use crate::air::{Air, BareRow, Read, Source, Table, members};
 use crate::{Field, Protocol};
 
 pub struct Instance {
@@ -29,6 +29,10 @@ pub struct TableValues {
 impl Instance {
     /// Reads `air.json` and `traces/` in `folder`, whichever protocol the file names.
     pub fn load(folder: &Path, protocol: Protocol) -> Result<Self> {
+        Self::load_watched(folder, protocol, UNWATCHED)
+    }
+
+    pub fn load_watched(folder: &Path, protocol: Protocol, watcher: Watcher) -> Result<Self> {
         let (mut air, field) = (Air::load(&folder.join("air.json"))?, protocol.field());
         let mut sources = read_sources(&air, folder, field)?;
         let mut tables = Vec::new();
@@ -45,13 +49,13 @@ impl Instance {
         let mut public = BTreeMap::new();
         let path = folder.join("traces/public.json");
         if !air.public_names().is_empty() && path.exists() {
-            for (name, number) in serde_json::from_slice::<BTreeMap<String, i64>>(&fs::read(path)?)?
-            {
+            let file: Value = serde_json::from_slice(&fs::read(path)?)?;
+            for (name, number) in members::<_, i64, Vec<_>>(file)? {
                 public.insert(name, field.residue(number.into())?);
             }
         }
         let mut instance = Self { air, tables, public, field };
-        instance.compute(&sources)?;
+        instance.compute(&sources, watcher)?;
         for name in instance.air.public_names() {
             ensure!(instance.public.contains_key(name), "no value for `{name}`");
         }
@@ -117,6 +121,7 @@ impl TableValues {
             }
         }
         table.height = Some(rows);
+        table.n_padded = if table.padding.is_empty() { 0 } else { rows.saturating_sub(given) };
         let fixed = Self::read_fixed(table, folder, field)?;
         let mut heights = columns.iter().chain(&fixed).map(Vec::len).chain(stated);
         ensure!(heights.all(|other| other == rows), "the heights disagree");
