@@ -21,6 +21,12 @@ use openvm_stark_sdk::config::baby_bear_poseidon2::default_duplex_sponge;
 use crate::table_air::{LastRow, Partition, TableAir};
 use crate::{Config, F};
 
+/// Lowers the instance to the degree that `params` allow. Under Circle, loading does that.
+pub fn lower(instance: &mut Instance, params: &SystemParams) -> Result<()> {
+    let limit = params.max_constraint_degree.try_into()?;
+    instance.lower(limit, limit)
+}
+
 pub struct Keys {
     pub proving: MultiStarkProvingKey<Config>,
     pub verifying: MultiStarkVerifyingKey<Config>,

@@ -13,6 +13,10 @@ impl Features {
         self.0.push((name.into(), is_present));
     }
 
+    pub fn append(&mut self, others: Features) {
+        self.0.extend(others.0);
+    }
+
     pub fn has_all(&self, names: &[&str]) -> bool {
         names.iter().all(|&name| self.0.iter().any(|(own, is_present)| own == name && *is_present))
     }

@@ -5,15 +5,36 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
 
 const EXIT_FALSE: i32 = 1;
+/// Two empty descriptions, for the simulator's usual GPU.
+const TWO_GPUS: &str = ";";
 
 pub struct Gyre {
-    pub program: PathBuf,
+    program: PathBuf,
     pub device: String,
+    is_simulated: bool,
 }
 
 impl Gyre {
+    pub(super) fn new(program: PathBuf, device: String) -> Self {
+        Self { program, device, is_simulated: false }
+    }
+
+    /// `program` links the simulator.
+    pub(super) fn simulated(program: PathBuf) -> Self {
+        Self { program, device: "gpu".into(), is_simulated: true }
+    }
+
+    pub(super) fn backend(&self) -> &str {
+        if self.is_simulated { "simulator" } else { &self.device }
+    }
+
+    pub(super) fn plan(&self, air: &Path, traces: &Path) -> Call {
+        self.call("plan").args([air, traces]).flag("--device", &self.device)
+    }
+
     pub fn key(&self, air: &Path, traces: &Path, key: &Path) -> Call {
         self.call("key").args([air, traces]).flag("-o", key).flag("--device", &self.device)
     }
@@ -34,6 +55,9 @@ impl Gyre {
         let mut command = Command::new(&self.program);
         // Cases share the cores, so a thread that spins while it waits only delays the others.
         command.env("OMP_WAIT_POLICY", "passive").arg(verb);
+        if self.is_simulated {
+            command.env("GYRE_SIMULATED_GPUS", TWO_GPUS).env_remove("CUDA_VISIBLE_DEVICES");
+        }
         Call(command)
     }
 }
@@ -54,6 +78,10 @@ impl Call {
     /// The standard output of a call that must succeed.
     pub fn output(self) -> Result<Vec<u8>> {
         self.run(0)
+    }
+
+    pub fn json<T: DeserializeOwned>(self) -> Result<T> {
+        Ok(serde_json::from_slice(&self.args(["--json"]).output()?)?)
     }
 
     pub fn expect_done(self) -> Result<()> {

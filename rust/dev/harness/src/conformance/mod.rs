@@ -2,7 +2,10 @@
 //! `gyre` program.
 
 mod coverage;
+mod formula_features;
 mod gyre;
+mod placement;
+mod recipe_features;
 mod suite;
 mod vectors;
 
@@ -19,6 +22,8 @@ use crate::io::Folder;
 
 pub use coverage::Features;
 pub use gyre::{Call, Gyre};
+pub use placement::{Job, Placement};
+pub use recipe_features::load_with_features;
 pub use suite::{Check, Workspace, all_of};
 
 /// A run of this many random cases must meet every feature.
@@ -55,6 +60,10 @@ struct Arguments {
     /// Where Gyre proves
     #[arg(long, default_value = "cpu", value_parser = ["cpu", "gpu"])]
     device: String,
+    /// The program with the GPU simulator, which then takes turns with the device at the cases
+    /// that are proved on several ranks and in every tier
+    #[arg(long, value_name = "PATH", requires = "gyre")]
+    simulator: Option<PathBuf>,
     /// The number of random cases
     #[arg(long, value_name = "N", default_value_t = FULL_RUN)]
     cases: u64,
@@ -87,7 +96,8 @@ pub fn main<O: Oracle>() -> Result<ExitCode> {
     }
     let checks = checks::<O>(&arguments)?;
     let suite = Suite {
-        gyre: arguments.gyre.map(|program| Gyre { program, device: arguments.device }),
+        gyre: arguments.gyre.map(|program| Gyre::new(program, arguments.device)),
+        simulator: arguments.simulator.map(Gyre::simulated),
         jobs: arguments.jobs.map_or_else(thread::available_parallelism, Ok)?.get(),
         keep: arguments.keep,
     };

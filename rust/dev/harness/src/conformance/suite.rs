@@ -34,6 +34,7 @@ impl Check {
 pub struct Workspace<'a> {
     /// Without it, upstream only proves and verifies the case itself.
     pub gyre: Option<&'a Gyre>,
+    pub(super) simulator: Option<&'a Gyre>,
     /// An empty folder.
     pub scratch: &'a Path,
     coverage: &'a Mutex<Coverage>,
@@ -55,6 +56,7 @@ pub fn all_of(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
 
 pub struct Suite {
     pub gyre: Option<Gyre>,
+    pub simulator: Option<Gyre>,
     pub jobs: usize,
     /// Holds every check's folder, whatever its result.
     pub keep: Option<PathBuf>,
@@ -91,7 +93,8 @@ impl Suite {
 
     fn run_one(&self, name: &str, body: Box<Body>, coverage: &Mutex<Coverage>) -> Result<()> {
         let run_in = |scratch: &Path| {
-            let workspace = Workspace { gyre: self.gyre.as_ref(), scratch, coverage };
+            let (gyre, simulator) = (self.gyre.as_ref(), self.simulator.as_ref());
+            let workspace = Workspace { gyre, simulator, scratch, coverage };
             // Upstream panics on some malformed inputs, which fails this check and not the run.
             panic::catch_unwind(AssertUnwindSafe(|| body(&workspace)))
                 .unwrap_or_else(|_| Err(anyhow!("a panic, shown on standard error")))

@@ -7,8 +7,13 @@ use rand::Rng as _;
 use rand::seq::SliceRandom;
 use serde_json::{Map, Value, json};
 
-use super::constraints::add_constraint;
+use super::arrays::members;
+use super::constraints::{add_constraint, add_high_power, add_shifted_let_constraint};
+use super::fixed_formulas::{add_computed_group, add_periodic_columns};
+use super::height::choose_height;
 use super::lookups::{Bus, add_long_lookups, connect};
+use super::recipe::add_recipe;
+use super::sources::{Source, write_inputs};
 use super::table::TableDraft;
 use super::table_file::{write_fixed_group, write_table};
 use super::{Dialect, Rng, pick};
@@ -57,8 +62,11 @@ impl RandomAir {
             });
         }
         for &log_rows in &log_heights {
-            let takes_columns =
-                !dialect.is_circle() || shape.long_tuple.is_some() || rng.gen_bool(0.9);
+            let takes_columns = if dialect.computes {
+                rng.gen_bool(0.6)
+            } else {
+                !dialect.is_circle() || shape.long_tuple.is_some() || rng.gen_bool(0.9)
+            };
             tables.push(draft.table(rng, log_rows, takes_columns));
         }
         let n_links = *pick(rng, shape.links);
@@ -79,6 +87,9 @@ impl RandomAir {
             let mut absent = [draft.table(rng, log_rows, true)];
             draft.link(rng, &mut absent, 1, shape.counts_may_wrap);
             tables.extend(absent.map(|table| (table, false)));
+        }
+        if dialect.computes {
+            draft.add_recipes(rng, &mut tables);
         }
         for (table, _) in &mut tables {
             // OpenVM's keygen refuses a table that states nothing, and its prover errs at degree 0.
@@ -109,6 +120,7 @@ struct AirDraft {
     folder: Folder,
     public: Vec<(String, u32)>,
     buses: Vec<Bus>,
+    inputs: Vec<Value>,
     /// The group that tables of each height may share, with its columns.
     shared_fixed: BTreeMap<usize, (Value, Vec<(String, Column)>)>,
     /// Without fixed columns and selectors, tree 0 is empty.
@@ -124,6 +136,7 @@ impl AirDraft {
             folder: Folder::default(),
             public: (0..n_public).map(|index| (format!("p{index}"), dialect.value(rng))).collect(),
             buses: Vec::new(),
+            inputs: Vec::new(),
             shared_fixed: BTreeMap::new(),
             has_fixed_tree: rng.gen_bool(0.8),
             n_tables: 0,
@@ -135,10 +148,20 @@ impl AirDraft {
         self.n_tables += 1;
         let name = format!("{}{number}", pick(rng, &["t", "Table_", "part-"]));
         let has_selectors = self.has_fixed_tree && rng.gen_bool(0.6);
-        let mut table =
-            TableDraft::new(rng, self.dialect, name, log_rows, takes_columns, has_selectors);
+        let dialect = self.dialect.for_table(rng);
+        let mut table = TableDraft::new(rng, dialect, name, log_rows, takes_columns, has_selectors);
         table.public = self.public.iter().filter(|_| rng.gen_bool(0.6)).cloned().collect();
         table.public.shuffle(rng);
+        if dialect.computes_with_chance(rng, 0.3) {
+            let element = |index| (format!("q{number}[{index}]"), dialect.value(rng));
+            table.public.extend((0..3).map(element));
+        }
+        if dialect.computes_with_chance(rng, 0.4) {
+            add_computed_group(rng, &mut table);
+        }
+        if dialect.computes_with_chance(rng, 0.4) {
+            add_periodic_columns(rng, &mut table);
+        }
 
         if self.has_fixed_tree && rng.gen_bool(0.35) {
             let (group, columns) = write_fixed_group(
@@ -166,7 +189,30 @@ impl AirDraft {
         }
         (0..*pick(rng, &[0, 0, 2, 4])).for_each(|_| table.add_let(rng));
         (0..*pick(rng, &[0, 1, 2, 3, 6])).for_each(|_| add_constraint(rng, &mut table));
+        if takes_columns && dialect.computes_with_chance(rng, 0.4) {
+            add_shifted_let_constraint(rng, &mut table);
+        }
+        if takes_columns && dialect.excess_degree > 0 && rng.gen_bool(0.5) {
+            add_high_power(rng, &mut table);
+        }
         table
+    }
+
+    /// This comes last, since no satisfying trace can be worked out here for what follows it.
+    fn add_recipes(&mut self, rng: &mut Rng, tables: &mut [(TableDraft, bool)]) {
+        let mut sources;
+        (self.inputs, sources) = write_inputs(rng, self.dialect, &mut self.folder);
+        for (table, _) in tables.iter_mut().filter(|(table, _)| !table.takes_columns) {
+            choose_height(rng, table, &sources);
+        }
+        sources
+            .extend(tables.iter().flat_map(|(own, is_present)| Source::all_of(own, *is_present)));
+        for (table, is_present) in tables {
+            // Under SWIRL a table needs some column.
+            if !table.takes_columns || table.is_tall() || rng.gen_bool(0.8) {
+                add_recipe(rng, table, *is_present, &sources);
+            }
+        }
     }
 
     /// Adds up to `n_links` pairs of lookups that cancel.
@@ -209,10 +255,16 @@ impl AirDraft {
             air["buses"] = numbered.into();
         }
 
-        let public = tables.iter().flat_map(|(table, _)| &table.public);
+        if !self.inputs.is_empty() {
+            air["inputs"] = self.inputs.into();
+        }
+
+        let public = tables.iter().flat_map(|(own, _)| own.public.iter().chain(&own.recipe.claims));
         let public: Map<_, _> = public.map(|(name, value)| (name.clone(), json!(value))).collect();
         if !public.is_empty() {
-            self.folder.add("traces/public.json", json_file(&public.into()));
+            let has_lists = self.dialect.computes_with_chance(rng, 0.5);
+            let file = if has_lists { members(public) } else { public.into() };
+            self.folder.add("traces/public.json", json_file(&file));
         }
         let write = |(table, is_present)| write_table(rng, table, is_present, &mut self.folder);
         air["tables"] = tables.into_iter().map(write).collect();

@@ -11,15 +11,33 @@ const MAX_CIRCLE_OFFSET: i32 = 1 << 20;
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub protocol: Protocol,
-    /// Bounds constraints and counts, and under SWIRL tuples too.
+    /// What the protocol proves of constraints and counts, and under SWIRL of tuples too.
     pub max_degree: u32,
+    /// Allows what Gyre computes, expands or lowers. Without it no random number is drawn for
+    /// those, which the stored vectors rely on.
+    pub computes: bool,
+    /// How far a table's degrees as written may be above the protocol's.
+    pub(super) excess_degree: u32,
 }
 
 impl Dialect {
-    pub const CIRCLE: Self = Self { protocol: Protocol::Circle, max_degree: 3 };
+    pub const CIRCLE: Self =
+        Self { protocol: Protocol::Circle, max_degree: 3, computes: false, excess_degree: 0 };
 
     pub fn swirl(max_degree: u32) -> Self {
-        Self { protocol: Protocol::Swirl, max_degree }
+        Self { protocol: Protocol::Swirl, max_degree, ..Self::CIRCLE }
+    }
+
+    /// Whether to use a feature that needs `computes`.
+    pub(super) fn computes_with_chance(self, rng: &mut Rng, chance: f64) -> bool {
+        self.computes && rng.gen_bool(chance)
+    }
+
+    pub(super) fn for_table(mut self, rng: &mut Rng) -> Self {
+        if self.computes_with_chance(rng, 0.5) {
+            self.excess_degree = *pick(rng, &[1, 1, 2, 3, 6]);
+        }
+        self
     }
 
     pub(super) fn field(self) -> Field {
@@ -66,8 +84,16 @@ impl Dialect {
         *pick(rng, if self.is_circle() { &choices } else { &choices[..4] })
     }
 
-    pub(super) fn max_tuple_degree(self) -> u32 {
+    pub(super) fn max_written_degree(self) -> u32 {
+        self.max_degree + self.excess_degree
+    }
+
+    pub fn max_tuple_degree(self) -> u32 {
         if self.is_circle() { 2 } else { self.max_degree }
+    }
+
+    pub(super) fn max_written_tuple_degree(self) -> u32 {
+        self.max_tuple_degree() + self.excess_degree
     }
 
     pub(super) fn max_bus_number(self) -> u32 {

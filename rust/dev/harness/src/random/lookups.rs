@@ -9,6 +9,8 @@ use super::term::Term;
 use super::{Dialect, Rng, pick};
 use crate::io::Column;
 
+const AUTO: &str = "auto";
+
 pub struct Bus {
     pub name: String,
     pub tuple_length: usize,
@@ -23,7 +25,7 @@ pub struct LookupDraft {
 }
 
 impl LookupDraft {
-    fn new(bus: &str, values: &[Term], count: &Term) -> Self {
+    pub fn new(bus: &str, values: &[Term], count: &Term) -> Self {
         Self {
             bus: bus.to_owned(),
             values: values.iter().map(Term::to_json).collect(),
@@ -38,6 +40,11 @@ impl LookupDraft {
     }
 }
 
+/// The count that Gyre fills in. Its values are not known here.
+pub fn auto_count(table: &TableDraft) -> Term {
+    table.unknown(AUTO, 1)
+}
+
 /// Adds a lookup to `tables[from]` and one that cancels it to `tables[to]`, which takes columns.
 /// If `from` takes none, it must be no taller than `to`.
 pub fn connect(
@@ -49,7 +56,7 @@ pub fn connect(
     may_wrap: bool,
 ) {
     let dialect = tables[from].dialect;
-    let degree = *pick(rng, &[0, 1, 1, 1, dialect.max_tuple_degree()]);
+    let degree = *pick(rng, &[0, 1, 1, 1, dialect.max_written_tuple_degree()]);
     let tuple: Vec<Term> =
         (0..bus.tuple_length).map(|_| tables[from].random_term(rng, degree)).collect();
     let (from_rows, to_rows) = (tables[from].rows, tables[to].rows);
@@ -57,7 +64,11 @@ pub fn connect(
     // Row i of `to` repeats the tuple on row `origins[i]` of `from`.
     let mut origins: Vec<usize> = (0..to_rows).map(|row| row % from_rows).collect();
     let (from_count, to_count);
-    if tables[from].takes_columns && (to_rows < from_rows || rng.gen_bool(0.5)) {
+    if dialect.computes_with_chance(rng, 0.35) {
+        origins.fill_with(|| rng.gen_range(0..from_rows as u32) as usize);
+        to_count = random_count_where(rng, &tables[to], |count| is_small(count, dialect));
+        from_count = auto_count(&tables[from]);
+    } else if tables[from].takes_columns && (to_rows < from_rows || rng.gen_bool(0.5)) {
         origins.fill_with(|| rng.gen_range(0..from_rows as u32) as usize);
         to_count =
             random_count_where(rng, &tables[to], |count| may_wrap || is_small(count, dialect));
@@ -79,7 +90,7 @@ pub fn connect(
         to_count = cancelling_count(rng, &mut tables[to], shares);
     }
 
-    let degree = *pick(rng, &[1, 1, 1, dialect.max_tuple_degree()]);
+    let degree = *pick(rng, &[1, 1, 1, dialect.max_written_tuple_degree()]);
     let mut copy = |value: &Term| {
         let wanted = origins.iter().map(|&origin| value.values[origin]).collect();
         tables[to].term_equal_to(rng, &wanted, degree)
@@ -121,7 +132,7 @@ fn random_count_where(rng: &mut Rng, table: &TableDraft, suits: impl Fn(&Term) -
 }
 
 fn random_count(rng: &mut Rng, table: &TableDraft) -> Term {
-    let max_degree = table.dialect.max_degree;
+    let max_degree = table.dialect.max_written_degree();
     match rng.gen_range(0..max_degree + 4) {
         degree if degree <= max_degree => table.random_term(rng, degree),
         choice if choice == max_degree + 1 => -table.integer(1),
@@ -130,7 +141,7 @@ fn random_count(rng: &mut Rng, table: &TableDraft) -> Term {
 }
 
 fn cancelling_count(rng: &mut Rng, table: &mut TableDraft, totals: Column) -> Term {
-    let max_degree = table.dialect.max_degree;
+    let max_degree = table.dialect.max_written_degree();
     let degree = *pick(rng, &[1, 1, 1, max_degree.min(2), max_degree]);
     -table.term_equal_to(rng, &totals, degree)
 }
@@ -144,7 +155,10 @@ pub fn lookups_json(rng: &mut Rng, dialect: Dialect, mut lookups: Vec<LookupDraf
         if lookup.count != 1 || rng.gen_bool(0.3) {
             entry["count"] = lookup.count.clone();
         }
-        if rng.gen_bool(0.3) {
+        if dialect.computes_with_chance(rng, 0.3) {
+            entry["name"] = format!("lookup {index} of a table").into();
+        }
+        if lookup.count != AUTO && rng.gen_bool(0.3) {
             entry["weight"] = json!(pick(rng, &[0, 1, 5]));
         }
         if let Some(batches) = &batches {
@@ -159,10 +173,11 @@ pub fn lookups_json(rng: &mut Rng, dialect: Dialect, mut lookups: Vec<LookupDraf
 fn random_batches(rng: &mut Rng, lookups: &[LookupDraft]) -> Vec<Vec<usize>> {
     // A batch's constraint is column × Π denominators − Σ count × Π other denominators.
     let is_cubic = |batch: &[usize]| {
-        let members = || batch.iter().map(|&index| &lookups[index]);
-        let product: u32 = members().map(|lookup| lookup.value_degree).sum();
-        product <= 2
-            && members().all(|lookup| lookup.count_degree + product - lookup.value_degree <= 3)
+        // Lowering leaves no degree higher than these.
+        let lowered = |own: &LookupDraft| (own.value_degree.min(2), own.count_degree.min(3));
+        let degrees = || batch.iter().map(|&index| lowered(&lookups[index]));
+        let product: u32 = degrees().map(|(value, _)| value).sum();
+        product <= 2 && degrees().all(|(value, count)| count + product - value <= 3)
     };
     let mut batches: Vec<Vec<usize>> = Vec::new();
     for index in 0..lookups.len() {

@@ -1,9 +1,15 @@
 //! Seeded random AIRs with satisfying traces.
 
+mod arrays;
 mod case;
 mod constraints;
 mod dialect;
+mod fixed_formulas;
+mod formula;
+mod height;
 mod lookups;
+mod recipe;
+mod sources;
 mod table;
 mod table_file;
 mod term;
@@ -12,6 +18,7 @@ use rand::{Rng as _, SeedableRng};
 
 pub use case::{RandomAir, Shape};
 pub use dialect::Dialect;
+pub(crate) use formula::main_edges;
 
 /// ChaCha's output is the same on every platform, which the stored vectors rely on.
 pub type Rng = rand_chacha::ChaCha8Rng;

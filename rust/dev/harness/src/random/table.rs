@@ -1,9 +1,14 @@
 //! A table under construction, and random expressions over it.
 
+use std::mem;
+
 use rand::Rng as _;
 use serde_json::Value;
 
+use super::arrays::next_element;
+use super::height::Height;
 use super::lookups::LookupDraft;
+use super::recipe::Recipe;
 use super::term::{Term, rotated};
 use super::{Dialect, Rng, pick};
 use crate::io::Column;
@@ -20,6 +25,13 @@ pub struct TableDraft {
     pub lets: Vec<(String, Term)>,
     pub constraints: Vec<Term>,
     pub lookups: Vec<LookupDraft>,
+    /// The names in `fixed_groups`.
+    pub fixed_names: Vec<String>,
+    pub periodic: Vec<(String, Value)>,
+    pub height: Height,
+    pub recipe: Recipe,
+    /// Whether `columns` are the elements of one array.
+    pub has_column_array: bool,
     /// The columns and fixed columns that random expressions draw on.
     readable: Vec<(String, Column)>,
     offsets: Vec<i32>,
@@ -47,6 +59,11 @@ impl TableDraft {
             lets: Vec::new(),
             constraints: Vec::new(),
             lookups: Vec::new(),
+            fixed_names: Vec::new(),
+            periodic: Vec::new(),
+            height: Height::default(),
+            recipe: Recipe::default(),
+            has_column_array: dialect.computes_with_chance(rng, 0.3),
             readable: Vec::new(),
             offsets: dialect.offsets(rng, rows),
             has_selectors,
@@ -62,17 +79,54 @@ impl TableDraft {
         Term::integer(self.dialect.field(), value, self.rows)
     }
 
+    /// A name whose values only the oracle works out. A term that holds it has only its text and
+    /// its degree right.
+    pub fn unknown(&self, name: &str, degree: u32) -> Term {
+        Term::atom(self.dialect.field(), name.to_owned(), degree, vec![0; self.rows])
+    }
+
+    /// Lets random terms read a column. From then on they are as wrong as [`Self::unknown`].
+    pub fn add_unknown_column(&mut self, name: &str) {
+        self.readable.push((name.to_owned(), vec![0; self.rows]));
+    }
+
+    pub fn readable_names(&self) -> impl Iterator<Item = &String> {
+        self.readable.iter().map(|(name, _)| name)
+    }
+
     pub fn random_column(&self, rng: &mut Rng) -> Column {
         self.dialect.column(rng, self.rows)
     }
 
     pub fn add_fixed(&mut self, group: Value, columns: &[(String, Column)]) {
         self.fixed_groups.push(group);
+        self.fixed_names.extend(columns.iter().map(|(name, _)| name.clone()));
         self.readable.extend_from_slice(columns);
     }
 
+    pub fn add_periodic(&mut self, name: String, cycle: Value, values: Column) {
+        self.periodic.push((name.clone(), cycle));
+        self.readable.push((name, values));
+    }
+
+    pub fn has_fixed_formulas(&self) -> bool {
+        let is_computed = |group: &Value| group.get("computed").is_some();
+        !self.periodic.is_empty() || self.fixed_groups.iter().any(is_computed)
+    }
+
+    /// Such tables are few, and only they have room for long runs.
+    pub fn is_tall(&self) -> bool {
+        self.rows > 256
+    }
+
+    pub fn has_fixed_file(&self) -> bool {
+        self.fixed_groups.iter().any(|group| group.get("file").is_some())
+    }
+
     pub fn add_unread_column(&mut self, values: Column) -> (String, Column) {
-        let column = (format!("c{}", self.columns.len()), values);
+        let index = self.columns.len();
+        let name = if self.has_column_array { format!("c[{index}]") } else { format!("c{index}") };
+        let column = (name, values);
         self.columns.push(column.clone());
         column
     }
@@ -108,9 +162,43 @@ impl TableDraft {
     pub fn add_let(&mut self, rng: &mut Rng) {
         let degree = rng.gen_range(0..=2).min(self.dialect.max_degree);
         let term = self.random_term(rng, degree);
-        // The prefixes make the order of names differ from the order of dependence.
-        let name = format!("{}{}", pick(rng, &["x", "Y", "_z", "a_"]), self.lets.len());
-        self.lets.push((name, term));
+        self.name_term(rng, term);
+    }
+
+    /// A read of a new let on another row.
+    pub fn add_shifted_let(&mut self, rng: &mut Rng) -> Term {
+        let is_circle = self.dialect.is_circle();
+        let offset = if is_circle { *pick(rng, &[1, 1, -1, -1, 2, -5]) } else { 1 };
+        // The let's own offsets add to that one, and its selectors must stay selectors.
+        let offsets = mem::replace(&mut self.offsets, if is_circle { vec![1, -2] } else { vec![] });
+        let (lets, has_selectors) = (mem::take(&mut self.lets), mem::take(&mut self.has_selectors));
+        let degree = rng.gen_range(1..=2);
+        let mut term = self.random_term(rng, degree);
+        (self.offsets, self.lets, self.has_selectors) = (offsets, lets, has_selectors);
+        if let Some(selector) = self.selector(rng)
+            && matches!((selector.text.as_str(), offset), ("first", 1) | ("last", -1))
+        {
+            term = term + selector;
+        }
+        let mut name = self.name_term(rng, term.clone());
+        if rng.gen_bool(0.3) {
+            let alias = Term::atom(self.dialect.field(), name, term.degree, term.values.clone());
+            name = self.name_term(rng, alias);
+        }
+        let mut read = Term::column(self.dialect.field(), &name, &term.values, offset);
+        read.degree = term.degree;
+        read
+    }
+
+    fn name_term(&mut self, rng: &mut Rng, term: Term) -> String {
+        let name = if self.dialect.computes_with_chance(rng, 0.4) {
+            next_element("lets", &self.lets)
+        } else {
+            // The prefixes make the order of names differ from the order of dependence.
+            format!("{}{}", pick(rng, &["x", "Y", "_z", "a_"]), self.lets.len())
+        };
+        self.lets.push((name.clone(), term));
+        name
     }
 
     pub fn selector(&self, rng: &mut Rng) -> Option<Term> {

@@ -2,11 +2,11 @@
 
 use rand::Rng as _;
 use rand::seq::SliceRandom;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::arrays::{declarations, members};
 use super::lookups::lookups_json;
 use super::table::TableDraft;
-use super::term::Term;
 use super::{Dialect, Rng};
 use crate::io::{Column, Folder, csv, npy};
 
@@ -19,15 +19,20 @@ pub fn write_table(
     is_present: bool,
     folder: &mut Folder,
 ) -> Value {
-    table.columns.shuffle(rng);
+    if !table.has_column_array {
+        table.columns.shuffle(rng);
+    }
     table.lets.shuffle(rng);
     let names: Vec<&String> = table.columns.iter().map(|(name, _)| name).collect();
-    let mut entry = json!({"name": table.name, "columns": names});
+    let mut entry = json!({"name": table.name, "columns": declarations(names.iter().copied())});
 
-    if !is_present || (!names.is_empty() && rng.gen_bool(0.15)) {
+    let has_rows = table.columns.first().is_some_and(|(_, values)| !values.is_empty());
+    if !is_present || (has_rows && rng.gen_bool(0.15)) {
         entry["optional"] = true.into();
     }
-    let needs_height = names.is_empty() && table.fixed_groups.is_empty();
+    // A key holds an absent table's fixed columns too.
+    let needs_height =
+        if is_present { table.height.must_be_stated(&table) } else { table.has_fixed_formulas() };
     if needs_height || rng.gen_bool(0.3) {
         entry["rows"] = table.rows.into();
     } else if rng.gen_bool(0.3) {
@@ -44,11 +49,23 @@ pub fn write_table(
     }
     if !table.lets.is_empty() {
         let lets = table.lets.iter().map(|(name, term)| (name.clone(), term.to_json()));
-        entry["let"] = lets.collect::<Map<_, _>>().into();
+        entry["let"] = members(lets);
     }
+    if !table.periodic.is_empty() {
+        entry["periodic"] = table.periodic.into_iter().collect();
+    }
+    table.height.write(&mut entry);
+    table.recipe.write(&mut entry);
+    let constraints = table.constraints.iter().enumerate().map(|(index, constraint)| {
+        if table.dialect.computes_with_chance(rng, 0.3) {
+            json!({"name": format!("rule {index} of a table"), "zero": constraint.to_json()})
+        } else {
+            constraint.to_json()
+        }
+    });
     let lists = [
-        ("public", table.public.iter().map(|(name, _)| json!(name)).collect()),
-        ("constraints", table.constraints.iter().map(Term::to_json).collect()),
+        ("public", declarations(table.public.iter().map(|(name, _)| name))),
+        ("constraints", constraints.collect()),
         ("lookups", lookups_json(rng, table.dialect, table.lookups)),
     ];
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
@@ -92,17 +109,28 @@ pub fn write_fixed_group(
     rows: usize,
     folder: &mut Folder,
 ) -> (Value, Vec<(String, Column)>) {
-    let columns: Vec<_> = (0..rng.gen_range(1..=3))
-        .map(|index| (format!("{stem}_{index}"), dialect.column(rng, rows)))
-        .collect();
+    let columns = random_columns(rng, dialect, stem, rows);
     let spare = rng.gen_bool(0.3).then(|| ("spare".to_owned(), dialect.column(rng, rows)));
     let file = write_columns(rng, stem, &columns, spare, folder);
-    let names: Vec<&String> = columns.iter().map(|(name, _)| name).collect();
+    let names = declarations(columns.iter().map(|(name, _)| name));
     (json!({"file": file, "columns": names}), columns)
 }
 
+/// One to three columns, named after `stem`.
+pub fn random_columns(
+    rng: &mut Rng,
+    dialect: Dialect,
+    stem: &str,
+    rows: usize,
+) -> Vec<(String, Column)> {
+    let is_array = dialect.computes_with_chance(rng, 0.3);
+    let name =
+        |index| if is_array { format!("{stem}[{index}]") } else { format!("{stem}_{index}") };
+    (0..rng.gen_range(1..=3)).map(|index| (name(index), dialect.column(rng, rows))).collect()
+}
+
 /// Writes `stem`.csv or `stem`.npy and returns its name. Only a CSV file can hold `spare` too.
-fn write_columns(
+pub fn write_columns(
     rng: &mut Rng,
     stem: &str,
     columns: &[(String, Column)],

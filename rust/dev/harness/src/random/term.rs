@@ -32,19 +32,11 @@ impl Term {
     }
 
     pub fn integer(field: Field, value: u64, rows: usize) -> Self {
-        let text =
-            if value % 3 == 2 && value > 9 { format!("{value:#x}") } else { value.to_string() };
-        Self::atom(field, text, 0, vec![field.reduce(value); rows])
+        Self::atom(field, literal(value), 0, vec![field.reduce(value); rows])
     }
 
     pub fn column(field: Field, name: &str, values: &Column, offset: i32) -> Self {
-        let text = match offset {
-            0 => name.to_owned(),
-            1 => format!("next({name})"),
-            -1 => format!("prev({name})"),
-            _ => format!("shift({name}, {offset})"),
-        };
-        Self::atom(field, text, 1, rotated(values, offset))
+        Self::atom(field, shifted(name, offset), 1, rotated(values, offset))
     }
 
     pub fn bracketed(self) -> Self {
@@ -61,12 +53,8 @@ impl Term {
         }
     }
 
-    /// A JSON integer where that stands for the same text.
     pub fn to_json(&self) -> Value {
-        match self.text.parse::<i64>() {
-            Ok(number) if number.to_string() == self.text => number.into(),
-            _ => self.text.as_str().into(),
-        }
+        text_to_json(&self.text)
     }
 
     fn operand(&self, least: Binding) -> String {
@@ -129,6 +117,27 @@ impl Neg for Term {
             values: self.values.iter().map(|&value| self.field.difference(0, value)).collect(),
             field: self.field,
         }
+    }
+}
+
+pub fn literal(value: u64) -> String {
+    if value % 3 == 2 && value > 9 { format!("{value:#x}") } else { value.to_string() }
+}
+
+pub fn shifted(name: &str, offset: i32) -> String {
+    match offset {
+        0 => name.to_owned(),
+        1 => format!("next({name})"),
+        -1 => format!("prev({name})"),
+        _ => format!("shift({name}, {offset})"),
+    }
+}
+
+/// A JSON integer where that stands for the same text.
+pub fn text_to_json(text: &str) -> Value {
+    match text.parse::<i64>() {
+        Ok(number) if number.to_string() == text => number.into(),
+        _ => text.into(),
     }
 }
 

@@ -75,12 +75,15 @@ impl Oracle for OpenVm {
 
 fn compare_random(workspace: &Workspace, seed: u64, index: u64) -> Result<()> {
     let (rng, profile) = (&mut rng_of_case(seed, index), Profile::of_case(index));
-    let Case { mut instance, keys, .. } = profile.generate(rng, workspace.scratch)?;
+    let Case { mut instance, keys, recipe_features, .. } =
+        profile.generate(rng, workspace.scratch)?;
     let reference = Reference::new(keys, Trace::all_of(&instance)?)?;
 
     // The costlier checks take turns.
     let has_later_witnesses = index % 8 == 1;
-    let flaw = if index.is_multiple_of(2) || index % 60 == 9 {
+    // Gyre takes no trace of the columns that it fills itself, so it would not see a changed one.
+    let is_supplied = !profile.shape.dialect.computes;
+    let flaw = if is_supplied && (index.is_multiple_of(2) || index % 60 == 9) {
         break_trace(rng, &reference, &mut instance)?
     } else {
         None
@@ -91,6 +94,7 @@ fn compare_random(workspace: &Workspace, seed: u64, index: u64) -> Result<()> {
     features.add("unbalanced bus", flaw == Some(Flaw::Bus));
     features.add("damaged proof", damaged.is_some());
     features.add("later witnesses", has_later_witnesses);
+    features.append(recipe_features);
     workspace.record(features);
 
     let Some(subject) = Subject::new(workspace, &reference, workspace.scratch)? else {
@@ -109,6 +113,7 @@ fn compare_random(workspace: &Workspace, seed: u64, index: u64) -> Result<()> {
     results.extend(flaw.map(|_| refuse_trace(&subject, &instance)));
     results.extend(damaged.map(|bytes| reject_proof(&subject, &bytes)));
     results.extend(has_later_witnesses.then(|| subject.accept_later_witnesses()));
+    results.extend(profile.placement.map(|placement| placement.compare(workspace, &subject.job())));
     all_of(results)
 }
 

@@ -17,7 +17,7 @@ use openvm_stark_sdk::config::{
 
 use super::reference::Reference;
 use super::subject::{KeySource, Subject, exported_key};
-use crate::statement::{Keys, Trace};
+use crate::statement::{Keys, Trace, lower};
 use crate::table_air::LastRow;
 
 /// Below these, OpenVM's formula leaves WHIR without a round.
@@ -59,12 +59,16 @@ impl Preset {
         flags
     }
 
+    fn load(self, inputs: &Path) -> Result<(Instance, Keys)> {
+        let mut instance = Instance::load(inputs, Protocol::Swirl)?;
+        lower(&mut instance, &self.params())?;
+        let keys = Keys::of_file(self.params(), &instance.air, inputs, LastRow::AsWritten)?;
+        Ok((instance, keys))
+    }
+
     /// Compares the key, and the proof that Gyre makes without one, for the instance in `inputs`.
     pub fn compare(self, workspace: &Workspace, inputs: &Path) -> Result<()> {
-        let mut instance = Instance::load(inputs, Protocol::Swirl)?;
-        let limit = self.params().max_constraint_degree.try_into()?;
-        instance.lower(limit, limit)?;
-        let keys = Keys::of_file(self.params(), &instance.air, inputs, LastRow::AsWritten)?;
+        let (instance, keys) = self.load(inputs)?;
         let reference = Reference::new(keys, Trace::all_of(&instance)?)?;
         let Some(subject) = Subject::new(workspace, &reference, inputs)? else { return Ok(()) };
         subject.compare_key(&self.flags())?;
@@ -74,10 +78,9 @@ impl Preset {
 
 /// The numbers of queries come from floating-point formulas, so every height is tried.
 pub fn compare_app_keys(workspace: &Workspace, inputs: &Path) -> Result<()> {
-    let air = Instance::load(inputs, Protocol::Swirl)?.air;
     for log_stack in APP_LOG_STACKS {
         let preset = Preset::App { log_stack };
-        let upstream = Keys::of_file(preset.params(), &air, inputs, LastRow::AsWritten)?;
+        let (_, upstream) = preset.load(inputs)?;
         if let Some(gyre) = workspace.gyre {
             let own =
                 exported_key(gyre, inputs, &preset.flags(), &workspace.scratch.join("key.gyre"))

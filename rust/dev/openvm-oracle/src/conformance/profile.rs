@@ -1,10 +1,12 @@
 //! The ranges that a random case is drawn from, and the drawing.
 
+use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use harness::Protocol;
+use harness::conformance::{Features, Placement, load_with_features};
 use harness::io::{Folder, Instance, json_file};
 use harness::random::{Dialect, RandomAir, Rng, Shape, pick};
 use openvm_stark_backend::interaction::LogUpSecurityParameters;
@@ -12,7 +14,7 @@ use openvm_stark_backend::{SystemParams, WhirConfig, WhirProximityStrategy, Whir
 use rand::Rng as _;
 use serde_json::Value;
 
-use crate::statement::Keys;
+use crate::statement::{Keys, lower};
 use crate::table_air::LastRow;
 
 /// The presets' bound, which leaves messages of 127 values.
@@ -27,6 +29,8 @@ pub struct Profile {
     pub max_pow_bits: u32,
     /// Under `ThroughTransition` the AIR file only names the columns, and the key has the rest.
     pub last_row: LastRow,
+    /// Where else Gyre proves the case.
+    pub placement: Option<Placement>,
 }
 
 pub struct Case {
@@ -35,6 +39,8 @@ pub struct Case {
     /// With the constraints and lookups, whether or not Gyre's file has them.
     pub instance: Instance,
     pub keys: Keys,
+    /// What the AIR leaves to Gyre.
+    pub recipe_features: Features,
 }
 
 impl Profile {
@@ -49,14 +55,25 @@ impl Profile {
             counts_may_wrap: false,
         };
         let last_row = LastRow::AsWritten;
-        Self { shape, l_skip: 0..=6, queries: 1..=12, max_pow_bits: 8, last_row }
+        Self { shape, l_skip: 0..=6, queries: 1..=12, max_pow_bits: 8, last_row, placement: None }
     }
 
     /// The profile of a run's case number `index`. Rare kinds recur at fixed places.
     pub fn of_case(index: u64) -> Self {
         let mut profile = Self::ordinary([3, 4, 2, 5, 3, 1, 4][(index % 7) as usize]);
         let shape = &mut profile.shape;
+        if [1, 2, 5, 7, 11, 17, 19, 22, 25, 27, 28, 29].contains(&(index % 30)) {
+            // Nothing can be lowered to degree 1.
+            shape.dialect = Dialect::swirl(shape.dialect.max_degree.max(2));
+            shape.dialect.computes = true;
+        }
         match index % 30 {
+            7 => {
+                (shape.tables, shape.tallest_log_rows) = (1..=2, 11..=11);
+                (profile.l_skip, profile.max_pow_bits) = (1..=4, 4);
+                profile.placement = Some(Placement::of_turn(index / 30));
+            }
+            29 if index % 60 == 29 => (shape.tables, shape.tallest_log_rows) = (1..=2, 12..=13),
             3 | 13 | 23 => profile.last_row = LastRow::ThroughTransition,
             6 => (profile.queries, profile.max_pow_bits) = (100..=200, 16),
             9 => (shape.tallest_log_rows, shape.links) = (14..=15, &[0, 2, 3, 5]),
@@ -78,14 +95,17 @@ impl Profile {
         let RandomAir { mut folder, tallest_log_rows } = RandomAir::generate(rng, &self.shape);
         let params = self.params(rng, tallest_log_rows);
         folder.write(scratch)?;
-        let instance = Instance::load(scratch, Protocol::Swirl)?;
+        // An AIR without columns, inputs or public values has no file there.
+        fs::create_dir_all(scratch.join("traces"))?;
+        let (mut instance, recipe_features) = load_with_features(scratch, self.shape.dialect)?;
+        lower(&mut instance, &params)?;
         let keys = Keys::of_file(params, &instance.air, scratch, self.last_row)?;
         if self.last_row == LastRow::ThroughTransition {
             let air = serde_json::from_slice(folder.get("air.json").context("no AIR file")?)?;
             folder.add("air.json", json_file(&names_only(air)?));
             folder.write(scratch)?;
         }
-        Ok(Case { folder, instance, keys })
+        Ok(Case { folder, instance, keys, recipe_features })
     }
 
     fn params(&self, rng: &mut Rng, tallest_log_rows: u32) -> SystemParams {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use harness::conformance::{Call, Gyre, Workspace, all_of};
+use harness::conformance::{Call, Gyre, Job, Workspace, all_of};
 use harness::io::Folder;
 use openvm_stark_backend::codec::Encode;
 use openvm_stark_backend::prover::MatrixDimensions;
@@ -71,6 +71,12 @@ impl<'a> Subject<'a> {
         self.reference.compare_key(&exported_key(self.gyre, self.inputs, flags, &self.own_key())?)
     }
 
+    /// What repeats the proof that [`Self::compare`] checked.
+    pub fn job(&self) -> Job<'a> {
+        let flags = PROTOCOL.map(Into::into).into_iter().chain(self.params_flags()).collect();
+        Job { inputs: self.inputs, flags, proof: self.own_proof() }
+    }
+
     /// A verifier must take any valid witness, and not only the smallest.
     pub fn accept_later_witnesses(&self) -> Result<()> {
         let Reference { keys, traces, .. } = self.reference;
@@ -99,7 +105,7 @@ impl<'a> Subject<'a> {
     }
 
     fn compare_proof(&self, key_flags: &[OsString], compilation: &str) -> Result<()> {
-        let file = self.scratch.join("proof.gyre");
+        let file = self.own_proof();
         let call = self.gyre.prove(&self.air(), &self.inputs.join("traces"), &file);
         call.args(PROTOCOL).args(key_flags).flag("--compile", compilation).expect_done()?;
         let exported = self.gyre.export().args([&file]).output()?;
@@ -112,6 +118,10 @@ impl<'a> Subject<'a> {
 
     fn air(&self) -> PathBuf {
         self.inputs.join("air.json")
+    }
+
+    fn own_proof(&self) -> PathBuf {
+        self.scratch.join("proof.gyre")
     }
 
     fn own_key(&self) -> PathBuf {

@@ -59,7 +59,7 @@ impl Recipe {
         }
         for index in self.first_candidate..self.first_candidate + MAX_CANDIDATES {
             let scratch = tempfile::tempdir()?;
-            let Case { mut folder, instance, keys } =
+            let Case { mut folder, instance, keys, .. } =
                 profile.generate(&mut rng_of_case(0, index), scratch.path())?;
             let traces = Trace::all_of(&instance)?;
             if features(&keys, &traces).has_all(self.features) {

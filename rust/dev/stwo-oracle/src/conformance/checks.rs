@@ -14,6 +14,9 @@ use crate::settings::Settings;
 use crate::stark::{self, Proof, Statement};
 use harness::conformance::{Gyre, all_of};
 
+/// Stwo's proof in Gyre's format.
+pub const STWO_FILE: &str = "stwo.gyre";
+
 /// A statement with Stwo's proof of it, which Stwo's verifier has accepted.
 pub struct Reference<'a> {
     pub statement: Statement<'a>,
@@ -37,7 +40,7 @@ impl<'a> Reference<'a> {
         inputs: &Path,
         scratch: &Path,
     ) -> Result<()> {
-        let (gyre_file, stwo_file) = (scratch.join("gyre.gyre"), scratch.join("stwo.gyre"));
+        let (gyre_file, stwo_file) = (scratch.join("gyre.gyre"), scratch.join(STWO_FILE));
         let encoded = proof_file::encode(&self.statement, &self.proof)?;
         fs::write(&stwo_file, encoded.bytes())?;
         fs::write(scratch.join("stwo.json"), &self.proof.stark_json)?;
@@ -115,8 +118,7 @@ impl<'a> Reference<'a> {
 fn verify_file(gyre: &Gyre, air: &Path, proof: &Path) -> Result<()> {
     let verifier = Verifier::load(air)?.with_min_security(0);
     let verdict = verifier.verify(&fs::read(proof)?).context("the verifier crate")?;
-    let printed: Value =
-        serde_json::from_slice(&gyre.verify(air, proof).args(["--json"]).output()?)?;
+    let printed: Value = gyre.verify(air, proof).json()?;
     compare_values(
         "the bits of security, and those proven",
         &json!([printed["security_bits"], printed["proven_bits"]]),

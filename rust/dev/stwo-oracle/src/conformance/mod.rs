@@ -12,10 +12,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use harness::Protocol;
-use harness::conformance::{Check, Oracle, Workspace};
+use harness::conformance::{Check, Job, Oracle, Workspace, load_with_features};
 use harness::io::{Folder, Instance};
 
-use self::checks::Reference;
+use self::checks::{Reference, STWO_FILE};
 use self::features::features;
 use self::profile::{Case, Profile};
 use crate::settings::{Hash, Settings};
@@ -41,18 +41,19 @@ impl Oracle for Stwo {
             };
             let folder = folder.to_owned();
             let name = format!("example-{name}-{hash}");
-            Check::new(name, move |workspace| compare(workspace, &folder, &settings))
+            Check::new(name, move |workspace| {
+                let instance = Instance::load(&folder, Protocol::Circle)?;
+                compare(workspace, &folder, &instance, &settings)
+            })
         };
         Hash::ALL.map(check).into()
     }
 
     fn random_check(seed: u64, index: u64) -> Check {
         Check::new(format!("seed-{seed}-case-{index}"), move |workspace| {
-            let Case { folder, settings } = Profile::of_case(index).generate(seed, index);
-            folder.write(workspace.scratch)?;
-            // An AIR without columns or public values has no file there.
-            fs::create_dir_all(workspace.scratch.join("traces"))?;
-            compare(workspace, workspace.scratch, &settings).context(settings.flags().join(" "))
+            let profile = Profile::of_case(index);
+            let case = profile.generate(seed, index);
+            compare_random(workspace, &profile, &case).context(case.settings.flags().join(" "))
         })
     }
 
@@ -69,9 +70,26 @@ impl Oracle for Stwo {
     }
 }
 
-fn compare(workspace: &Workspace, inputs: &Path, settings: &Settings) -> Result<()> {
-    let instance = Instance::load(inputs, Protocol::Circle)?;
-    let reference = Reference::new(Statement::new(&instance, settings)?)?;
+fn compare_random(workspace: &Workspace, profile: &Profile, case: &Case) -> Result<()> {
+    let inputs = workspace.scratch;
+    case.folder.write(inputs)?;
+    // An AIR without columns, inputs or public values has no file there.
+    fs::create_dir_all(inputs.join("traces"))?;
+    let (instance, features) = load_with_features(inputs, profile.shape.dialect)?;
+    workspace.record(features);
+    compare(workspace, inputs, &instance, &case.settings)?;
+    let flags = case.settings.flags().into_iter().map(Into::into).collect();
+    let job = Job { inputs, flags, proof: inputs.join(STWO_FILE) };
+    profile.placement.map_or(Ok(()), |placement| placement.compare(workspace, &job))
+}
+
+fn compare(
+    workspace: &Workspace,
+    inputs: &Path,
+    instance: &Instance,
+    settings: &Settings,
+) -> Result<()> {
+    let reference = Reference::new(Statement::new(instance, settings)?)?;
     let mut features = features(&reference.statement, settings);
     let nonce = reference.proof.stark()?["proof_of_work"].as_u64().context("no nonce")?;
     for hash in Hash::ALL {

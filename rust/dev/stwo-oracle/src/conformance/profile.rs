@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use harness::conformance::Placement;
 use harness::io::Folder;
 use harness::random::{Dialect, RandomAir, Rng, Shape, pick, rng_of_case};
 use rand::Rng as _;
@@ -15,6 +16,8 @@ pub struct Profile {
     pub queries: RangeInclusive<u32>,
     /// Bounds the lifting size, and so the time that a proof takes.
     pub max_log_domain: u32,
+    /// Where else Gyre proves the case.
+    pub placement: Option<Placement>,
 }
 
 pub struct Case {
@@ -40,6 +43,7 @@ impl Profile {
             pow_bits: if is_slow { 0..=8 } else { 0..=18 },
             queries: 1..=100,
             max_log_domain: if is_slow { 9 } else { 15 },
+            placement: None,
         }
     }
 
@@ -47,6 +51,7 @@ impl Profile {
     pub fn of_case(index: u64) -> Self {
         let mut profile = Self::ordinary(Hash::ALL[(index % 3) as usize]);
         let shape = &mut profile.shape;
+        shape.dialect.computes = (20..44).contains(&(index % 60));
         // Both periods are multiples of 3, so each place has one hash.
         match (index % 60, index % 240) {
             (6, _) => profile.pow_bits = 22..=22,
@@ -54,6 +59,12 @@ impl Profile {
             (8, _) => profile.pow_bits = 15..=16,
             (9 | 10, _) => (shape.tallest_log_rows, profile.max_log_domain) = (13..=15, 17),
             (13..=18, _) => (shape.tables, shape.links) = (1..=2, &[5, 9]),
+            (place @ (21 | 22), _) => {
+                (shape.tables, shape.tallest_log_rows) = (1..=2, 11..=11);
+                (profile.pow_bits, profile.max_log_domain) = (0..=4, 13);
+                profile.placement = Some(Placement::of_turn(index / 60 + 4 * (place - 21)));
+            }
+            (24, _) => (shape.tables, shape.tallest_log_rows) = (1..=2, 12..=13),
             (_, 12) => {
                 (shape.tallest_log_rows, profile.max_log_domain) = (15..=15, 17);
                 (shape.tables, shape.long_tuple) = (1..=1, Some(1100));
