@@ -54,6 +54,9 @@ impl Placement {
         let placed = |call: Call| call.args(&job.flags).flag("--ranks", self.ranks.to_string());
         let Plan { peak_bytes, least_bytes } = placed(gyre.plan(&air, &traces)).json()?;
 
+        // Proofs this short would end before a real GPU had compiled anything. No other compiles.
+        let compilation = if gyre.backend() == "gpu" { "first" } else { "never" };
+
         // No flag names a tier, so these budgets lead to each one that saves any memory.
         let mut budgets = vec![peak_bytes, least_bytes.max(peak_bytes - 1), least_bytes];
         budgets.dedup();
@@ -62,6 +65,7 @@ impl Placement {
             let file = workspace.scratch.join(format!("in-{budget}-bytes.gyre"));
             let call =
                 placed(gyre.prove(&air, &traces, &file)).flag("--memory", budget.to_string());
+            let call = call.flag("--compile", compilation);
             let report: Report =
                 call.json().with_context(|| format!("on the {}", gyre.backend()))?;
             ensure!(
