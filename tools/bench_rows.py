@@ -21,7 +21,7 @@ from bench_common import (
 
 DEVICE_ERROR = 3
 # Columns, as if all were as tall as the tallest. Under SWIRL their lookups count as more.
-COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110}
+COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110, "sha256": 500}
 # A trace, its coefficients, its extension and the trees over them, in units of the trace.
 TRACES_IN_MEMORY = 6
 # They open the block's profile, and recursion follows them.
@@ -30,6 +30,8 @@ APPLICATION_SEGMENTS = 149
 STWO = Peer("stwo 2.3.0", "stwo-bench", "cpu")
 OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
 OPENVM_CUDA = Peer("openvm-cuda-backend 2.0.1", "openvm-cuda-bench", "gpu")
+# No upstream prover computes an AIR file's traces.
+GYRE_CPU = Peer("Gyre", "gyre", "cpu")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ CASES = [
     Case("fibonacci-small", "gpu", 16, STWO),
     Case("fibonacci-large", "gpu", 24, STWO),
     Case("fibonacci-host", "gpu", 22, STWO),
+    Case("sha256", "gpu", 20, GYRE_CPU),
     Case("reth", "cpu", 18, OPENVM_CPU),
     Case("reth", "gpu", 22, OPENVM_CUDA),
     Case("keccak", "cpu", 13, OPENVM_CPU),
@@ -113,8 +116,19 @@ class Bench:
 
     def row(self, case: Case) -> Record:
         beside_openvm = self.replay_block if case.name == "reth-block" else self.beside_openvm
-        ours, peer = (self.beside_stwo if case.peer == STWO else beside_openvm)(case)
+        measures = {STWO: self.beside_stwo, GYRE_CPU: self.beside_own_cpu}
+        ours, peer = measures.get(case.peer, beside_openvm)(case)
         return beside(ours, case.peer, peer)
+
+    def beside_own_cpu(self, case: Case) -> tuple[Record, Record]:
+        export = self.scratch / "export.json"
+        flags = ["--log-rows", case.log_rows, "--export", export]
+        ours, peer = (
+            self.run_gyre(replace(case, device=device), flags) | {"sha256": take_sha256(export)}
+            for device in (case.device, case.peer.device)
+        )
+        require_equal(ours, peer, "sha256", "proofs")
+        return ours, peer | {"stages": None}
 
     def beside_stwo(self, case: Case) -> tuple[Record, Record]:
         export, air = self.scratch / "export.json", self.scratch / "air.json"

@@ -1,227 +1,147 @@
-// Prints the AIR of SHA-256. A row has the state before one round, so a block takes 64 rows.
+// Prints the AIR of SHA-256. A row has the state before one round, so a block takes 64 rows. The
+// message's blocks come last. Any before them only fill the table, and a restart ends those.
 
 #include <algorithm>
 #include <cmath>
 #include <gyre/gyre.hpp>
 #include <iostream>
 
+using namespace gyre;
+using namespace gyre::formula;
+
 namespace {
 
-using gyre::Expr;
-using namespace gyre::formula;
-using Exprs = std::vector<Expr>;
-using Table = gyre::TableBuilder;
-
-template <class Make>
-Exprs each(size_t count, Make make) {
-  Exprs all(count);
-  for (size_t i = 0; i < count; ++i) all[i] = make(i);
-  return all;
-}
+std::string numbered(const char* name, size_t i) { return name + std::to_string(i); }
 
 // FIPS 180-4 takes its constants from the fractions of the primes' square and cube roots.
-uint32_t constant(size_t index, int root) {
+Word32 constant(size_t index, int root) {
   std::vector<int> primes;
   for (int n = 2; primes.size() <= index; ++n) {
     if (std::ranges::none_of(primes, [&](int p) { return n % p == 0; })) primes.push_back(n);
   }
-  return static_cast<uint32_t>(std::fmod(std::pow(primes.back(), 1.0L / root), 1.0L) * 0x1p32L);
+  const long double fraction = std::fmod(std::pow(primes.back(), 1.0L / root), 1.0L);
+  return Word32(static_cast<uint32_t>(fraction * 0x1p32L));
 }
 
-// A word of 32 bits does not fit the field, so sums are made of its two halves.
-Expr half(const Expr& word, size_t high) { return word >> 16 * high & 0xffff; }
-Expr half(const Exprs& bits, size_t high) {
-  Expr sum = bits[16 * high];
-  for (size_t i = 1; i < 16; ++i) sum += (1 << i) * bits[16 * high + i];
-  return sum;
+// Byte r of the blocks: the message, 0x80, zeros, and the message's length in bits.
+Expr size() { return rows("message"); }
+Expr padded_size() { return (size() + 72) / 64 * 64; }
+Expr filler() { return rows() - padded_size(); }
+Expr position(const Expr& r) { return select(less(r, filler()), r, r - filler()); }
+Expr padded(const Expr& r) {
+  const Expr body = at("message.byte", position(r)) | equal(position(r), size()) << 7;
+  return select(less(r + 4, rows()), body, 8 * size() >> 8 * (rows() - 1 - r) & 0xff);
 }
 
-// The standard's four sigmas, as formulas and on bits. In the small ones the third turn is a shift.
-struct Sigma {
-  size_t x, y, z;
-  bool is_small = false;
+// Row r holds that byte, and gives it to its round on a bus. `word` is the round's.
+void constrain_padding(const TableBuilder& t, const Expr& restart, const Word32& word) {
+  const Expr length = t.compute_public("length", size());
+  const Expr byte = t.compute("byte", padded(row()));
+  const Expr left = t.compute("left", size() - position(row()));
+  const Expr open = t.compute("open", less(row(), filler() + size() + 1));  // 1 up to the 0x80.
+  t.assert_eq(left.next(), (1 - restart) * (left - 1) + restart * length);
+  t.when(restart).assert_eq(open.next(), 1);
+  t.when_transition().when(left).assert_eq(open.next(), open);
+  t.when_last_row().assert_zero(open);
+  t.when_last_row().send("byte", {-4 * (left + 8)});  // From 8 to 71 bytes follow the 0x80.
 
-  Expr operator()(const Expr& w) const {
-    const Expr third = is_small ? w >> z : call("rotr32", {w, z});
-    return call("xor", {call("rotr32", {w, x}), call("rotr32", {w, y}), third});
-  }
-  Exprs operator()(const Exprs& w) const {
-    const auto either = [](const Expr& a, const Expr& b) { return a + b - 2 * a * b; };
-    return each(32, [&](size_t i) {
-      const Expr two = either(w[(i + x) % 32], w[(i + y) % 32]);
-      return is_small && i + z >= 32 ? two : either(two, w[(i + z) % 32]);
-    });
-  }
-};
+  const Expr precedes_length = t.compute_fixed("precedes_length", less(row() + 4, rows()));
+  t.when(precedes_length * (1 - open.next())).assert_eq(byte, 128 * open);
+  t.mark_free("byte", precedes_length * open.next());
+  t.send("message", {t.compute_fixed("index", row()), byte}, -1);
 
-Expr choose(const Expr& flag, const Expr& a, const Expr& b) { return call("select", {flag, a, b}); }
-
-Expr in_rounds(const Table& t, const std::string& name, size_t from, size_t to) {
-  return t.periodic(name, each(64, [&](size_t i) { return i >= from && i <= to ? 1 : 0; }));
+  const TableBuilder on_length = t.when(t.compute_fixed("is_length", equal(row() + 49, rows())));
+  on_length.assert_eq(pack(std::span(word.bits()).first(27)), 8 * length);
+  on_length.assert_zero(pack(std::span(word.bits()).subspan(27)));
 }
 
-Exprs bits_of(const Table& t, const std::string& name, const Expr& word) {
-  const Exprs bits = t.compute_array(name, each(32, [&](size_t i) { return word >> i & 1; }));
-  for (const Expr& bit : bits) t.assert_bool(bit);
-  return bits;
-}
-
-// Returns the halves of a sum modulo 2^32. The caller must show that they have 16 bits.
-Exprs add(const Table& t, const std::string& name, const Exprs& halves) {
-  Expr carry = 0;
-  return each(2, [&](size_t i) {
-    const Expr sum = t.let(name + "_sum" + std::to_string(i), halves[i] + carry);
-    carry = t.compute(name + "_carry" + std::to_string(i), sum >> 16);
-    t.send("byte", {carry});
-    return sum - 65536 * carry;
+// Returns the round's word. w[i] is that of i rounds ago.
+Word32 schedule(const TableBuilder& t) {
+  const Expr takes = t.compute_fixed("takes", less(row() % 64, 16));
+  const Expr end = t.compute_fixed("last_byte", row() / 64 * 64 + row() % 64 * 4 + 3);
+  const Expr taken = t.word(
+      "taken", padded(end - 3) << 24 | padded(end - 2) << 16 | padded(end - 1) << 8 | padded(end));
+  const std::vector<Word32> w = array_of(16, [&](size_t i) {
+    const Expr word = t.word(numbered("word", i), i == 0 ? taken : 0);
+    const bool needs_bits = i == 0 || i == 1 || i == 14;
+    return needs_bits ? t.compute_bits(numbered("w", i), word)
+                      : t.compute_halves(numbered("w", i), word);
   });
-}
-
-// Byte `k` of the padded message's word `index`.
-Expr padded_byte(const Expr& index, size_t k, const Expr& size) {
-  const Expr at = 4 * index + k;
-  const Expr is_length = equal(index % 16, 15) & less(size + 4, 4 * index);
-  return choose(is_length, 8 * size >> 8 * (3 - k) & 0xff,
-                call("at", {source("message.byte"), at}) | equal(at, size) << 7);
-}
-
-// Rounds 0 to 15 each take four bytes: of the message, then 0x80, zeros, and the length in bits.
-// Returns whether the row's block is one of the padded message's.
-Expr constrain_padding(const Table& t, const Exprs& bytes, const Expr& size, const Expr& ends) {
-  const Expr takes = in_rounds(t, "takes", 0, 15);
-  const Expr round_14 = in_rounds(t, "round_14", 14, 14);
-  const Expr length = t.compute_public("length", size);
-  const Expr at = t.word("position", row() / 64 * 64 + choose(takes, row() % 64 * 4, 64));
-  const Expr count = t.compute("count", choose(less(at, size), at, size));
-  const Expr open = t.compute("open", less(at, size + 1));  // 0x80 is yet to come.
-  const Expr over = t.compute("over", less((size + 8) / 64 * 64 + 14, row()));
-  const Expr live = t.compute("live", less(row() / 64, (size + 72) / 64));
-  const Expr is_length = t.let("is_length", over * in_rounds(t, "round_15", 15, 15));
-  const Exprs own =
-      t.compute_array("own", each(4, [&](size_t k) { return takes & less(at + k, size); }));
   for (size_t k = 0; k < 4; ++k) {
-    const Expr before = k == 0 ? open : own[k - 1];
-    t.assert_zero(own[k] * (own[k] - before * takes));
-    t.when((takes - is_length) * (1 - own[k])).assert_eq(bytes[k], 128 * before);
-    t.send("byte", {bytes[k]});
-    t.mark_free("byte[" + std::to_string(k) + "]", own[k]);
+    t.when(takes).send("message", {end - k, pack(std::span(w[0].bits()).subspan(8 * k, 8))});
   }
-  t.when(is_length).assert_eq(((bytes[0] * 256 + bytes[1]) * 256 + bytes[2]) * 256 + bytes[3],
-                              8 * length);
-  t.when(is_length).send("byte", {32 * bytes[0]});  // So that sum cannot wrap around.
-  for (const Expr& zero : {count, over, 1 - open, 1 - live}) t.when_first_row().assert_zero(zero);
-  const Table step = t.when_transition();
-  step.assert_eq(count.next(), count + own[0] + own[1] + own[2] + own[3]);
-  step.assert_eq(open.next(), open + takes * (own[3] - open));
-  step.assert_eq(over.next(), over + round_14 * (1 - open - over));
-  step.assert_eq(live.next(), live + ends * (1 - over - live));
-  for (const Expr& zero : {count - length, live}) t.when_last_row().assert_zero(zero);
-  return live;
+
+  const Word32 sigma0 = w[14].rotr(7) ^ w[14].rotr(18) ^ w[14] >> 3;
+  const Word32 sigma1 = w[1].rotr(17) ^ w[1].rotr(19) ^ w[1] >> 10;
+  const TableBuilder extending = t.when(1 - takes.next());
+  const Word32 later = extending.carry("later", sigma1 + w[6] + sigma0 + w[15], "byte");
+  extending.assert_eq(w[0].next(), later);
+  t.then(w[0].formula(), select(takes, taken, later.formula().prev()));
+  for (size_t i = 1; i < 16; ++i) {
+    t.assert_eq(w[i].next(), (1 - t["last"]) * w[i - 1]);
+    t.then(w[i].formula(), w[i - 1].formula().prev());
+  }
+  return w[0];
 }
 
-// w[i] is the schedule's word for i rounds on. Returns the halves of w[0].
-Exprs schedule(const Table& t, const Expr& size, const Expr& ends, Exprs& bytes) {
-  constexpr Sigma kSmall0{7, 18, 3, true};
-  constexpr Sigma kSmall1{17, 19, 10, true};
-  const Exprs fresh = t.word_array("fresh", each(16, [&](size_t i) {
-                                     Expr word = 0;
-                                     for (size_t k = 0; k < 4; ++k)
-                                       word = word << 8 | padded_byte(row() / 64 * 16 + i, k, size);
-                                     return word;
-                                   }));
-  const Exprs w = t.word_array("w", fresh);
-  const Expr later = t.word("later", call("add32", {kSmall1(w[14]), w[9], kSmall0(w[1]), w[0]}));
-  bytes = t.compute_array("byte", each(4, [&](size_t k) { return w[0] >> 8 * (3 - k) & 0xff; }));
-  const Exprs w1 = bits_of(t, "w1", w[1]);
-  const Exprs w14 = bits_of(t, "w14", w[14]);
-  std::vector<Exprs> halves;
-  for (size_t i = 0; i < 16; ++i) {
-    t.then(w[i], choose(ends.prev(), fresh[i], (i < 15 ? w[i + 1] : later).prev()));
-    halves.push_back(each(2, [&](size_t j) {
-      const std::string name = "w" + std::to_string(i) + (j == 0 ? "_low" : "_high");
-      if (i == 0) return t.let(name, 256 * bytes[2 - 2 * j] + bytes[3 - 2 * j]);
-      if (i == 1 || i == 14) return t.let(name, half(i == 1 ? w1 : w14, j));
-      return t.compute(name, half(w[i], j));
-    }));
-  }
-  halves.push_back(add(t, "later", each(2, [&](size_t j) {
-                         return half(kSmall1(w14), j) + halves[9][j] + half(kSmall0(w1), j) +
-                                halves[0][j];
-                       })));
-  for (size_t i = 0; i < 32; ++i) {
-    t.when(1 - ends).assert_eq(halves[i / 2][i % 2].next(), halves[i / 2 + 1][i % 2]);
-  }
-  // Rounds 62 and 63 make words that no round takes.
-  for (const char* name : {"later_carry0", "later_carry1"}) t.mark_free(name, ends + ends.next());
-  return halves[0];
+// Returns the state after the row's round, and at a block's end after the chain is added too.
+std::vector<Word32> rounds(const TableBuilder& t, const Expr& ends, const Expr& restart,
+                           const Word32& w) {
+  const auto k = [&](size_t half) {
+    return t.periodic(numbered("k", half),
+                      array_of(64, [&](size_t i) { return constant(i, 3).halves()[half]; }));
+  };
+  const std::vector<Word32> s = array_of(8, [&](size_t i) {
+    return t.compute_bits({"abcdefgh"[i]}, t.word(numbered("state", i), constant(i, 2).formula()));
+  });
+  const Word32 sigma0 = s[0].rotr(2) ^ s[0].rotr(13) ^ s[0].rotr(22);
+  const Word32 sigma1 = s[4].rotr(6) ^ s[4].rotr(11) ^ s[4].rotr(25);
+  const Word32 t1 = s[7] + Word32{k(0), k(1)} + w + choose(s[4], s[5], s[6]) + sigma1;
+  const Word32 t2 = sigma0 + choose(s[0] ^ s[1], s[2], s[0]);
+  return array_of(8, [&](size_t i) {
+    const Word32 initial = constant(i, 2);
+    const Word32 chain =
+        t.compute_halves(numbered("chain", i), t.word(numbered("saved", i), initial.formula()));
+    t.when(ends).assert_eq(chain.next(), s[i].next());
+    t.when(1 - ends).assert_eq(chain.next(), chain);
+    t.then(chain.formula(), select(ends.prev(), s[i].formula(), chain.formula().prev()));
+
+    const Word32 moved = i == 0 ? t1 + t2 : i == 4 ? t1 + s[3] : s[i - 1];
+    Word32 after =
+        t.when(1 - restart + t["last"]).carry(numbered("after", i), moved + ends * chain, "byte");
+    t.when(1 - restart).assert_eq(s[i].next(), after);
+    t.when(restart).assert_eq(s[i].next(), initial);
+    t.then(s[i].formula(),
+           select((ends.prev() & restart.prev()), initial.formula(), after.formula().prev()));
+    return after;
+  });
 }
 
 }  // namespace
 
 int main() try {
-  constexpr Sigma kBig0{2, 13, 22};
-  constexpr Sigma kBig1{6, 11, 25};
-  const gyre::AirBuilder air;
+  const AirBuilder air;
   air.add_input("message");
-  const Table t = air.add_table("rounds", {.max_rows = 1 << 24});
-  const Expr size = call("rows", {source("message")});
-  t.set_least_rows(64 * ((size + 72) / 64 + 1));  // The digest is the start of one more block.
-  const Expr ends = in_rounds(t, "ends", 63, 63);
-  const Exprs k = each(2, [&](size_t j) {
-    const auto of_round = [&](size_t i) { return constant(i, 3) >> 16 * j & 0xffff; };
-    return t.periodic(j == 0 ? "k_low" : "k_high", each(64, of_round));
-  });
-  Exprs bytes;
-  const Exprs w = schedule(t, size, ends, bytes);
-  const Expr live = constrain_padding(t, bytes, size, ends);
+  const TableBuilder t = air.add_table("rounds", {.max_rows = 1 << 24});
+  t.set_least_rows(padded_size());
+  const Expr ends = t.compute_fixed("ends", equal(row() % 64, 63));
+  const Expr restart = t.compute("restart", equal(row() + 1, filler()) | t["last"]);
+  t.assert_zero(restart * (restart - ends));
+  t.when_last_row().assert_eq(restart, 1);  // Rows wrap around, so this starts the first.
+  const Word32 word = schedule(t);
+  constrain_padding(t, restart, word);
+  const std::vector<Word32> after = rounds(t, ends, restart, word);
 
-  // The state is a to h, and the chain is the state at the start of the latest live block.
-  const Exprs s = t.word_array("state", each(8, [](size_t i) { return constant(i, 2); }));
-  const Exprs chain = t.word_array("chain", s);
-  const Expr t1 = t.word(
-      "t1", call("add32", {s[7], kBig1(s[4]), call("xor", {s[6], s[4] & call("xor", {s[5], s[6]})}),
-                           k[0] | k[1] << 16, t["w[0]"]}));
-  const Expr t2 = call("add32", {kBig0(s[0]), (s[0] & s[1]) | (s[2] & (s[0] | s[1]))});
-  const Exprs after = t.word_array("after", each(8, [&](size_t i) {
-                                     const Expr moved =
-                                         i == 0 ? call("add32", {t1, t2})
-                                                : call("add32", {s[i - 1], i == 4 ? t1 : 0});
-                                     return call("add32", {moved, choose(ends, chain[i], 0)});
-                                   }));
-  const auto name = [](size_t i) { return std::string(1, "abcdefgh"[i]); };
-  std::vector<Exprs> x(8);
-  for (size_t i = 0; i < 8; ++i) x[i] = bits_of(t, name(i), s[i]);
-  const Exprs ch = each(32, [&](size_t n) { return x[6][n] + x[4][n] * (x[5][n] - x[6][n]); });
-  const Exprs maj = each(32, [&](size_t n) {
-    return x[0][n] * x[1][n] + x[2][n] * (x[0][n] + x[1][n] - 2 * x[0][n] * x[1][n]);
-  });
-  const Exprs u = each(2, [&](size_t j) {
-    return half(x[7], j) + half(kBig1(x[4]), j) + half(ch, j) + k[j] + w[j];
-  });
-  const Exprs held =
-      t.compute_array("held", each(16, [&](size_t n) { return half(chain[n / 2], 1 - n % 2); }));
-  const Exprs digest = t.compute_public_array("digest", held);
-  for (size_t i = 0; i < 8; ++i) {
-    t.then(s[i], after[i].prev());
-    t.then(chain[i], choose(ends.prev() & live.prev(), s[i], chain[i].prev()));
-    const Exprs sum = add(t, name(i), each(2, [&](size_t j) {
-                            const Expr moved =
-                                i == 0 ? half(kBig0(x[0]), j) + half(maj, j) : half(x[i - 1], j);
-                            return (i % 4 == 0 ? moved + u[j] : moved) + ends * held[2 * i + 1 - j];
-                          }));
-    for (const size_t j : {0, 1}) {
-      const Expr now = t.let(name(i) + std::to_string(j), half(x[i], j));
-      const Expr& own = held[2 * i + 1 - j];
-      t.when_first_row().assert_eq(now, constant(i, 2) >> 16 * j & 0xffff);
-      t.when_first_row().assert_eq(own, now);
-      t.when_transition().assert_eq(now.next(), sum[j]);
-      t.when_transition().assert_eq(own.next(), own + ends * live * (now.next() - own));
-      t.when_last_row().assert_eq(own, digest[2 * i + 1 - j]);
-      t.mark_free(name(i) + "_carry" + std::to_string(j), t["last"]);
-    }
+  const TableBuilder bytes = air.add_table("bytes", {.rows = 256});
+  bytes.offer("byte", {bytes.compute_fixed("value", row())});
+  const Exprs d = t.compute_public_array("digest", array_of(32, [&](size_t n) {
+                                           return after[n / 4].formula() >> 8 * (3 - n % 4) & 0xff;
+                                         }));
+  for (size_t n = 0; n < 32; n += 4) {
+    t.when_last_row().assert_eq(after[n / 4], {256 * d[n + 2] + d[n + 3], 256 * d[n] + d[n + 1]});
   }
-  const Table table = air.add_table("bytes", {.rows = 256});
-  table.offer("byte", {table.compute_fixed("value", row())});
+  for (const Expr& byte : bytes.public_array("digest", 32))
+    bytes.when_first_row().send("byte", {byte});
   std::cout << air.to_json();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <random>
+
 #include "tests/support/program.hpp"
 
 namespace gyre::cli {
@@ -180,7 +182,7 @@ TEST_F(Computed, ABatchGivesTheCommandsProofAndNoticesAChangedFormula) {
 
 TEST_F(Computed, TheSha256ExampleAgreesWithSha256sumAtEveryKindOfLength) {
   use_example("sha256");
-  for (const size_t size : {0, 1, 55, 56, 63, 64, 119, 120, 1000}) {
+  for (const size_t size : {0, 1, 55, 56, 63, 64, 119, 120, 300, 1000}) {
     std::string message(size, '\0');
     for (size_t i = 0; i < size; ++i) message[i] = static_cast<char>(i * 37 + 128);
     io::save("traces/message.bytes", message);
@@ -189,11 +191,64 @@ TEST_F(Computed, TheSha256ExampleAgreesWithSha256sumAtEveryKindOfLength) {
     const io::Json result = proved.json();
     const io::Json& values = *result.find("public");
     std::string digest;
-    for (int i = 0; i < 16; ++i) {
-      digest += fmt::format("{:04x}", std::stoul(values.find(fmt::format("digest[{}]", i))->text));
+    for (int i = 0; i < 32; ++i) {
+      digest += fmt::format("{:02x}", std::stoul(values.find(fmt::format("digest[{}]", i))->text));
     }
     EXPECT_THAT(shell("sha256sum traces/message.bytes").out, StartsWith(digest));
   }
+}
+
+using Node = std::array<uint64_t, 8>;
+
+// As examples/merkle/README.md describes it.
+Node parent_of(const Node& left, const Node& right) {
+  constexpr uint64_t kP = 0x7fffffff;
+  constexpr uint64_t kQuarter[4][4] = {{2, 3, 1, 1}, {1, 2, 3, 1}, {1, 1, 2, 3}, {3, 1, 1, 2}};
+  constexpr int kLogDiagonal[] = {0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15, 16};
+  std::array<uint64_t, 16> x{};
+  std::ranges::copy(right, std::ranges::copy(left, x.begin()).out);
+  const auto mix = [&](bool is_external) {
+    const std::array<uint64_t, 16> old = std::exchange(x, {});
+    for (size_t i = 0; i < 16; ++i) {
+      const uint64_t diagonal = i == 0 ? kP - 2 : 1 << kLogDiagonal[i];
+      for (size_t j = 0; j < 16; ++j) {
+        const uint64_t entry = is_external ? kQuarter[i % 4][j % 4] * (i / 4 == j / 4 ? 2 : 1)
+                                           : 1 + (i == j ? diagonal : 0);
+        x[i] = (x[i] + entry * old[j]) % kP;
+      }
+    }
+  };
+  std::mt19937 constants;  // NOLINT(bugprone-random-generator-seed): the example's.
+  mix(true);
+  for (int round = 0; round < 22; ++round) {
+    const bool is_full = round < 4 || round >= 18;
+    for (uint64_t& word : std::span(x).first(is_full ? 16 : 1)) {
+      const uint64_t base = word = (word + constants()) % kP;
+      for (int i = 1; i < 5; ++i) word = word * base % kP;
+    }
+    mix(is_full);
+  }
+  Node parent{};
+  for (size_t i = 0; i < 8; ++i) parent[i] = (x[i] + left[i]) % kP;
+  return parent;
+}
+
+TEST_F(Computed, TheMerkleExampleLeadsFromALeafToItsTreesRoot) {
+  use_example("merkle");
+  std::vector<Node> level(1 << 16);
+  for (uint64_t i = 0; i < level.size(); ++i) level[i] = {i};
+  while (level.size() > 1) {
+    for (size_t i = 0; i < level.size(); i += 2) level[i / 2] = parent_of(level[i], level[i + 1]);
+    level.resize(level.size() / 2);
+  }
+  const auto claim = [&](uint32_t leaf) {
+    io::save("traces/public.json",
+             fmt::format(R"({{"leaf": [{}, 0, 0, 0, 0, 0, 0, 0], "root": [{}]}})", leaf,
+                         fmt::join(level[0], ", ")));
+    return prove().code;
+  };
+  EXPECT_EQ(claim(2026), 0);
+  EXPECT_EQ(claim(2027), 1);
 }
 
 }  // namespace

@@ -242,7 +242,8 @@ gpu::Driver::Function SimulatedDriver::load_function(const std::string& image, c
   io::write_file(path, image);
   void* library = dlopen(path.c_str(), RTLD_NOW);
   if (library == nullptr) fail(ErrorCode::kDevice, "an image cannot be loaded: {}", dlerror());
-  return find_function(libraries_.emplace_back(library), name, 0);
+  constexpr uint32_t kSharedBytesUnasked = 48 << 10;
+  return find_function(libraries_.emplace_back(library), name, kSharedBytesUnasked);
 }
 
 void SimulatedDriver::launch(const Launch& launch) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gyre/air/definition.hpp"
+#include "gyre/math/field.hpp"
 
 namespace gyre::air {
 
@@ -25,13 +26,22 @@ inline std::vector<bool> with_operands(const Table& table, std::vector<bool> is_
   return is_used;
 }
 
-// The base is below the modulus, which is below 2^32.
-constexpr uint64_t power_modulo(uint64_t base, uint64_t exponent, uint64_t modulus) {
-  uint64_t result = 1;
-  for (; exponent != 0; exponent >>= 1, base = base * base % modulus) {
-    if ((exponent & 1) != 0) result = result * base % modulus;
+// Calls `visit(id)` for the root and each node under it that is not done yet: operands first, from
+// the left. The path is a list, since a long sum is deeper than the stack.
+template <class IsDone, class Visit>
+void visit_operands_first(const std::vector<Node>& nodes, NodeId root, IsDone is_done,
+                          Visit visit) {
+  for (std::vector path{root}; !path.empty();) {
+    const Node& node = nodes[path.back()];
+    if (has_operand(node.op) && !is_done(node.left)) {
+      path.push_back(node.left);
+    } else if (is_binary(node.op) && !is_done(node.right)) {
+      path.push_back(node.right);
+    } else {
+      visit(path.back());
+      path.pop_back();
+    }
   }
-  return result;
 }
 
 // The value of a node that has operands, from theirs.

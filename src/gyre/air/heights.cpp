@@ -39,6 +39,13 @@ void require_allowed_height(const Table& table, std::optional<uint32_t> log_rows
   }
 }
 
+std::optional<uint32_t> first_fixed_file(const Definition& air, const Table& table) {
+  for (const uint32_t group : table.fixed_groups) {
+    if (!air.fixed_groups[group].has_formulas()) return group;
+  }
+  return std::nullopt;
+}
+
 void require_fixed_height(const Table& table, uint32_t log_rows, const FixedGroup& group,
                           size_t n_fixed_rows) {
   if (n_fixed_rows != n_rows_of(log_rows)) {

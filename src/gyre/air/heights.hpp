@@ -23,6 +23,9 @@ inline uint64_t n_rows_of(std::optional<uint32_t> log_rows) {
 // Refuses a height that the table's `optional`, `rows` or `max_rows` forbids.
 void require_allowed_height(const Table& table, std::optional<uint32_t> log_rows);
 
+// The table's first group of fixed columns that is a file, and so has a height of its own.
+std::optional<uint32_t> first_fixed_file(const Definition& air, const Table& table);
+
 void require_fixed_height(const Table& table, uint32_t log_rows, const FixedGroup& group,
                           size_t n_fixed_rows);
 

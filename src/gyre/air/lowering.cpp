@@ -100,19 +100,10 @@ class Lowering {
     }
   }
 
-  // Operands first, from the left. The path is a list, since a long sum is deeper than the stack.
   NodeId lower(NodeId root) {
-    for (std::vector path{root}; !path.empty();) {
-      const Node& node = written_[path.back()];
-      if (has_operand(node.op) && lowered_[node.left] == kUnvisited) {
-        path.push_back(node.left);
-      } else if (is_binary(node.op) && lowered_[node.right] == kUnvisited) {
-        path.push_back(node.right);
-      } else {
-        lowered_[path.back()] = rewrite(node);
-        path.pop_back();
-      }
-    }
+    visit_operands_first(
+        written_, root, [&](NodeId id) { return lowered_[id] != kUnvisited; },
+        [&](NodeId id) { lowered_[id] = rewrite(written_[id]); });
     return lowered_[root];
   }
 

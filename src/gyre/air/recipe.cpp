@@ -48,10 +48,7 @@ class Scheduler {
     std::vector<Read> of_publics;
     for (const ComputedPublic& own : recipe_.publics) add_reads(own.formula, false, of_publics);
     for (uint32_t column = 0; column < recipe_.n_computed; ++column) wanted_.push_back(column);
-    for (const Read& read : of_publics) {
-      wanted_.push_back(read.value);
-      recipe_.values[read.value].is_kept = true;
-    }
+    for (const Read& read : of_publics) wanted_.push_back(read.value);
     for (size_t n_done = 0; n_done < wanted_.size();) put_in_order(wanted_[n_done++]);
     find_stages();
     find_phases();
@@ -143,17 +140,11 @@ class Scheduler {
   }
 
   void make_passes() {
-    const auto pass_of = [&](uint32_t value) { return 3 * stages_[value] + phases_[value]; };
     std::map<uint32_t, Pass> passes;
     for (const uint32_t value : order_) {
-      Pass& pass = passes[pass_of(value)];
+      Pass& pass = passes[3 * stages_[value] + phases_[value]];
       pass.is_serial = phases_[value] == kSerial;
       pass.values.push_back(value);
-      for (const Read& read : reads_[value]) {
-        if (read.reach != Reach::kOwnRow || pass_of(read.value) != pass_of(value)) {
-          recipe_.values[read.value].is_kept = true;
-        }
-      }
     }
     for (auto& [number, pass] : passes) recipe_.passes.push_back(std::move(pass));
   }
@@ -169,6 +160,22 @@ class Scheduler {
 };
 
 }  // namespace
+
+Instruction instruction_of(const Node& node) {
+  switch (node.op) {
+    case Op::kColumn: return {Operation::kColumn, 0, node.index, node.offset};
+    case Op::kFixed: return {Operation::kFixed, 0, node.index, node.offset};
+    case Op::kPublic: return {Operation::kPublic, 0, node.index};
+    case Op::kFirst: return {Operation::kFirst};
+    case Op::kLast: return {Operation::kLast};
+    case Op::kAdd: return {Operation::kAdd, 2};
+    case Op::kSub: return {Operation::kSubtract, 2};
+    case Op::kMul: return {Operation::kMultiply, 2};
+    case Op::kNeg: return {Operation::kNegate, 1};
+    case Op::kPow: return {Operation::kPower, 1, 0, 0, node.value};
+    default: return {.value = node.value};
+  }
+}
 
 void schedule(TableRecipe& recipe, const std::string& origin, const std::string& table) {
   Scheduler(recipe, {.origin = origin, .table = table}).run();

@@ -6,7 +6,7 @@
 //   formula     Says how to compute a 64-bit integer on each row.
 //   value       A computed column, a word or a let. Only the first is a part of the trace.
 //   recurrence  A value with two formulas: for the first row of each *run*, and for the others.
-//   pass        Values that one sweep over the rows computes.
+//   pass        Values that are computed together, row by row.
 //   input       A file that formulas read, and that is no table of the proof.
 //   source      A column of an input or a table, which formulas read at any row.
 
@@ -70,6 +70,9 @@ struct Instruction {
   uint64_t value = 0;
 };
 
+// Of any node but a let. A computed column stays a column.
+Instruction instruction_of(const Node& node);
+
 // In postfix order.
 using Formula = std::vector<Instruction>;
 
@@ -77,8 +80,7 @@ struct ComputedValue {
   std::string name;
   uint32_t line = 0;
   Formula formula;
-  Formula then;          // Empty unless it is a recurrence.
-  bool is_kept = false;  // Whether it is read on another row or in another pass.
+  Formula then;  // Empty unless it is a recurrence.
 };
 
 struct Pass {

@@ -10,6 +10,7 @@
 
 #include "gyre/api/air.hpp"
 #include "gyre/api/expr.hpp"
+#include "gyre/api/word32.hpp"
 
 namespace gyre {
 namespace detail {
@@ -43,6 +44,7 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
   Expr let(const std::string& name, const Expr& value) const;
   std::vector<Expr> column_array(const std::string& name, size_t size) const;
   std::vector<Expr> public_array(const std::string& name, size_t size) const;
+  std::vector<Expr> let_array(const std::string& name, const std::vector<Expr>& values) const;
 
   // Each of these declares a name whose values Gyre computes: see docs/reference/computed.md.
   Expr compute(const std::string& name, const Expr& formula) const;
@@ -56,6 +58,14 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
                                          const std::vector<Expr>& formulas) const;
   // Makes a computed column or a word a recurrence. Its own formula then starts each run.
   void then(const Expr& value, const Expr& formula) const;
+
+  // The columns of a word that a formula gives. Only the bits get constraints, on every row.
+  Word32 compute_bits(const std::string& name, const Expr& formula) const;
+  Word32 compute_halves(const std::string& name, const Expr& formula) const;
+  // Adds a column for each half's carry, and looks both up on `bus`, which must offer only numbers
+  // below 2^14. The result is the sum modulo 2^32 wherever you constrain it to equal a word whose
+  // halves have 16 bits. Where this table's condition is not 1, the carries are marked free.
+  Word32 carry(const std::string& name, const Word32& sum, const std::string& bus) const;
 
   // The file's `padding`, `least_rows` and `free`.
   void pad(const std::string& column, const Expr& formula) const;
@@ -80,6 +90,7 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
 
   void assert_zero(const Expr& value) const;
   void assert_eq(const Expr& left, const Expr& right) const { assert_zero(left - right); }
+  void assert_eq(const Word32& left, const Word32& right) const;
   void assert_bool(const Expr& value) const { assert_zero(value * (value - 1)); }
 
   // Looks a tuple up. Your constraints must keep the count, times any condition, within `weight`.
@@ -92,6 +103,7 @@ class GYRE_API TableBuilder : public detail::Handle<detail::TableDraft> {
 
  private:
   Expr conditioned(const Expr& value) const;
+  TableBuilder unconditioned() const;
 
   std::optional<Expr> condition_;
   std::optional<uint32_t> batch_;

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,6 +47,20 @@ class GYRE_API Expr {
   std::shared_ptr<detail::ExprNode> node_;
 };
 
+using Exprs = std::vector<Expr>;
+
+// `make(0)`, `make(1)` and so on.
+template <class Make>
+auto array_of(size_t size, Make make) {
+  std::vector<decltype(make(size))> items;
+  items.reserve(size);
+  for (size_t i = 0; i < size; ++i) items.push_back(make(i));
+  return items;
+}
+
+// The number that has these bits, from the lowest. There are from 1 to 30.
+GYRE_API Expr pack(std::span<const Expr> bits);
+
 // Only formulas have these. `/` is the file's `//`.
 GYRE_API Expr operator&(const Expr& left, const Expr& right);
 GYRE_API Expr operator|(const Expr& left, const Expr& right);
@@ -66,6 +81,14 @@ GYRE_API Expr source(const std::string& name);
 
 // Any of the functions, as in `call("rotr32", {word, 7})`.
 GYRE_API Expr call(const std::string& function, const std::vector<Expr>& arguments);
+
+inline Expr select(const Expr& c, const Expr& a, const Expr& b) {
+  return call("select", {c, a, b});
+}
+inline Expr rows(const std::string& owner) { return call("rows", {source(owner)}); }
+inline Expr at(const std::string& column, const Expr& row) {
+  return call("at", {source(column), row});
+}
 
 }  // namespace formula
 }  // namespace gyre

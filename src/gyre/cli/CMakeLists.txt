@@ -5,7 +5,7 @@ add_executable(gyre_program
   commands/batch.cpp commands/devices.cpp commands/inspect.cpp commands/plan.cpp commands/prove.cpp
   commands/timeline.cpp commands/trace.cpp commands/verify.cpp terminal/output.cpp
   bench/bench.cpp bench/bench_batch.cpp bench/fibonacci_workload.cpp bench/poseidon2_workload.cpp
-  bench/reth_workload.cpp bench/vm_workload.cpp bench/workloads.cpp)
+  bench/reth_workload.cpp bench/sha256_workload.cpp bench/vm_workload.cpp bench/workloads.cpp)
 gyre_compile_options(gyre_program)
 gyre_precompile(gyre_program source)
 target_link_libraries(gyre_program
@@ -14,6 +14,12 @@ set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0
   SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(gyre_program PROPERTIES OUTPUT_NAME gyre)
+
+# The workload `sha256` is the example, built in.
+set(sha256_air ${PROJECT_SOURCE_DIR}/examples/sha256/air.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sha256_air})
+file(READ ${sha256_air} sha256_air_json)
+configure_file(bench/sha256_example.hpp.in generated/gyre/cli/sha256_example.hpp @ONLY)
 
 # The workload `vm` is the example, built in.
 set(vm ${PROJECT_SOURCE_DIR}/examples/vm)

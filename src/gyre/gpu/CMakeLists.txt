@@ -7,8 +7,9 @@ target_link_libraries(gyre_asio INTERFACE Threads::Threads)
 gyre_layer(gpu
   SOURCES
     gpu_ops.cpp driver/nvml.cpp driver/platform.cpp jit/jit.cpp jit/pieces.cpp
+    jit/sweep_source.cpp
     ops/blocks.cpp ops/columns.cpp ops/fft.cpp ops/hashing.cpp ops/programs.cpp ops/queue.cpp
-    ops/row_programs.cpp ops/row_sums.cpp ops/stand_in.cpp ops/vectors.cpp
+    ops/row_programs.cpp ops/row_sums.cpp ops/stand_in.cpp ops/sweeps.cpp ops/vectors.cpp
     transfer/peers.cpp transfer/pinned_memory.cpp transfer/staging.cpp transfer/transfers.cpp
     transfer/uploader.cpp
   USES gyre_hal gyre_io Threads::Threads)
@@ -37,9 +38,10 @@ gyre_embed(gyre_gpu embedded_kernel_images ${images})
 
 # Every header that a generated kernel includes. NVRTC is given them from memory.
 set(headers)
-foreach(name kernels/compiled_sum kernels/kernel kernels/tape_frame kernels/totals
+foreach(name kernels/compiled_sum kernels/kernel kernels/sweep kernels/sweep_frame
+    kernels/tape_frame kernels/totals
     math/baby_bear math/field math/instruction math/m31 math/matrix_view math/planes math/portable
-    math/qm31 math/quartic math/row_order math/sumcheck)
+    math/qm31 math/quartic math/row_order math/sumcheck math/sweep_step)
   list(APPEND headers gyre/${name}.hpp ${PROJECT_SOURCE_DIR}/src/gyre/${name}.hpp)
 endforeach()
 gyre_embed(gyre_gpu embedded_kernel_headers ${headers})

@@ -4,7 +4,7 @@
 //
 // - driver/ is the thin layer over CUDA, behind which the tests put a simulator: see driver.hpp.
 // - ops/ turns each operation into launches: see queue.hpp.
-// - jit/ compiles tapes to kernels at run time: see jit.hpp.
+// - jit/ compiles tapes and sweeps to kernels at run time: see jit.hpp.
 // - transfer/ moves data to the GPU, from it and between GPUs: see uploader.hpp.
 //
 // Kernels run in order on the *compute stream*, and a call returns before they finish unless it has
@@ -104,6 +104,7 @@ class GpuOps : public Ops {
   void run(std::span<const ProgramRun> runs) override;
   size_t n_interpreted_pieces() const override { return n_interpreted_pieces_; }
   void write_rows(const RowRun& run) override;
+  std::unique_ptr<air::Sweeper> make_sweeper(const air::Sweeps& sweeps, uint32_t log_rows) override;
 
   void shift_rows(ConstMatrixView sources, uint32_t log_rows, uint32_t first_row, int32_t steps,
                   MatrixView out) override;
@@ -145,6 +146,8 @@ class GpuOps : public Ops {
   void copy_in_order(GpuOps& owner, const uint32_t* from, uint32_t* to, size_t n_words);
 
  private:
+  class CompiledSweeper;
+
   void require_usable_on_device(const TraceView& trace, Field field);
   size_t upload_batch_bytes() const { return within_scratch_limit(options_.upload_batch_bytes); }
   size_t most_slot_bytes() const { return within_scratch_limit(options_.max_slot_bytes); }

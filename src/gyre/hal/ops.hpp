@@ -19,6 +19,7 @@
 #include <string>
 #include <vector>
 
+#include "gyre/air/compute/sweep.hpp"
 #include "gyre/air/traces/trace_view.hpp"
 #include "gyre/base/stage.hpp"
 #include "gyre/hal/circle_ops.hpp"
@@ -177,6 +178,13 @@ class Ops : public CircleOps, public SwirlOps, public Polymorphic {
 
   // Row programs. A row that faults goes on, and a read outside an array gives it 0.
   virtual void write_rows(const RowRun& run) = 0;
+
+  // Sweeps, on tables of up to 2^log_rows rows. It returns null if they are the host's to
+  // interpret. They and the Ops must outlive the sweeper.
+  virtual std::unique_ptr<air::Sweeper> make_sweeper(const air::Sweeps& /*sweeps*/,
+                                                     uint32_t /*log_rows*/) {
+    return nullptr;
+  }
 
  protected:
   size_t within_scratch_limit(size_t bytes) const {

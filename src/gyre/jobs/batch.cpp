@@ -5,6 +5,7 @@
 #include "gyre/base/host_limits.hpp"
 #include "gyre/jobs/device_worker.hpp"
 #include "gyre/jobs/dispatcher.hpp"
+#include "gyre/runtime/prover.hpp"
 
 namespace gyre {
 
@@ -63,7 +64,7 @@ BatchResult prove_batch(const Workers& workers, std::span<const BatchJob> jobs,
       result.faults = std::move(ending.faults);
       if (options.on_result) options.on_result(result);
     };
-    dispatcher.submit({jobs::bytes_of(jobs[i].traces), run, in_order.reserve(report)});
+    dispatcher.submit({runtime::bytes_of(jobs[i].traces), run, in_order.reserve(report)});
   }
   in_order.finish();
   BatchReport report = dispatcher.finish();

@@ -14,6 +14,7 @@
 namespace gyre::jobs {
 namespace {
 
+using runtime::bytes_of;
 using runtime::UncheckedResult;
 
 void require_portable(const Traces& traces, const ProveOptions& options) {
@@ -26,6 +27,16 @@ void require_portable(const Traces& traces, const ProveOptions& options) {
                  quote(name));
     }
   }
+}
+
+// Those of computed traces that are worth a GPU's time. The host computes smaller ones while the
+// lanes prove other jobs.
+std::optional<Traces> large_shapes(const Air& air, const Traces& traces,
+                                   const ProveOptions& options) {
+  constexpr size_t kLeastBytes = size_t{16} << 20;
+  if (!protocol::computes_traces(state_of(air), options)) return std::nullopt;
+  Traces shapes = protocol::outline(air, traces, options).traces;
+  return bytes_of(shapes) >= kLeastBytes ? std::optional(std::move(shapes)) : std::nullopt;
 }
 
 size_t room_in(Lane& lane) {
@@ -48,13 +59,6 @@ class Holding : public Immovable {
 
 }  // namespace
 
-size_t bytes_of(const Traces& traces) {
-  size_t n_cells = 0;
-  for (const auto& [name, trace] : traces.tables)
-    n_cells += trace.view.n_rows * trace.view.n_columns;
-  return n_cells * sizeof(uint32_t);
-}
-
 // One thread does all the work that takes many cores, in the order of asking. Uploads then take
 // turns at the link's full speed, and there is one OpenMP team: with more threads than cores,
 // OpenMP sleeps at every barrier.
@@ -73,6 +77,8 @@ struct DeviceWorker::Job {
   const Traces& traces;
   ProveOptions options;
   ReadingTurn turn;
+  // If the lane is to compute the traces: what from. `traces` then has only their shapes.
+  const Traces* inputs = nullptr;
 };
 
 DeviceWorker::DeviceWorker(const WorkerSpec& spec, const DeviceOptions& options)
@@ -118,6 +124,7 @@ UncheckedResult DeviceWorker::prove_on_device(Job& job) {
   const auto need_in = [&](Lane& lane, size_t enough_bytes) {
     const size_t trace_bytes = bytes_of(job.traces);
     const Prover prover = prover_in(lane, job);
+    if (job.inputs != nullptr) runtime::outline_traces(state_of(prover), *job.inputs, job.options);
     const runtime::Task task = runtime::task_of(state_of(prover), job.traces, job.options);
     return trace_bytes + runtime::peak_bytes(state_of(lane.device()), task,
                                              enough_bytes - std::min(enough_bytes, trace_bytes));
@@ -129,7 +136,8 @@ UncheckedResult DeviceWorker::prove_on_device(Job& job) {
         in_stage(Stage::kOpeningDevice, {}, [&, &own = *lane] { return room_in(own); });
     if (need_in(*lane, room_bytes) <= room_bytes) job.turn.unlock();
   }
-  return is_alone ? prove_alone(*lane, job) : prove_beside_others(*lane, job);
+  return is_alone || job.inputs != nullptr ? prove_alone(*lane, job)
+                                           : prove_beside_others(*lane, job);
 }
 
 // The traces go up whole before the proof starts, so that the upload overlaps other lanes' proofs.
@@ -168,7 +176,8 @@ UncheckedResult DeviceWorker::prove_alone(Lane& lane, const Job& job) {
   const auto prove_with = [&](const ResourceShare& given) {
     const ScopedShare share(given);
     const Prover prover = prover_in(lane, job);
-    return runtime::prove_unchecked(state_of(prover), job.traces, job.options);
+    const Traces& traces = job.inputs != nullptr ? *job.inputs : job.traces;
+    return runtime::prove_unchecked(state_of(prover), traces, job.options);
   };
   return feeder_->run([&] {
     try {
@@ -186,13 +195,15 @@ UncheckedResult DeviceWorker::prove_alone(Lane& lane, const Job& job) {
 ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const ProveOptions& options,
                                 ReadingTurn turn) {
   require_portable(traces, options);
+  const std::optional<Traces> shapes =
+      spec_.traits.is_cpu ? std::nullopt : large_shapes(air, traces, options);
   const protocol::Completed whole = [&] {
+    if (shapes) return protocol::Completed{air, *shapes};
     const ScopedShare share(share_now());
     return protocol::complete(air, traces, options);
   }();
-  const Holding holding(held_trace_bytes_, bytes_of(whole.traces));
-  Job job{whole.air, whole.traces, options};
-  job.turn = std::move(turn);
+  const Holding holding(held_trace_bytes_, bytes_of(shapes ? traces : whole.traces));
+  Job job{whole.air, whole.traces, options, std::move(turn), shapes ? &traces : nullptr};
   // For a fault between the prover's own stages.
   std::string stage(stage_name(Stage::kOpeningDevice));
   job.options.on_stage = [&](std::string_view begun) {

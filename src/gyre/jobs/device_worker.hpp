@@ -13,8 +13,6 @@ struct UncheckedResult;
 
 namespace gyre::jobs {
 
-size_t bytes_of(const Traces& traces);
-
 // The worker that has the device in this process. Several threads call it at once, and their jobs
 // overlap: one is uploaded while others are proved, and each is verified after it has left its
 // lane.

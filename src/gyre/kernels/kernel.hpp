@@ -44,6 +44,15 @@ GYRE_DEVICE void atomic_min(uint64_t* least, uint64_t value) {
   atomicMin(reinterpret_cast<unsigned long long*>(least), value);
 }
 
+GYRE_DEVICE void atomic_max(uint64_t* most, uint64_t value) {
+  atomicMax(reinterpret_cast<unsigned long long*>(most), value);
+}
+
+// Sets the word if it is 0, and returns what it was.
+GYRE_DEVICE uint64_t atomic_claim(uint64_t* word, uint64_t value) {
+  return atomicCAS(reinterpret_cast<unsigned long long*>(word), 0, value);
+}
+
 // Adds 1 to the counter. Of a warp's threads that pass the same, one adds for all, since additions
 // to one word take turns.
 GYRE_DEVICE void count_together(uint32_t* counter) {
@@ -52,8 +61,19 @@ GYRE_DEVICE void count_together(uint32_t* counter) {
   if (__ffs(alike) - 1 == threadIdx.x % 32) atomicAdd(counter, __popc(alike));
 }
 
+// The same for any term.
+GYRE_DEVICE void add_together(uint64_t* sum, uint32_t term) {
+  const uint32_t active = __activemask();
+  const uint32_t alike = __match_any_sync(active, reinterpret_cast<unsigned long long>(sum)) &
+                         __match_any_sync(active, term);
+  if (__ffs(alike) - 1 == threadIdx.x % 32) atomic_add(sum, uint64_t{term} * __popc(alike));
+}
+
 // For global memory that this launch does not write.
-GYRE_DEVICE uint32_t load_read_only(const uint32_t* from) { return __ldg(from); }
+template <class Word>
+GYRE_DEVICE Word load_read_only(const Word* from) {
+  return __ldg(from);
+}
 
 GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 
@@ -85,8 +105,18 @@ inline void atomic_add(uint64_t* sum, uint64_t term) { *sum += term; }
 inline void atomic_min(uint64_t* least, uint64_t value) {
   *least = value < *least ? value : *least;
 }
+inline void atomic_max(uint64_t* most, uint64_t value) { *most = value > *most ? value : *most; }
+inline uint64_t atomic_claim(uint64_t* word, uint64_t value) {
+  const uint64_t found = *word;
+  if (found == 0) *word = value;
+  return found;
+}
 inline void count_together(uint32_t* counter) { ++*counter; }
-inline uint32_t load_read_only(const uint32_t* from) { return *from; }
+inline void add_together(uint64_t* sum, uint32_t term) { *sum += term; }
+template <class Word>
+Word load_read_only(const Word* from) {
+  return *from;
+}
 
 #endif
 

@@ -31,6 +31,15 @@ GYRE_HD constexpr uint32_t modulus_of(Field field) {
   return field == Field::kM31 ? M31::kModulus : BabyBear::kModulus;
 }
 
+// The base is below the modulus, which is below 2^32.
+GYRE_HD constexpr uint64_t power_modulo(uint64_t base, uint64_t exponent, uint64_t modulus) {
+  uint64_t result = 1;
+  for (; exponent != 0; exponent >>= 1, base = base * base % modulus) {
+    if ((exponent & 1) != 0) result = result * base % modulus;
+  }
+  return result;
+}
+
 // The word that stands for an integer below the modulus.
 GYRE_HD constexpr uint32_t word_of(Field field, uint32_t integer) {
   return field == Field::kM31 ? integer : BabyBear::from(integer).value;

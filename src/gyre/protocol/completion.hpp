@@ -2,6 +2,7 @@
 
 // From a caller's traces to *whole* ones, which are padded and have every column of the plain AIR.
 
+#include "gyre/air/compute/sweep.hpp"
 #include "gyre/protocol/proof_system.hpp"
 
 namespace gyre::protocol {
@@ -13,11 +14,18 @@ struct Completed {
 
 // Whether `complete` has anything to compute.
 bool computes_traces(const AirState& air, std::optional<air::Degrees> limits);
+bool computes_traces(const AirState& air, const ProveOptions& options);
+
+// Learns the outline of the whole traces, and how many bytes computing them takes besides. Returns
+// a sweeper for that AIR's sweeps, in whose memory the traces will be, or null for the host's.
+using ChooseSweeper = std::function<air::Sweeper*(const Completed& outline, size_t scratch_bytes)>;
 
 // Without limits nothing is lowered.
-Completed complete(const Air& air, const Traces& traces, std::optional<air::Degrees> limits);
+Completed complete(const Air& air, const Traces& traces, std::optional<air::Degrees> limits,
+                   const ChooseSweeper& choose = {});
 // For a proof with these options.
-Completed complete(const Air& air, const Traces& traces, const ProveOptions& options);
+Completed complete(const Air& air, const Traces& traces, const ProveOptions& options,
+                   const ChooseSweeper& choose = {});
 
 // The same with only the shapes: no cell may be read. A table whose height the AIR gives needs no
 // trace, and no computed public value is right.

@@ -19,7 +19,7 @@ namespace {
 
 uint32_t log_rows_of_trace(const AirState& air, const air::Table& table, const Trace& trace,
                            const HeightRule& rule) {
-  return blaming(trace.origin.empty() ? "the trace of " + quote(table.name) : trace.origin, [&] {
+  return blaming(origin_of(trace, table.name), [&] {
     if (trace.view.n_columns != table.columns.size()) {
       fail_input("the trace has {} columns, but table {} has {}", trace.view.n_columns,
                  quote(table.name), table.columns.size());
@@ -47,14 +47,23 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
   return static_cast<uint32_t>(std::countr_zero(n_rows));
 }
 
+}  // namespace
+
+const Trace* find_trace(const Traces& traces, const std::string& name) {
+  const auto found = traces.tables.find(name);
+  return found == traces.tables.end() ? nullptr : &found->second;
+}
+
+std::string origin_of(const Trace& trace, const std::string& name) {
+  return trace.origin.empty() ? "the trace of " + quote(name) : trace.origin;
+}
+
 void require_fixed_heights(const AirState& air, const air::Table& table, uint32_t log_rows) {
   for (const uint32_t group : table.fixed_groups) {
     air::require_fixed_height(table, log_rows, air.definition.fixed_groups[group],
                               air.n_fixed_rows(group));
   }
 }
-
-}  // namespace
 
 size_t table_named(const air::Definition& air, const std::string& name) {
   const auto table = std::ranges::find(air.tables, name, &air::Table::name);

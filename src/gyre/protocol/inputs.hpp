@@ -29,6 +29,13 @@ std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicVal
 void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key);
 
 // The index of a table that a caller named.
+// Null if there is none.
+const Trace* find_trace(const Traces& traces, const std::string& name);
+// What messages call it.
+std::string origin_of(const Trace& trace, const std::string& name);
+
+void require_fixed_heights(const AirState& air, const air::Table& table, uint32_t log_rows);
+
 size_t table_named(const air::Definition& air, const std::string& name);
 
 }  // namespace gyre::protocol

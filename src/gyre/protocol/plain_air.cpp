@@ -12,11 +12,8 @@ bool lacks_height(const air::FixedGroup& group) { return group.has_formulas() &&
 
 // A SWIRL key commits to an absent table's fixed columns too.
 uint32_t log_rows_when_absent(const AirState& air, const air::Table& table) {
-  for (const uint32_t group : table.fixed_groups) {
-    if (air.definition.fixed_groups[group].has_formulas()) continue;
-    return static_cast<uint32_t>(std::countr_zero(air.n_fixed_rows(group)));
-  }
-  return 0;
+  const std::optional<uint32_t> file = air::first_fixed_file(air.definition, table);
+  return file ? static_cast<uint32_t>(std::countr_zero(air.n_fixed_rows(*file))) : 0;
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ io::HostTable computed_group(const air::Definition& air, uint32_t group, Field f
   }
   io::HostTable table = io::allocate_table(n_rows, columns.size(), owner);
   for (size_t i = 0; i < columns.size(); ++i) {
-    air::compute_from_row(columns[i], field, table.column(i));
+    air::compute_fixed(columns[i], field, table.column(i));
   }
   return table;
 }
@@ -111,6 +111,12 @@ const io::HostTable& AirState::fixed_group(uint32_t group) const {
 size_t AirState::n_fixed_rows(uint32_t group) const {
   const air::FixedGroup& own = definition.fixed_groups[group];
   return own.has_formulas() ? n_formula_rows(definition, own) : fixed_group(group).n_rows();
+}
+
+const air::Sweeps& AirState::sweeps() const {
+  const std::scoped_lock lock(mutex_);
+  if (!sweeps_) sweeps_ = std::make_shared<air::Sweeps>(air::sweeps_of(definition, field()));
+  return *sweeps_;
 }
 
 Air AirState::derived(const std::vector<uint32_t>& key,

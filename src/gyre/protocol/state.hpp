@@ -12,6 +12,10 @@
 #include "gyre/math/field.hpp"
 
 namespace gyre {
+namespace air {
+struct Sweeps;
+}
+
 namespace protocol {
 
 class ProofSystem;
@@ -56,6 +60,9 @@ struct AirState {
   // Its height, for which formulas need not be computed.
   size_t n_fixed_rows(uint32_t group) const;
 
+  // Of a plain AIR. They are made on first use.
+  const air::Sweeps& sweeps() const;
+
   // One of the latest few plain AIRs, so that a prover keeps its setup.
   Air derived(const std::vector<uint32_t>& key, const std::function<air::Definition()>& make) const;
 
@@ -68,6 +75,7 @@ struct AirState {
   std::shared_ptr<FixedGroups> of_files_ = std::make_shared<FixedGroups>();
   mutable FixedGroups of_formulas_;
   mutable std::mutex mutex_;
+  mutable std::shared_ptr<const air::Sweeps> sweeps_;
   mutable Lru<std::vector<uint32_t>, Air> derived_{8};
 };
 

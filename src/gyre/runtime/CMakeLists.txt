@@ -1,6 +1,6 @@
 gyre_layer(runtime
   SOURCES
-    buffers.cpp device.cpp device_pool.cpp forecast.cpp planner.cpp
+    buffers.cpp completion.cpp device.cpp device_pool.cpp forecast.cpp planner.cpp
     prover.cpp ranks.cpp traces.cpp witness.cpp
     devices/choice.cpp devices/devices.cpp devices/peers.cpp
     devices/team.cpp devices/topology.cpp

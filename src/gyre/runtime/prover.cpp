@@ -31,13 +31,6 @@ UncheckedProof make_proof(ProverState& prover, const Job& job) {
   return made;
 }
 
-std::vector<std::string> self_check(const UncheckedProof& made, const detail::AirState& air,
-                                    const Traces& traces, const ProveOptions& options,
-                                    const protocol::Download& download = {}) {
-  require_verified([&] { made.verify(made.proof.bytes()); });
-  return protocol::require_integer_balance(air, traces, options, download);
-}
-
 // Keys and cached columns are made from the heights alone, so the public values may be missing.
 Traces with_zero_public_values(const detail::AirState& air, Traces traces) {
   traces.public_values.clear();
@@ -45,28 +38,7 @@ Traces with_zero_public_values(const detail::AirState& air, Traces traces) {
   return traces;
 }
 
-Traces adopt(ProverState& prover, protocol::Completed completed) {
-  if (&state_of(completed.air) != &state_of(prover.air)) {
-    prover.prover = prover.driver.make_prover();
-    prover.planned_shape.reset();
-    prover.air = completed.air;
-  }
-  return std::move(completed.traces);
-}
-
 }  // namespace
-
-Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
-                    const ProveOptions& options) {
-  const detail::AirState& air = state_of(prover.written);
-  const air::Degrees limits = air.system.degree_limits(air, options);
-  if (protocol::computes_traces(air, limits)) ranks.begin_stage(Stage::kWitness);
-  return adopt(prover, protocol::complete(prover.written, traces, limits));
-}
-
-Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options) {
-  return adopt(prover, protocol::outline(prover.written, traces, options));
-}
 
 ProveOptions without_cached_columns(ProveOptions options) {
   options.cached.clear();
@@ -123,7 +95,9 @@ ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions&
     std::vector<std::string> warnings;
     if (options.self_check) {
       job.ranks.begin_stage(Stage::kSelfCheck);
-      warnings = self_check(made, job.air, job.traces, options, download_from(job));
+      require_verified([&] { made.verify(made.proof.bytes()); });
+      warnings =
+          protocol::require_integer_balance(job.air, job.traces, options, download_from(job));
     }
     ProveReport report = job.ranks.report();
     report.warnings = std::move(warnings);
@@ -136,10 +110,17 @@ UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
   return run_job(prover, traces, options, [&](const Job& job) {
     const UncheckedProof made = make_proof(prover, job);
     const ProveOptions read{.key = options.key, .cached = options.cached};
-    ProveResult result{made.proof, job.ranks.report()};
-    return UncheckedResult{std::move(result), [made, air = prover.air, read](const Traces& given) {
-                             return self_check(made, state_of(air), given, read);
-                           }};
+    // Computed traces end with this call.
+    std::optional<std::vector<std::string>> warnings;
+    if (protocol::computes_traces(state_of(prover.written), options)) {
+      warnings = protocol::require_integer_balance(job.air, job.traces, read, download_from(job));
+    }
+    const auto check = [made, air = prover.air, read, warnings](const Traces& given) {
+      require_verified([&] { made.verify(made.proof.bytes()); });
+      return warnings ? *warnings
+                      : protocol::require_integer_balance(state_of(air), given, read, {});
+    };
+    return UncheckedResult{{made.proof, job.ranks.report()}, check};
   });
 }
 

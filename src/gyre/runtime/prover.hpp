@@ -13,6 +13,7 @@ struct detail::ProverState {
   const runtime::Driver& driver;
   Air air = written;  // The plain one of the latest call, which `prover` has its setup for.
   std::unique_ptr<runtime::AirProver> prover = driver.make_prover();
+  std::unique_ptr<air::Sweeper> sweeper;  // The device's, for that AIR. It may be null.
 
   // The latest plan. The setup was made under it and is still on the device, so it holds for as
   // long as the shape does.
@@ -25,7 +26,7 @@ namespace runtime {
 using detail::ProverState;
 
 // Both give the prover the plain AIR of these traces and options, and return that AIR's traces: see
-// protocol/completion.hpp.
+// protocol/completion.hpp. Whole ones that the device has computed are in its memory.
 Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
                     const ProveOptions& options);
 Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options);
@@ -42,12 +43,12 @@ auto run_job(ProverState& prover, const Traces& traces, const ProveOptions& opti
 struct UncheckedResult {
   ProveResult result;
   // Verifies the proof, and checks that the buses balance over the integers. Returns the warnings
-  // about counts. It takes the traces in host memory, and needs no device.
+  // about counts. It takes the given traces in host memory, and needs no device.
   std::function<std::vector<std::string>(const Traces& traces)> self_check;
 };
 
 ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options);
-// For a caller that frees the device first, and runs the self-check later. It takes whole traces.
+// For a caller that frees the device first, and runs the self-check later.
 UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
                                 const ProveOptions& options);
 
@@ -68,6 +69,8 @@ Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& opti
 void plan_proof(ProverState& prover, const Job& job);
 // For work that is only a part of that proof: takes the leanest if the whole would not fit.
 void plan_part_of_proof(ProverState& prover, const Job& job);
+
+size_t bytes_of(const Traces& traces);
 
 // A copy in host memory of a trace that is on the device.
 Trace downloaded(const Device& device, const protocol::ProofSystem& system, const TraceView& trace);

@@ -60,6 +60,13 @@ Traces upload_all(const Device& device, const Air& air, Traces traces, bool is_v
 
 }  // namespace
 
+size_t runtime::bytes_of(const Traces& traces) {
+  size_t n_cells = 0;
+  for (const auto& [name, trace] : traces.tables)
+    n_cells += trace.view.n_rows * trace.view.n_columns;
+  return n_cells * sizeof(uint32_t);
+}
+
 Traces upload_traces(const Device& device, const Air& air, const Traces& traces) {
   protocol::require_whole_traces(state_of(air), "upload_traces");
   return upload_all(device, air, traces, false);

@@ -95,6 +95,18 @@ std::vector<Expr> roots_of(const TableDraft& table) {
   return roots;
 }
 
+// The elements of an array come one after another, and go in one list.
+void append_let(Json& lets, const std::string& name, const std::string& text) {
+  const std::string base = name.substr(0, name.find('['));
+  if (name == base + "[0]") return append_member(lets, base, Json::array({text}));
+  const auto latest = lets.empty() ? lets.end() : std::prev(lets.end());
+  if (latest != lets.end() && latest->is_array() &&
+      name == fmt::format("{}[{}]", latest.key(), latest->size())) {
+    return latest->push_back(text);
+  }
+  append_member(lets, name, text);
+}
+
 Json lookup_json(const LookupDraft& lookup, const ExprWriter& writer) {
   Json json;
   if (!lookup.name.empty()) json["name"] = lookup.name;
@@ -117,7 +129,7 @@ Json table_json(const TableDraft& table) {
     }
   });
   Json json = table.json;
-  for (const auto& [name, value] : table.lets) append_member(json["let"], name, writer.text(value));
+  for (const auto& [name, value] : table.lets) append_let(json["let"], name, writer.text(value));
   for (const auto& [name, text] : writer.lets()) append_member(json["let"], name, text);
   const std::vector<Expr> formulas = map_vector(table.formulas, &PlacedExpr::value);
   const ExprWriter formula_writer(table.name, formulas, {});

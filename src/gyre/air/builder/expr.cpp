@@ -82,6 +82,16 @@ Expr operator*(const Expr& left, const Expr& right) {
   return ExprNode::operation(Precedence::kProduct, &left, " * ", &right);
 }
 
+Expr pack(std::span<const Expr> bits) {
+  constexpr size_t kMostBits = 30;
+  if (bits.empty() || bits.size() > kMostBits) {
+    fail_input("pack takes from 1 to {} bits, not {}", kMostBits, bits.size());
+  }
+  Expr sum = bits.front();
+  for (size_t i = 1; i < bits.size(); ++i) sum += (1U << i) * bits[i];
+  return sum;
+}
+
 Expr operator&(const Expr& left, const Expr& right) {
   return ExprNode::operation(Precedence::kMask, &left, " & ", &right);
 }

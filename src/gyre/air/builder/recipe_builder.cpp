@@ -83,6 +83,11 @@ std::vector<Expr> TableBuilder::public_array(const std::string& name, size_t siz
   return declare_array(state_of(*this), "public", name, size);
 }
 
+std::vector<Expr> TableBuilder::let_array(const std::string& name,
+                                          const std::vector<Expr>& values) const {
+  return array_of(values.size(), [&](size_t i) { return let(element_name(name, i), values[i]); });
+}
+
 Expr TableBuilder::compute(const std::string& name, const Expr& formula) const {
   return define_one(state_of(*this), "computed", name, formula);
 }

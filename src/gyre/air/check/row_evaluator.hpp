@@ -10,6 +10,7 @@
 
 #include "gyre/air/definition.hpp"
 #include "gyre/math/row_order.hpp"
+#include "gyre/math/sweep_step.hpp"
 
 namespace gyre::air {
 
@@ -54,11 +55,7 @@ struct Fingerprint {
     hash = kSeed + bus * 0x9e3779b97f4a7c15;
   }
 
-  void add(uint64_t value) {
-    hash = (hash ^ value) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
-    hash ^= hash >> 29;
-  }
+  void add(uint64_t value) { hash = sweep::mix(hash, value); }
 };
 
 // Holds every node's value on one tile of rows, in execution order, as an integer below the

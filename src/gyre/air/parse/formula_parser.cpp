@@ -253,17 +253,12 @@ Formula read_formula(const Value& value, const FormulaScope& scope, Draft& draft
 
 Instruction instruction_for(Scope::Symbol symbol, int32_t offset, const FormulaScope& scope) {
   const uint32_t index = symbol.index;
-  switch (symbol.op) {
-    case Op::kFirst: return {kFirst};
-    case Op::kLast: return {kLast};
-    case Op::kPublic: return {kPublic, 0, index};
-    case Op::kFixed: return {kFixed, 0, index, offset};
-    case Op::kLet: return {kValue, 0, scope.first_let + index, offset};
-    case Scope::kWord: return {kValue, 0, index, offset};
-    default:
-      if (index < scope.n_supplied) return {kColumn, 0, index, offset};
-      return {kValue, 0, index - scope.n_supplied, offset};
+  if (symbol.op == Op::kLet) return {kValue, 0, scope.first_let + index, offset};
+  if (symbol.op == Scope::kWord) return {kValue, 0, index, offset};
+  if (symbol.op == Op::kColumn && index >= scope.n_supplied) {
+    return {kValue, 0, index - scope.n_supplied, offset};
   }
+  return instruction_of({.op = symbol.op, .index = index, .offset = offset});
 }
 
 }  // namespace gyre::air

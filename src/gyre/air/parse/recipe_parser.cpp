@@ -27,20 +27,11 @@ ComputedValue read_value(const Declared& declared, const FormulaScope& scope, Dr
 }
 
 Instruction instruction_of(const Node& node, const Table& table, const FormulaScope& scope) {
-  switch (node.op) {
-    case Op::kInteger: return {.value = node.value};
-    case Op::kAdd: return {Operation::kAdd, 2};
-    case Op::kSub: return {Operation::kSubtract, 2};
-    case Op::kMul: return {Operation::kMultiply, 2};
-    case Op::kNeg: return {Operation::kNegate, 1};
-    case Op::kPow: return {Operation::kPower, 1, 0, 0, node.value};
-    case Op::kLet: {
-      const Let& let = table.lets[node.index];
-      return instruction_for({Op::kLet, let.offset == 0 ? node.index : let.original}, let.offset,
-                             scope);
-    }
-    default: return instruction_for({node.op, node.index}, node.offset, scope);
-  }
+  if (node.op == Op::kColumn) return instruction_for({node.op, node.index}, node.offset, scope);
+  if (node.op != Op::kLet) return air::instruction_of(node);
+  const Let& let = table.lets[node.index];
+  return instruction_for({Op::kLet, let.offset == 0 ? node.index : let.original}, let.offset,
+                         scope);
 }
 
 ComputedValue value_of(const Let& let, const Table& table, const FormulaScope& scope) {

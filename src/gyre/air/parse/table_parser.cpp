@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "gyre/air/heights.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {
@@ -263,11 +264,7 @@ class TableParser {
     if (table_.optional) {
       object_.fail("an optional table needs columns, since its trace says whether it is present");
     }
-    const auto is_file = [&](uint32_t group) {
-      return !draft_.air.fixed_groups[group].has_formulas();
-    };
-    if (!table_.log_rows && std::ranges::none_of(table_.fixed_groups, is_file) &&
-        !object_.find("least_rows")) {
+    if (!table_.log_rows && !first_fixed_file(draft_.air, table_) && !object_.find("least_rows")) {
       object_.fail(
           "a table without 'columns' needs 'rows', 'least_rows' or a file in 'fixed' to give its "
           "height");

@@ -69,6 +69,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"fibonacci-large", Protocol::kCircle, of_size<fibonacci_workload>, 24},
     {"fibonacci-host", Protocol::kCircle, of_size<fibonacci_workload>, 22, true},
     {"poseidon2", Protocol::kCircle, of_size<poseidon2_workload>, 20},
+    {"sha256", Protocol::kCircle, of_size<sha256_workload>, 20, true},
     {"reth", Protocol::kSwirl, reth_segment, kRethLogRows},
     {"keccak", Protocol::kSwirl, keccak_inputs, 17},
     {"files", Protocol::kSwirl, exported_inputs, 17},
@@ -276,7 +277,7 @@ void time_workload(const BenchArguments& arguments, const Benchmark& benchmark, 
   Traces& traces = workload.traces;
   int log_tallest = 0;
   for (const auto& [name, trace] : traces.tables) {
-    log_tallest = std::max(log_tallest, std::countr_zero(trace.view.n_rows));
+    log_tallest = std::max(log_tallest, std::countr_zero(std::bit_ceil(trace.view.n_rows)));
   }
   double upload_ms = 0;
   if (start_in == "pinned") pin(device, traces);
@@ -353,8 +354,8 @@ bool run_bench(const BenchArguments& arguments) {
 void declare_bench(Flags& flags) {
   BenchArguments& arguments = flags.bind(run_bench);
   flags.required("WORKLOAD", "", arguments.operand,
-                 "fibonacci, fibonacci-small, fibonacci-large, fibonacci-host, poseidon2, reth, "
-                 "keccak, vm or files");
+                 "fibonacci, fibonacci-small, fibonacci-large, fibonacci-host, poseidon2, sha256, "
+                 "reth, keccak, vm or files");
   flags.number("--log-rows", arguments.log_rows, "Log height of the tallest table");
   flags.number("--repeats", arguments.repeats, "Warm runs to take the median of (5)");
   flags.text("--start-in", "MEMORY", arguments.start_in,

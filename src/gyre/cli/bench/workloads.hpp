@@ -57,6 +57,7 @@ void pin(const Device& device, Traces& traces);
 
 Workload fibonacci_workload(uint32_t log_rows);
 Workload poseidon2_workload(uint32_t log_rows);
+Workload sha256_workload(uint32_t log_rows);
 Workload vm_workload(uint32_t log_rows);
 // Reads what `openvm-cpu-bench keccak --write-inputs` or gyre-openvm's `export` wrote.
 Workload files_workload(const std::filesystem::path& folder);

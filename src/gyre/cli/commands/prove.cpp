@@ -1,5 +1,6 @@
 // `gyre prove` and `gyre key`.
 
+#include "gyre/air/heights.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
@@ -30,8 +31,7 @@ struct Inputs {
 
 void require_stated_heights(const air::Definition& air) {
   for (const air::Table& table : air.tables) {
-    const auto is_file = [&](uint32_t group) { return !air.fixed_groups[group].has_formulas(); };
-    if (table.optional || !(table.log_rows || std::ranges::any_of(table.fixed_groups, is_file))) {
+    if (table.optional || !(table.log_rows || air::first_fixed_file(air, table))) {
       fail_input("give the traces too: only they say how many rows table {} has",
                  quote(table.name));
     }
@@ -88,7 +88,8 @@ bool run_prove(const ProveArguments& arguments) {
   jobs::write_output(output, result.proof.bytes());
   if (arguments.timeline) jobs::write_output(*arguments.timeline, timeline.finish(result.report));
   if (const size_t count = result.report.n_interpreted_pieces; count > 0) {
-    log(fmt::format("{} pieces of constraints were interpreted, for want of compiled code", count));
+    log(fmt::format(
+        "{} pieces of constraints or formulas were interpreted, for want of compiled code", count));
   }
   for (const std::string& warning : protocol::warnings_about(state_of(air), inputs.options.key)) {
     log("warning: " + warning);
