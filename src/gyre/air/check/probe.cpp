@@ -7,7 +7,6 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/check/repair.hpp"
-#include "gyre/air/expressions.hpp"
 #include "gyre/air/heights.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
@@ -77,39 +76,12 @@ class Probe {
     return findings_.size() > kMostFindings || variations_.work() >= most_work_;
   }
 
-  // Whether it says only how often a row is offered.
-  bool is_multiplicity(uint32_t table, uint32_t column) const {
-    return std::ranges::all_of(variations_.readers(table, column), [&](Variations::Link reader) {
-      const Lookup* lookup = variations_.lookup_at({0, table, reader.index});
-      return lookup != nullptr && lookup->weight == 0 &&
-             counts_by_.contains({table, reader.index, column});
-    });
-  }
-
-  void find_counts(uint32_t table) {
-    const Table& own = variations_.table(table);
-    for (size_t k = 0; k < own.lookups.size(); ++k) {
-      const auto rule = static_cast<uint32_t>(own.constraints.size() + k);
-      std::set<NodeId> seen;
-      for (std::vector pending{own.lookups[k].count.root}; !pending.empty();) {
-        const NodeId id = pending.back();
-        const Node& node = own.nodes[id];
-        pending.pop_back();
-        if (!seen.insert(id).second) continue;
-        if (node.op == Op::kColumn) counts_by_.insert({table, rule, node.index});
-        if (has_operand(node.op)) pending.push_back(node.left);
-        if (is_binary(node.op)) pending.push_back(node.right);
-      }
-    }
-  }
-
   void add_questions(uint32_t table) {
-    find_counts(table);
     const auto n_columns = static_cast<uint32_t>(variations_.table(table).columns.size());
     std::vector<bool> is_skipped(n_columns);  // Those that nothing reads have their warning.
     std::set<uint32_t> open_offers;           // Rules whose counts are the prover's to choose.
     for (uint32_t column = 0; column < n_columns; ++column) {
-      is_skipped[column] = is_multiplicity(table, column);
+      is_skipped[column] = variations_.is_multiplicity(table, column);
       if (!is_skipped[column]) continue;
       for (const auto reader : variations_.readers(table, column)) open_offers.insert(reader.index);
     }
@@ -118,7 +90,7 @@ class Probe {
       for (const Variations::Link reader : variations_.readers(table, column)) {
         const Lookup* lookup = variations_.lookup_at({0, table, reader.index});
         if (lookup == nullptr) continue;
-        if (lookup->weight != 0 && counts_by_.contains({table, reader.index, column})) {
+        if (lookup->weight != 0 && variations_.counts_by({0, table, reader.index}, column)) {
           questions_.push_back({Fault::kUnboundedCount, table, column, reader});
         } else if (open_offers.contains(reader.index)) {
           questions_.push_back({Fault::kChosenOffer, table, column, reader});
@@ -189,7 +161,7 @@ class Probe {
       if (cell.is_public()) {
         names.insert(names.begin(),
                      "the public value " + quote(variations_.witness().air->publics[cell.column]));
-      } else if (cell != origin && !is_multiplicity(cell.table, cell.column)) {
+      } else if (cell != origin && !variations_.is_multiplicity(cell.table, cell.column)) {
         const std::string name = quote(variations_.table(cell.table).columns[cell.column]);
         if (std::ranges::count(names, name) == 0) names.push_back(name);
       }
@@ -228,7 +200,6 @@ class Probe {
 
   Variations variations_;
   Repairer repairer_;
-  std::set<std::array<uint32_t, 3>> counts_by_;  // A table, a rule, and a column of its count.
   std::vector<Question> questions_;
   std::vector<std::vector<uint32_t>> rows_;  // By table.
   uint64_t most_work_ = 0;

@@ -66,10 +66,11 @@ void Variations::list_rules(uint32_t index) {
     listed.freedoms.emplace(own.freedoms[i].column, i);
   }
   std::vector<size_t> marks(own.nodes.size());
+  size_t n_walks = 0;
   size_t n_listed = 0;
   for (const std::vector<NodeId>& roots : roots_of_rules(own)) {
     const auto number = static_cast<uint32_t>(listed.rules.size());
-    Rule& rule = listed.rules.emplace_back(Rule{nodes_under(own, roots, marks, number + 1)});
+    Rule& rule = listed.rules.emplace_back(Rule{nodes_under(own, roots, marks, ++n_walks)});
     n_listed += rule.nodes.size();
     listed.is_known = n_listed <= kSpareListings + kMostListingsOfANode * own.nodes.size();
     if (!listed.is_known) return;
@@ -79,6 +80,12 @@ void Variations::list_rules(uint32_t index) {
       if (node.op == Op::kColumn) rule.reads.push_back({node.index, node.offset});
       if (node.op == Op::kPublic) rule.publics.push_back(node.index);
     }
+    if (const Lookup* lookup = lookup_at({0, index, number})) {
+      for (const NodeId id : nodes_under(own, {lookup->count.root}, marks, ++n_walks)) {
+        if (own.nodes[id].op == Op::kColumn) rule.counted.push_back(own.nodes[id].index);
+      }
+    }
+    make_distinct(rule.counted);
     make_distinct(rule.reads);
     make_distinct(rule.publics);
     for (const auto [column, offset] : rule.reads)
@@ -91,6 +98,17 @@ const Lookup* Variations::lookup_at(Site site) const {
   const Table& own = table(site.table);
   const size_t n_constraints = own.constraints.size();
   return site.rule < n_constraints ? nullptr : &own.lookups[site.rule - n_constraints];
+}
+
+bool Variations::counts_by(Site site, uint32_t column) const {
+  return std::ranges::binary_search(tables_[site.table].rules[site.rule].counted, column);
+}
+
+bool Variations::is_multiplicity(uint32_t table, uint32_t column) const {
+  return std::ranges::all_of(readers(table, column), [&](Link reader) {
+    const Site site{0, table, reader.index};
+    return counts_by(site, column) && lookup_at(site)->weight == 0;
+  });
 }
 
 std::vector<Site> Variations::sites_of(Cell cell) const {

@@ -67,6 +67,10 @@ class Variations {
   std::span<const Link> readers(uint32_t table, uint32_t column) const {
     return tables_[table].readers[column];
   }
+  // Whether the count of the site's lookup reads the column.
+  bool counts_by(Site site, uint32_t column) const;
+  // Whether it says only how often a row is offered.
+  bool is_multiplicity(uint32_t table, uint32_t column) const;
   std::vector<Site> sites_of(Cell cell) const;
   // Those on row 0, of each rule that reads the public value.
   std::span<const Site> first_sites_of_public(uint32_t index) const { return of_publics_[index]; }
@@ -89,6 +93,7 @@ class Variations {
     std::vector<NodeId> nodes;  // Operands first.
     std::vector<Link> reads;
     std::vector<uint32_t> publics;
+    std::vector<uint32_t> counted;  // The columns of a lookup's count.
   };
 
   struct TableRules {
