@@ -4,7 +4,6 @@
 import argparse
 import csv
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ HERE = Path(__file__).parent
 MODULI = {"circle": 2**31 - 1, "swirl": 15 * 2**27 + 1}
 # Five steps a loop and two more must fit in the cpu table's `max_rows`.
 MAX_LOOPS = (2**23 - 2) // 5
+ADDRESSES = 4  # The memory table's `rows`.
 
 
 class Instruction(NamedTuple):
@@ -34,9 +34,7 @@ class Instruction(NamedTuple):
 CPU_COLUMNS = [
     "clock",
     *Instruction._fields,
-    *["src_value", "src_last_time", "src_gap_0", "src_gap_1", "src_gap_2"],
-    *["dst_value", "dst_last_time", "dst_gap_0", "dst_gap_1", "dst_gap_2"],
-    *["result", "taken", "excess_0", "excess_1", "excess_2"],
+    *["src_value", "src_last_time", "dst_value", "dst_last_time", "result", "taken"],
 ]
 
 
@@ -49,18 +47,16 @@ class Cell:
 
 
 class Machine:
-    """Executes a program, and counts its lookups for the tables that answer them."""
+    """Executes a program."""
 
     def __init__(self, input_value: int, modulus: int) -> None:
         self.program = [Instruction(**row) for row in read_csv(HERE / "program.csv")]
-        self.memory = [Cell() for _ in read_csv(HERE / "addresses.csv")]
+        self.memory = [Cell() for _ in range(ADDRESSES)]
         self.input = input_value
         self.modulus = modulus
         self.clock = 0
         self.pc = 0
         self.output: int | None = None
-        self.instruction_runs: Counter[int] = Counter()
-        self.byte_uses: Counter[int] = Counter()
 
     def run(self) -> Iterator[list[int]]:
         """Yields the cpu table's rows. The halt repeats until their number is a power of two."""
@@ -70,7 +66,6 @@ class Machine:
     def step(self) -> list[int]:
         """Executes one instruction, and returns its row in the order of CPU_COLUMNS."""
         instruction = self.program[self.pc]
-        self.instruction_runs[self.pc] += 1
         src, dst = self.memory[instruction.src], self.memory[instruction.dst]
         src_value = src.value
         row = [self.clock, *instruction]
@@ -79,7 +74,7 @@ class Machine:
 
         dst.value = self.compute(instruction, dst.value, src_value) % self.modulus
         taken = instruction.is_jump and src_value != 0
-        row += [dst.value, int(taken), *self.split_bytes(src_value - 1 if taken else 0)]
+        row += [dst.value, int(taken)]
 
         if instruction.is_halt:
             self.output = src_value
@@ -101,15 +96,9 @@ class Machine:
         return dst_value
 
     def access(self, cell: Cell, time: int) -> list[int]:
-        """Stamps the cell. Returns its value, its last time, and the bytes of the gap since."""
+        """Stamps the cell. Returns its value and its last time."""
         last_time, cell.time = cell.time, time
-        return [cell.value, last_time, *self.split_bytes(time - last_time - 1)]
-
-    def split_bytes(self, value: int) -> bytes:
-        """The three bytes that show a value to be below 2^24, lowest first."""
-        parts = value.to_bytes(3, "little")
-        self.byte_uses.update(parts)
-        return parts
+        return [cell.value, last_time]
 
 
 def read_csv(path: Path) -> list[dict[str, int]]:
@@ -126,13 +115,10 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[int]])
 
 def write_traces(machine: Machine, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # The cpu goes first: the other tables hold what its run leaves behind.
+    # The cpu goes first: the memory table holds what its run leaves behind.
     write_csv(folder / "cpu.csv", CPU_COLUMNS, machine.run())
-    runs = [[machine.instruction_runs[instruction.pc]] for instruction in machine.program]
-    write_csv(folder / "program.csv", ["runs"], runs)
     cells = [[cell.value, cell.time] for cell in machine.memory]
     write_csv(folder / "memory.csv", ["final_value", "final_time"], cells)
-    write_csv(folder / "bytes.csv", ["uses"], [[machine.byte_uses[byte]] for byte in range(256)])
     public = {"input": machine.input, "output": machine.output}
     (folder / "public.json").write_text(json.dumps(public) + "\n")
 
@@ -147,8 +133,6 @@ def main() -> None:
     args = parser.parse_args()
     if not 1 <= args.loops <= MAX_LOOPS:
         parser.error(f"--loops must be from 1 to {MAX_LOOPS}")
-    if args.folder.resolve() == HERE.resolve():
-        parser.error("traces in this folder would overwrite the fixed program.csv and bytes.csv")
 
     machine = Machine(args.loops, MODULI[args.protocol])
     try:

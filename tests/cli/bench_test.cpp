@@ -34,8 +34,8 @@ constexpr std::string_view kRethTraceRoot =
 
 TEST_F(Bench, VmHasTheKeyAndTracesOfItsPeer) {
   EXPECT_THAT(bench("vm --log-rows 8").out,
-              AllOf(HasSubstr("95bd593382d7680a406b46742a5cb84ba069cf4414c4025605bc77134f7d3c39"),
-                    HasSubstr("7778986d713b656b62504e36aea7f9608a6c406a7a2521135d9a58586e7bc66d")));
+              AllOf(HasSubstr("d0515d2cd32d6b0e043f8e25c9980125473324586bee816a7a2d96670be2db28"),
+                    HasSubstr("3c65820a000fc3600684d62abdd6dc4e3383c438f010ff3a32db2108c332ab74")));
 }
 
 TEST_F(Bench, RethHasTheKeyAndTracesOfItsPeer) {

@@ -55,15 +55,15 @@ TEST_F(Cli, FalseProofsExitWithOne) {
 }
 
 TEST_F(Cli, AKeyPinsTheSettingsAndReplacesTheFixedColumns) {
-  use_example("range_check");
+  use_example_with_files();
   ASSERT_EQ(gyre("key air.json traces -o k --hash blake2s-m31 --pow-bits 6 --queries 100").code, 0);
   expect_refusal(gyre("prove air.json traces -o p --key k --queries 3"), "pins");
   ASSERT_EQ(gyre("prove air.json traces -o p --key k").code, 0);
   EXPECT_THAT(gyre("export --key k").out, HasSubstr(R"("fixed_root":[)"));
-  fs::remove("bytes.csv");
+  fs::remove("gaps.csv");
   EXPECT_THAT(gyre("verify air.json p --key k").out,
               HasSubstr("96 bits (conjectured), 50 proven, blake2s-m31"));
-  expect_refusal(gyre("verify air.json p"), "bytes.csv");
+  expect_refusal(gyre("verify air.json p"), "gaps.csv");
   expect_refusal(gyre("verify air.json p --key p"), "it is a proof, not a key");
 }
 

@@ -92,9 +92,9 @@ TEST_F(SwirlCli, FalseTracesAndProofsExitWithOne) {
     io::save("damaged", damaged);
     EXPECT_EQ(swirl("verify air.json damaged").code, 1);
   }
-  io::save("traces/words.csv", "word,low,high\n-1,-1,0\n");
+  io::save("traces/words.csv", "word\n65536\n");
   expect_failure(swirl("prove air.json traces -o p"), 1,
-                 "bus 'byte': the tuple (-1) has a net count of 1");
+                 "bus 'byte': the tuple (256) has a net count of 1");
   EXPECT_EQ(swirl("check air.json traces").code, 1);
   EXPECT_EQ(contents("p"), proof);
 }

@@ -73,9 +73,9 @@ TEST_P(EachProtocol, TallTablesGiveTheSameBytesThroughMpiAndNccl) {
 }
 
 TEST_P(EachProtocol, AFalseTraceIsExplainedOnce) {
-  std::string uses = contents("traces/bytes.csv");
-  uses.insert(uses.find('\n') + 1, "1");
-  io::save("traces/bytes.csv", uses);
+  std::string memory = contents("traces/memory.csv");
+  memory.replace(memory.rfind("0,0"), 1, "1");
+  io::save("traces/memory.csv", memory);
   const std::string prove = fmt::format("prove air.json traces --device cpu {} -o p", GetParam());
   expect_end(mpirun(command(4, prove)), 1, "has a net count of");
 }

@@ -47,10 +47,10 @@ inline std::string single_proof(const std::string& flags = "--pow-bits 4 --queri
   return contents("single");
 }
 
-// In a copy of the example two_protocols.
+// In a copy of the example two_protocols, in the form that has a fixed file.
 class BatchCli : public Cli {
  protected:
-  void SetUp() override { use_example("two_protocols"); }
+  void SetUp() override { use_example_with_files(); }
 
   static BatchOutcome batch(const std::string& lines, const std::string& flags = "") {
     io::save("jobs", lines);

@@ -61,6 +61,13 @@ class Cli : public testing::Test {
     std::filesystem::copy(examples_ / name, ".", std::filesystem::copy_options::recursive);
   }
 
+  // The released form of two_protocols, which has a fixed file and supplies its counts.
+  void use_example_with_files() {
+    for (const char* name : {"air.json", "gaps.csv", "traces"}) {
+      std::filesystem::copy(examples_ / "../tests/stored/v1" / name, name);
+    }
+  }
+
   static Outcome prove(const std::string& flags = "") {
     return gyre("prove air.json traces -o p --device cpu --pow-bits 10 --queries 104 " + flags);
   }

@@ -189,10 +189,10 @@ TEST_F(Traces, WrongPublicValuesAreExplained) {
 }
 
 TEST(Examples, FixedFilesAreFoundBesideTheAirAndMatchTheTraces) {
-  const Definition air = load_air("examples/vm/air.json");
-  const TraceFiles files = read_traces(air, "examples/vm/traces", kTestModulus);
-  EXPECT_EQ(files.public_values, (PublicValues{{"input", 10}, {"output", 385}}));
-  ASSERT_EQ(air.fixed_groups.size(), 3u);
+  const Definition air = load_air("tests/stored/v1/air.json");
+  const TraceFiles files = read_traces(air, "tests/stored/v1/traces", kTestModulus);
+  EXPECT_EQ(files.public_values, (PublicValues{{"largest", 35}}));
+  ASSERT_EQ(air.fixed_groups.size(), 1u);
   for (const Table& table : air.tables) {
     for (const uint32_t group : table.fixed_groups) {
       EXPECT_EQ(read_fixed_group(air, air.fixed_groups[group], kTestModulus).n_rows(),

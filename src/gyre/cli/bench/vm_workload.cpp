@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <memory>
 #include <sstream>
 #include <utility>
 #include <vector>
 
+#include "gyre/air/recipe.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/cli/bench/workloads.hpp"
 #include "gyre/cli/vm_example.hpp"
 #include "gyre/math/baby_bear.hpp"
+#include "gyre/protocol/completion.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -20,9 +22,8 @@ using NamedColumns = std::map<std::string, Column>;
 
 constexpr uint32_t kStepsPerLoop = 5;
 constexpr uint32_t kOtherSteps = 2;  // The input and the halt.
-constexpr size_t kCpuColumns = 26;
+constexpr size_t kCpuColumns = 17;   // Those that the trace supplies.
 constexpr size_t kAddresses = 4;
-constexpr size_t kBytes = 256;
 
 // The columns of program.csv.
 enum Field { kPc, kIsInput, kIsAddi, kIsAdd, kIsMul, kIsJump, kIsHalt, kDst, kSrc, kImm, kFields };
@@ -51,12 +52,6 @@ Program read_program() {
   return program;
 }
 
-Column counting(size_t n_rows) {
-  Column column(n_rows);
-  std::iota(column.begin(), column.end(), 0);
-  return column;
-}
-
 io::HostTable table_of(const std::vector<Column>& columns) {
   io::HostTable table(columns[0].size(), columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
@@ -69,15 +64,12 @@ class Machine {
   Machine(std::vector<Instruction> program, uint32_t log_rows)
       : program_(std::move(program)),
         input_(((1U << log_rows) - kOtherSteps) / kStepsPerLoop),
-        runs_(program_.size()),
         cpu_(size_t{1} << log_rows, kCpuColumns) {}
 
   void run(Workload& workload) && {
     for (; clock_ < cpu_.n_rows(); ++clock_) step();
     workload.add_table("cpu", std::move(cpu_));
-    workload.add_table("program", table_of({runs_}));
     workload.add_table("memory", table_of({values_, times_}));
-    workload.add_table("bytes", table_of({byte_uses_}));
     workload.traces.public_values = {{"input", input_}, {"output", output_}};
   }
 
@@ -95,10 +87,8 @@ class Machine {
     write_access(instruction[kDst], 2 * clock_ + 2);
     write(result);
     write(is_taken ? 1 : 0);
-    write_bytes(is_taken ? src_value - 1 : 0);
 
     values_[instruction[kDst]] = result;
-    ++runs_[pc_];
     if (instruction[kIsHalt] != 0) {
       output_ = src_value;
     } else {
@@ -118,17 +108,8 @@ class Machine {
   void write(uint32_t value) { cpu_.column(next_column_++)[clock_] = value; }
 
   void write_access(uint32_t address, uint32_t time) {
-    const uint32_t last_time = std::exchange(times_[address], time);
     write(values_[address]);
-    write(last_time);
-    write_bytes(time - last_time - 1);
-  }
-
-  void write_bytes(uint32_t value) {
-    for (const uint32_t byte : {value & 0xff, value >> 8 & 0xff, value >> 16}) {
-      write(byte);
-      ++byte_uses_[byte];
-    }
+    write(std::exchange(times_[address], time));
   }
 
   std::vector<Instruction> program_;
@@ -139,11 +120,20 @@ class Machine {
   // Each word of memory, and the time of its last access.
   Column values_ = Column(kAddresses);
   Column times_ = Column(kAddresses);
-  Column runs_;
-  Column byte_uses_ = Column(kBytes);
   io::HostTable cpu_;
   size_t next_column_ = 0;
 };
+
+// `upload_traces` refuses even a plain AIR if its recipe changes traces.
+Air taking_whole_traces(const Air& plain) {
+  return state_of(plain).derived({}, [&] {
+    air::Definition definition = state_of(plain).definition;
+    const auto recipe = std::make_shared<air::Recipe>(*definition.recipe);
+    recipe->changes_traces = false;
+    definition.recipe = recipe;
+    return definition;
+  });
+}
 
 }  // namespace
 
@@ -153,10 +143,12 @@ Workload vm_workload(uint32_t log_rows) {
   Program program = read_program();
   Workload workload{.air_json = std::string(kVmAirJson), .log_stacked_height = log_rows};
   workload.air_options = {.protocol = Protocol::kSwirl,
-                          .fixed_files = {{"program.csv", std::move(program.columns)},
-                                          {"addresses.csv", {{"address", counting(kAddresses)}}},
-                                          {"bytes.csv", {{"value", counting(kBytes)}}}}};
+                          .fixed_files = {{"program.csv", std::move(program.columns)}}};
   Machine(std::move(program.instructions), log_rows).run(workload);
+  // The peer's clock starts with whole traces, so this one's does too.
+  protocol::Completed whole = protocol::complete(workload.air(), workload.traces, std::nullopt);
+  workload.loaded_air = taking_whole_traces(whole.air);
+  workload.traces = std::move(whole.traces);
   return workload;
 }
 

@@ -66,7 +66,7 @@ struct Machine {
 }
 
 impl Machine {
-    /// Returns the row of `cpu`.
+    /// Returns the whole row of `cpu`, since `Instance` computes too slowly for millions of rows.
     fn step(&mut self, clock: u32) -> Vec<u32> {
         let field = Protocol::Swirl.field();
         let instruction = self.program[self.pc];
@@ -84,13 +84,17 @@ impl Machine {
         let mut row = Vec::with_capacity(32);
         row.push(clock);
         row.extend(instruction);
-        for (address, time) in [(src as usize, 2 * clock + 1), (dst as usize, 2 * clock + 2)] {
+        let [src_gap, dst_gap] = [(src, 1), (dst, 2)].map(|(address, turn)| {
+            let (address, time) = (address as usize, 2 * clock + turn);
             let last_time = std::mem::replace(&mut self.times[address], time);
             row.extend([self.values[address], last_time]);
-            row.extend(self.split_bytes(time - last_time - 1));
-        }
+            time - last_time - 1
+        });
         row.extend([result, is_taken.into()]);
-        row.extend(self.split_bytes(if is_taken { src_value - 1 } else { 0 }));
+        // The computed columns follow, sorted by name.
+        for value in [dst_gap, if is_taken { src_value - 1 } else { 0 }, src_gap] {
+            row.extend(self.split_bytes(value));
+        }
 
         self.values[dst as usize] = result;
         self.runs[self.pc] += 1;
