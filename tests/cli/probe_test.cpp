@@ -59,13 +59,33 @@ TEST_F(Probe, NamesAnIntegerThatIsNotBelowTheModulus) {
                     HasSubstr("'0xffffffff' is not"), Not(HasSubstr("'2^30'"))));
 }
 
-// Some of the machine's can be cheated only by another whole run, which is beyond the probe.
-TEST_F(Probe, FlagsTheSmallExamplesWithoutOneOfTheirConstraints) {
+TEST_F(Probe, NamesADigitThatOnlyBorrowingFromTwoOthersCanChange) {
+  const std::string table = R"j("columns": ["b[3]"], "constraints": [
+      "b[0] + 2 * b[1] + 4 * b[2] - 4", "b[1] * (b[1] - 1)", "b[2] * (b[2] - 1)")j";
+  const std::string csv = "b[0],b[1],b[2]\n0,0,1\n0,0,1\n";
+  EXPECT_THAT(warnings(table + "]", csv),
+              HasSubstr("'b[0]' can change from 0 to 2 on row 0, followed by 'b[1]', 'b[2]'"));
+  EXPECT_THAT(warnings(table + R"j(, "b[0] * (b[0] - 1)"])j", csv), Not(HasSubstr("warning")));
+}
+
+TEST_F(Probe, NamesATableThatCanEndBeforeItBindsAPublicValue) {
+  const std::string table = R"j("columns": ["a", "done"], "public": ["out"], "constraints": [
+      "first * a", "(1 - last) * (next(a) - a - 1)", "6 * done - a * (a - 1) * (a - 2)",
+      "done * (a - out)")j";
+  const std::string csv = "a,done\n0,0\n1,0\n2,0\n3,1\n";
+  EXPECT_THAT(
+      warnings(table + "]", csv),
+      HasSubstr("end after 2 of its 4 rows, and then nothing binds the public value 'out'"));
+  EXPECT_THAT(warnings(table + R"j(, "last * (1 - done)"])j", csv), Not(HasSubstr("warning")));
+  EXPECT_THAT(warnings(table + R"(], "rows": 4)", csv), Not(HasSubstr("warning")));
+}
+
+TEST_F(Probe, FlagsTheSmallExamplesWithoutAnyOneOfTheirConstraints) {
   size_t n_mutants = 0;
   std::vector<std::string> missed;
   for (const char* name : {"fibonacci", "range_check", "two_protocols", "vm", "power_chains"}) {
     std::filesystem::remove_all("traces");
-    for (const char* file : {"air.json", "README.md", "bytes.csv"}) std::filesystem::remove(file);
+    for (const char* file : {"air.json", "README.md"}) std::filesystem::remove(file);
     use_example(name);
     const nlohmann::json air = nlohmann::json::parse(contents("air.json"));
     for (size_t table = 0; table < air["tables"].size(); ++table) {
@@ -80,7 +100,7 @@ TEST_F(Probe, FlagsTheSmallExamplesWithoutOneOfTheirConstraints) {
     }
   }
   EXPECT_EQ(n_mutants, 33);
-  EXPECT_LE(missed.size(), 8) << testing::PrintToString(missed);
+  EXPECT_THAT(missed, testing::IsEmpty());
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/check/repair.hpp"
+#include "gyre/air/check/rerun.hpp"
 #include "gyre/air/heights.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
@@ -18,15 +19,17 @@ constexpr uint32_t kMostRows = 64;
 // Each round allows more followers than the one before, and has an equal part of the work.
 constexpr uint32_t kStepsOfRounds[] = {0, 6, 200};
 constexpr uint64_t kWorkOfARound = uint64_t{1} << 22;
+constexpr uint64_t kWorkOfReruns = uint64_t{1} << 26;
 
-// Those at both ends, where most mistakes are, and then the others or a sample of them.
+// Those at both ends, where most mistakes are, two on which a block of rows is likely to start, and
+// then the others or a sample of them.
 std::vector<uint32_t> rows_to_probe(uint32_t n_rows) {
   std::vector<uint32_t> rows;
   const auto add = [&](uint64_t wanted) {
     const auto row = static_cast<uint32_t>(wanted % n_rows);
     if (std::ranges::count(rows, row) == 0) rows.push_back(row);
   };
-  for (const uint32_t row : {0U, n_rows - 1, 1U, n_rows - 2}) add(row);
+  for (const uint32_t row : {0U, n_rows - 1, 1U, n_rows - 2, n_rows / 2, n_rows / 4}) add(row);
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the same files must give the same report.
   for (std::mt19937 random; rows.size() < std::min(n_rows, kMostRows);) add(random());
   return rows;
@@ -66,6 +69,8 @@ class Probe {
         for (const Question& question : questions_) ask(question, turn, most_steps);
       }
     }
+    // These cost far more, and would mostly find the same faults again.
+    if (findings_.empty()) ask_for_other_runs();
     if (findings_.size() > kMostFindings)
       findings_.back() = "the probe has found more, and stopped";
     return findings_;
@@ -77,7 +82,7 @@ class Probe {
   }
 
   void add_questions(uint32_t table) {
-    const auto n_columns = static_cast<uint32_t>(variations_.table(table).columns.size());
+    const uint32_t n_columns = variations_.n_columns(table);
     std::vector<bool> is_skipped(n_columns);  // Those that nothing reads have their warning.
     std::set<uint32_t> open_offers;           // Rules whose counts are the prover's to choose.
     for (uint32_t column = 0; column < n_columns; ++column) {
@@ -143,6 +148,30 @@ class Probe {
       found_.insert({table, column});
       findings_.push_back(finding(fault, site, cell, *changes));
       return;
+    }
+  }
+
+  void ask_for_other_runs() {
+    if (!Rerunner::can_afford(variations_, kWorkOfReruns)) return;
+    Rerunner rerunner(variations_, kWorkOfReruns);
+    for (uint32_t table = 0; table < rows_.size(); ++table) {
+      const std::optional<ShortRun> run = rerunner.end_early(table);
+      if (!run) continue;
+      findings_.push_back(fmt::format(
+          "table {}: it can end after {} of its {} rows, and then nothing binds the public value "
+          "{}; constrain its last row, or give its 'rows'",
+          quote(variations_.table(table).name), run->n_rows, variations_.n_rows(table),
+          quote(variations_.witness().air->publics[run->unbound_public])));
+      return;
+    }
+    for (uint32_t turn = 0; turn < kMostRows; ++turn) {
+      for (uint32_t table = 0; table < rows_.size(); ++table) {
+        if (turn >= rows_[table].size()) continue;
+        const std::optional<OtherRun> run = rerunner.branch_off(table, rows_[table][turn]);
+        if (!run) continue;
+        findings_.push_back(finding(Fault::kLooseCell, {}, run->origin, run->changes));
+        return;
+      }
     }
   }
 

@@ -101,7 +101,7 @@ const Lookup* Variations::lookup_at(Site site) const {
 }
 
 bool Variations::counts_by(Site site, uint32_t column) const {
-  return std::ranges::binary_search(tables_[site.table].rules[site.rule].counted, column);
+  return std::ranges::binary_search(rule_at(site).counted, column);
 }
 
 bool Variations::is_multiplicity(uint32_t table, uint32_t column) const {
@@ -120,7 +120,7 @@ std::vector<Site> Variations::sites_of(Cell cell) const {
 }
 
 std::vector<Cell> Variations::cells_of(Site site) const {
-  const Rule& rule = tables_[site.table].rules[site.rule];
+  const Rule& rule = rule_at(site);
   std::vector<Cell> cells;
   cells.reserve(rule.reads.size() + rule.publics.size());
   for (const auto [column, offset] : rule.reads) {
@@ -165,7 +165,7 @@ uint32_t Variations::leaf(const Node& node, Site site, const Changes& changes) c
 
 void Variations::evaluate(Site site, const Changes& changes) {
   const std::vector<Node>& nodes = table(site.table).nodes;
-  const std::vector<NodeId>& ids = tables_[site.table].rules[site.rule].nodes;
+  const std::vector<NodeId>& ids = rule_at(site).nodes;
   work_ += ids.size();
   for (const NodeId id : ids) {
     const Node& node = nodes[id];

@@ -49,12 +49,28 @@ class Variations {
     auto operator<=>(const Link&) const = default;
   };
 
+  struct Rule {
+    std::vector<NodeId> nodes;  // Operands first.
+    std::vector<Link> reads;
+    std::vector<uint32_t> publics;
+    std::vector<uint32_t> counted;  // The columns of a lookup's count.
+  };
+
   explicit Variations(const Witness& witness);
 
   const Witness& witness() const { return witness_; }
   uint32_t modulus() const { return modulus_; }
   const Table& table(uint32_t index) const { return *witness_.tables[index].table; }
   uint32_t n_rows(uint32_t table) const { return 1U << witness_.tables[table].log_rows; }
+  uint32_t n_columns(uint32_t index) const {
+    return static_cast<uint32_t>(table(index).columns.size());
+  }
+  uint32_t n_rules(uint32_t index) const {
+    return static_cast<uint32_t>(table(index).constraints.size() + table(index).lookups.size());
+  }
+  uint32_t moved(uint32_t table, uint32_t row, int32_t offset) const {
+    return (row + offset) & (n_rows(table) - 1);
+  }
 
   // False if its rules are too large to list.
   bool knows(uint32_t table) const { return tables_[table].is_known; }
@@ -62,6 +78,7 @@ class Variations {
   uint64_t work() const { return work_; }
   void charge(uint64_t work) { work_ += work; }
 
+  const Rule& rule_at(Site site) const { return tables_[site.table].rules[site.rule]; }
   // Null for a constraint.
   const Lookup* lookup_at(Site site) const;
   std::span<const Link> readers(uint32_t table, uint32_t column) const {
@@ -78,6 +95,8 @@ class Variations {
   std::vector<Cell> cells_of(Site site) const;
 
   uint32_t value_of(Cell cell, const Changes& changes) const;
+  // The value of a node that has no operands.
+  uint32_t leaf(const Node& node, Site site, const Changes& changes) const;
   bool is_free(Cell cell);
 
   // Afterwards `result` has the site's expressions.
@@ -89,13 +108,6 @@ class Variations {
   }
 
  private:
-  struct Rule {
-    std::vector<NodeId> nodes;  // Operands first.
-    std::vector<Link> reads;
-    std::vector<uint32_t> publics;
-    std::vector<uint32_t> counted;  // The columns of a lookup's count.
-  };
-
   struct TableRules {
     bool is_known = true;
     std::vector<Rule> rules;  // Then the conditions of the freedoms.
@@ -104,10 +116,6 @@ class Variations {
   };
 
   void list_rules(uint32_t index);
-  uint32_t moved(uint32_t table, uint32_t row, int32_t offset) const {
-    return (row + offset) & (n_rows(table) - 1);
-  }
-  uint32_t leaf(const Node& node, Site site, const Changes& changes) const;
 
   const Witness& witness_;
   uint32_t modulus_;
