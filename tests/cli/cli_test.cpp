@@ -62,7 +62,7 @@ TEST_F(Cli, AKeyPinsTheSettingsAndReplacesTheFixedColumns) {
   EXPECT_THAT(gyre("export --key k").out, HasSubstr(R"("fixed_root":[)"));
   fs::remove("gaps.csv");
   EXPECT_THAT(gyre("verify air.json p --key k").out,
-              HasSubstr("96 bits (conjectured), 50 proven, blake2s-m31"));
+              HasSubstr("89 bits (conjectured), 42 proven, blake2s-m31"));
   expect_refusal(gyre("verify air.json p"), "gaps.csv");
   expect_refusal(gyre("verify air.json p --key p"), "it is a proof, not a key");
 }

@@ -59,9 +59,10 @@ TEST_F(Probe, NamesAnIntegerThatIsNotBelowTheModulus) {
                     HasSubstr("'0xffffffff' is not"), Not(HasSubstr("'2^30'"))));
 }
 
+// The square keeps `b[0]` from following a change to one of the others.
 TEST_F(Probe, NamesADigitThatOnlyBorrowingFromTwoOthersCanChange) {
   const std::string table = R"j("columns": ["b[3]"], "constraints": [
-      "b[0] + 2 * b[1] + 4 * b[2] - 4", "b[1] * (b[1] - 1)", "b[2] * (b[2] - 1)")j";
+      "b[0]^2 + 4 * b[1] + 8 * b[2] - 8", "b[1] * (b[1] - 1)", "b[2] * (b[2] - 1)")j";
   const std::string csv = "b[0],b[1],b[2]\n0,0,1\n0,0,1\n";
   EXPECT_THAT(warnings(table + "]", csv),
               HasSubstr("'b[0]' can change from 0 to 2 on row 0, followed by 'b[1]', 'b[2]'"));

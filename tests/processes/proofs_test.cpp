@@ -73,9 +73,12 @@ TEST_P(EachProtocol, TallTablesGiveTheSameBytesThroughMpiAndNccl) {
 }
 
 TEST_P(EachProtocol, AFalseTraceIsExplainedOnce) {
-  std::string memory = contents("traces/memory.csv");
-  memory.replace(memory.rfind("0,0"), 1, "1");
-  io::save("traces/memory.csv", memory);
+  // A wrong count leaves just one tuple unbalanced, and the machine's traces give no counts.
+  for (const char* name : {"air.json", "traces"}) fs::remove_all(name);
+  use_example_with_files();
+  std::string uses = contents("traces/gaps.csv");
+  uses.insert(uses.find('\n') + 1, "1");
+  io::save("traces/gaps.csv", uses);
   const std::string prove = fmt::format("prove air.json traces --device cpu {} -o p", GetParam());
   expect_end(mpirun(command(4, prove)), 1, "has a net count of");
 }
