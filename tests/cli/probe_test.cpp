@@ -33,6 +33,12 @@ TEST_F(Probe, NamesACellThatCanChangeUnlessItIsFree) {
   EXPECT_THAT(warnings(table + R"(, "free": {"a": "first"})", csv), Not(HasSubstr("warning")));
 }
 
+TEST_F(Probe, PassesOverAColumnThatNothingMentions) {
+  EXPECT_EQ(
+      warnings(R"("columns": ["a", "b"], "free": ["b"], "constraints": ["a"])", "a,b\n0,1\n0,2\n"),
+      "the traces satisfy the AIR\n");
+}
+
 TEST_F(Probe, NamesAPublicValueThatNothingBinds) {
   const std::string table = R"("columns": ["a"], "public": ["out"], "constraints": ["a")";
   EXPECT_THAT(warnings(table + "]", "a\n0\n0\n"), HasSubstr("mentions the public value 'out'"));

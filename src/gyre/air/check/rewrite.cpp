@@ -19,6 +19,7 @@ Witness Rewrite::copy_cells() {
   for (TableValues& values : copy.tables) {
     auto& columns = cells_.emplace_back(values.columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
+      if (values.columns[i].data == nullptr) continue;  // No expression mentions it.
       for (uint32_t row = 0; row < 1U << values.log_rows; ++row) {
         columns[i].push_back(values.columns[i].at({row}, values.log_rows));
       }
