@@ -7,7 +7,7 @@
 
 #include "gyre/air/check/check.hpp"
 #include "gyre/air/check/repair.hpp"
-#include "gyre/air/expressions.hpp"
+#include "gyre/air/check/rerun.hpp"
 #include "gyre/air/heights.hpp"
 #include "gyre/air/parse/value.hpp"
 #include "gyre/base/text.hpp"
@@ -19,15 +19,17 @@ constexpr uint32_t kMostRows = 64;
 // Each round allows more followers than the one before, and has an equal part of the work.
 constexpr uint32_t kStepsOfRounds[] = {0, 6, 200};
 constexpr uint64_t kWorkOfARound = uint64_t{1} << 22;
+constexpr uint64_t kWorkOfReruns = uint64_t{1} << 26;
 
-// Those at both ends, where most mistakes are, and then the others or a sample of them.
+// Those at both ends, where most mistakes are, two on which a block of rows is likely to start, and
+// then the others or a sample of them.
 std::vector<uint32_t> rows_to_probe(uint32_t n_rows) {
   std::vector<uint32_t> rows;
   const auto add = [&](uint64_t wanted) {
     const auto row = static_cast<uint32_t>(wanted % n_rows);
     if (std::ranges::count(rows, row) == 0) rows.push_back(row);
   };
-  for (const uint32_t row : {0U, n_rows - 1, 1U, n_rows - 2}) add(row);
+  for (const uint32_t row : {0U, n_rows - 1, 1U, n_rows - 2, n_rows / 2, n_rows / 4}) add(row);
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the same files must give the same report.
   for (std::mt19937 random; rows.size() < std::min(n_rows, kMostRows);) add(random());
   return rows;
@@ -67,6 +69,8 @@ class Probe {
         for (const Question& question : questions_) ask(question, turn, most_steps);
       }
     }
+    // These cost far more, and would mostly find the same faults again.
+    if (findings_.empty()) ask_for_other_runs();
     if (findings_.size() > kMostFindings)
       findings_.back() = "the probe has found more, and stopped";
     return findings_;
@@ -77,39 +81,12 @@ class Probe {
     return findings_.size() > kMostFindings || variations_.work() >= most_work_;
   }
 
-  // Whether it says only how often a row is offered.
-  bool is_multiplicity(uint32_t table, uint32_t column) const {
-    return std::ranges::all_of(variations_.readers(table, column), [&](Variations::Link reader) {
-      const Lookup* lookup = variations_.lookup_at({0, table, reader.index});
-      return lookup != nullptr && lookup->weight == 0 &&
-             counts_by_.contains({table, reader.index, column});
-    });
-  }
-
-  void find_counts(uint32_t table) {
-    const Table& own = variations_.table(table);
-    for (size_t k = 0; k < own.lookups.size(); ++k) {
-      const auto rule = static_cast<uint32_t>(own.constraints.size() + k);
-      std::set<NodeId> seen;
-      for (std::vector pending{own.lookups[k].count.root}; !pending.empty();) {
-        const NodeId id = pending.back();
-        const Node& node = own.nodes[id];
-        pending.pop_back();
-        if (!seen.insert(id).second) continue;
-        if (node.op == Op::kColumn) counts_by_.insert({table, rule, node.index});
-        if (has_operand(node.op)) pending.push_back(node.left);
-        if (is_binary(node.op)) pending.push_back(node.right);
-      }
-    }
-  }
-
   void add_questions(uint32_t table) {
-    find_counts(table);
-    const auto n_columns = static_cast<uint32_t>(variations_.table(table).columns.size());
+    const uint32_t n_columns = variations_.n_columns(table);
     std::vector<bool> is_skipped(n_columns);  // Those that nothing reads have their warning.
     std::set<uint32_t> open_offers;           // Rules whose counts are the prover's to choose.
     for (uint32_t column = 0; column < n_columns; ++column) {
-      is_skipped[column] = is_multiplicity(table, column);
+      is_skipped[column] = variations_.is_multiplicity(table, column);
       if (!is_skipped[column]) continue;
       for (const auto reader : variations_.readers(table, column)) open_offers.insert(reader.index);
     }
@@ -118,7 +95,7 @@ class Probe {
       for (const Variations::Link reader : variations_.readers(table, column)) {
         const Lookup* lookup = variations_.lookup_at({0, table, reader.index});
         if (lookup == nullptr) continue;
-        if (lookup->weight != 0 && counts_by_.contains({table, reader.index, column})) {
+        if (lookup->weight != 0 && variations_.counts_by({0, table, reader.index}, column)) {
           questions_.push_back({Fault::kUnboundedCount, table, column, reader});
         } else if (open_offers.contains(reader.index)) {
           questions_.push_back({Fault::kChosenOffer, table, column, reader});
@@ -174,6 +151,30 @@ class Probe {
     }
   }
 
+  void ask_for_other_runs() {
+    if (!Rerunner::can_afford(variations_, kWorkOfReruns)) return;
+    Rerunner rerunner(variations_, kWorkOfReruns);
+    for (uint32_t table = 0; table < rows_.size(); ++table) {
+      const std::optional<ShortRun> run = rerunner.end_early(table);
+      if (!run) continue;
+      findings_.push_back(fmt::format(
+          "table {}: it can end after {} of its {} rows, and then nothing binds the public value "
+          "{}; constrain its last row, or give its 'rows'",
+          quote(variations_.table(table).name), run->n_rows, variations_.n_rows(table),
+          quote(variations_.witness().air->publics[run->unbound_public])));
+      return;
+    }
+    for (uint32_t turn = 0; turn < kMostRows; ++turn) {
+      for (uint32_t table = 0; table < rows_.size(); ++table) {
+        if (turn >= rows_[table].size()) continue;
+        const std::optional<OtherRun> run = rerunner.branch_off(table, rows_[table][turn]);
+        if (!run) continue;
+        findings_.push_back(finding(Fault::kLooseCell, {}, run->origin, run->changes));
+        return;
+      }
+    }
+  }
+
   int64_t size_of_count(Site site, const Changes& changes) {
     const uint32_t count = variations_.evaluate(site, variations_.lookup_at(site)->count, changes);
     return std::abs(signed_count(count, variations_.modulus()));
@@ -189,7 +190,7 @@ class Probe {
       if (cell.is_public()) {
         names.insert(names.begin(),
                      "the public value " + quote(variations_.witness().air->publics[cell.column]));
-      } else if (cell != origin && !is_multiplicity(cell.table, cell.column)) {
+      } else if (cell != origin && !variations_.is_multiplicity(cell.table, cell.column)) {
         const std::string name = quote(variations_.table(cell.table).columns[cell.column]);
         if (std::ranges::count(names, name) == 0) names.push_back(name);
       }
@@ -228,7 +229,6 @@ class Probe {
 
   Variations variations_;
   Repairer repairer_;
-  std::set<std::array<uint32_t, 3>> counts_by_;  // A table, a rule, and a column of its count.
   std::vector<Question> questions_;
   std::vector<std::vector<uint32_t>> rows_;  // By table.
   uint64_t most_work_ = 0;

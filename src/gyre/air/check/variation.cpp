@@ -66,10 +66,11 @@ void Variations::list_rules(uint32_t index) {
     listed.freedoms.emplace(own.freedoms[i].column, i);
   }
   std::vector<size_t> marks(own.nodes.size());
+  size_t n_walks = 0;
   size_t n_listed = 0;
   for (const std::vector<NodeId>& roots : roots_of_rules(own)) {
     const auto number = static_cast<uint32_t>(listed.rules.size());
-    Rule& rule = listed.rules.emplace_back(Rule{nodes_under(own, roots, marks, number + 1)});
+    Rule& rule = listed.rules.emplace_back(Rule{nodes_under(own, roots, marks, ++n_walks)});
     n_listed += rule.nodes.size();
     listed.is_known = n_listed <= kSpareListings + kMostListingsOfANode * own.nodes.size();
     if (!listed.is_known) return;
@@ -79,6 +80,12 @@ void Variations::list_rules(uint32_t index) {
       if (node.op == Op::kColumn) rule.reads.push_back({node.index, node.offset});
       if (node.op == Op::kPublic) rule.publics.push_back(node.index);
     }
+    if (const Lookup* lookup = lookup_at({0, index, number})) {
+      for (const NodeId id : nodes_under(own, {lookup->count.root}, marks, ++n_walks)) {
+        if (own.nodes[id].op == Op::kColumn) rule.counted.push_back(own.nodes[id].index);
+      }
+    }
+    make_distinct(rule.counted);
     make_distinct(rule.reads);
     make_distinct(rule.publics);
     for (const auto [column, offset] : rule.reads)
@@ -93,6 +100,17 @@ const Lookup* Variations::lookup_at(Site site) const {
   return site.rule < n_constraints ? nullptr : &own.lookups[site.rule - n_constraints];
 }
 
+bool Variations::counts_by(Site site, uint32_t column) const {
+  return std::ranges::binary_search(rule_at(site).counted, column);
+}
+
+bool Variations::is_multiplicity(uint32_t table, uint32_t column) const {
+  return std::ranges::all_of(readers(table, column), [&](Link reader) {
+    const Site site{0, table, reader.index};
+    return counts_by(site, column) && lookup_at(site)->weight == 0;
+  });
+}
+
 std::vector<Site> Variations::sites_of(Cell cell) const {
   std::vector<Site> sites;
   for (const auto [rule, offset] : readers(cell.table, cell.column)) {
@@ -102,7 +120,7 @@ std::vector<Site> Variations::sites_of(Cell cell) const {
 }
 
 std::vector<Cell> Variations::cells_of(Site site) const {
-  const Rule& rule = tables_[site.table].rules[site.rule];
+  const Rule& rule = rule_at(site);
   std::vector<Cell> cells;
   cells.reserve(rule.reads.size() + rule.publics.size());
   for (const auto [column, offset] : rule.reads) {
@@ -147,7 +165,7 @@ uint32_t Variations::leaf(const Node& node, Site site, const Changes& changes) c
 
 void Variations::evaluate(Site site, const Changes& changes) {
   const std::vector<Node>& nodes = table(site.table).nodes;
-  const std::vector<NodeId>& ids = tables_[site.table].rules[site.rule].nodes;
+  const std::vector<NodeId>& ids = rule_at(site).nodes;
   work_ += ids.size();
   for (const NodeId id : ids) {
     const Node& node = nodes[id];
