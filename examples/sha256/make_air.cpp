@@ -30,7 +30,7 @@ Expr filler() { return rows() - padded_size(); }
 Expr position(const Expr& r) { return select(less(r, filler()), r, r - filler()); }
 Expr padded(const Expr& r) {
   const Expr body = at("message.byte", position(r)) | equal(position(r), size()) << 7;
-  return select(less(r + 4, rows()), body, 8 * size() >> 8 * (rows() - 1 - r) & 0xff);
+  return select(less(r + 4, rows()), body, 8 * size() >> 8 * (rows() - 1 - r)) & 0xff;
 }
 
 // Row r holds that byte, and gives it to its round on a bus. `word` is the round's.
@@ -112,7 +112,7 @@ std::vector<Word32> rounds(const TableBuilder& t, const Expr& ends, const Expr& 
     t.when(1 - restart).assert_eq(s[i].next(), after);
     t.when(restart).assert_eq(s[i].next(), initial);
     t.then(s[i].formula(),
-           select((ends.prev() & restart.prev()), initial.formula(), after.formula().prev()));
+           select(ends.prev() & restart.prev(), initial.formula(), after.formula().prev()));
     return after;
   });
 }

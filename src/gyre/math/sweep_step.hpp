@@ -65,6 +65,13 @@ GYRE_HD constexpr uint64_t mix(uint64_t fingerprint, uint64_t value) {
   return hash ^ hash >> 29;
 }
 
+// A product with one factor in Montgomery form is a plain residue.
+template <uint32_t kModulus>
+GYRE_HD constexpr uint32_t multiply_residues(uint32_t a, uint32_t b) {
+  return kModulus == M31::kModulus ? (M31{a} * M31{b}).value
+                                   : (BabyBear::from(a) * BabyBear{b}).value;
+}
+
 template <uint32_t kModulus, Opcode kOpcode>
 GYRE_HD constexpr uint64_t apply(uint64_t a, uint64_t b, uint64_t c) {
   const auto x = static_cast<uint32_t>(a);
@@ -91,7 +98,7 @@ GYRE_HD constexpr uint64_t apply(uint64_t a, uint64_t b, uint64_t c) {
   if constexpr (kOpcode == Opcode::kReduce) return a % kModulus;
   if constexpr (kOpcode == Opcode::kFieldAdd) return x + y - (x + y < kModulus ? 0 : kModulus);
   if constexpr (kOpcode == Opcode::kFieldSubtract) return x - y + (x < y ? kModulus : 0);
-  if constexpr (kOpcode == Opcode::kFieldMultiply) return uint64_t{x} * y % kModulus;
+  if constexpr (kOpcode == Opcode::kFieldMultiply) return multiply_residues<kModulus>(x, y);
   if constexpr (kOpcode == Opcode::kFieldPower) return power_modulo(x, b, kModulus);
 }
 

@@ -59,7 +59,7 @@ Air plain_air(const Air& air, const Statement& claimed) {
 
 void require_whole_traces(const AirState& air, std::string_view what) {
   const std::shared_ptr<const air::Recipe>& recipe = air.definition.recipe;
-  if ((recipe && recipe->changes_traces) || needs_heights(air)) {
+  if ((!air.is_derived && recipe && recipe->changes_traces) || needs_heights(air)) {
     fail_input("{} takes no AIR that Gyre computes traces or heights for, as it does for {}", what,
                air.definition.origin);
   }

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "gyre/air/recipe.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/cli/bench/workloads.hpp"
 #include "gyre/cli/vm_example.hpp"
@@ -124,17 +123,6 @@ class Machine {
   size_t next_column_ = 0;
 };
 
-// `upload_traces` refuses even a plain AIR if its recipe changes traces.
-Air taking_whole_traces(const Air& plain) {
-  return state_of(plain).derived({}, [&] {
-    air::Definition definition = state_of(plain).definition;
-    const auto recipe = std::make_shared<air::Recipe>(*definition.recipe);
-    recipe->changes_traces = false;
-    definition.recipe = recipe;
-    return definition;
-  });
-}
-
 }  // namespace
 
 Workload vm_workload(uint32_t log_rows) {
@@ -147,7 +135,7 @@ Workload vm_workload(uint32_t log_rows) {
   Machine(std::move(program.instructions), log_rows).run(workload);
   // The peer's clock starts with whole traces, so this one's does too.
   protocol::Completed whole = protocol::complete(workload.air(), workload.traces, std::nullopt);
-  workload.loaded_air = taking_whole_traces(whole.air);
+  workload.loaded_air = whole.air;
   workload.traces = std::move(whole.traces);
   return workload;
 }
