@@ -25,7 +25,7 @@ CAIRO_TESTED := --locked --profile conformance --workspace $(if $(CAIRO_LEAN),--
 
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
-  --vectors $(2) $(CONFORMANCE_ARGS)
+  --simulator build/tests/gyre_simulated --vectors $(2) $(CONFORMANCE_ARGS)
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
@@ -61,7 +61,7 @@ fuzz:
 # With a test among the targets, the published crates get the features of `make test-crates`, and so
 # are compiled once for both.
 conformance: program
-	$(BUILD) --target gyre_static
+	$(BUILD) --target gyre_static gyre_simulated
 	$(CARGO) build --locked --profile quick --bin circle-conformance --bin swirl-conformance \
 	  --test drop_in
 	$(call conform,circle,tests/vectors)

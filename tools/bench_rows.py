@@ -32,6 +32,7 @@ OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
 OPENVM_CUDA = Peer("openvm-cuda-backend 2.0.1", "openvm-cuda-bench", "gpu")
 # No upstream prover computes an AIR file's traces.
 GYRE_CPU = Peer("Gyre", "gyre", "cpu")
+GYRE_REVEALED = Peer("Gyre without hiding", "gyre", "gpu")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ CASES = [
     Case("fibonacci-large", "gpu", 24, STWO),
     Case("fibonacci-host", "gpu", 22, STWO),
     Case("sha256", "gpu", 20, GYRE_CPU),
+    Case("poseidon2-hidden", "gpu", 20, GYRE_REVEALED),
+    Case("sha256-hidden", "gpu", 20, GYRE_REVEALED),
     Case("reth", "cpu", 18, OPENVM_CPU),
     Case("reth", "gpu", 22, OPENVM_CUDA),
     Case("keccak", "cpu", 13, OPENVM_CPU),
@@ -117,6 +120,7 @@ class Bench:
     def row(self, case: Case) -> Record:
         beside_openvm = self.replay_block if case.name == "reth-block" else self.beside_openvm
         measures = {STWO: self.beside_stwo, GYRE_CPU: self.beside_own_cpu}
+        measures[GYRE_REVEALED] = self.beside_revealed
         ours, peer = measures.get(case.peer, beside_openvm)(case)
         return beside(ours, case.peer, peer)
 
@@ -129,6 +133,11 @@ class Bench:
         )
         require_equal(ours, peer, "sha256", "proofs")
         return ours, peer | {"stages": None}
+
+    def beside_revealed(self, case: Case) -> tuple[Record, Record]:
+        plain, flags = replace(case, name=case.peer_workload), ["--log-rows", case.log_rows]
+        ours = self.run_gyre(plain, [*flags, "--hide"])
+        return ours, self.run_gyre(plain, flags) | {"stages": None}
 
     def beside_stwo(self, case: Case) -> tuple[Record, Record]:
         export, air = self.scratch / "export.json", self.scratch / "air.json"

@@ -67,6 +67,13 @@ class BenchTest(unittest.TestCase):
         runs = r"gyre prove .*--key .* --compile first\n(gyre prove .*proof\n){5}"
         self.assertRegex((self.folder / "calls").read_text(), runs)
 
+    def test_sha256_is_set_against_gyres_cpu_and_hidden_against_revealed(self) -> None:
+        code, _, devices = self.bench("none", "--workloads", "sha256", "sha256-hidden")
+        self.assertEqual((code, devices), (0, ["gpu", "gpu"]))
+        calls = r"sha256 --device cpu.*\n.*sha256 --device gpu.*--hide\n.*sha256 --device gpu.*12\n"
+        self.assertRegex((self.folder / "calls").read_text(), calls)
+        self.assertIn("the proofs differ", self.bench("other-proof", "--workloads=sha256")[1])
+
     def test_a_different_proof_fails(self) -> None:
         code, report, devices = self.bench("other-proof")
         self.assertEqual((code, devices), (1, ["cpu"]))

@@ -14,6 +14,7 @@ from pathlib import Path
 from bench import ALL_CASES
 from bench_cairo import RECURSION_PARTS, Measure, names_of
 from bench_common import Record
+from bench_rows import CASES, GYRE_REVEALED
 from chart import draw, duration, durations, peer_of, size_of, three_digits, verdict
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,6 +26,7 @@ KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory
 KEPT |= {"parts"}
 COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
 RECURSIVE = names_of(Measure.RECURSIVE)
+HIDDEN = [case.name for case in CASES if case.peer == GYRE_REVEALED]
 
 
 def trim(rows: list[Record]) -> list[Record]:
@@ -123,6 +125,16 @@ def proving(rows: list[Record]) -> str:
     return table(3, titles, lines)
 
 
+def hiding(rows: list[Record]) -> str:
+    lines = [
+        [*label(row), *durations(row), f"{row['ms'] / row['peer_ms']:.1f}×"]
+        + [cell(row, key) for key in ("peak_bytes", "peer_peak_bytes")]
+        for row in rows
+    ]
+    titles = ["Hidden", "Revealed", "Hiding costs", "Peak, hidden", "Peak, revealed"]
+    return table(2, ["Workload", "Gyre on", *titles], lines)
+
+
 def costs(rows: list[Record]) -> str:
     keys = ["cold_ms", "upload_ms", "peak_bytes", "peer_peak_bytes"]
     lines = []
@@ -146,7 +158,8 @@ def stages(rows: list[Record]) -> str:
 def render(rows: list[Record]) -> dict[Path, str]:
     """What each file must hold, given trimmed rows."""
     on_gpu = [row for row in rows if row["device"] == "gpu"]
-    warm = [row for row in rows if "peer" in row and row["workload"] not in COMMANDS + RECURSIVE]
+    apart = [*COMMANDS, *RECURSIVE, *HIDDEN]
+    warm = [row for row in rows if "peer" in row and row["workload"] not in apart]
 
     def of(*workloads: str) -> list[Record]:
         return [row for row in on_gpu if row["workload"] in workloads]
@@ -157,16 +170,17 @@ def render(rows: list[Record]) -> dict[Path, str]:
         "cairo's parts": cairo_parts(rows),
         "recursion": recursion(rows),
         "proving": proving(warm),
+        "hiding": hiding(of(*HIDDEN)),
         "costs": costs(
             [row for row in warm if row["workload"] not in names_of(Measure.FROM_INPUT)]
         ),
         "cairo in less memory": cairo_memory(rows),
-        "circle's stages": stages(of("fibonacci", "poseidon2")),
+        "circle's stages": stages(of("fibonacci", "poseidon2", "sha256")),
         "cairo's stages": stages(of("cairo", "cairo-from-input")[:1]),
         "swirl's stages": stages(of("reth", "keccak", "vm")),
         "whole jobs on the gpu": whole_jobs(on_gpu),
         "proving on the gpu": proving(
-            of("fibonacci", "reth", "keccak", "cairo", "cairo-from-input")
+            of("fibonacci", "sha256", "reth", "keccak", "cairo", "cairo-from-input")
         ),
     }
 

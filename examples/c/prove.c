@@ -10,7 +10,7 @@
 enum { kRows = 1024, kModulus = 0x7fffffff };
 
 static const char kAir[] =
-    "{\"gyre_air\": 1, \"tables\": [{"
+    "{\"gyre_air\": 1, \"secret\": false, \"tables\": [{"
     "  \"name\": \"steps\", \"rows\": 1024, \"columns\": [\"a\", \"b\"], \"public\": [\"result\"],"
     "  \"constraints\": [\"first * a\", \"first * (b - 1)\", \"(1 - last) * (next(a) - b)\","
     "                    \"(1 - last) * (next(b) - a - b)\", \"last * (b - result)\"]}]}";

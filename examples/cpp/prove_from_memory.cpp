@@ -12,6 +12,7 @@ constexpr size_t kRows = 1024;
 
 gyre::Air fibonacci_air() {
   const gyre::AirBuilder air;
+  air.set_secret(false);
   const gyre::TableBuilder steps = air.add_table("steps", {.rows = kRows});
   const auto [a, b] = steps.columns("a", "b");
   steps.when_first_row().assert_zero(a);

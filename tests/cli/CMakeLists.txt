@@ -3,8 +3,8 @@ gyre_tests(cli
   SOURCES
     batch_jobs_test.cpp batch_processes_test.cpp bench_test.cpp cli_test.cpp
     computed_test.cpp devices_test.cpp file_guard_test.cpp
-    host_limits_test.cpp plan_test.cpp probe_test.cpp security_test.cpp stored_files_test.cpp
-    swirl_test.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
+    host_limits_test.cpp plan_test.cpp probe_test.cpp secrets_test.cpp security_test.cpp
+    stored_files_test.cpp swirl_test.cpp timeline_test.cpp tutorial_test.cpp watching_test.cpp
     ${cli}/commands/timeline.cpp ${cli}/exit_guard.cpp
   USES gyre_io nlohmann_json::nlohmann_json)
 add_dependencies(cli_test gyre_program gyre_simulated)

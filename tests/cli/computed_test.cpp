@@ -14,8 +14,8 @@ class Computed : public Cli {
   static void write(const std::string& table, const std::string& csv,
                     const std::string& more = "") {
     std::filesystem::create_directory("traces");
-    io::save("air.json",
-             R"({"gyre_air": 1, "tables": [{"name": "t", )" + table + "}]" + more + "}");
+    io::save("air.json", R"({"gyre_air": 1, "secret": false, "tables": [{"name": "t", )" + table +
+                             "}]" + more + "}");
     io::save("traces/t.csv", csv);
   }
 

@@ -24,14 +24,25 @@ TEST_P(StoredFiles, OfVersion1VerifyAndAreProvedAgainByteForByte) {
         run("verify air.json --min-security 0 --public traces/public.json " + proof, flags);
     EXPECT_EQ(verified.code, 0) << verified.errors;
   }
-  ASSERT_EQ(run("prove air.json traces -o again --device cpu", with_key).code, 0);
+  ASSERT_EQ(run("prove air.json traces -o again --device cpu --reveal", with_key).code, 0);
   EXPECT_TRUE(contents("again") == contents(proof));
 }
 
 TEST_P(StoredFiles, ReceiptsOfVersion1SpareTheirJobs) {
   use_example("../tests/stored/v1");
   const std::string batch = fmt::format("batch {}.jobs", GetParam());
-  EXPECT_THAT(run(batch, "--device cpu").out, HasSubstr(R"("skipped":true)"));
+  EXPECT_THAT(run(batch, "--device cpu --reveal").out, HasSubstr(R"("skipped":true)"));
+}
+
+TEST_F(Cli, AStoredHiddenProofAndKeyVerifyAndTheKeyServesAnother) {
+  use_example("../tests/stored/v1");
+  use_example("../tests/stored/v2");
+  ASSERT_EQ(gyre("prove air.json traces -o again --device cpu --key hidden.key").code, 0);
+  for (const char* words :
+       {"hidden.proof", "hidden.proof --key hidden.key", "again --key hidden.key"}) {
+    EXPECT_THAT(gyre(fmt::format("verify air.json --public traces/public.json {}", words)).out,
+                HasSubstr("traces: hidden"));
+  }
 }
 
 TEST_F(Cli, AReceiptForChosenQueriesDoesNotPassForTheStandardNumber) {

@@ -34,7 +34,8 @@ inline bool accepts(const Trusted& trusted, std::string_view bytes) {
 
 // Asks for the security and the fixed root that the genuine proof has.
 inline Trusted trust(const air::Definition& air, const Proof& genuine) {
-  const StarkLayout layout = make_layout(air, log_rows_of(genuine.shape), genuine.shape.settings);
+  const StarkLayout layout =
+      make_layout(air, log_rows_of(genuine.shape), genuine.shape.settings, genuine.shape.is_hiding);
   return {air, air_digest(air), security_of(layout).bits,
           [root = genuine.stark.roots[kFixedTree]](const StarkLayout& /*layout*/) { return root; }};
 }

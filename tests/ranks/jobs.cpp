@@ -24,7 +24,8 @@ constexpr std::string_view kMixed = R"json({"gyre_air": 1, "tables": [
 
 ProveOptions options_for(uint32_t log_rows) {
   return {.circle = {.pow_bits = 9, .n_queries = 7},
-          .swirl = {.preset = swirl::Preset::kTest, .log_stacked_height = log_rows}};
+          .swirl = {.preset = swirl::Preset::kTest, .log_stacked_height = log_rows},
+          .reveal = true};
 }
 
 }  // namespace
@@ -94,6 +95,7 @@ void make_eager(const Device& device) {
   strategy.log_least_block = 4;
   strategy.log_least_page = 3;
   strategy.least_shared_grinding_bits = 1;
+  strategy.mask_key = {1, 2, 3, 4, 5, 6, 7, 8};
 }
 
 Device eager_device(std::string_view choice, const DeviceOptions& options) {

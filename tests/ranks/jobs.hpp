@@ -48,7 +48,8 @@ Job mixed_job(Protocol protocol, uint32_t log_rows);
 Job wide_job(Protocol protocol, uint32_t log_rows, size_t n_columns, size_t n_shifted = 0,
              size_t n_lookups = 0);
 
-// An eager device cuts up tables of a few hundred rows, and shares the shortest grinding.
+// An eager device cuts up tables of a few hundred rows, and shares the shortest grinding. Its
+// hidden proofs all have the same randomness.
 void make_eager(const Device& device);
 Device eager_device(std::string_view choice, const DeviceOptions& options);
 

@@ -26,7 +26,7 @@ class EveryHardware : public PlatformTest<Hardware> {
   }
 
   static void expect_same_bytes(const Job& job) {
-    const std::string expected = job.bytes_on(Device::open("cpu"));
+    const std::string expected = job.bytes_on(eager_device("cpu", {}));
     for (uint32_t n_ranks = 1; n_ranks <= GetParam().most_ranks; n_ranks *= 2) {
       for (const MemoryTier tier : kTiers) {
         SCOPED_TRACE(fmt::format("{} ranks in tier {}", n_ranks, static_cast<int>(tier) + 1));
@@ -44,6 +44,12 @@ GYRE_INSTANTIATE(EveryHardware, testing::ValuesIn(kHardware));
 
 TEST_P(EveryHardware, CircleBytesIgnoreRanksAndTiers) {
   expect_same_bytes(mixed_job(Protocol::kCircle, GetParam().log_rows));
+}
+
+TEST_P(EveryHardware, HiddenBytesIgnoreRanksAndTiers) {
+  Job job = mixed_job(Protocol::kCircle, GetParam().log_rows - 2);
+  job.options.reveal = false;
+  expect_same_bytes(job);
 }
 
 TEST_P(EveryHardware, SwirlBytesIgnoreRanksAndTiers) {
@@ -74,7 +80,7 @@ TEST_P(EveryHardware, PrimitivesGiveTheSameOverAnyRanks) {
 }
 
 void expect_same_bytes_on_cpu(const Job& job, const Traces& traces) {
-  const std::string expected = job.bytes_on(Device::open("cpu"));
+  const std::string expected = job.bytes_on(eager_device("cpu", {}));
   for (const uint32_t n_ranks : {1, 4}) {
     for (const MemoryTier tier : kTiers) {
       const Prover prover(eager_device("cpu", {.n_ranks = n_ranks, .tier = tier}), job.air);
@@ -95,6 +101,8 @@ TEST(SameBytes, UnderEverySettingOfCircle) {
     Job job = mixed_job(Protocol::kCircle, settings.hash == Hash::kPoseidon252 ? 8 : 10);
     job.options.circle = settings;
     expect_same_bytes_on_cpu(job, job.traces);
+    job.options.reveal = false;
+    expect_same_bytes_on_cpu(job, job.traces);
   }
 }
 
@@ -114,7 +122,10 @@ TEST(SameBytes, UnderEveryPresetOfSwirl) {
 
 TEST(SameBytes, FromTracesThatAreOnTheDevice) {
   for (const Protocol protocol : kProtocols) {
-    const Job job = mixed_job(protocol, 10);
+    Job job = mixed_job(protocol, 10);
+    expect_same_bytes_on_cpu(job, upload_traces(Device::open("cpu"), job.air, job.traces));
+    if (protocol == Protocol::kSwirl) continue;
+    job.options.reveal = false;
     expect_same_bytes_on_cpu(job, upload_traces(Device::open("cpu"), job.air, job.traces));
   }
 }

@@ -23,10 +23,11 @@ inline Trace trace_of_rows(std::vector<uint32_t> rows, size_t n_columns) {
   return {{owner->data(), owner->size() / n_columns, n_columns, Layout::kRowMajor}, owner};
 }
 
-// For either protocol, with next to no grinding.
+// For either protocol, with next to no grinding, and no hiding.
 inline ProveOptions quick_options(uint32_t n_queries = 2) {
   return {.circle = {.pow_bits = 0, .n_queries = n_queries},
-          .swirl = {.preset = swirl::Preset::kTest}};
+          .swirl = {.preset = swirl::Preset::kTest},
+          .reveal = true};
 }
 
 }  // namespace gyre

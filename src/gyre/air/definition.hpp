@@ -161,6 +161,7 @@ struct Definition {
   std::string origin;            // What messages call the AIR: its file's path.
   std::filesystem::path folder;  // Fixed columns' files are relative to it.
   Protocol protocol = kDefaultProtocol;
+  bool is_secret = true;
   std::vector<Table> tables;
   std::vector<std::string> publics;  // These three are in order of first appearance.
   std::vector<Bus> buses;

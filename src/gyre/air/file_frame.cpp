@@ -10,13 +10,17 @@ namespace {
 
 constexpr std::string_view kProofMagic = "GYREPROF";
 constexpr std::string_view kKeyMagic = "GYREVKEY";
-constexpr uint32_t kFormatVersion = 1;
 
 std::string_view magic_of(FileKind kind) {
   return kind == FileKind::kProof ? kProofMagic : kKeyMagic;
 }
 
-Protocol read_protocol(ByteReader& in, FileKind kind) {
+struct Header {
+  uint32_t version;
+  Protocol protocol;
+};
+
+Header read_header(ByteReader& in, FileKind kind) {
   const std::string_view magic = magic_of(kind);
   const std::string_view found = in.raw(std::min(magic.size(), in.remaining()));
   if (found != magic) {
@@ -24,15 +28,16 @@ Protocol read_protocol(ByteReader& in, FileKind kind) {
     if (found == kKeyMagic) fail_input("it is a key, not a proof");
     fail_input("it does not begin with {}, so Gyre did not write it", magic);
   }
-  if (const uint32_t version = in.u32(); version != kFormatVersion) {
-    fail_input("its format is version {}, and this release reads version {}", version,
-               kFormatVersion);
+  const uint32_t version = in.u32();
+  if (version == 0 || version > kHidingVersion) {
+    fail_input("its format is version {}, and this release reads up to version {}", version,
+               kHidingVersion);
   }
   const uint32_t number = in.u32();
   if (number == 0 || number > kProtocols.size()) {
     fail_input("its protocol, number {}, is neither circle nor swirl", number);
   }
-  return kProtocols[number - 1];
+  return {version, kProtocols[number - 1]};
 }
 
 }  // namespace
@@ -46,21 +51,24 @@ std::optional<FileKind> kind_of_file(const std::filesystem::path& path) {
   return magic == kKeyMagic ? std::optional(FileKind::kKey) : std::nullopt;
 }
 
-void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol) {
+void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol, uint32_t version) {
   out.raw(magic_of(kind));
-  out.u32(kFormatVersion);
+  out.u32(version);
   out.u32(static_cast<uint32_t>(protocol) + 1);
 }
 
 Protocol protocol_of_file(std::string_view bytes, FileKind kind) {
   ByteReader in(bytes);
-  return read_protocol(in, kind);
+  return read_header(in, kind).protocol;
 }
 
-void read_file_header(ByteReader& in, FileKind kind, Protocol protocol) {
-  if (const Protocol found = read_protocol(in, kind); found != protocol) {
+uint32_t read_file_header(ByteReader& in, FileKind kind, Protocol protocol, uint32_t latest) {
+  const auto [version, found] = read_header(in, kind);
+  if (found != protocol) {
     fail_input("its protocol is {}, not {}", protocol_name(found), protocol_name(protocol));
   }
+  if (version > latest) fail_input("{} has no format of version {}", protocol_name(found), version);
+  return version;
 }
 
 std::string finish_with_checksum(ByteWriter& out) {

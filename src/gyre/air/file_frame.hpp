@@ -19,12 +19,15 @@ enum class FileKind { kProof, kKey };
 // cannot be read.
 std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 
-void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol);
+// The latest. Only hidden proofs and their keys have it, and all others have version 1.
+inline constexpr uint32_t kHidingVersion = 2;
 
-// Both refuse another kind of file and another version. `read_file_header` also refuses another
-// protocol.
+void write_file_header(ByteWriter& out, FileKind kind, Protocol protocol, uint32_t version = 1);
+
+// Both refuse another kind of file and an unknown version. `read_file_header` also refuses another
+// protocol, and returns the version.
 Protocol protocol_of_file(std::string_view bytes, FileKind kind);
-void read_file_header(ByteReader& in, FileKind kind, Protocol protocol);
+uint32_t read_file_header(ByteReader& in, FileKind kind, Protocol protocol, uint32_t latest = 1);
 
 // Without a checksum a damaged key would look like a stream of false proofs.
 std::string finish_with_checksum(ByteWriter& out);

@@ -120,8 +120,10 @@ class GYRE_API AirBuilder : public detail::Handle<detail::AirDraft> {
   static AirBuilder load(const std::filesystem::path& path);
   static AirBuilder parse(std::string_view json);
 
-  // The file's `protocol`, and an entry of its `buses`. Each replaces an earlier choice.
+  // The file's `protocol` and `secret`, and an entry of its `buses`. Each replaces an earlier
+  // choice.
   void set_protocol(Protocol protocol) const;
+  void set_secret(bool is_secret) const;
   void set_bus_number(const std::string& bus, uint32_t number) const;
 
   // An entry of the file's `inputs`. Without columns it is a file of bytes.

@@ -88,6 +88,7 @@ ProveOptions protocol::options_from(const SettingsFlags& flags, Protocol protoco
     }
   }
   proof_system_of(protocol).apply(flags, base);
+  base.reveal = flags.reveal.value_or(base.reveal);
   return base;
 }
 

@@ -33,6 +33,7 @@ struct Statement {
   // says.
   uint32_t security_bits = 0;
   uint32_t proven_bits = 0;
+  bool is_hiding = false;  // See docs/specification/hiding.md.
 };
 
 // A well-formed proof file: see docs/specification/formats.md. Only `verify` says whether it is
@@ -55,8 +56,9 @@ class GYRE_API Proof : public detail::Handle<const detail::ProofState> {
   std::string export_statement() const;
 };
 
-// Pins an AIR, its settings, its heights and its fixed columns. Under SWIRL it may also be the
-// postcard bytes of OpenVM's verifying key, which names no tables and leaves their heights open.
+// Pins an AIR, its settings, its heights, its fixed columns and whether proofs hide. Under SWIRL it
+// may also be the postcard bytes of OpenVM's verifying key, which names no tables and leaves their
+// heights open.
 class GYRE_API Key : public detail::Handle<const detail::KeyState> {
  public:
   using Handle::Handle;

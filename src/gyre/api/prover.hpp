@@ -37,6 +37,8 @@ struct ProveOptions {
   std::function<void(std::string_view stage)> on_stage;
   // Checked as each stage begins. Once a stop is requested, the call throws kCancelled.
   std::stop_token stop_token;
+  // As `"secret": false` in the AIR: the proof may give the traces away.
+  bool reveal = false;
 };
 
 struct ProveReport {

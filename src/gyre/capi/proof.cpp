@@ -46,7 +46,8 @@ gyre_statement* new_statement(Statement statement) {
       .circle = is_circle ? &owned->settings : nullptr,
       .swirl_params_json = is_circle ? nullptr : owned->params_json.c_str(),
       .key_hash = to_c(value.key_hash),
-      .proven_bits = value.proven_bits};
+      .proven_bits = value.proven_bits,
+      .is_hiding = value.is_hiding};
   return owned.release();
 }
 

@@ -33,6 +33,7 @@ typedef struct gyre_statement {
   const char* swirl_params_json;       // Null under Circle.
   gyre_digest key_hash;                // Under SWIRL.
   uint32_t proven_bits;                // The same without a conjecture.
+  bool is_hiding;
 } gyre_statement;
 
 void gyre_statement_free(gyre_statement* statement);

@@ -33,7 +33,8 @@ ProveOptions prove_options_of(const gyre_prove_options* given) {
   ProveOptions options{.swirl = swirl_settings_of(known),
                        .key = from_c(known.key),
                        .self_check = !known.skips_self_check,
-                       .on_stage = from_c(known.progress)};
+                       .on_stage = from_c(known.progress),
+                       .reveal = known.reveal != 0};
   static_assert(GYRE_ENOUGH_QUERIES == circle::kEnoughQueries);
   if (known.circle != nullptr) options.circle = from_c(known.circle);
   for (const gyre_cached* cached : span_of(known.cached, known.n_cached, "cached")) {

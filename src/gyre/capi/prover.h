@@ -30,6 +30,8 @@ typedef struct gyre_prove_options {
   gyre_progress progress;
   // Verifying each proof before it is returned catches a fault of the hardware.
   bool skips_self_check;
+  // Unless it is zero, as `"secret": false` in the AIR. It is wide so that `struct_size` covers it.
+  uint64_t reveal;
 } gyre_prove_options;
 
 typedef struct gyre_stage_time {

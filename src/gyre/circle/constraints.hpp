@@ -36,6 +36,17 @@ inline std::vector<QM31> lookup_means(const StarkLayout& layout, const Claim& cl
   return means;
 }
 
+// The element whose coordinates are this cell and those of the next three columns.
+template <class Algebra>
+typename Algebra::Ext joined_cells(Algebra& algebra, Cell cell) {
+  typename Algebra::Base coordinates[4];
+  for (auto& coordinate : coordinates) {
+    coordinate = algebra.cell(cell);
+    ++cell.id.column;
+  }
+  return algebra.join(coordinates[0], coordinates[1], coordinates[2], coordinates[3]);
+}
+
 template <class Algebra>
 class Constraints {
  public:
@@ -84,12 +95,8 @@ class Constraints {
   Ext to_ext(const Base& value) { return algebra_.join(value, zero(), zero(), zero()); }
 
   Ext lookup_cell(size_t batch, int32_t offset) {
-    Base coordinates[4];
-    for (uint32_t k = 0; k < 4; ++k) {
-      const auto column = static_cast<uint32_t>(component_.lookup_begin + 4 * batch + k);
-      coordinates[k] = algebra_.cell({{kLookupTree, column}, offset});
-    }
-    return algebra_.join(coordinates[0], coordinates[1], coordinates[2], coordinates[3]);
+    const auto first = static_cast<uint32_t>(component_.lookup_begin + 4 * batch);
+    return joined_cells(algebra_, {{kLookupTree, first}, offset});
   }
 
   // Each batch's columns add its fraction to those of the batch before. The last also adds the row
@@ -102,6 +109,9 @@ class Constraints {
       Ext step = lookup_cell(i, 0);
       if (i > 0) step = step - lookup_cell(i - 1, 0);
       if (i + 1 == n_batches) step = step - lookup_cell(i, -1) + algebra_.mean();
+      if (const std::optional<uint32_t> mask = component_.sum_mask; mask && i + 1 == n_batches) {
+        step = step - joined_cells(algebra_, {{kMainTree, *mask}});
+      }
       algebra_.constrain(step * fraction.denominator - fraction.numerator);
     }
     return fractions;
@@ -115,20 +125,14 @@ class Constraints {
             algebra_.denominator(M31{air_.buses[lookup.bus].number}, tuple)};
   }
 
-  // Nodes are evaluated when first needed. The stack is explicit since chains can be very long.
+  // Nodes are evaluated when first needed.
   Base value_of(const air::Expression& expression) {
-    for (std::vector path{expression.root}; !is_known_[expression.root];) {
-      const air::Node& node = table_.nodes[path.back()];
-      if (air::has_operand(node.op) && !is_known_[node.left]) {
-        path.push_back(node.left);
-      } else if (air::is_binary(node.op) && !is_known_[node.right]) {
-        path.push_back(node.right);
-      } else {
-        values_[path.back()] = evaluate(node);
-        is_known_[path.back()] = true;
-        path.pop_back();
-      }
-    }
+    const auto is_known = [&](air::NodeId id) -> bool { return is_known_[id]; };
+    if (is_known(expression.root)) return values_[expression.root];
+    air::visit_operands_first(table_.nodes, expression.root, is_known, [&](air::NodeId id) {
+      values_[id] = evaluate(table_.nodes[id]);
+      is_known_[id] = true;
+    });
     return values_[expression.root];
   }
 

@@ -45,19 +45,24 @@ std::vector<int32_t> mask_with_zero(std::set<int32_t> offsets) {
 
 class LayoutBuilder {
  public:
-  LayoutBuilder(const air::Definition& air, const Settings& settings, uint32_t log_tallest)
+  LayoutBuilder(const air::Definition& air, const Settings& settings, uint32_t log_tallest,
+                uint32_t n_random)
       : log_tallest_(log_tallest) {
     layout_.air = &air;
+    layout_.n_random = n_random;
     layout_.settings = settings;
     layout_.log_lifted_rows = lifted_log_rows(settings, log_tallest);
     layout_.trees.resize(kLookupTree + 1);
   }
 
-  void add_table(uint32_t index, uint32_t log_rows) {
+  void add_table(uint32_t index, uint32_t log_rows, bool has_sum_mask) {
     Component component{&layout_.air->tables[index], index, log_rows};
+    if (layout_.is_hiding())
+      component.log_gap = log_hidden_size(log_rows, layout_.n_random) - log_rows;
     Reads reads = reads_of(*component.table);
     place_fixed(component, reads);
     place_main(component, std::move(reads.columns));
+    if (has_sum_mask) component.sum_mask = add_columns(kMainTree, component, 4);
     place_lookups(component);
     layout_.components.push_back(std::move(component));
   }
@@ -65,6 +70,7 @@ class LayoutBuilder {
   StarkLayout finish() && {
     std::vector<std::vector<ColumnShape>>& trees = layout_.trees;
     if (trees[kLookupTree].empty()) trees.pop_back();
+    if (layout_.is_hiding()) add_random_columns();
     // Without a lifting size Stwo needs its trees equally tall, and with one it needs none empty.
     const bool is_level = std::ranges::all_of(trees, [&](const std::vector<ColumnShape>& tree) {
       return tree.empty() ||
@@ -73,24 +79,34 @@ class LayoutBuilder {
     if (!is_level) layout_.settings.log_lifting = layout_.log_leaves();
     if (layout_.settings.log_lifting && trees[kFixedTree].empty()) {
       Component& shortest = *std::ranges::min_element(layout_.components, {}, &Component::log_rows);
-      shortest.has_fixed_columns = true;
-      layout_.fixed_sources.push_back({FixedSource::Kind::kZero, shortest.log_rows});
-      add_column(kFixedTree, shortest.log_rows, {});
+      const uint32_t log_rows = layout_.is_hiding() ? 1 : shortest.log_rows;
+      shortest.has_fixed_columns = !layout_.is_hiding();
+      layout_.fixed_sources.push_back({FixedSource::Kind::kZero, log_rows});
+      trees[kFixedTree].push_back({log_rows});
     }
     layout_.add_composition_tree(log_tallest_);
     return std::move(layout_);
   }
 
  private:
-  uint32_t add_column(uint32_t tree, uint32_t log_rows, std::vector<int32_t> mask) {
-    layout_.trees[tree].push_back({log_rows, std::move(mask)});
-    return static_cast<uint32_t>(layout_.trees[tree].size() - 1);
+  // Returns the index of the first.
+  uint32_t add_columns(uint32_t tree, const Component& component, uint32_t count,
+                       const std::vector<int32_t>& mask = {0}) {
+    std::vector<ColumnShape>& columns = layout_.trees[tree];
+    columns.insert(columns.end(), count, {component.log_size(), mask, component.log_gap});
+    return static_cast<uint32_t>(columns.size() - count);
   }
 
-  uint32_t fixed_column(const FixedSource& source) {
+  void add_random_columns() {
+    const Component masks{.log_rows = log_tallest_ = layout_.log_lifted_rows};
+    add_columns(kMainTree, masks, kCompositionMaskColumns + kFriMaskColumns);
+    if (layout_.trees.size() > kLookupTree) add_columns(kLookupTree, masks, kSaltColumns);
+  }
+
+  uint32_t fixed_column(const Component& component, const FixedSource& source) {
     const auto [entry, is_new] = fixed_columns_.try_emplace(source);
     if (is_new) {
-      entry->second = add_column(kFixedTree, source.log_rows, {0});
+      entry->second = add_columns(kFixedTree, component, 1);
       layout_.fixed_sources.push_back(source);
     }
     return entry->second;
@@ -101,40 +117,42 @@ class LayoutBuilder {
     for (uint32_t i = 0; i < reads.fixed.size(); ++i) {
       const air::FixedColumn column = component.table->fixed_columns[i];
       FixedSource source{FixedSource::Kind::kFile, component.log_rows, column.group, column.column};
-      component.fixed[{i, 0}] = fixed_column(source);
+      component.fixed[{i, 0}] = fixed_column(component, source);
       for (const int32_t offset : reads.fixed[i]) {
         source.rotation = offset;
-        component.fixed[{i, offset}] = fixed_column(source);
+        component.fixed[{i, offset}] = fixed_column(component, source);
       }
     }
     component.has_fixed_columns = !reads.fixed.empty() || reads.first || reads.last;
-    if (reads.first)
-      component.first = fixed_column({FixedSource::Kind::kFirst, component.log_rows});
-    if (reads.last) component.last = fixed_column({FixedSource::Kind::kLast, component.log_rows});
+    const auto selector = [&](FixedSource::Kind kind) {
+      return fixed_column(component, {kind, component.log_rows});
+    };
+    if (reads.first) component.first = selector(FixedSource::Kind::kFirst);
+    if (reads.last) component.last = selector(FixedSource::Kind::kLast);
   }
 
   // Stwo proves that a lifted column repeats, and so wraps around, only if it has two samples.
   void place_main(Component& component, std::vector<std::set<int32_t>> offsets) {
     component.main_begin = static_cast<uint32_t>(layout_.trees[kMainTree].size());
     if (offsets.empty()) offsets.emplace_back();  // A column of zeros.
-    const bool is_lifted = component.log_rows < layout_.log_lifted_rows;
+    const bool is_lifted = component.log_size() < layout_.log_lifted_rows;
     for (uint32_t i = 0; i < offsets.size(); ++i) {
       while (is_lifted && offsets[i].size() > 1) {
         component.helpers[{i, offsets[i].extract(*offsets[i].rbegin()).value()}] = 0;
       }
-      add_column(kMainTree, component.log_rows, mask_with_zero(offsets[i]));
+      add_columns(kMainTree, component, 1, mask_with_zero(offsets[i]));
     }
     for (auto& [read, column] : component.helpers) {
-      column = add_column(kMainTree, component.log_rows, mask_with_zero({-read.second}));
+      column = add_columns(kMainTree, component, 1, mask_with_zero({-read.second}));
     }
   }
 
   void place_lookups(Component& component) {
     component.batches = batches_of(*component.table);
     component.lookup_begin = static_cast<uint32_t>(layout_.trees[kLookupTree].size());
-    for (size_t i = 0; i < 4 * component.batches.size(); ++i) {
-      const bool is_running_sum = i / 4 + 1 == component.batches.size();
-      add_column(kLookupTree, component.log_rows, mask_with_zero({is_running_sum ? -1 : 0}));
+    for (size_t i = 0; i < component.batches.size(); ++i) {
+      const bool is_running_sum = i + 1 == component.batches.size();
+      add_columns(kLookupTree, component, 4, mask_with_zero({is_running_sum ? -1 : 0}));
     }
   }
 
@@ -144,13 +162,57 @@ class LayoutBuilder {
 };
 
 StarkLayout exact_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
-                         const Settings& settings) {
+                         const Settings& settings, uint32_t n_random = 0) {
   require_valid_heights(air, log_rows, settings);
-  LayoutBuilder builder(air, settings, std::ranges::max(log_rows));
+  const auto has_lookups = [&](size_t i) {
+    return log_rows[i] != 0 && !air.tables[i].lookups.empty();
+  };
+  size_t n_sums = 0;
+  for (size_t i = 0; i < log_rows.size(); ++i) n_sums += has_lookups(i) ? 1 : 0;
+  LayoutBuilder builder(air, settings, std::ranges::max(log_rows), n_random);
   for (uint32_t i = 0; i < log_rows.size(); ++i) {
-    if (log_rows[i] != 0) builder.add_table(i, log_rows[i]);
+    if (log_rows[i] != 0)
+      builder.add_table(i, log_rows[i], n_random != 0 && n_sums > 1 && has_lookups(i));
   }
   return std::move(builder).finish();
+}
+
+// A running sum has two.
+size_t most_offsets(const air::Definition& air, std::span<const uint32_t> log_rows) {
+  size_t most = 2;
+  for (size_t i = 0; i < log_rows.size(); ++i) {
+    if (log_rows[i] == 0) continue;
+    for (const std::set<int32_t>& offsets : reads_of(air.tables[i]).columns)
+      most = std::max(most, offsets.size() + 1);
+  }
+  return most;
+}
+
+StarkLayout exact_hidden_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                                Settings settings) {
+  settings.validate();
+  const uint64_t n_random = random_coefficients(most_offsets(air, log_rows), settings.n_queries);
+  const uint32_t least_lifting =
+      log_hidden_size(std::ranges::max(log_rows), n_random) + settings.log_blowup;
+  const uint32_t most_lifting = settings.log_lifting.value_or(kMaxLogDomainSize);
+  if (least_lifting > most_lifting) {
+    fail_input("hiding needs a log lifting size of {}, and {} is {}", least_lifting,
+               settings.log_lifting ? "the one given" : "the limit", most_lifting);
+  }
+  settings.log_lifting = settings.log_lifting.value_or(least_lifting);
+  return exact_layout(air, log_rows, settings, static_cast<uint32_t>(n_random));
+}
+
+// More queries need more random coefficients, and a larger size may need more queries.
+StarkLayout hidden_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
+                          Settings settings) {
+  if (settings.n_queries != kEnoughQueries) return exact_hidden_layout(air, log_rows, settings);
+  for (settings.n_queries = Settings{}.n_queries;;) {
+    StarkLayout layout = exact_hidden_layout(air, log_rows, settings);
+    const uint32_t enough = enough_queries(layout.settings, size_of(layout));
+    if (enough <= settings.n_queries) return layout;
+    settings.n_queries = enough;
+  }
 }
 
 }  // namespace
@@ -166,6 +228,11 @@ Cell Component::cell_of(const air::Node& node) const {
   return {{kMainTree, main_begin + node.index}, node.offset};
 }
 
+ColumnId StarkLayout::composition_mask() const {
+  return {kMainTree, static_cast<uint32_t>(trees[kMainTree].size()) - kFriMaskColumns -
+                         kCompositionMaskColumns};
+}
+
 size_t StarkLayout::n_lookup_sums() const {
   return std::ranges::count_if(components, [](const Component& c) { return !c.batches.empty(); });
 }
@@ -174,8 +241,9 @@ size_t StarkLayout::n_lookup_sums() const {
 // one for each row. So where the prover chooses the settings it lifts short tables, which makes
 // those points a small share, and leaves a column two samples at most.
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
-                        const Settings& settings) {
+                        const Settings& settings, bool is_hiding) {
   constexpr uint32_t kLeastLogLeaves = 8;
+  if (is_hiding) return hidden_layout(air, log_rows, settings);
   if (settings.n_queries != kEnoughQueries) return exact_layout(air, log_rows, settings);
   require_valid_heights(air, log_rows, settings);  // So that an error names the true height.
   const bool may_lift = !settings.log_lifting;
@@ -210,7 +278,7 @@ void require_affordable(const StarkLayout& layout) {
     const air::Table& table = *component.table;
     if (!component.has_fixed_columns) continue;
     const uint32_t log_bound = protocol::require_bounded_height(table, component.log_rows);
-    const uint32_t log_extension = component.log_rows + layout.settings.log_blowup;
+    const uint32_t log_extension = component.log_size() + layout.settings.log_blowup;
     // The leaves, their parents, and half as many again for each level of lifting.
     const uint64_t n_hashes = uint64_t{4 + layout.log_leaves() - log_extension}
                               << (log_extension - 1);
@@ -226,8 +294,11 @@ void require_affordable(const StarkLayout& layout) {
   for (const FixedSource& source : layout.fixed_sources) {
     n_cells += uint64_t{1} << source.log_rows;
   }
+  uint64_t n_coefficients = 0;
+  for (const ColumnShape& column : layout.trees[kFixedTree])
+    n_coefficients += uint64_t{1} << column.log_rows;
   protocol::require_bounded_total(
-      n_cells << layout.settings.log_blowup,
+      n_coefficients << layout.settings.log_blowup,
       std::max(n_cells << log_factor, uint64_t{1} << (is_slow ? 22 : 28)));
 }
 

@@ -24,6 +24,7 @@
 #include <vector>
 
 #include "gyre/circle/air_rules.hpp"
+#include "gyre/circle/hiding.hpp"
 #include "gyre/circle/tree_layout.hpp"
 #include "gyre/io/table_file.hpp"
 
@@ -68,10 +69,14 @@ struct Component {
   std::map<Read, uint32_t> helpers;
   uint32_t lookup_begin = 0;
 
+  uint32_t log_gap = 0;              // These two are of a hidden proof.
+  std::optional<uint32_t> sum_mask;  // Its first column, in the main tree.
+
   std::vector<LookupBatch> batches;
   // Whether the fixed tree has columns for it: its own, `first`, `last` or the column of zeros.
   bool has_fixed_columns = false;
 
+  uint32_t log_size() const { return log_rows + log_gap; }
   // Where a column, a fixed column, `first` or `last` is read from.
   Cell cell_of(const air::Node& node) const;
 };
@@ -80,7 +85,11 @@ struct StarkLayout : TreeLayout {
   const air::Definition* air = nullptr;
   std::vector<FixedSource> fixed_sources;
   std::vector<Component> components;  // The present tables.
+  uint32_t n_random = 0;              // The random coefficients of each of their columns.
 
+  bool is_hiding() const { return n_random != 0; }
+  // The first of its columns.
+  ColumnId composition_mask() const;
   bool has_lookups() const { return trees.size() > kLookupTree + 1; }
   size_t n_lookup_sums() const;
 };
@@ -88,7 +97,7 @@ struct StarkLayout : TreeLayout {
 // The AIR must have passed `require_provable`, and must outlive the layout. Throws as
 // `require_valid_heights` does. Given kEnoughQueries, the layout has the settings that it chose.
 StarkLayout make_layout(const air::Definition& air, std::span<const uint32_t> log_rows,
-                        const Settings& settings);
+                        const Settings& settings, bool is_hiding = false);
 
 // The columns of the fixed tree, as the host has them.
 

@@ -18,7 +18,8 @@ QM31 vanishing_at(const TreeLayout& layout, const CirclePoint<QM31>& point) {
 // further on.
 std::optional<int32_t> periodic_offset(const ColumnShape& column) {
   if (column.mask.size() != 2) return std::nullopt;
-  return static_cast<int32_t>(static_cast<uint32_t>(column.mask[1]) + (1U << column.log_rows));
+  return static_cast<int32_t>(static_cast<uint32_t>(column.steps_of(column.mask[1])) +
+                              (1U << column.log_rows));
 }
 
 // The Algebra of constraints.hpp, at the sampled point.
@@ -29,6 +30,7 @@ class PointAlgebra {
 
   QM31 combination{};
   QM31 lookup_mean{};
+  QM31 scale = to_qm31(M31{1});
 
   PointAlgebra(const StarkLayout& layout, const Claim& claim, const Samples& samples,
                const QM31& coefficient)
@@ -54,7 +56,7 @@ class PointAlgebra {
     return sum + to_qm31(bus_number) - claim_.challenges.z;
   }
 
-  void constrain(const QM31& value) { combination = combination * coefficient_ + value; }
+  void constrain(const QM31& value) { combination = combination * coefficient_ + value * scale; }
 
  private:
   const StarkLayout& layout_;
@@ -103,7 +105,7 @@ bool is_degenerate(const TreeLayout& layout, const CirclePoint<QM31>& point) {
   std::set<int32_t> offsets;
   for (const std::vector<ColumnShape>& tree : layout.trees) {
     for (const ColumnShape& column : tree) {
-      offsets.insert(column.mask.begin(), column.mask.end());
+      for (const int32_t offset : column.mask) offsets.insert(column.steps_of(offset));
       if (const std::optional<int32_t> offset = periodic_offset(column)) offsets.insert(*offset);
     }
   }
@@ -135,7 +137,12 @@ bool composition_matches(const StarkLayout& layout, const Claim& claim, const Sa
   const std::vector<QM31> means = lookup_means(layout, claim);
   for (size_t i = 0; i < means.size(); ++i) {
     algebra.lookup_mean = means[i];
+    algebra.scale = Scaling{layout.components[i].log_gap}.at(point, layout.log_lifted_rows);
     Constraints(*layout.air, layout.components[i], algebra).constrain_all();
+  }
+  if (layout.is_hiding()) {
+    algebra.scale = Scaling::of_mask().at(point, layout.log_lifted_rows);
+    algebra.constrain(joined_cells(algebra, {layout.composition_mask()}));
   }
   return composition_equals(layout, samples, point, algebra.combination);
 }
@@ -166,7 +173,7 @@ std::vector<PointQuotient> point_quotients(const TreeLayout& layout, const Sampl
       const std::vector<QM31>& values = samples[tree][column];
       if (const auto offset = periodic_offset(shape)) claim({tree, column}, *offset, values[1]);
       for (size_t i = 0; i < shape.mask.size(); ++i)
-        claim({tree, column}, shape.mask[i], values[i]);
+        claim({tree, column}, shape.steps_of(shape.mask[i]), values[i]);
     }
   }
   std::vector<PointQuotient> quotients;

@@ -19,7 +19,8 @@ Statement statement_of(const Shape& shape, const Security& security,
   Statement statement{.protocol = Protocol::kCircle,
                       .circle = shape.settings,
                       .security_bits = security.bits,
-                      .proven_bits = security.proven_bits};
+                      .proven_bits = security.proven_bits,
+                      .is_hiding = shape.is_hiding};
   for (const auto& [name, log_rows] : shape.tables) {
     statement.tables.push_back({name, log_rows == 0 ? 0 : uint64_t{1} << log_rows});
   }
@@ -57,6 +58,7 @@ struct KeyFile final : protocol::KeyState {
   Protocol protocol() const override { return Protocol::kCircle; }
   std::string bytes() const override { return encode(key); }
   std::optional<Digest> air_digest() const override { return key.shape.air_digest; }
+  bool is_hiding() const override { return key.shape.is_hiding; }
   Statement statement() const override { return statement_of(key.shape, security); }
   std::string exported() const override { return key_json(key); }
 };
@@ -95,7 +97,7 @@ Settings settings_from(const SettingsFlags& flags, Settings base) {
 
 class CircleSystem final : public protocol::ProofSystem {
  public:
-  CircleSystem() : ProofSystem({Protocol::kCircle, Field::kM31, RowOrder::kStored, true}) {}
+  CircleSystem() : ProofSystem({Protocol::kCircle, Field::kM31, RowOrder::kStored, true, true}) {}
 
   void require_provable(const air::Definition& air) const override {
     circle::require_provable(air);
@@ -131,6 +133,9 @@ class CircleSystem final : public protocol::ProofSystem {
     const Proof proof = rejecting([&] { return decode_proof(bytes); });
     const auto fixed_root = [&](const StarkLayout& layout) {
       if (key == nullptr) return ask_for_fixed_root(air, layout, fixed_roots);
+      expect(proof.shape.is_hiding == key->shape.is_hiding,
+             key->shape.is_hiding ? "it is revealed, and the key is for hidden proofs"
+                                  : "it is hidden, and the key is for revealed proofs");
       expect(proof.shape.settings == key->shape.settings, "its settings are not the key's");
       expect(proof.shape.tables == key->shape.tables, "its heights are not the key's");
       return key->fixed_root;

@@ -143,6 +143,7 @@ ProofSize size_of(const StarkLayout& layout) {
     size.n_constraints +=
         component.table->constraints.size() + component.helpers.size() + component.batches.size();
   }
+  if (layout.is_hiding()) ++size.n_constraints;
   if (layout.has_lookups()) {
     size.log_lookup_attacks = std::log2(static_cast<double>(n_lookup_values(layout))) -
                               grinding_bits(layout.settings.hash, lookup_grinding_bits(layout));

@@ -18,7 +18,7 @@ constexpr uint32_t kFreeLogSize = 124 - 100;
 }  // namespace
 
 Shape shape_of(const StarkLayout& layout, const Digest& air_digest) {
-  Shape shape{air_digest, layout.settings};
+  Shape shape{air_digest, layout.settings, {}, layout.is_hiding()};
   for (const air::Table& table : layout.air->tables) shape.tables.push_back({table.name});
   for (const Component& component : layout.components) {
     shape.tables[component.table_index].log_rows = component.log_rows;
@@ -32,8 +32,7 @@ std::vector<uint32_t> log_rows_of(const Shape& shape) {
 
 Channel open_channel(const Shape& shape, std::span<const PublicValue> public_values) {
   constexpr uint32_t kTag = 0x45525947;  // "GYRE"
-  constexpr uint32_t kTranscriptVersion = 1;
-  std::vector<uint32_t> words{kTag, kTranscriptVersion};
+  std::vector<uint32_t> words{kTag, shape.version()};
   for (const uint32_t word : shape.air_digest) words.push_back(word);
   for (const TableHeight& table : shape.tables) words.push_back(table.log_rows);
   for (const PublicValue& entry : public_values) words.push_back(entry.value.value);

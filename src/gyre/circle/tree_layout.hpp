@@ -13,6 +13,12 @@ namespace gyre::circle {
 struct ColumnShape {
   uint32_t log_rows = 0;
   std::vector<int32_t> mask;  // The row offsets at which it is sampled.
+  uint32_t log_gap = 0;       // See hiding.hpp. `log_rows` is then the log of the size.
+
+  // An offset in steps of the size's coset.
+  int32_t steps_of(int32_t offset) const {
+    return static_cast<int32_t>(static_cast<uint32_t>(offset) << log_gap);
+  }
 };
 
 struct TreeLayout {

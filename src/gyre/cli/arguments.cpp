@@ -76,6 +76,8 @@ void Flags::add_engine() {
   text("--compile", "WHEN", given.compile,
        "When a GPU compiles constraints: background, first or never");
   jobs::SettingsFlags& flags = given.job.settings;
+  app_.add_flag_callback(
+      "--reveal", [&flags] { flags.reveal = true; }, "The traces are no secret: do not hide them");
   text("--hash", "NAME", flags.hash, hash_names() + " (the first)");
   number("--pow-bits", flags.pow_bits, "Bits of grinding (26)");
   number("--queries", flags.n_queries, "FRI queries (enough for 96 bits)");

@@ -1,7 +1,7 @@
 gyre_layer(cpu
   SOURCES
     chunk_maps.cpp columns.cpp cpu_ops.cpp fft.cpp fractions.cpp hashing.cpp host_pool.cpp
-    interpreter.cpp pointwise.cpp poseidon2.cpp row_programs.cpp row_sums.cpp row_tile.cpp
+    interpreter.cpp masks.cpp pointwise.cpp poseidon2.cpp row_programs.cpp row_sums.cpp row_tile.cpp
     running_sum.cpp sampling.cpp threads.cpp transfers.cpp vectors.cpp
   USES gyre_hal gyre_highway)
 target_link_libraries(gyre_cpu PRIVATE OpenMP::OpenMP_CXX)

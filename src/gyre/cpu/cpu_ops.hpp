@@ -60,6 +60,7 @@ class CpuOps : public Ops {
   void combine(Field field, std::span<const Combination> combinations) override;
   void mix_blocks(const BlockMix& mix) override;
   std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
+  void mask(const MaskJob& job, MatrixView coefficients) override;
 
   void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
   void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) override;

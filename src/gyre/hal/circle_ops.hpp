@@ -7,6 +7,7 @@
 #include "gyre/hal/memory.hpp"
 #include "gyre/math/circle.hpp"
 #include "gyre/math/digest.hpp"
+#include "gyre/math/masks.hpp"
 #include "gyre/math/quotient.hpp"
 #include "gyre/math/row_pass.hpp"
 
@@ -42,6 +43,8 @@ class CircleOps {
  public:
   // The value of each batch's columns at its point.
   virtual std::vector<QM31> sample(std::span<const SampleBatch> batches) = 0;
+  // There are at least four, and more than the job keeps.
+  virtual void mask(const MaskJob& job, MatrixView coefficients) = 0;
 
   // Merkle trees. A layer of digests is a matrix of eight columns.
 

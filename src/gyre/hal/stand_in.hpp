@@ -183,6 +183,10 @@ class StandInOps : public Ops {
     stream(2 * n_cells(out));
   }
 
+  void mask(const MaskJob& /*job*/, MatrixView coefficients) override {
+    stream(n_cells(coefficients));
+  }
+
   QM31 running_sum(MatrixView values) override {
     wait();
     stream(6 * n_cells(values));

@@ -9,6 +9,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/protocol/completion.hpp"
+#include "gyre/protocol/secrecy.hpp"
 #include "gyre/runtime/prover.hpp"
 
 namespace gyre::jobs {
@@ -195,6 +196,7 @@ UncheckedResult DeviceWorker::prove_alone(Lane& lane, const Job& job) {
 ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const ProveOptions& options,
                                 ReadingTurn turn) {
   require_portable(traces, options);
+  protocol::require_secrets_kept(state_of(air), options);
   const std::optional<Traces> shapes =
       spec_.traits.is_cpu ? std::nullopt : large_shapes(air, traces, options);
   const protocol::Completed whole = [&] {
@@ -236,7 +238,7 @@ void DeviceWorker::check_health() {
   std::iota(column->begin(), column->end(), 0);
   const Traces traces{{{"counter", {{column->data(), kRows, 1}, column}}}};
   // Queries enough to open nearly every row, so that the self-check sees any wrong value.
-  prove(counter, traces, {.circle = {.pow_bits = 0, .n_queries = 256}});
+  prove(counter, traces, {.circle = {.pow_bits = 0, .n_queries = 256}, .reveal = true});
 }
 
 }  // namespace gyre::jobs

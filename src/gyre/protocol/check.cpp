@@ -10,6 +10,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/math/baby_bear.hpp"
 #include "gyre/protocol/inputs.hpp"
+#include "gyre/protocol/secrecy.hpp"
 
 namespace gyre::protocol {
 namespace {
@@ -35,8 +36,9 @@ Trace integers_of(const TraceView& column) {
 // Gives the traces' values to the checks, and keeps the columns that it has downloaded for them.
 class Witnesses {
  public:
-  Witnesses(const AirState& air, const Traces& traces, Download download = {})
+  Witnesses(const AirState& air, const Traces& traces, bool is_secret, Download download = {})
       : air_(air),
+        is_secret_(is_secret),
         traces_(traces),
         download_(std::move(download)),
         heights_(heights_of(air, traces)) {}
@@ -44,7 +46,7 @@ class Witnesses {
   // `rules` has the AIR's tables and columns, but perhaps other constraints and lookups.
   air::Witness under(const air::Definition& rules) {
     air::Witness witness{
-        &rules, {}, ordered_public_values(air_, traces_.public_values), air_.field()};
+        &rules, {}, ordered_public_values(air_, traces_.public_values), air_.field(), is_secret_};
     for (size_t i = 0; i < heights_.size(); ++i) {
       const air::Table& table = air_.definition.tables[i];
       const std::optional<uint32_t> log_rows = heights_[i];
@@ -86,6 +88,7 @@ class Witnesses {
   }
 
   const AirState& air_;
+  bool is_secret_;
   const Traces& traces_;
   Download download_;
   air::Heights heights_;
@@ -108,12 +111,13 @@ void append(std::vector<std::string>& findings, const std::vector<std::string>& 
 
 }  // namespace
 
-CheckReport check_traces(const AirState& air, const Traces& traces, const std::optional<Key>& key) {
+CheckReport check_traces(const AirState& air, const Traces& traces, const std::optional<Key>& key,
+                         bool is_secret) {
   air.system.require_complete(air, key);
   const std::optional<air::Definition> keyed =
       key ? air.system.completed_by(air, *key) : std::nullopt;
   const air::Definition& rules = keyed ? *keyed : air.as_written();
-  Witnesses witnesses(air, traces);
+  Witnesses witnesses(air, traces, is_secret);
   for (const auto& [name, trace] : traces.tables) {
     if (trace.view.memory != Memory::kHost) {
       fail_input("the trace of {} is in GPU memory, and `check` reads host memory", quote(name));
@@ -137,12 +141,13 @@ std::vector<std::string> require_integer_balance(const AirState& air, const Trac
       options.key ? air.system.completed_by(air, *options.key) : std::nullopt;
   const air::Definition& rules = keyed ? *keyed : air.as_written();
   if (rules.buses.empty()) return {};
-  Witnesses witnesses(air, traces, download);
+  const bool is_secret = is_hiding(air, options);
+  Witnesses witnesses(air, traces, is_secret, download);
   // Counting the tuples takes far longer than a proof, and the counts alone nearly always settle
   // it.
   air::CountSurvey survey = witnesses.survey_counts(rules, readable_buses(rules, options));
   const CheckReport report{witnesses.unbalanced_buses(rules, survey.may_wrap)};
-  if (!report.failures.empty()) fail_with_findings(report);
+  if (!report.failures.empty()) fail_with_findings(report, is_secret);
   return std::move(survey.warnings);
 }
 
@@ -152,12 +157,13 @@ std::vector<std::string> warnings_about(const AirState& air, const std::optional
   return air::warnings_about(keyed ? *keyed : air.as_written(), modulus_of(air.field()));
 }
 
-void fail_with_findings(const CheckReport& report) {
+void fail_with_findings(const CheckReport& report, bool is_secret) {
   if (report.failures.empty()) {
     fail(ErrorCode::kInternal,
          "the traces satisfy the AIR, yet their proof failed, so the device may be faulty");
   }
-  fail(ErrorCode::kUnsatisfied, "the traces break the AIR\n{}", fmt::join(report.failures, "\n"));
+  fail(ErrorCode::kUnsatisfied, "the traces break the AIR\n{}{}", fmt::join(report.failures, "\n"),
+       is_secret ? "\nthe values are secret; `gyre check` shows them" : "");
 }
 
 }  // namespace gyre::protocol

@@ -31,6 +31,7 @@ class ProofSystem : public Polymorphic {
     Field field;
     RowOrder device_order;  // Of a trace that the prover reads where it lies.
     bool exports_json;      // Otherwise upstream's encoding of proofs and keys is binary.
+    bool can_hide = false;
   };
 
   explicit ProofSystem(const Traits& given) : traits(given) {}

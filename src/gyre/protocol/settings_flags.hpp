@@ -23,6 +23,8 @@ struct SettingsFlags {
   std::optional<uint32_t> log_stack;
   std::optional<std::string> params;  // A file's path.
 
+  std::optional<bool> reveal;  // Under either protocol.
+
   // Each of those members that is not set takes the default's value.
   template <class... Members>
   void inherit(const SettingsFlags& defaults, Members... members) {

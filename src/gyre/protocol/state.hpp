@@ -99,6 +99,7 @@ struct KeyState : FileState {
 
   virtual Protocol protocol() const = 0;
   virtual std::string bytes() const = 0;
+  virtual bool is_hiding() const { return false; }
   // Nothing for a key that upstream made.
   virtual std::optional<Digest> air_digest() const = 0;
 };

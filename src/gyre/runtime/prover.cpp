@@ -3,6 +3,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/completion.hpp"
+#include "gyre/protocol/secrecy.hpp"
 
 namespace gyre::runtime {
 namespace {
@@ -17,7 +18,9 @@ protocol::Download download_from(const Job& job) {
   for (auto& [name, trace] : on_host.tables) {
     if (trace.view.memory != Memory::kHost) trace = download_from(job)(trace.view);
   }
-  protocol::fail_with_findings(protocol::check_traces(job.air, on_host, job.options.key));
+  const bool is_secret = protocol::is_hiding(job.air, job.options);
+  protocol::fail_with_findings(protocol::check_traces(job.air, on_host, job.options.key, is_secret),
+                               is_secret);
 }
 
 UncheckedProof make_proof(ProverState& prover, const Job& job) {
@@ -60,7 +63,11 @@ Task task_of(ProverState& prover, const Traces& traces, const ProveOptions& opti
     trace.view.known_canonical = true;
     trace.owner.reset();
   }
-  const ProveOptions quiet{options.circle, options.swirl, options.key, options.cached};
+  const ProveOptions quiet{.circle = options.circle,
+                           .swirl = options.swirl,
+                           .key = options.key,
+                           .cached = options.cached,
+                           .reveal = options.reveal};
   Task task{prover.prover->shape_of(prover.device, state_of(prover.air), traces, options)};
   task.script = [air = prover.air, &driver = prover.driver, unread, quiet](const Device& stand_in,
                                                                            Ranks& ranks) {
@@ -90,6 +97,7 @@ void plan_part_of_proof(ProverState& prover, const Job& job) {
 }
 
 ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options) {
+  protocol::require_secrets_kept(state_of(prover.written), options);
   return run_job(prover, traces, options, [&](const Job& job) {
     const UncheckedProof made = make_proof(prover, job);
     std::vector<std::string> warnings;
@@ -107,9 +115,10 @@ ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions&
 
 UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
                                 const ProveOptions& options) {
+  protocol::require_secrets_kept(state_of(prover.written), options);
   return run_job(prover, traces, options, [&](const Job& job) {
     const UncheckedProof made = make_proof(prover, job);
-    const ProveOptions read{.key = options.key, .cached = options.cached};
+    const ProveOptions read{.key = options.key, .cached = options.cached, .reveal = options.reveal};
     // Computed traces end with this call.
     std::optional<std::vector<std::string>> warnings;
     if (protocol::computes_traces(state_of(prover.written), options)) {

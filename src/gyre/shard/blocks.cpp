@@ -148,6 +148,15 @@ std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns) {
   return map_vector(blocks, [&](Block block) { return Piece{0, n_columns, block}; });
 }
 
+std::vector<Piece> share_columns(const Rank& rank, size_t first, size_t count) {
+  std::vector<Piece> pieces;
+  for (size_t i = 0; i < rank.n_ranks(); ++i) {
+    pieces.push_back({first, (count + rank.n_ranks() - 1 - i) / rank.n_ranks()});
+    first += pieces.back().n_columns;
+  }
+  return pieces;
+}
+
 void transform(Rank& rank, const Transform& job) {
   const size_t batch = std::max<size_t>(1, rank.slice_words() >> job.out.log_rows);
   rank.for_each_batch(job.out.n_columns, batch, [&](size_t first, size_t count) {

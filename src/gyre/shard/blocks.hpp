@@ -21,6 +21,9 @@ struct Rows {
 std::vector<Block> blocks_in_turn(const Rank& rank, Cut cut, uint32_t turn);
 std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns);
 
+// For each rank, its share of some whole columns.
+std::vector<Piece> share_columns(const Rank& rank, size_t first, size_t count);
+
 // The table must keep its rows, and the view must be of all of them or of whole bands.
 ConstPages pages_of(TableView table);
 

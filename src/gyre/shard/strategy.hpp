@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "gyre/hal/memory_use.hpp"
 
@@ -28,6 +30,9 @@ struct Strategy {
   uint32_t least_shared_grinding_bits = 16;
   // See Rank::slice_words. At least 9, and at least 7 more than WHIR's log folding factor.
   uint32_t log_slice_words = 27;
+
+  // Only tests set it, to compare the bytes of hidden proofs.
+  std::optional<std::array<uint32_t, 8>> mask_key;
 
   // If it is off, a prover goes on when it finds that the traces are false.
   bool checks_traces = true;

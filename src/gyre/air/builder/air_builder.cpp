@@ -183,6 +183,8 @@ void AirBuilder::set_protocol(Protocol protocol) const {
   state_of(*this).json["protocol"] = protocol_name(protocol);
 }
 
+void AirBuilder::set_secret(bool is_secret) const { state_of(*this).json["secret"] = is_secret; }
+
 void AirBuilder::set_bus_number(const std::string& bus, uint32_t number) const {
   state_of(*this).json["buses"][bus] = number;
 }

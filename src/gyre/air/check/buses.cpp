@@ -70,6 +70,9 @@ struct Imbalance {
 
 std::string heading(const Witness& witness, const Use& use, int64_t net_count) {
   const Lookup& lookup = use.table.lookups[use.lookup];
+  if (witness.is_secret)
+    return fmt::format("bus {}: a tuple does not balance:",
+                       quote(witness.air->buses[lookup.bus].name));
   const std::vector<std::string> tuple = map_vector(lookup.values, [&](const Expression& value) {
     return show(witness.field, use.evaluator.values_of(value.root)[use.lane]);
   });
@@ -148,10 +151,11 @@ std::vector<std::string> unbalanced_buses(const Witness& witness) {
           known, {use.fingerprint, heading(witness, use, net_count->second.total())});
     }
     if (++known->n_uses[use.count < 0 ? 1 : 0] <= kMostUsesOfASign) {
-      known->text +=
-          fmt::format("\n  count {} from table {}, {}, row {}", use.count, quote(use.table.name),
-                      lookup_role(use.lookup, use.table.lookups[use.lookup].name),
-                      use.evaluator.row_at(use.lane).index);
+      known->text += fmt::format("\n  {}from table {}, {}, row {}",
+                                 witness.is_secret ? "" : fmt::format("count {} ", use.count),
+                                 quote(use.table.name),
+                                 lookup_role(use.lookup, use.table.lookups[use.lookup].name),
+                                 use.evaluator.row_at(use.lane).index);
     }
   });
 

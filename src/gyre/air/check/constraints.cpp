@@ -77,13 +77,15 @@ std::string describe(const Witness& witness, const TableValues& values, size_t i
                      const Failures& failures) {
   const Table& table = *values.table;
   const Expression& constraint = table.constraints[index];
+  std::string place = fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {}",
+                                  quote(table.name), constraint_role(index, constraint.name),
+                                  failures.count, size_t{1} << values.log_rows,
+                                  failures.first_row.index, on_one_line(constraint.text));
+  if (witness.is_secret) return place;
   RowEvaluator evaluator(witness, values);
   const size_t lane = evaluator.evaluate_around(failures.first_row);
   const std::string names = named_values(witness.field, table, constraint, evaluator, lane);
-  return fmt::format("table {}, {} fails on {} of {} rows, first on row {}:\n  {} = {}{}",
-                     quote(table.name), constraint_role(index, constraint.name), failures.count,
-                     size_t{1} << values.log_rows, failures.first_row.index,
-                     on_one_line(constraint.text),
+  return fmt::format("{} = {}{}", place,
                      show(witness.field, evaluator.values_of(constraint.root)[lane]),
                      names.empty() ? "" : "\n  where " + names);
 }

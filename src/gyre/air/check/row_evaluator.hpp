@@ -37,6 +37,7 @@ struct Witness {
   std::vector<TableValues> tables;
   std::vector<uint32_t> public_values;
   Field field = Field::kM31;
+  bool is_secret = false;  // Findings then say where, and show no value.
 
   size_t index_of(const TableValues& values) const { return values.table - air->tables.data(); }
   // The same values, for an AIR with the same tables and columns.

@@ -192,10 +192,11 @@ CountSurvey survey_counts(const Witness& witness) {
       if (std::max(bus.sent, bus.received) >= modulus) survey.may_wrap[lookup.bus] = true;
       if (lookup.weight == 0 || own.largest <= lookup.weight) continue;
       survey.warnings.push_back(fmt::format(
-          "table {}, {}: its count on the bus {} reaches a size of {}, but its weight is {}; raise "
+          "table {}, {}: its count on the bus {} reaches {}, but its weight is {}; raise "
           "the weight, or make it 0 on the side that offers values",
           quote(table.name), lookup_role(k, lookup.name), quote(buses[lookup.bus].name),
-          own.largest, lookup.weight));
+          witness.is_secret ? "a greater size" : fmt::format("a size of {}", own.largest),
+          lookup.weight));
     }
   }
   shorten(survey.warnings);

@@ -53,9 +53,11 @@ Definition parse_air(std::string_view json, const std::string& origin,
   const io::Json document = io::parse_json(json, origin);
   const Value root(document, origin);
   require_version(root);
-  root.allow_keys({"gyre_air", "tables", "protocol", "buses", "$schema", "inputs"});
+  root.allow_keys({"gyre_air", "tables", "protocol", "buses", "$schema", "inputs", "secret"});
 
   Draft draft{.air = {.origin = origin, .folder = folder, .protocol = read_protocol(root)}};
+  if (const std::optional<Value> secret = root.find("secret"))
+    draft.air.is_secret = secret->boolean();
   draft.n_spare_items = json.size() + kMaxExpansion;
   const Value list = root.require("tables");
   const std::vector<Value> tables = list.items();

@@ -6,6 +6,7 @@
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
 #include "gyre/protocol/inputs.hpp"
+#include "gyre/protocol/secrecy.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -29,14 +30,15 @@ std::vector<uint32_t> log_rows_of(const AirState& air, const Traces& traces,
 runtime::ProofShape shape_of_layout(const AirState& air, const StarkLayout& layout) {
   runtime::ProofShape shape = shape_under(layout.settings, layout.log_lifted_rows);
   shape.constraints = air.digest;
+  shape.details.push_back(layout.n_random);
   std::map<uint32_t, runtime::TableShape> by_height;
   for (const std::vector<ColumnShape>& tree : layout.trees) {
-    for (const auto& [log_rows, mask] : tree) {
-      by_height[log_rows].n_columns += std::max<size_t>(mask.size(), 1);
+    for (const ColumnShape& column : tree) {
+      by_height[column.log_rows].n_columns += std::max<size_t>(column.mask.size(), 1);
     }
   }
   for (const Component& component : layout.components) {
-    by_height[component.log_rows].n_lookups += component.table->lookups.size();
+    by_height[component.log_size()].n_lookups += component.table->lookups.size();
     shape.details.insert(shape.details.end(), {component.table_index, component.log_rows});
   }
   for (const auto& [log_rows, table] : by_height) {
@@ -69,7 +71,8 @@ class CircleDriver final : public runtime::Driver {
     for (const TableRows& table : claimed.tables) {
       log_rows.push_back(table.n_rows == 0 ? 0 : std::countr_zero(table.n_rows));
     }
-    const StarkLayout layout = make_layout(air.definition, log_rows, claimed.circle);
+    const StarkLayout layout =
+        make_layout(air.definition, log_rows, claimed.circle, claimed.is_hiding);
     return {commit_fixed(rank, layout, fixed_values_of(air)).tree.root()};
   }
 };
@@ -104,8 +107,10 @@ auto CircleProver::arrange(const AirState& air, const Traces& traces, const Prov
   const Settings& settings = key ? key_for(air, *key).shape.settings : options.circle;
   std::vector<uint32_t> log_rows = log_rows_of(air, traces, settings);
   if (key) protocol::require_pinned_heights(air, protocol::heights_of(air, traces), *key);
-  if (!latest_ || latest_->log_rows != log_rows || latest_->settings != settings) {
-    StarkLayout layout = make_layout(air.definition, log_rows, settings);
+  const bool is_hiding = protocol::is_hiding(air, options);
+  if (!latest_ || latest_->log_rows != log_rows || latest_->settings != settings ||
+      latest_->layout.is_hiding() != is_hiding) {
+    StarkLayout layout = make_layout(air.definition, log_rows, settings, is_hiding);
     runtime::ProofShape shape = shape_of_layout(air, layout);
     latest_ = std::make_shared<Arrangement>(std::move(log_rows), settings, std::move(layout),
                                             std::move(shape));

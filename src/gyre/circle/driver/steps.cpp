@@ -35,7 +35,7 @@ struct detail::StepProverState {
       air.require_protocol(Protocol::kCircle, "StepProver");
       protocol::require_plain(state_of(state.written), "StepProver");
       const std::vector<M31> public_values = circle::public_elements(air, traces.public_values);
-      const ProveOptions options{.circle = settings};
+      const ProveOptions options{.circle = settings, .reveal = true};
       const runtime::Job job{state.device, air, ranks, traces, options};
       runtime::plan_proof(state, job);
       setups = dynamic_cast<circle::CircleProver&>(*state.prover).set_up(job);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gyre/air/file_frame.hpp"
 #include "gyre/circle/format/stark_proof.hpp"
 
 namespace gyre::circle {
@@ -22,6 +23,10 @@ struct Shape {
   Digest air_digest{};
   Settings settings;
   std::vector<TableHeight> tables;
+  bool is_hiding = false;
+
+  // Of the files and the transcript.
+  uint32_t version() const { return is_hiding ? air::kHidingVersion : 1; }
 };
 
 struct PublicValue {

@@ -22,7 +22,7 @@ void transfer_stark(Io& io, StarkType& stark) {
 
 template <class Io, class ProofType>
 void transfer_proof(Io& io, ProofType& proof) {
-  io.header(air::FileKind::kProof);
+  io.header(air::FileKind::kProof, proof.shape);
   transfer_shape(io, proof.shape);
   io.list(proof.public_values, [&](auto& entry) { io(entry.name, entry.value); });
   io(proof.lookup_nonce, proof.lookup_sums);
@@ -31,7 +31,7 @@ void transfer_proof(Io& io, ProofType& proof) {
 
 template <class Io, class KeyType>
 void transfer_key(Io& io, KeyType& key) {
-  io.header(air::FileKind::kKey);
+  io.header(air::FileKind::kKey, key.shape);
   transfer_shape(io, key.shape);
   io(key.fixed_root);
 }
@@ -50,7 +50,9 @@ class Encoder {
     out.list(items, each);
   }
 
-  void header(air::FileKind kind) { air::write_file_header(out, kind, Protocol::kCircle); }
+  void header(air::FileKind kind, const Shape& shape) {
+    air::write_file_header(out, kind, Protocol::kCircle, shape.version());
+  }
 
   void plain_digest(const Digest& digest) { put(digest); }
 
@@ -101,7 +103,10 @@ class Decoder {
       fail_input("it has too many empty lists");
   }
 
-  void header(air::FileKind kind) { air::read_file_header(in, kind, Protocol::kCircle); }
+  void header(air::FileKind kind, Shape& shape) {
+    shape.is_hiding = air::read_file_header(in, kind, Protocol::kCircle, air::kHidingVersion) ==
+                      air::kHidingVersion;
+  }
 
   void plain_digest(Digest& digest) { digest = in.digest(); }
 

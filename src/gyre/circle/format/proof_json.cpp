@@ -78,10 +78,12 @@ Json shape_json(const Shape& shape) {
                       {"log_rows", is_present ? Json(table.log_rows) : Json()},
                       {"rows", is_present ? Json(uint64_t{1} << table.log_rows) : Json()}});
   }
-  return {{"protocol", "circle"},
-          {"hash", hash_name(shape.settings.hash)},
-          {"air_digest", to_hex(shape.air_digest)},
-          {"tables", tables}};
+  Json json{{"protocol", "circle"},
+            {"hash", hash_name(shape.settings.hash)},
+            {"air_digest", to_hex(shape.air_digest)},
+            {"tables", tables}};
+  if (shape.is_hiding) json["hiding"] = true;
+  return json;
 }
 
 // An unverified file's names may be any bytes.

@@ -20,8 +20,21 @@ void CommitmentBuilder::add_table(shard::ExtendedTrace table, bool keeps_values)
   extensions_.push_back(std::move(table.extension));
 }
 
-void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges,
-                            bool keeps_values) {
+void CommitmentBuilder::add_masked(shard::Rank& rank, shard::Table values, shard::Mask mask,
+                                   bool keeps_values) {
+  mask.first_column = static_cast<uint32_t>(n_columns());
+  shard::Table extension = shard::extend_masked(rank, values.view(), mask, settings_.log_blowup);
+  add_table({std::move(values), std::move(extension)}, keeps_values);
+}
+
+void CommitmentBuilder::add_random(shard::Rank& rank, size_t count, shard::Mask mask) {
+  mask.first_column = static_cast<uint32_t>(n_columns());
+  add_table({{}, shard::extend_random(rank, count, mask, settings_.log_blowup)}, false);
+}
+
+void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values,
+                            const Mask& mask) {
+  if (mask) return add_masked(rank, shard::borrow_or_upload(rank, ranges), *mask, keeps_values);
   add_table(shard::import_and_extend(rank, ranges, settings_.log_blowup, keeps_values),
             keeps_values);
 }
@@ -44,7 +57,8 @@ void CommitmentBuilder::add(shard::Rank& rank, std::span<const LooseColumn> colu
   }
 }
 
-void CommitmentBuilder::add_computed(shard::Rank& rank, shard::Table values) {
+void CommitmentBuilder::add_computed(shard::Rank& rank, shard::Table values, const Mask& mask) {
+  if (mask) return add_masked(rank, std::move(values), *mask, true);
   const uint32_t log_rows = values.view().log_rows();
   shard::Table extension = shard::extend(rank, values.view(), Domain::canonical(log_rows),
                                          log_rows + settings_.log_blowup);
@@ -66,10 +80,16 @@ void CommitmentBuilder::add_written(shard::Rank& rank, shard::WitnessWriter::Wri
 }
 
 QM31 CommitmentBuilder::add_lookups(shard::Rank& rank, const BoundComponent& component,
-                                    const TreeColumns& values) {
-  LookupColumns columns = extend_lookups(rank, component, values, settings_.log_blowup);
-  add_table({{}, std::move(columns.extension)}, false);
-  return columns.sum;
+                                    const TreeColumns& values, const Mask& mask) {
+  shard::Table sums = component.run(rank, values);
+  const QM31 total = shard::running_sum(rank, sums);
+  if (mask) {
+    add_masked(rank, std::move(sums), *mask, false);
+  } else {
+    const uint32_t log_rows = component.program.log_rows + settings_.log_blowup;
+    add_table({{}, shard::extend(rank, std::move(sums), log_rows)}, false);
+  }
+  return total;
 }
 
 Commitment CommitmentBuilder::commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values) {

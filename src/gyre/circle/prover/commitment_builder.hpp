@@ -2,6 +2,7 @@
 
 #include "gyre/circle/prover/row_program.hpp"
 #include "gyre/shard/fri/imports.hpp"
+#include "gyre/shard/fri/masking.hpp"
 #include "gyre/shard/witness.hpp"
 
 namespace gyre::circle {
@@ -10,6 +11,9 @@ namespace gyre::circle {
 // columns come from an AIR's tables or from a caller's own components.
 class CommitmentBuilder {
  public:
+  // Without one, columns are extended as they are. The builder sets its `first_column`.
+  using Mask = std::optional<shard::Mask>;
+
   explicit CommitmentBuilder(const Settings& settings) : settings_(settings) {}
 
   // Another builder with the same columns so far, from which a dry run can go on.
@@ -21,19 +25,24 @@ class CommitmentBuilder {
 
   // Each of these adds one table, whose columns are of one height. Values that are kept may be the
   // caller's own memory, unless the columns are loose.
-  void add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values);
+  void add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values,
+           const Mask& mask = {});
   void add(shard::Rank& rank, std::span<const LooseColumn> columns, bool keeps_values);
-  void add_computed(shard::Rank& rank, shard::Table values);  // It keeps them.
+  void add_computed(shard::Rank& rank, shard::Table values,
+                    const Mask& mask = {});  // It keeps them.
   // If the table is recomputed and has a way to be written `again`, it keeps nothing past `commit`.
   void add_written(shard::Rank& rank, shard::WitnessWriter::Written table, bool keeps_values);
   // The component's program is that of its lookups, and reads `values`. Returns their sum.
-  QM31 add_lookups(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values);
+  QM31 add_lookups(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values,
+                   const Mask& mask = {});
+  void add_random(shard::Rank& rank, size_t count, shard::Mask mask);
 
   // Leaves the builder empty.
   Commitment commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values = true);
 
  private:
   void add_table(shard::ExtendedTrace table, bool keeps_values);
+  void add_masked(shard::Rank& rank, shard::Table values, shard::Mask mask, bool keeps_values);
 
   Settings settings_;
   shard::TableList extensions_;

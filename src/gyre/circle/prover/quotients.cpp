@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "gyre/math/twiddles.hpp"
+#include "gyre/shard/fri/imports.hpp"
 #include "gyre/shard/fri/pointwise.hpp"
 #include "gyre/shard/transforms.hpp"
 
@@ -73,6 +74,21 @@ shard::TableList extend_composition(shard::Rank& rank, std::span<const BoundComp
   return halves;
 }
 
+// It is constant on each block of as many points as the table has rows.
+shard::Table scales_of(shard::Rank& rank, Scaling scaling, uint32_t log_size, uint32_t log_blowup) {
+  const Domain domain = quotient_domain(log_size, log_blowup);
+  const uint32_t n_rows = 1U << (log_size - scaling.log_gap);
+  io::HostTable scales(domain.size(), 1);
+  for (uint32_t first = 0; rank.strategy().reads_traces && first < scales.n_rows();
+       first += n_rows) {
+    std::ranges::fill(scales.column(0).subspan(first, n_rows),
+                      scaling.at(point_of_node(domain.node_of_row(first)), log_size).value);
+  }
+  const TraceView view{
+      .data = scales.data(), .n_rows = scales.n_rows(), .n_columns = 1, .order = RowOrder::kStored};
+  return shard::upload(rank, {&view, 1});
+}
+
 Samples sample_columns(shard::Rank& rank, const TreeLayout& layout, const TreeColumns& extensions,
                        const CirclePoint<QM31>& point) {
   struct Wanted {
@@ -84,11 +100,12 @@ Samples sample_columns(shard::Rank& rank, const TreeLayout& layout, const TreeCo
   for (uint32_t tree = 0; tree < layout.trees.size(); ++tree) {
     samples[tree].resize(layout.trees[tree].size());
     for (uint32_t column = 0; column < layout.trees[tree].size(); ++column) {
-      const auto& [log_rows, mask] = layout.trees[tree][column];
+      const ColumnShape& shape = layout.trees[tree][column];
       std::vector<QM31>& own = samples[tree][column];
-      own.resize(mask.size());
-      for (size_t i = 0; i < mask.size(); ++i) {
-        by_height_and_offset[{log_rows, mask[i]}].push_back({{tree, column}, &own[i]});
+      own.resize(shape.mask.size());
+      for (size_t i = 0; i < own.size(); ++i) {
+        by_height_and_offset[{shape.log_rows, shape.steps_of(shape.mask[i])}].push_back(
+            {{tree, column}, &own[i]});
       }
     }
   }

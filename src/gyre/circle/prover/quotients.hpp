@@ -17,6 +17,9 @@ shard::TableList extend_composition(shard::Rank& rank, std::span<const BoundComp
                                     const QM31& coefficient);
 
 // Every column's value at each point of its mask.
+// Its value at each point where the constraints of a component of that size are run.
+shard::Table scales_of(shard::Rank& rank, Scaling scaling, uint32_t log_size, uint32_t log_blowup);
+
 Samples sample_columns(shard::Rank& rank, const TreeLayout& layout, const TreeColumns& extensions,
                        const CirclePoint<QM31>& point);
 

@@ -5,7 +5,6 @@
 
 #include "gyre/air/tape/graph.hpp"
 #include "gyre/circle/graph_rules.hpp"
-#include "gyre/shard/transforms.hpp"
 
 namespace gyre::circle {
 namespace {
@@ -24,8 +23,9 @@ class TapeWriter {
     std::vector<std::pair<Value, Ext>> products;
   };
 
-  explicit TapeWriter(const ExpressionGraph& graph)
+  explicit TapeWriter(const ExpressionGraph& graph, uint32_t log_gap = 0)
       : graph_(graph),
+        log_gap_(log_gap),
         degrees_(degrees_of(graph)),
         n_uses_(graph.nodes.size()),
         is_written_(graph.nodes.size()),
@@ -92,6 +92,9 @@ class TapeWriter {
     return sum.start;
   }
 
+  // Call it last.
+  Value further_column() { return tape_.input({static_cast<uint32_t>(masks_.size())}); }
+
   void output(Value value) { tape_.output(value); }
   void output(const Ext& value) {
     for (const Value coordinate : value.coordinates) output(coordinate);
@@ -122,7 +125,7 @@ class TapeWriter {
       masks_.push_back(mask);
     }
     // No table has over 2^29 rows, and a backend doubles an offset.
-    return tape_.input({column_of_mask_[mask], graph_.masks[mask][position] << 2 >> 2});
+    return tape_.input({column_of_mask_[mask], graph_.masks[mask][position] << log_gap_ << 2 >> 2});
   }
 
   Sum add(uint32_t left, uint32_t right) {
@@ -173,6 +176,7 @@ class TapeWriter {
   Sum take(uint32_t id) { return n_uses_[id] == 1 ? unpack(id) : Sum{settled(id)}; }
 
   const ExpressionGraph& graph_;
+  uint32_t log_gap_;
   tape::Graph tape_;
   Value zero_ = tape_.constant(0);
   std::vector<Value> parameters_;
@@ -189,6 +193,7 @@ shard::Table run_in_blocks(shard::Rank& rank, const BoundComponent& component,
                            const TreeColumns& trees, std::span<const std::vector<M31>> parameters) {
   std::vector<shard::TableView> views;
   for (const ColumnId id : component.columns_read()) views.push_back(column_of(trees, id));
+  if (component.program.scaling.log_gap != 0) views.push_back(component.program.scales.view());
   const uint32_t log_step = floor_log2(parameters.size());
   return shard::run_program(rank, component.program.prepared, views, parameters,
                             component.program.log_rows + log_step, log_step);
@@ -196,8 +201,8 @@ shard::Table run_in_blocks(shard::Rank& rank, const BoundComponent& component,
 
 }  // namespace
 
-GraphTape constraints_tape(const ExpressionGraph& graph) {
-  TapeWriter writer(graph);
+GraphTape constraints_tape(const ExpressionGraph& graph, Scaling scaling) {
+  TapeWriter writer(graph, scaling.log_gap);
   TapeWriter::Sum sum{writer.zero()};
   for (const uint32_t constraint : graph.constraints) {
     const Ext value = writer.value_of(constraint);
@@ -208,7 +213,8 @@ GraphTape constraints_tape(const ExpressionGraph& graph) {
       writer.add_product(sum, value[k], writer.basis(k) * weight);
     }
   }
-  writer.output(writer.total(sum));
+  const Ext total = writer.total(sum);
+  writer.output(scaling.log_gap == 0 ? total : total * writer.further_column());
   return std::move(writer).finish();
 }
 
@@ -249,14 +255,6 @@ shard::Table BoundComponent::run_weighted(
     }
   }
   return run_in_blocks(rank, *this, trees, sets);
-}
-
-LookupColumns extend_lookups(shard::Rank& rank, const BoundComponent& component,
-                             const TreeColumns& values, uint32_t log_blowup) {
-  const uint32_t log_rows = component.program.log_rows;
-  shard::Table sums = component.run(rank, values);
-  const QM31 total = shard::running_sum(rank, sums);
-  return {shard::extend(rank, std::move(sums), log_rows + log_blowup), total};
 }
 
 ProgramCache ProgramCache::for_stand_in() const {

@@ -20,13 +20,18 @@ struct TableGraph {
   ExpressionGraph graph;
   std::vector<ColumnId> columns;  // One for each mask.
   // The nodes of the columns that the prover adds: one of zeros if the table has none of its own,
-  // and then the helpers.
+  // the helpers, and the sum mask.
   std::vector<uint32_t> added_columns;
   std::vector<uint32_t> public_indices;
 
   TableGraph(const StarkLayout& layout, const Component& component);
 
-  std::vector<M31> parameters(const Claim& claim, const QM31& lookup_mean) const;
+  // The last component of a hidden proof.
+  explicit TableGraph(const StarkLayout& layout);
+
+  // Only the added columns read the sum mask's value.
+  std::vector<M31> parameters(const Claim& claim, const QM31& lookup_mean,
+                              const QM31& sum_mask) const;
 };
 
 struct GraphTape {
@@ -37,7 +42,8 @@ struct GraphTape {
 
 // Gives Σ weight · constraint, in four columns. The tape's parameters are the graph's, and then the
 // four coordinates of each weight.
-GraphTape constraints_tape(const ExpressionGraph& graph);
+// With a scaling, one more column follows the masks', and the sum is multiplied by it.
+GraphTape constraints_tape(const ExpressionGraph& graph, Scaling scaling = {});
 // For each batch, the sum of the row's fractions up to it, in four columns.
 GraphTape lookups_tape(const ExpressionGraph& graph);
 // One column for each of these nodes, which are in M31.
@@ -48,6 +54,9 @@ struct RowProgram {
   shard::PreparedTape prepared;
   std::vector<uint32_t> masks;  // As GraphTape's.
   uint32_t log_rows = 0;
+  // For the constraints of a hidden component: their scaling, and its values where they are run.
+  Scaling scaling;
+  shard::Table scales;
 
   RowProgram(shard::Rank& rank, GraphTape tape, uint32_t log_height)
       : prepared(shard::prepare(rank, std::move(tape.tape), log_height)),
@@ -71,15 +80,6 @@ struct BoundComponent {
   shard::Table run_weighted(shard::Rank& rank, const TreeColumns& trees,
                             std::span<const std::vector<QM31>> weights_by_block) const;
 };
-
-struct LookupColumns {
-  shard::Table extension;
-  QM31 sum{};
-};
-
-// The component's program is that of its lookups.
-LookupColumns extend_lookups(shard::Rank& rank, const BoundComponent& component,
-                             const TreeColumns& values, uint32_t log_blowup);
 
 // One rank's programs for callers' graphs, each made once.
 class ProgramCache {

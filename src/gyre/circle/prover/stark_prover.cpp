@@ -1,10 +1,38 @@
 #include "gyre/circle/prover/stark_prover.hpp"
 
+#include <numeric>
+
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/circle/prover/quotients.hpp"
 #include "gyre/circle/statement.hpp"
 
 namespace gyre::circle {
+namespace {
+
+// Components of one size and scaling share their scales.
+class ConstraintPrograms {
+ public:
+  ConstraintPrograms(shard::Rank& rank, uint32_t log_blowup)
+      : rank_(rank), log_blowup_(log_blowup) {}
+
+  RowProgram make(const ExpressionGraph& graph, uint32_t log_size, Scaling scaling) {
+    RowProgram program(rank_, constraints_tape(graph, scaling), log_size);
+    if (scaling.log_gap == 0) return program;
+    const auto [entry, is_new] = scales_.try_emplace({log_size, scaling});
+    if (is_new) entry->second = scales_of(rank_, scaling, log_size, log_blowup_);
+    program.scaling = scaling;
+    program.scales = entry->second.share();
+    return program;
+  }
+
+ private:
+  shard::Rank& rank_;
+  uint32_t log_blowup_;
+  std::map<std::pair<uint32_t, Scaling>, shard::Table> scales_;
+};
+
+}  // namespace
 
 Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
                         const FixedValues& fixed_values) {
@@ -20,7 +48,10 @@ Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
     }
     // Execution order is never borrowed, so the kept values outlive `host`.
     const TraceView trace{.data = host.data(), .n_rows = host.n_rows(), .n_columns = count};
-    builder.add(rank, {&trace, 1}, true);
+    const ColumnShape& shape = layout.trees[kFixedTree][builder.n_columns()];
+    builder.add(
+        rank, {&trace, 1}, true,
+        shape.log_gap == 0 ? std::nullopt : std::optional(shard::Mask{.log_size = shape.log_rows}));
     sources = sources.subspan(count);
   }
   return builder.commit(rank, layout.log_leaves());
@@ -29,6 +60,7 @@ Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
 Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values) {
   rank.begin_stage(Stage::kPlan);
   Setup setup{std::move(layout)};
+  ConstraintPrograms programs(rank, setup.layout.settings.log_blowup);
   for (const Component& component : setup.layout.components) {
     TableGraph table(setup.layout, component);
     const uint32_t log_rows = component.log_rows;
@@ -39,9 +71,15 @@ Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed
       added.emplace(rank, values_tape(table.graph, table.added_columns), log_rows);
     }
     if (!component.batches.empty()) lookups.emplace(rank, lookups_tape(table.graph), log_rows);
-    RowProgram constraints(rank, constraints_tape(table.graph), log_rows);
+    RowProgram constraints = programs.make(table.graph, component.log_size(), {component.log_gap});
     setup.programs.push_back(
         {std::move(table), std::move(added), std::move(lookups), std::move(constraints)});
+  }
+  if (setup.layout.is_hiding()) {
+    TableGraph mask(setup.layout);
+    RowProgram quotient =
+        programs.make(mask.graph, setup.layout.log_lifted_rows, Scaling::of_mask());
+    setup.programs.push_back({std::move(mask), {}, {}, std::move(quotient)});
   }
   setup.fixed = commit_fixed(rank, setup.layout, fixed_values);
   return setup;
@@ -51,6 +89,7 @@ StarkProver::StarkProver(shard::Rank& rank, const Setup& setup, std::vector<M31>
     : rank_(rank),
       setup_(setup),
       claim_{std::move(public_values)},
+      sum_masks_(setup.programs.size()),
       builder_(setup.layout.settings) {}
 
 Digest StarkProver::commit(Stage stage, bool keeps_values) {
@@ -61,26 +100,53 @@ Digest StarkProver::commit(Stage stage, bool keeps_values) {
 
 BoundComponent StarkProver::bind(size_t index, const RowProgram& program, const QM31& mean) const {
   const TableGraph& table = setup_.programs[index].table;
-  return {table.graph, table.columns, table.parameters(claim_, mean), program};
+  return {table.graph, table.columns, table.parameters(claim_, mean, sum_masks_[index]), program};
+}
+
+// The last table with a sum mask takes the one that cancels the others.
+void StarkProver::draw_masks() {
+  constexpr uint32_t kStreamOfSums = kLookupTree + 1;
+  const std::vector<Component>& components = setup_.layout.components;
+  mask_key_ = shard::draw_mask_key(rank_);
+  const size_t n_sums = setup_.layout.n_lookup_sums();
+  if (n_sums < 2) return;
+  std::vector<QM31> totals = shard::draw_elements(rank_, mask_key_, kStreamOfSums, n_sums - 1);
+  totals.push_back(-std::accumulate(totals.begin(), totals.end(), QM31{}));
+  auto total = totals.begin();
+  for (size_t i = 0; i < components.size(); ++i) {
+    if (components[i].sum_mask)
+      sum_masks_[i] = *total++ * divide_by_power_of_two(M31{1}, components[i].log_rows);
+  }
+}
+
+CommitmentBuilder::Mask StarkProver::mask_of(uint32_t tree, const Component& component) const {
+  if (!setup_.layout.is_hiding()) return std::nullopt;
+  return shard::Mask{mask_key_, tree, 0, component.log_size(), setup_.layout.n_random};
 }
 
 Digest StarkProver::commit_main(std::span<const TraceView> traces) {
   rank_.begin_stage(Stage::kMainExtension);
   const StarkLayout& layout = setup_.layout;
+  if (layout.is_hiding()) draw_masks();
   for (size_t i = 0; i < layout.components.size(); ++i) {
     const Component& component = layout.components[i];
+    const CommitmentBuilder::Mask mask = mask_of(kMainTree, component);
     const bool are_values_read = !component.batches.empty() || !component.helpers.empty();
     try {
       if (!component.table->columns.empty())
-        builder_.add(rank_, traces.subspan(i, 1), are_values_read);
+        builder_.add(rank_, traces.subspan(i, 1), are_values_read, mask);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidInput) throw;
       fail_input("table {}: {}", quote(component.table->name), error.what());
     }
     if (const std::optional<RowProgram>& program = setup_.programs[i].added_columns) {
       const TreeColumns values{&setup_.fixed.values, &builder_.values()};
-      builder_.add_computed(rank_, bind(i, *program).run(rank_, values));
+      builder_.add_computed(rank_, bind(i, *program).run(rank_, values), mask);
     }
+  }
+  if (const uint32_t log_size = layout.log_lifted_rows; layout.is_hiding()) {
+    builder_.add_random(rank_, kCompositionMaskColumns + kFriMaskColumns,
+                        {mask_key_, kMainTree, 0, log_size, 1U << log_size});
   }
   return commit(Stage::kMainTree, layout.has_lookups());
 }
@@ -89,11 +155,19 @@ std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenge
   rank_.begin_stage(Stage::kLookupTrace);
   claim_.challenges = challenges;
   const Commitment& main = commitments_.front();
-  for (size_t i = 0; i < setup_.programs.size(); ++i) {
-    if (const std::optional<RowProgram>& program = setup_.programs[i].lookup_fractions) {
-      claim_.lookup_sums.push_back(
-          builder_.add_lookups(rank_, bind(i, *program), {&setup_.fixed.values, &main.values}));
-    }
+  const StarkLayout& layout = setup_.layout;
+  for (size_t i = 0; i < layout.components.size(); ++i) {
+    const std::optional<RowProgram>& program = setup_.programs[i].lookup_fractions;
+    if (!program) continue;
+    const Component& component = layout.components[i];
+    const QM31 sum =
+        builder_.add_lookups(rank_, bind(i, *program), {&setup_.fixed.values, &main.values},
+                             mask_of(kLookupTree, component));
+    claim_.lookup_sums.push_back(sum + sum_masks_[i] * M31{1U << component.log_rows});
+  }
+  if (layout.is_hiding()) {
+    builder_.add_random(rank_, kSaltColumns,
+                        {mask_key_, kLookupTree, 0, layout.log_lifted_rows, layout.n_random});
   }
   main.values = {};
   return claim_.lookup_sums;
@@ -105,7 +179,8 @@ StarkProof StarkProver::finish(Channel& channel) {
   const std::vector<Commitment> own = std::move(commitments_);
   std::vector<const Commitment*> trees{&setup_.fixed};
   for (const Commitment& commitment : own) trees.push_back(&commitment);
-  const std::vector<QM31> means = lookup_means(setup_.layout, claim_);
+  std::vector<QM31> means = lookup_means(setup_.layout, claim_);
+  means.resize(setup_.programs.size());
   std::vector<BoundComponent> components;
   components.reserve(means.size());
   for (size_t i = 0; i < means.size(); ++i) {

@@ -23,8 +23,8 @@ struct ComponentPrograms {
 // device, for any number of proofs.
 struct Setup {
   StarkLayout layout;
-  std::vector<ComponentPrograms> programs;
-  Commitment fixed;  // It keeps its values.
+  std::vector<ComponentPrograms> programs;  // A hidden proof has one more than it has tables.
+  Commitment fixed;                         // It keeps its values.
 };
 
 Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
@@ -54,10 +54,14 @@ class StarkProver {
  private:
   BoundComponent bind(size_t index, const RowProgram& program, const QM31& mean = {}) const;
   Digest commit(Stage stage, bool keeps_values);
+  void draw_masks();
+  CommitmentBuilder::Mask mask_of(uint32_t tree, const Component& component) const;
 
   shard::Rank& rank_;
   const Setup& setup_;
   Claim claim_;
+  MaskKey mask_key_{};
+  std::vector<QM31> sum_masks_;  // By component: what it adds to its lookup sum, on each row.
   CommitmentBuilder builder_;
   std::vector<Commitment> commitments_;  // All but the fixed tree, which is the setup's.
 };

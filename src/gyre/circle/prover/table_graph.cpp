@@ -7,8 +7,9 @@ namespace {
 
 using Op = GraphNode::Op;
 
-// The parameters are z, α and the lookup mean, and then the public values as they are first read.
-enum ExtensionParameter : uint32_t { kZ, kAlpha, kMean, kExtensionParameters };
+// The parameters are z, α, the lookup mean and the sum mask, and then the public values as they are
+// first read.
+enum ExtensionParameter : uint32_t { kZ, kAlpha, kMean, kSumMask, kExtensionParameters };
 
 struct Symbol {
   ExpressionGraph* graph = nullptr;
@@ -41,6 +42,11 @@ class Recorder {
 
   Symbol constant(M31 value) { return append(graph_, {Op::kConstant, {value.value}}); }
   Symbol mean() const { return extension_parameters_[kMean]; }
+
+  // The nodes of its coordinates.
+  std::array<uint32_t, 4> sum_mask() const {
+    return graph_->nodes[extension_parameters_[kSumMask].id].operands;
+  }
 
   static Symbol join(Symbol a, Symbol b, Symbol c, Symbol d) {
     return append(a.graph, {Op::kJoin, {a.id, b.id, c.id, d.id}});
@@ -106,11 +112,18 @@ TableGraph::TableGraph(const StarkLayout& layout, const Component& component) {
     columns.push_back({kMainTree, component.main_begin + read.first});
     added_columns.push_back(append(&graph, {Op::kCell, {mask, 0}}).id);
   }
+  if (component.sum_mask) std::ranges::copy(recorder.sum_mask(), std::back_inserter(added_columns));
 }
 
-std::vector<M31> TableGraph::parameters(const Claim& claim, const QM31& lookup_mean) const {
+TableGraph::TableGraph(const StarkLayout& layout) {
+  Recorder recorder(layout, *this);
+  recorder.constrain(joined_cells(recorder, {layout.composition_mask()}));
+}
+
+std::vector<M31> TableGraph::parameters(const Claim& claim, const QM31& lookup_mean,
+                                        const QM31& sum_mask) const {
   std::vector<M31> values;
-  for (const QM31& value : {claim.challenges.z, claim.challenges.alpha, lookup_mean}) {
+  for (const QM31& value : {claim.challenges.z, claim.challenges.alpha, lookup_mean, sum_mask}) {
     values.insert(values.end(), std::begin(value.coordinates), std::end(value.coordinates));
   }
   for (const uint32_t index : public_indices) values.push_back(claim.public_values[index]);

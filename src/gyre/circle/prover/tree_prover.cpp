@@ -12,7 +12,8 @@ namespace gyre::circle {
 namespace {
 
 // The first constraint has the highest power of `coefficient`.
-QM31 combine_constraints(std::span<const BoundComponent> components, const Samples& samples,
+QM31 combine_constraints(const TreeLayout& layout, std::span<const BoundComponent> components,
+                         const Samples& samples, const CirclePoint<QM31>& point,
                          const QM31& coefficient) {
   QM31 combination{};
   for (const BoundComponent& component : components) {
@@ -21,8 +22,9 @@ QM31 combine_constraints(std::span<const BoundComponent> components, const Sampl
           const ColumnId id = component.columns[mask];
           return samples[id.tree][id.column][position];
         });
+    const QM31 scale = component.program.scaling.at(point, layout.log_lifted_rows);
     for (const uint32_t constraint : component.graph.constraints) {
-      combination = combination * coefficient + values[constraint];
+      combination = combination * coefficient + values[constraint] * scale;
     }
   }
   return combination;
@@ -113,8 +115,9 @@ StarkProof prove_components(shard::Rank& rank, const TreeLayout& layout,
       rank, layout, extensions, point_quotients(layout, proof.samples, point, channel.draw_qm31()));
   // Checked here so that the host does it while the device is busy.
   if (rank.strategy().checks_traces &&
-      !composition_equals(layout, proof.samples, point,
-                          combine_constraints(components, proof.samples, coefficient))) {
+      !composition_equals(
+          layout, proof.samples, point,
+          combine_constraints(layout, components, proof.samples, point, coefficient))) {
     fail(ErrorCode::kUnsatisfied, "the trace does not satisfy the AIR's constraints");
   }
 

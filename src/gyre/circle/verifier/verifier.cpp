@@ -135,8 +135,10 @@ void verify_stark(const StarkLayout& layout, const Claim& claim, const StarkProo
 
 Security verify_proof(const Trusted& trusted, const Proof& proof) {
   expect_statement_of(trusted, proof);
-  const StarkLayout layout = rejecting(
-      [&] { return make_layout(trusted.air, log_rows_of(proof.shape), proof.shape.settings); });
+  const StarkLayout layout = rejecting([&] {
+    return make_layout(trusted.air, log_rows_of(proof.shape), proof.shape.settings,
+                       proof.shape.is_hiding);
+  });
   const uint32_t grinding_bits = rejecting([&] { return lookup_grinding_bits(layout); });
   expect(layout.settings == proof.shape.settings, "its heights need a lifting size");
   const Security security = security_of(layout);

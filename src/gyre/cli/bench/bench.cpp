@@ -17,6 +17,7 @@
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/jobs/files/outputs.hpp"
 #include "gyre/math/hash.hpp"
+#include "gyre/protocol/choice.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -159,6 +160,10 @@ void require_flags_of(const Benchmark& benchmark, const BenchArguments& argument
   if (reads_inputs && arguments.log_rows) {
     fail_input("{} takes its height from --inputs, so leave out --log-rows", benchmark.name);
   }
+  if (arguments.hides &&
+      (!proof_system_of(benchmark.protocol).traits.can_hide || arguments.n_batch_jobs)) {
+    fail_input("--hide is for a workload under circle, without --batch");
+  }
   if (arguments.n_repeats() == 0) fail_input("--repeats must be at least 1");
   if (!arguments.n_batch_jobs && (arguments.n_workers || arguments.n_lanes || arguments.schedule)) {
     fail_input("--workers, --lanes and --schedule need --batch");
@@ -272,6 +277,7 @@ void time_workload(const BenchArguments& arguments, const Benchmark& benchmark, 
 
   bar->begin("making the traces");
   Workload workload = benchmark.make(arguments, log_rows);
+  if (arguments.hides) workload.hide();
   if (writes && arguments.air_path) jobs::write_output(*arguments.air_path, workload.air_json);
   const Air air = workload.air();
   Traces& traces = workload.traces;
@@ -363,6 +369,7 @@ void declare_bench(Flags& flags) {
   flags.text("--export", "FILE", arguments.export_path, "Write the proof in upstream's encoding");
   flags.toggle("--plan", arguments.wants_forecast,
                "With --json, also give what `gyre plan` predicts");
+  flags.toggle("--hide", arguments.hides, "Time hidden proofs");
   flags.text("--save-air", "FILE", arguments.air_path, "Write the workload's AIR");
   flags.text("--profile", "FILE", arguments.profile, "reth: the shapes of the segments");
   flags.text("--segment", "N|all", arguments.segment, "reth: the segment to replay (115)");
@@ -370,6 +377,7 @@ void declare_bench(Flags& flags) {
   flags.number("--batch", arguments.n_batch_jobs, "Instead: the rate of a batch of N jobs");
   flags.add_workers();
   flags.add_engine();
+  flags.exclude("--hide", "--reveal");
 }
 
 }  // namespace gyre::cli

@@ -21,9 +21,9 @@ std::string air_json() {
     if (i >= 2)
       constraints.push_back(fmt::format(R"json("x{} - (x{}^2 + x{}^2)")json", i, i - 2, i - 1));
   }
-  return fmt::format(
-      R"({{"gyre_air": 1, "tables": [{{"name": "wide", "columns": [{}], "constraints": [{}]}}]}})",
-      fmt::join(columns, ", "), fmt::join(constraints, ",\n"));
+  return fmt::format(R"({{"gyre_air": 1, "secret": false, "tables": )"
+                     R"([{{"name": "wide", "columns": [{}], "constraints": [{}]}}]}})",
+                     fmt::join(columns, ", "), fmt::join(constraints, ",\n"));
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ std::string air_json() {
   AirRow row{.columns = {inputs.begin(), inputs.end()}};
   State<AirRow> outputs = inputs;
   permute(row, outputs);
-  return fmt::format(R"({{"gyre_air": 1, "tables": [
+  return fmt::format(R"({{"gyre_air": 1, "secret": false, "tables": [
 {{"name": "rounds", "columns": [{}],
 "let": {{{}}},
 "constraints": [{}],

@@ -135,8 +135,12 @@ Workload without_traces(const Segment& segment, uint32_t log_rows) {
     tables.push_back(table_json(shape, table_name(tables.size()), buses));
     workload.degree = std::max(workload.degree, shape.degree);
   }
-  workload.air_json =
-      Json{{"gyre_air", 1}, {"protocol", "swirl"}, {"buses", buses}, {"tables", tables}}.dump();
+  workload.air_json = Json{
+      {"gyre_air", 1},
+      {"secret", false},
+      {"protocol", "swirl"},
+      {"buses", buses},
+      {"tables", tables}}.dump();
   return workload;
 }
 

@@ -20,12 +20,19 @@ void Workload::add_table(const std::string& name, io::HostTable table, RowOrder 
   traces.tables[name] = {view, owner};
 }
 
+void Workload::hide() {
+  const AirBuilder builder = AirBuilder::parse(air_json);
+  builder.set_secret(true);
+  air_json = builder.to_json();
+  hides = binds_statement = true;
+}
+
 ProveOptions Workload::prove_options(const jobs::SettingsFlags& flags, Protocol protocol) const {
   // Below this height the production presets leave WHIR no round.
   constexpr uint32_t kLeastLogStack = 11;
   // Circle's settings start from the peer's, so that the proofs are equal.
-  ProveOptions options =
-      protocol::options_from(flags, protocol, {.circle = circle::Settings{}, .self_check = false});
+  ProveOptions options = protocol::options_from(
+      flags, protocol, {.circle = circle::Settings{}, .self_check = false, .reveal = !hides});
   options.key = key;
   swirl::Settings& settings = options.swirl;
   if (key) {

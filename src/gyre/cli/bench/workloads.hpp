@@ -18,6 +18,7 @@ struct BenchArguments : Arguments {
   std::optional<uint32_t> log_rows;
   std::optional<uint32_t> repeats;
   bool wants_forecast = false;
+  bool hides = false;
   std::optional<std::string> export_path;
   std::optional<std::string> air_path;
   std::optional<std::string> profile;
@@ -37,6 +38,7 @@ struct Workload {
   // Under Circle: whether Gyre's transcript binds the statement. Otherwise the channel sees only
   // the roots, as in Stwo's own example.
   bool binds_statement = true;
+  bool hides = false;
 
   // A SWIRL workload has either a key, or the stacked height to use and a degree that the settings
   // must allow.
@@ -46,6 +48,8 @@ struct Workload {
   std::vector<std::string> cached_tables;  // Those present that have cached columns.
 
   Air air() const { return loaded_air ? *loaded_air : Air::parse(air_json, air_options); }
+  // Makes its traces secret.
+  void hide();
   void add_table(const std::string& name, io::HostTable table,
                  RowOrder order = RowOrder::kExecution);
   // The settings of the flags, completed by the workload's own.

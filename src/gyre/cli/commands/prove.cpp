@@ -13,6 +13,7 @@
 #include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/secrecy.hpp"
 #include "gyre/runtime/driver.hpp"
 
 namespace gyre::cli {
@@ -44,6 +45,7 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proo
                    const std::function<void(std::string_view)>& on_stage) {
   std::optional<ProfilerRange> range(std::in_place, std::string(stage_name(Stage::kReading)));
   ProveOptions options = jobs::prove_options(arguments.job, air);
+  if (is_proof) protocol::require_secrets_kept(state_of(air), options);
   options.on_stage = on_stage;
   if (is_first_process(arguments)) {
     jobs::FileGuard guard = jobs::claim_output(arguments.job, air);

@@ -73,6 +73,7 @@ std::string describe(const Statement& statement) {
     text += fmt::format("  table {}: {}\n", name, n_rows == 0 ? "absent" : counted(n_rows, "row"));
     for (const Digest& root : roots) text += fmt::format("    cached columns: {}\n", to_hex(root));
   }
+  text += statement.is_hiding ? "  traces: hidden\n" : "  traces: revealed\n";
   return text + proof_system_of(statement.protocol).security_text(statement);
 }
 

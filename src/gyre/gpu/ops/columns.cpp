@@ -5,6 +5,7 @@
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/columns.hpp"
+#include "gyre/kernels/masks.hpp"
 #include "gyre/kernels/pointwise.hpp"
 
 namespace gyre::gpu {
@@ -81,6 +82,11 @@ QM31 GpuOps::running_sum(MatrixView values) {
   queue_.launch_blocks(kernels::kScanRuns, values.n_columns, args);
   queue_.launch_threads(kernels::kFinishRuns, size_t{values.n_columns} << log_runs, args);
   return queue_.receive(total.data(), 1)[0];
+}
+
+void GpuOps::mask(const MaskJob& job, MatrixView coefficients) {
+  const kernels::MaskArgs args{job, coefficients};
+  queue_.launch_threads(kernels::kMask, coefficients.n_columns * args.n_quads(), args);
 }
 
 void GpuOps::add_lifted(ConstMatrixView shorter, MatrixView sum) {

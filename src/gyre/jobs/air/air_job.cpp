@@ -17,6 +17,7 @@ Air load_air(const AirJob& job) {
 ProveOptions prove_options(const AirJob& job, const Air& air) {
   SettingsFlags flags = job.settings;
   proof_system_of(air.protocol()).inherit(flags, job.default_settings);
+  flags.inherit(job.default_settings, &SettingsFlags::reveal);
   ProveOptions options = protocol::options_from(flags, air.protocol());
   if (!job.key) return options;
   const Statement pinned = options.key.emplace(Key::load(*job.key)).statement();

@@ -53,7 +53,7 @@ io::Json with_underscores(io::Json settings, const air::Value& place) {
 
 SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) {
   settings.allow_keys({"hash", "pow_bits", "queries", "log_blowup", "fold_step", "log_last_layer",
-                       "log_lifting", "preset", "log_stack", "params"});
+                       "log_lifting", "preset", "log_stack", "params", "reveal"});
   const auto number = [&](std::string_view key) -> std::optional<uint32_t> {
     const std::optional<air::Value> value = settings.find(key);
     if (!value) return std::nullopt;
@@ -69,6 +69,7 @@ SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) 
   if (const auto hash = settings.find("hash")) flags.hash = hash->string();
   if (const auto preset = settings.find("preset")) flags.preset = preset->string();
   if (const auto params = settings.find("params")) flags.params = path_of(*params, folder);
+  if (const auto reveal = settings.find("reveal")) flags.reveal = reveal->boolean();
   return flags;
 }
 
@@ -92,6 +93,7 @@ AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defa
   }
   // A key of the job's own has all its settings.
   if (job.key == defaults.key) job.default_settings = defaults.settings;
+  job.default_settings.reveal = defaults.settings.reveal;
   return job;
 }
 

@@ -1,6 +1,9 @@
 #include "gyre/jobs/air/air_runner.hpp"
 
+#include <sys/stat.h>
+
 #include "gyre/air/recipe.hpp"
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/base/bytes.hpp"
 #include "gyre/jobs/device_worker.hpp"
 #include "gyre/jobs/files/receipt.hpp"
@@ -8,10 +11,11 @@
 #include "gyre/jobs/processes/messages.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/secrecy.hpp"
 
 namespace gyre::protocol {
 GYRE_MESSAGE(SettingsFlags, hash, pow_bits, n_queries, log_blowup, fold_step, log_last_layer,
-             log_lifting, preset, log_stack, params)
+             log_lifting, preset, log_stack, params, reveal)
 }  // namespace gyre::protocol
 
 namespace gyre::jobs {
@@ -59,15 +63,33 @@ std::string checksum_of(const Air& air) {
   return checksum(out.bytes());
 }
 
+// A checksum of secret traces would let anyone test a guess at them. So a hidden proof's receipt
+// has only which files they were, and when those last changed.
+std::string stamps_of(const std::filesystem::path& folder) {
+  std::string stamps = "hidden";
+  std::error_code unreadable;  // Reading the traces reports it.
+  for (const std::filesystem::path& path : io::list_folder(folder, unreadable)) {
+    struct stat status {};
+    if (!air::is_trace_name(path) || stat(path.c_str(), &status) != 0) continue;
+    stamps += fmt::format("/{} {} {}.{}", path.filename().string(), status.st_ino,
+                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  return stamps;
+}
+
 std::string checksum_of(const std::string& air_checksum, const Traces& traces,
-                        const ProveOptions& options) {
+                        const std::optional<std::string>& stamps, const ProveOptions& options) {
   ByteWriter out;
   out.string(air_checksum);
-  out.list(traces.tables, [&](const auto& table) {
-    const TraceView& view = table.second.view;
-    out.string(table.first);
-    out.string(table_checksum(view.data, view.n_rows, view.n_columns));
-  });
+  if (stamps) {
+    out.string(*stamps);
+  } else {
+    out.list(traces.tables, [&](const auto& table) {
+      const TraceView& view = table.second.view;
+      out.string(table.first);
+      out.string(table_checksum(view.data, view.n_rows, view.n_columns));
+    });
+  }
   out.list(traces.public_values, [&](const auto& value) {
     out.string(value.first);
     out.u32(value.second);
@@ -140,23 +162,27 @@ class AirRunner final : public JobRunner {
   Inputs read_inputs(const AirJob& job) {
     Air air = load_air(job);
     ProveOptions options = prove_options(job, air);
+    protocol::require_secrets_kept(state_of(air), options);
     claim_output(job, air);
     const std::string air_checksum = checksum_of(air);
     {
       const std::scoped_lock lock(mutex_);
-      air = airs_.get({job.air, air_checksum}, [&] { return air; });
+      air = airs_.get({job.air, air_checksum, state_of(air).definition.is_secret},
+                      [&] { return air; });
     }
     DeviceWorker::ReadingTurn turn = worker_.await_reading_turn();
+    const bool is_hiding = protocol::is_hiding(state_of(air), options);
+    const auto stamps = is_hiding ? std::optional(stamps_of(job.traces)) : std::nullopt;
     Traces traces = load_traces(air, job.traces);
-    std::string sum = checksum_of(air_checksum, traces, options);
+    std::string sum = checksum_of(air_checksum, traces, stamps, options);
     return {air, std::move(traces), std::move(options), std::move(sum), std::move(turn)};
   }
 
   DeviceWorker worker_;
   std::mutex mutex_;
   // Files may change between jobs, so each job reads its AIR. It then takes an earlier Air of the
-  // same path and checksum, since the lanes find their setups by the Air's address.
-  Lru<std::pair<std::string, std::string>, Air> airs_{kKeptAirs};
+  // same path, checksum and secrecy, since the lanes find their setups by the Air's address.
+  Lru<std::tuple<std::string, std::string, bool>, Air> airs_{kKeptAirs};
 };
 
 }  // namespace

@@ -36,6 +36,7 @@ void add_statement(Json& json, const Statement& statement) {
   for (const TableRows& table : statement.tables) {
     json["heights"][table.name] = table.n_rows == 0 ? Json() : Json(table.n_rows);
   }
+  json["hiding"] = statement.is_hiding;
   json["security_bits"] = statement.security_bits;
   json["proven_bits"] = statement.proven_bits;
   proof_system_of(statement.protocol).add_settings(json, statement);

@@ -82,11 +82,8 @@ void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Pages
   for (size_t first = 0; first < source.n_columns();) {
     rank.check_stop();
     const size_t count = std::min(batch * rank.n_ranks(), source.n_columns() - first);
-    std::vector<Piece> pieces;
-    for (size_t i = 0; i < rank.n_ranks(); ++i) {
-      pieces.push_back({first, (count + rank.n_ranks() - 1 - i) / rank.n_ranks()});
-      first += pieces.back().n_columns;
-    }
+    const std::vector<Piece> pieces = share_columns(rank, first, count);
+    first += count;
     const Piece& own = pieces[rank.index()];
     const bool lands_apart = evaluates && !source.is_borrowed();
     Matrix landing(rank.ops().pool(), lands_apart ? own.n_columns : 0, source.log_rows());
@@ -154,6 +151,10 @@ Table upload(Rank& rank, std::span<const TraceView> ranges) {
     import_block(rank, ranges, {cut.log_ranks, rank.index()}, table.pages().local);
   }
   return table;
+}
+
+Table borrow_or_upload(Rank& rank, std::span<const TraceView> ranges) {
+  return Source(rank, ranges).values();
 }
 
 ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,

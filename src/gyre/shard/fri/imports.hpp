@@ -13,6 +13,7 @@ namespace gyre::shard {
 
 // The result is a copy, and never borrows the caller's memory.
 Table upload(Rank& rank, std::span<const TraceView> ranges);
+Table borrow_or_upload(Rank& rank, std::span<const TraceView> ranges);
 
 struct ExtendedTrace {
   Table values;  // May borrow the caller's memory, or be empty if it was not asked for.
