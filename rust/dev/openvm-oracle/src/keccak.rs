@@ -54,7 +54,7 @@ pub fn trace(log_rows: u32) -> Result<Trace> {
 pub fn write_instance(trace: &Trace, root: &Path) -> Result<()> {
     let names: Vec<String> = (0..NUM_KECCAK_COLS).map(|index| format!("c{index}")).collect();
     let table = json!({"name": "keccak", "columns": names});
-    let air = json!({"gyre_air": 1, "protocol": "swirl", "tables": [table]});
+    let air = json!({"gyre_air": 1, "protocol": "swirl", "secret": false, "tables": [table]});
     let canonical = |column: &[F]| column.iter().map(F::as_canonical_u32).collect();
     let columns: Vec<_> = names.into_iter().zip(trace.common.columns().map(canonical)).collect();
     let mut folder = Folder::default();

@@ -57,7 +57,7 @@ pub fn export(
     }
     let mut entries: Vec<_> = tables.into_iter().map(|table| table.entry).collect();
     buses.pad_tuples(&mut entries);
-    let air = json!({"gyre_air": 1, "protocol": "circle", "tables": entries});
+    let air = json!({"gyre_air": 1, "protocol": "circle", "secret": false, "tables": entries});
     write_file(&folder.join("air.json"), format!("{air:#}\n").as_bytes())
 }
 
