@@ -1,6 +1,6 @@
 //! A table as a component of Stwo's constraint framework.
 
-use num_traits::Zero;
+use num_traits::{One, Zero};
 use stwo::core::Fraction;
 use stwo::core::fields::qm31::QM31;
 use stwo_constraint_framework::{
@@ -41,6 +41,7 @@ pub fn components<'a>(
 }
 
 impl FrameworkEval for TableEval<'_> {
+    #[expect(clippy::misnamed_getters, reason = "Stwo means the rows")]
     fn log_size(&self) -> u32 {
         self.layout.log_rows
     }
@@ -74,8 +75,14 @@ impl FrameworkEval for TableEval<'_> {
             let denominator = self.challenges.denominator::<E::F, E::EF>(lookup.bus_number, tuple);
             eval.write_logup_frac(Fraction::new(nodes[lookup.count].clone().into(), denominator));
         }
-        if !program.lookups.is_empty() {
-            eval.finalize_logup_batched(&layout.batch_of_lookup);
+        let mut batches = layout.batch_of_lookup.clone();
+        if layout.has_sum_mask {
+            let [sum_mask] = eval.next_extension_interaction_mask(ORIGINAL_TRACE_IDX, [0]);
+            eval.write_logup_frac(Fraction::new(sum_mask, E::EF::one()));
+            batches.push(layout.n_batches() - 1);
+        }
+        if !batches.is_empty() {
+            eval.finalize_logup_batched(&batches);
         }
         eval
     }

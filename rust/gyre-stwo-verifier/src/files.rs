@@ -5,6 +5,7 @@ use blake2::{Blake2s256, Digest};
 
 use crate::decoder::Decoder;
 use crate::settings::{Hash, Settings};
+use crate::transcript;
 
 const MAX_LOG_DOMAIN_SIZE: u32 = 30;
 
@@ -27,7 +28,11 @@ impl Shape {
     pub fn read(input: &mut Decoder, magic: &[u8; 8], kind: &str) -> Result<Self> {
         ensure!(input.raw()? == *magic, "it is not a Gyre {kind}");
         let version = input.u32()?;
-        ensure!(version == 1, "its format has version {version}, and this verifier reads 1");
+        let is_hiding = version == transcript::version(true);
+        ensure!(
+            version == transcript::version(is_hiding),
+            "its format has version {version}, and this verifier reads 1 and 2"
+        );
         ensure!(input.u32()? == 1, "its protocol is not circle");
         let unless_zero = |number| Some(number).filter(|&number| number != 0);
         let shape = Self {
@@ -40,6 +45,7 @@ impl Shape {
                 log_last_layer: input.u32()?,
                 fold_step: input.u32()?,
                 log_lifting: unless_zero(input.u32()?),
+                is_hiding,
             },
             heights: input.list(|input| Ok((input.string()?, unless_zero(input.u32()?))))?,
         };

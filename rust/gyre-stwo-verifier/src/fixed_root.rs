@@ -1,6 +1,7 @@
 //! The root of tree 0, for a verifier without a key. Stwo's own commitment is in its prover, which
 //! needs a nightly compiler.
 
+use gyre_files::io::TableValues;
 use stwo::core::circle::CirclePoint;
 use stwo::core::fft::{butterfly, ibutterfly};
 use stwo::core::fields::FieldExpOps;
@@ -11,15 +12,15 @@ use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 
 use crate::hashes::{Digest, SupportedChannel};
 use crate::settings::Hash;
-use crate::statement::Column;
+use crate::statement::{Column, Statement};
 
-/// The root of a lifted tree of 2^`log_leaves` leaves over the columns' extensions.
-pub fn root_of<MC: SupportedChannel>(
-    columns: Vec<Column>,
-    log_blowup: u32,
-    log_leaves: u32,
-) -> Digest<MC> {
-    let mut extensions: Vec<_> = columns.into_iter().map(|c| extend(c, log_blowup)).collect();
+/// The root of tree 0, given the values of each present table.
+pub fn root_of<MC: SupportedChannel>(statement: &Statement, tables: &[&TableValues]) -> Digest<MC> {
+    let (log_blowup, log_leaves) =
+        (statement.config.fri_config.log_blowup_factor, statement.log_leaves());
+    let columns = statement.fixed_columns(tables).into_iter().zip(&statement.fixed_tree);
+    let mut extensions: Vec<_> =
+        columns.map(|(rows, entry)| extend(rows, entry.log_size + log_blowup)).collect();
     extensions.sort_by_key(Vec::len);
     let Some(n_rows) = extensions.last().map(Vec::len) else {
         return match MC::HASH {
@@ -46,7 +47,7 @@ pub fn root_of<MC: SupportedChannel>(
 }
 
 /// Takes values in execution order, and returns their low-degree extension in Stwo's order.
-fn extend(mut values: Column, log_blowup: u32) -> Column {
+fn extend(mut values: Column, log_extended: u32) -> Column {
     let n_rows = values.len();
     bit_reverse_coset_to_circle_domain_order(&mut values);
     for layer in twiddles(n_rows.ilog2()) {
@@ -54,8 +55,8 @@ fn extend(mut values: Column, log_blowup: u32) -> Column {
     }
     let scale = M31::from(n_rows).inverse();
     values.iter_mut().for_each(|value| *value *= scale);
-    values.resize(n_rows << log_blowup, M31(0));
-    for layer in twiddles(n_rows.ilog2() + log_blowup).iter().rev() {
+    values.resize(1 << log_extended, M31(0));
+    for layer in twiddles(log_extended).iter().rev() {
         apply_layer(&mut values, layer, butterfly);
     }
     values

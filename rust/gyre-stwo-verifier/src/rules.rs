@@ -95,31 +95,33 @@ pub fn require_affordable_without_key(statement: &Statement) -> Result<()> {
     for entry in &statement.fixed_tree {
         let layout = &statement.tables[entry.table];
         let log_bound = log_bound(layout.table);
-        let log_extension = layout.log_rows + statement.config.fri_config.log_blowup_factor;
+        let log_extension = entry.log_size + statement.config.fri_config.log_blowup_factor;
         let n_hashes = u64::from(4 + statement.log_leaves() - log_extension) << (log_extension - 1);
         let log_most = match statement.hash {
             Hash::Poseidon252 => (log_bound + 3).max(18),
             Hash::Blake2s | Hash::Blake2sM31 => (log_bound + 5).max(25),
         };
         ensure!(
-            layout.log_rows <= log_bound && n_hashes <= 1 << log_most,
+            entry.log_rows <= log_bound && n_hashes <= 1 << log_most,
             "verifying needs a key (from `gyre key`): the proof makes the fixed columns of table \
              `{}` too large to commit to",
             layout.table.name
         );
     }
-    let heights = statement.fixed_tree.iter().map(|entry| statement.tables[entry.table].log_rows);
-    let n_cells = heights.map(|log_rows| 1 << log_rows).sum();
-    require_affordable_total(n_cells, statement.config.fri_config.log_blowup_factor, statement.hash)
+    require_affordable_total(statement)
 }
 
-/// A bound for each table would leave out its width, and the number of tables.
-fn require_affordable_total(n_cells: u64, log_blowup: u32, hash: Hash) -> Result<()> {
-    let most = match hash {
+/// A bound for each table would leave out its width, and the number of tables. The limit goes by
+/// rows and not by sizes, which a hidden proof raises with its number of queries.
+fn require_affordable_total(statement: &Statement) -> Result<()> {
+    let entries = statement.fixed_tree.iter();
+    let n_cells: u64 = entries.clone().map(|entry| 1 << entry.log_rows).sum();
+    let n_coefficients: u64 = entries.map(|entry| 1 << entry.log_size).sum();
+    let most = match statement.hash {
         Hash::Poseidon252 => (n_cells << 3).max(1 << 22),
         Hash::Blake2s | Hash::Blake2sM31 => (n_cells << 5).max(1 << 28),
     };
-    let n_encoded = n_cells << log_blowup;
+    let n_encoded = n_coefficients << statement.config.fri_config.log_blowup_factor;
     ensure!(
         n_encoded <= most,
         "verifying needs a key (from `gyre key`): under the proof's settings all the fixed columns \
@@ -137,14 +139,8 @@ mod tests {
     use super::*;
     use crate::settings::Settings;
 
-    /// Applies a rule to an AIR of one table, with 2^8 rows.
-    fn obeys(rule: fn(&Statement) -> Result<()>, table: &str, hash: Hash, log_blowup: u32) -> bool {
-        let name = format!("gyre-rules-{}-{:?}.json", process::id(), thread::current().id());
-        let path = env::temp_dir().join(name);
-        fs::write(&path, format!(r#"{{"gyre_air": 1, "tables": [{table}]}}"#)).unwrap();
-        let air = Air::load(&path).unwrap();
-        fs::remove_file(path).unwrap();
-        let settings = Settings {
+    fn revealed(hash: Hash, log_blowup: u32) -> Settings {
+        Settings {
             hash,
             pow_bits: 0,
             queries: 1,
@@ -152,20 +148,30 @@ mod tests {
             fold_step: 1,
             log_last_layer: 0,
             log_lifting: None,
-        };
+            is_hiding: false,
+        }
+    }
+
+    /// Applies a rule to an AIR of one table, with 2^8 rows.
+    fn obeys(rule: fn(&Statement) -> Result<()>, table: &str, settings: Settings) -> bool {
+        let name = format!("gyre-rules-{}-{:?}.json", process::id(), thread::current().id());
+        let path = env::temp_dir().join(name);
+        fs::write(&path, format!(r#"{{"gyre_air": 1, "tables": [{table}]}}"#)).unwrap();
+        let air = Air::load(&path).unwrap();
+        fs::remove_file(path).unwrap();
         let statement = Statement::new(&air, vec![Some(8)], BTreeMap::new(), &settings).unwrap();
         rule(&statement).is_ok()
     }
 
     /// For a table whose constraint reads all its fixed columns.
-    fn is_affordable(n_columns: usize, hash: Hash, log_blowup: u32) -> bool {
+    fn is_affordable(n_columns: usize, settings: Settings) -> bool {
         let names: Vec<_> = (0..n_columns).map(|i| format!("k{i}")).collect();
         let table = format!(
             r#"{{"name": "t", "columns": ["a"], "constraints": ["{}"],
                 "fixed": {{"file": "k.csv", "columns": {names:?}}}}}"#,
             names.join(" + ")
         );
-        obeys(require_affordable_without_key, &table, hash, log_blowup)
+        obeys(require_affordable_without_key, &table, settings)
     }
 
     /// For lookups of weight 0 on one bus.
@@ -176,7 +182,7 @@ mod tests {
         let table = format!(
             r#"{{"name": "t", "columns": ["a"], "let": {{"k": "2^22"}}, "lookups": [{lookups}]}}"#
         );
-        obeys(require_allowed_heights, &table, Hash::Blake2s, 1)
+        obeys(require_allowed_heights, &table, revealed(Hash::Blake2s, 1))
     }
 
     #[test]
@@ -191,9 +197,23 @@ mod tests {
 
     #[test]
     fn a_proof_cannot_multiply_the_work_by_the_number_of_fixed_columns() {
-        assert!(is_affordable(16, Hash::Blake2s, 16));
-        assert!(!is_affordable(17, Hash::Blake2s, 16));
-        assert!(is_affordable(32, Hash::Poseidon252, 9));
-        assert!(!is_affordable(33, Hash::Poseidon252, 9));
+        assert!(is_affordable(16, revealed(Hash::Blake2s, 16)));
+        assert!(!is_affordable(17, revealed(Hash::Blake2s, 16)));
+        assert!(is_affordable(32, revealed(Hash::Poseidon252, 9)));
+        assert!(!is_affordable(33, revealed(Hash::Poseidon252, 9)));
+    }
+
+    #[test]
+    fn a_hidden_proof_cannot_multiply_the_work_by_its_queries() {
+        let hidden = |queries, log_blowup| Settings {
+            queries,
+            is_hiding: true,
+            ..revealed(Hash::Poseidon252, log_blowup)
+        };
+        assert!(is_affordable(32, hidden(1, 8)));
+        assert!(!is_affordable(33, hidden(1, 8)));
+        assert!(!is_affordable(1, hidden(1, 9)));
+        assert!(is_affordable(1, hidden(4096, 3)));
+        assert!(!is_affordable(1, hidden(4096, 4)));
     }
 }

@@ -32,10 +32,12 @@ pub struct Settings {
     pub fold_step: u32,
     pub log_last_layer: u32,
     pub log_lifting: Option<u32>,
+    pub is_hiding: bool,
 }
 
 impl Settings {
-    /// The flags that ask `gyre prove` for these settings.
+    /// The flags that ask `gyre prove` for these settings. None makes it hide: the AIR must be
+    /// secret for that.
     pub fn flags(&self) -> Vec<String> {
         let numbers = [
             ("--pow-bits", self.pow_bits),
@@ -49,6 +51,7 @@ impl Settings {
         for (flag, value) in numbers.into_iter().chain(lifting) {
             flags.extend([flag.to_owned(), value.to_string()]);
         }
+        flags.extend((!self.is_hiding).then(|| "--reveal".to_owned()));
         flags
     }
 }

@@ -1,6 +1,5 @@
 //! Verifies a proof of a statement with Stwo.
 
-use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow, ensure};
@@ -12,9 +11,9 @@ use stwo::core::pcs::CommitmentSchemeVerifier;
 use stwo::core::proof::StarkProof;
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 
-use crate::component::components;
-use crate::layout::TableLayout;
-use crate::statement::Statement;
+use crate::component::{TableComponent, components};
+use crate::hiding::{GrownTable, Masks};
+use crate::statement::{ColumnShape, Statement};
 use crate::transcript::LookupChallenges;
 
 pub struct Proof<H: MerkleHasherLifted> {
@@ -34,20 +33,17 @@ pub fn verify_stark<MC: MerkleChannel>(statement: &Statement, proof: Proof<MC::H
     let stark = proof.stark;
     ensure!(stark.config == statement.config, "the settings are wrong");
     ensure!(stark.config.pow_bits > 0 || stark.proof_of_work == 0, "the unused nonce is not 0");
-    require_shape(statement, &stark)?;
+    let trees = statement.column_shapes();
+    require_shape(statement, &trees, &stark)?;
     let roots = &stark.commitments;
-    let log_heights = |width: fn(&TableLayout) -> usize| -> Vec<u32> {
-        let tables = statement.tables.iter();
-        tables.flat_map(|table| iter::repeat_n(table.log_rows, width(table))).collect()
-    };
+    let log_sizes =
+        |tree: usize| trees[tree].iter().map(|column| column.log_size).collect::<Vec<_>>();
 
     let channel = &mut MC::C::default();
     let mut scheme = CommitmentSchemeVerifier::<MC>::new(statement.config);
     statement.mix_into(channel);
-    let fixed: Vec<_> =
-        statement.fixed_tree.iter().map(|entry| statement.tables[entry.table].log_rows).collect();
-    scheme.commit(roots[0], &fixed, channel);
-    scheme.commit(roots[1], &log_heights(|table| table.main.len()), channel);
+    scheme.commit(roots[0], &log_sizes(0), channel);
+    scheme.commit(roots[1], &log_sizes(1), channel);
 
     match statement.lookup_pow_bits() {
         0 => ensure!(proof.lookup_nonce == 0, "the unused lookup nonce is not 0"),
@@ -63,36 +59,55 @@ pub fn verify_stark<MC: MerkleChannel>(statement: &Statement, proof: Proof<MC::H
     if statement.has_lookups() {
         challenges = LookupChallenges::draw(channel, statement.longest_tuple());
         channel.mix_felts(&proof.lookup_sums);
-        scheme.commit(roots[2], &log_heights(|table| 4 * table.n_batches()), channel);
+        scheme.commit(roots[2], &log_sizes(2), channel);
     }
 
-    let components = components(statement, &challenges, &proof.lookup_sums);
-    let components: Vec<_> = components.iter().map(|table| table as &dyn Component).collect();
+    let components =
+        all_components(statement, components(statement, &challenges, &proof.lookup_sums));
+    let components: Vec<_> = components.iter().map(Box::as_ref).collect();
     // How many rows are opened depends on the queries, and Stwo asserts it.
     let verify = || stwo::core::verifier::verify(&components, channel, &mut scheme, stark);
     let verdict = catch_unwind(AssertUnwindSafe(verify));
     Ok(verdict.map_err(|_| anyhow!("its openings do not fit its queries"))??)
 }
 
+fn all_components<'a>(
+    statement: &Statement,
+    tables: Vec<TableComponent<'a>>,
+) -> Vec<Box<dyn Component + 'a>> {
+    let mut all: Vec<Box<dyn Component>> = Vec::new();
+    for (table, layout) in tables.into_iter().zip(&statement.tables) {
+        all.push(match layout.log_size - layout.log_rows {
+            0 => Box::new(table),
+            log_growth => Box::new(GrownTable { table, log_growth }),
+        });
+    }
+    if statement.is_hiding {
+        let n_trees = 2 + usize::from(statement.has_lookups());
+        all.push(Box::new(Masks { log_size: statement.log_lifted_size(), n_trees }));
+    }
+    all
+}
+
 /// Stwo panics on most of these faults, and overlooks the rest.
 fn require_shape<H: MerkleHasherLifted>(
     statement: &Statement,
+    trees: &[Vec<ColumnShape>],
     stark: &StarkProof<H>,
 ) -> Result<()> {
-    let n_samples = statement.sample_counts();
     let (samples, opened) = (&stark.sampled_values, &stark.queried_values);
     let counts = [stark.commitments.len(), samples.len(), stark.decommitments.len(), opened.len()];
-    ensure!(counts == [n_samples.len(); 4], "the number of trees is wrong");
+    ensure!(counts == [trees.len(); 4], "the number of trees is wrong");
     let n_opened_rows = opened[1].first().map(Vec::len);
-    for (tree, n_samples) in n_samples.iter().enumerate() {
+    for (tree, columns) in trees.iter().enumerate() {
         ensure!(
-            samples[tree].iter().map(Vec::len).eq(n_samples.iter().copied()),
+            samples[tree].iter().map(Vec::len).eq(columns.iter().map(|column| column.n_samples)),
             "tree {tree} has the wrong number of samples"
         );
         ensure!(
-            opened[tree].len() == n_samples.len()
+            opened[tree].len() == columns.len()
                 && opened[tree].iter().all(|column| Some(column.len()) == n_opened_rows)
-                && (!n_samples.is_empty() || stark.decommitments[tree].hash_witness.is_empty()),
+                && (!columns.is_empty() || stark.decommitments[tree].hash_witness.is_empty()),
             "tree {tree} has the wrong number of openings"
         );
     }

@@ -1,9 +1,8 @@
 //! What an AIR, its heights and the settings imply for the whole proof.
 
 use std::collections::BTreeMap;
-use std::iter;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use gyre_files::air::{Air, Read};
 use gyre_files::io::TableValues;
 use stwo::core::channel::Channel;
@@ -12,7 +11,8 @@ use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
-use crate::layout::TableLayout;
+use crate::hiding::N_MASK_COLUMNS;
+use crate::layout::{TableLayout, lay_out};
 use crate::security::{ProofSize, Security, grinding_bits};
 use crate::settings::{Hash, Settings};
 use crate::transcript;
@@ -27,6 +27,16 @@ pub struct FixedEntry {
     pub table: usize,
     /// `None` for zeros.
     pub content: Option<Read>,
+    pub log_rows: u32,
+    /// As a polynomial, whose coefficients past `log_rows` are zeros.
+    pub log_size: u32,
+}
+
+/// What Stwo's verifier is told of a committed column.
+#[derive(Clone, Copy)]
+pub struct ColumnShape {
+    pub log_size: u32,
+    pub n_samples: usize,
 }
 
 pub struct Statement<'a> {
@@ -36,6 +46,7 @@ pub struct Statement<'a> {
     pub log_rows: Vec<Option<u32>>,
     pub public: BTreeMap<String, u32>,
     pub hash: Hash,
+    pub is_hiding: bool,
     /// Holds the lifting size that the proof uses, given or not.
     pub config: PcsConfig,
     /// The present tables.
@@ -60,42 +71,37 @@ impl<'a> Statement<'a> {
         public: BTreeMap<String, u32>,
         settings: &Settings,
     ) -> Result<Self> {
-        let present = air.tables.iter().zip(&log_rows);
-        let present = present.filter_map(|(table, &log_rows)| Some((table, log_rows?)));
-        let heights = present.clone().map(|(_, log_rows)| log_rows);
+        let (tables, log_lifted) = lay_out(air, &log_rows, &public, settings)?;
+        let heights = tables.iter().map(|table| table.log_rows);
         let (min_log_rows, max_log_rows) =
-            heights.clone().min().zip(heights.max()).context("no table is present")?;
-        let least_lifting = max_log_rows + settings.log_blowup;
-        let log_lifted = settings.log_lifting.unwrap_or(least_lifting);
-        ensure!(log_lifted >= least_lifting, "the lifting size is too small");
+            (heights.clone().fold(u32::MAX, u32::min), heights.fold(0, u32::max));
 
-        let mut tables = Vec::new();
         let mut fixed_tree: Vec<FixedEntry> = Vec::new();
-        for (table, log_rows) in present {
-            let is_short = log_rows + settings.log_blowup < log_lifted;
-            let own_public = table.public.iter().map(|name| public[name]).collect();
-            let layout = TableLayout::new(table, log_rows, own_public, is_short)
-                .with_context(|| format!("table `{}`", table.name))?;
-            for column in &layout.fixed {
+        for (table, &TableLayout { ref fixed, log_rows, log_size, .. }) in tables.iter().enumerate()
+        {
+            for column in fixed {
                 if fixed_tree.iter().all(|entry| entry.id != column.id) {
                     let (id, content) = (column.id.clone(), Some(column.content));
-                    fixed_tree.push(FixedEntry { id, table: tables.len(), content });
+                    fixed_tree.push(FixedEntry { id, table, content, log_rows, log_size });
                 }
             }
-            tables.push(layout);
         }
 
         let tree_falls_short = |is_in_tree: fn(&&TableLayout) -> bool| {
             let heights = tables.iter().filter(is_in_tree).map(|table| table.log_rows);
             heights.max().is_some_and(|tallest| tallest < max_log_rows)
         };
-        let is_lifted = settings.log_lifting.is_some()
+        let is_lifted = settings.is_hiding
+            || settings.log_lifting.is_some()
             || tree_falls_short(|table| !table.fixed.is_empty())
             || tree_falls_short(|table| table.n_batches() > 0);
         if is_lifted && fixed_tree.is_empty() {
             let id = PreProcessedColumnId { id: "zeros".to_owned() };
             let shortest = tables.iter().position(|table| table.log_rows == min_log_rows);
-            fixed_tree.extend(shortest.map(|table| FixedEntry { id, table, content: None }));
+            let log_size = if settings.is_hiding { 1 } else { min_log_rows };
+            let zeros =
+                |table| FixedEntry { id, table, content: None, log_rows: log_size, log_size };
+            fixed_tree.extend(shortest.map(zeros));
         }
 
         Ok(Self {
@@ -104,6 +110,7 @@ impl<'a> Statement<'a> {
             log_rows,
             public,
             hash: settings.hash,
+            is_hiding: settings.is_hiding,
             config: PcsConfig {
                 pow_bits: settings.pow_bits,
                 fri_config: FriConfig::new(
@@ -135,9 +142,18 @@ impl<'a> Statement<'a> {
         self.config.lifting_log_size.unwrap_or(log_extended)
     }
 
-    /// Tree 0, given the values of each present table.
+    /// Of the largest polynomial, after lifting.
+    pub fn log_lifted_size(&self) -> u32 {
+        self.log_leaves() - self.config.fri_config.log_blowup_factor
+    }
+
+    /// The rows of tree 0, given the values of each present table.
     pub fn fixed_columns(&self, tables: &[&TableValues]) -> Vec<Column> {
-        self.fixed_tree.iter().map(|entry| column_of(tables[entry.table], entry.content)).collect()
+        let column = |entry: &FixedEntry| match entry.content {
+            Some(_) => column_of(tables[entry.table], entry.content),
+            None => vec![M31(0); 1 << entry.log_rows],
+        };
+        self.fixed_tree.iter().map(column).collect()
     }
 
     pub fn tables_with_lookups(&self) -> impl Iterator<Item = &TableLayout<'a>> {
@@ -165,31 +181,43 @@ impl<'a> Statement<'a> {
         transcript::lookup_pow_bits(self.lookup_shapes())
     }
 
-    /// By tree and column.
-    pub fn sample_counts(&self) -> Vec<Vec<usize>> {
-        let fixed = self.fixed_tree.iter().map(|entry| usize::from(entry.content.is_some()));
-        let main = self.tables.iter().flat_map(|table| &table.main).map(|column| column.mask.len());
-        let mut counts = vec![fixed.collect(), main.collect()];
-        if self.has_lookups() {
-            let of_table =
-                |table: &TableLayout| iter::repeat_n(1, 4 * table.n_batches() - 4).chain([2; 4]);
-            counts.push(self.tables_with_lookups().flat_map(of_table).collect());
+    /// By tree and column. The composition's tree is last.
+    pub fn column_shapes(&self) -> Vec<Vec<ColumnShape>> {
+        let fixed = self.fixed_tree.iter().map(|entry| ColumnShape {
+            log_size: entry.log_size,
+            n_samples: entry.content.is_some().into(),
+        });
+        let mut trees = vec![fixed.collect(), Vec::new()];
+        trees.extend(self.has_lookups().then(Vec::new));
+        for table in &self.tables {
+            let shape = |n_samples| ColumnShape { log_size: table.log_size, n_samples };
+            for (tree, counts) in trees[1..].iter_mut().zip(table.sample_counts()) {
+                tree.extend(counts.into_iter().map(shape));
+            }
         }
-        counts.push(vec![1; 8]);
-        counts
+        let largest = ColumnShape { log_size: self.log_lifted_size(), n_samples: 1 };
+        if self.is_hiding {
+            for (tree, width) in trees.iter_mut().zip(N_MASK_COLUMNS) {
+                tree.resize(tree.len() + width, largest);
+            }
+        }
+        trees.push(vec![largest; 8]);
+        trees
     }
 
     pub fn security(&self) -> Security {
-        let log_rows = self.log_leaves() - self.config.fri_config.log_blowup_factor;
+        let columns = self.column_shapes().concat();
         let n_constraints = |table: &TableLayout| {
             table.program.constraints.len() + table.helper_samples.len() + table.n_batches()
         };
         let n_lookup_values = transcript::n_lookup_values(self.lookup_shapes()) as f64;
         let size = ProofSize {
-            n_constraints: 1 + self.tables.iter().map(n_constraints).sum::<usize>(),
+            n_constraints: 1
+                + usize::from(self.is_hiding)
+                + self.tables.iter().map(n_constraints).sum::<usize>(),
             n_lookup_attacks: n_lookup_values
                 / grinding_bits(self.hash, self.lookup_pow_bits()).exp2(),
-            ..ProofSize::new(log_rows, self.sample_counts().concat().into_iter())
+            ..ProofSize::new(self.log_lifted_size(), columns.iter().map(|column| column.n_samples))
         };
         Security::of(self.hash, &self.config, &size)
     }
@@ -197,6 +225,13 @@ impl<'a> Statement<'a> {
     pub fn mix_into(&self, channel: &mut impl Channel) {
         let heights: Vec<u32> = self.heights().map(|(_, log_rows)| log_rows.unwrap_or(0)).collect();
         let public: Vec<M31> = self.public().map(|(_, value)| value).collect();
-        transcript::mix_statement(channel, &self.air_digest, &heights, &public, &self.config);
+        transcript::mix_statement(
+            channel,
+            self.is_hiding,
+            &self.air_digest,
+            &heights,
+            &public,
+            &self.config,
+        );
     }
 }

@@ -8,19 +8,23 @@ use stwo::core::fields::m31::M31;
 use stwo::core::fields::qm31::QM31;
 use stwo::core::pcs::PcsConfig;
 
-const VERSION: u32 = 1;
-
 /// Up to 2^24 lookup terms need no grinding.
 const LOG_FREE_LOOKUP_TERMS: u32 = 24;
 
+/// Of the transcript, and of the proof and key files.
+pub const fn version(is_hiding: bool) -> u32 {
+    if is_hiding { 2 } else { 1 }
+}
+
 pub fn mix_statement(
     channel: &mut impl Channel,
+    is_hiding: bool,
     air_digest: &[u8; 32],
     log_heights: &[u32],
     public: &[M31],
     config: &PcsConfig,
 ) {
-    let mut words = vec![u32::from_le_bytes(*b"GYRE"), VERSION];
+    let mut words = vec![u32::from_le_bytes(*b"GYRE"), version(is_hiding)];
     words.extend(air_digest.as_chunks().0.iter().copied().map(u32::from_le_bytes));
     words.extend(log_heights);
     words.extend(public.iter().map(|value| value.0));

@@ -37,6 +37,8 @@ pub struct Verdict {
     pub security_bits: u32,
     /// The same by theorems alone.
     pub proven_bits: u32,
+    /// Whether the proof is of the kind that hides its traces.
+    pub is_hiding: bool,
 }
 
 impl Verifier {
@@ -49,8 +51,8 @@ impl Verifier {
         Ok(Self { air, folder, key: None, min_security_bits: DEFAULT_MIN_SECURITY_BITS })
     }
 
-    /// Takes the bytes that `gyre key` wrote. They pin the settings and the heights, and stand for
-    /// the fixed columns, whose files are then not read.
+    /// Takes the bytes that `gyre key` wrote. They pin the settings, the heights and whether proofs
+    /// are hidden, and stand for the fixed columns, whose files are then not read.
     pub fn with_key(self, key: &[u8]) -> Result<Self, Error> {
         let key = Key::read(key).context("the key").map_err(Error::invalid_input)?;
         if key.shape.air_digest != self.air.digest() {
@@ -78,6 +80,7 @@ impl Verifier {
             rows: tables.map(|layout| (layout.table.name.clone(), 1 << layout.log_rows)).collect(),
             security_bits: security.bits,
             proven_bits: security.proven_bits,
+            is_hiding: statement.is_hiding,
         })
     }
 
@@ -90,13 +93,17 @@ impl Verifier {
         ensure!(names.iter().eq(own_names), "its tables are not the AIR's");
         let names = public.iter().map(|(name, _)| name);
         ensure!(names.eq(self.air.public_names()), "its public values are not the AIR's");
-        let is_pinned = self.key.as_ref().is_none_or(|key| key.shape == shape);
-        ensure!(is_pinned, "its settings or heights are not the key's");
+        if let Some(key) = &self.key {
+            let kind = |shape: &Shape| if shape.settings.is_hiding { "hidden" } else { "revealed" };
+            let (own, pinned) = (kind(&shape), kind(&key.shape));
+            ensure!(own == pinned, "it is {own}, and the key is for {pinned} proofs");
+            ensure!(key.shape == shape, "its settings or heights are not the key's");
+        }
 
         let public = public.into_iter().collect();
         let statement = Statement::new(&self.air, log_rows, public, &shape.settings)?;
         let has_lifting = statement.config.lifting_log_size == shape.settings.log_lifting;
-        ensure!(has_lifting, "its heights need a lifting size");
+        ensure!(has_lifting, "it lacks the lifting size that it needs");
         rules::require_allowed_heights(&statement)?;
         let (bits, least) = (statement.security().bits, self.min_security_bits);
         ensure!(
@@ -156,9 +163,7 @@ impl Verifier {
             }
             tables.push(TableValues { log_rows: layout.log_rows, columns: Vec::new(), fixed });
         }
-        let columns = statement.fixed_columns(&tables.iter().collect::<Vec<_>>());
-        let log_blowup = statement.config.fri_config.log_blowup_factor;
-        let root = fixed_root::root_of::<MC>(columns, log_blowup, statement.log_leaves());
+        let root = fixed_root::root_of::<MC>(statement, &tables.iter().collect::<Vec<_>>());
         Ok(MC::digest_bytes(&root))
     }
 }

@@ -10,13 +10,13 @@ use serde_json::{Map, Value, json};
 use stwo::core::fields::qm31::QM31;
 use stwo::core::proof::StarkProof;
 
-use crate::stark::{Proof, Statement};
+use crate::stark::{Proof, Statement, transcript};
 use harness::io::Encoder;
 
 pub fn encode(statement: &Statement, proof: &Proof) -> Result<Encoder> {
     let mut out = Encoder::default();
     out.field("magic").raw(b"GYREPROF");
-    out.field("version").u32(1);
+    out.field("version").u32(transcript::version(statement.is_hiding));
     out.field("protocol").u32(1);
     write_shape(&mut out, statement);
     out.field("public values").list(statement.public(), |out, (name, value)| {
@@ -35,7 +35,7 @@ pub fn exported_statement(statement: &Statement, proof: &Proof) -> Value {
         json!({"name": name, "log_rows": log_rows, "rows": log_rows.map(|log| 1u32 << log)})
     });
     let public = statement.public().map(|(name, value)| (name.to_owned(), value.0.into()));
-    json!({
+    let mut exported = json!({
         "protocol": "circle",
         "hash": statement.hash.to_string(),
         "air_digest": hex::encode(statement.air_digest),
@@ -43,7 +43,11 @@ pub fn exported_statement(statement: &Statement, proof: &Proof) -> Value {
         "public": public.collect::<Map<_, _>>(),
         "lookup_nonce": proof.lookup_nonce,
         "lookup_sums": proof.lookup_sums,
-    })
+    });
+    if statement.is_hiding {
+        exported["hiding"] = true.into();
+    }
+    exported
 }
 
 fn write_shape(out: &mut Encoder, statement: &Statement) {

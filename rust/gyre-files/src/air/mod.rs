@@ -26,8 +26,10 @@ pub use recipe::{Computed, Input, Named};
 #[serde(deny_unknown_fields)]
 pub struct Air {
     gyre_air: u32,
-    #[serde(rename = "protocol")]
-    _protocol: Option<String>,
+    pub protocol: Option<String>,
+    /// It tells a prover which kind of proof to make. A verifier takes both.
+    #[serde(rename = "secret")]
+    _secret: Option<bool>,
     #[serde(rename = "$schema")]
     _schema: Option<String>,
     /// The numbers that the file gives. Each lookup holds its bus's final number.

@@ -44,9 +44,10 @@ impl Coverage {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.counts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         for line in self.counts.chunks(FEATURES_PER_LINE) {
             let cells: String =
-                line.iter().map(|(name, count)| format!("{count:5} {name:29}")).collect();
+                line.iter().map(|(name, count)| format!("{count:5} {name:width$}")).collect();
             writeln!(f, "{}", cells.trim_end())?;
         }
         Ok(())

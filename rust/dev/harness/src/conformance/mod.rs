@@ -18,11 +18,13 @@ use anyhow::{Result, ensure};
 use clap::{ArgGroup, CommandFactory, FromArgMatches, Parser};
 
 use self::suite::{Score, Suite};
+use crate::Protocol;
+use crate::air::Air;
 use crate::io::Folder;
 
 pub use coverage::Features;
 pub use gyre::{Call, Gyre};
-pub use placement::{Job, Placement};
+pub use placement::{Expected, Job, Placement};
 pub use recipe_features::load_with_features;
 pub use suite::{Check, Workspace, all_of};
 
@@ -32,6 +34,8 @@ const FULL_RUN: u64 = 240;
 pub trait Oracle: 'static {
     /// The first line of the help.
     const ABOUT: &str;
+    /// Examples that name another are left out, since their values may not be in this field.
+    const PROTOCOL: Protocol;
 
     /// The checks of the instance in `folder`, which is called `name`.
     fn example_checks(name: &str, folder: &Path) -> Vec<Check>;
@@ -73,7 +77,7 @@ struct Arguments {
     /// Run these random cases and nothing else
     #[arg(long, value_name = "INDEX", num_args = 1.., conflicts_with = "cases")]
     only: Vec<u64>,
-    /// Also run each folder in DIR that has air.json and traces/
+    /// Also run each folder in DIR that has air.json and traces/, unless it names another protocol
     #[arg(long, value_name = "DIR")]
     examples: Option<PathBuf>,
     /// Also check that the vectors in DIR are what --write-vectors makes
@@ -129,6 +133,10 @@ fn checks<O: Oracle>(arguments: &Arguments) -> Result<Vec<Check>> {
         folders.retain(|folder| folder.join("traces").is_dir());
         ensure!(!folders.is_empty(), "{} holds no example", root.display());
         for folder in &folders {
+            let protocol = Air::load(&folder.join("air.json"))?.protocol;
+            if protocol.is_some_and(|named| named != O::PROTOCOL.name()) {
+                continue;
+            }
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
             checks.extend(O::example_checks(&name, folder));
         }

@@ -1,4 +1,4 @@
-//! Proves a case again on some backend and ranks, in each tier, and expects the same bytes.
+//! Proves a case again on some backend and ranks, in each tier.
 
 use std::ffi::OsString;
 use std::fs;
@@ -19,8 +19,24 @@ pub struct Job<'a> {
     pub inputs: &'a Path,
     /// Those of `gyre prove` that decide the proof.
     pub flags: Vec<OsString>,
-    /// The file that must come out.
-    pub proof: PathBuf,
+    pub expected: Expected<'a>,
+}
+
+pub enum Expected<'a> {
+    /// The very file that must come out.
+    File(PathBuf),
+    /// A hidden proof is random, so this judges its file.
+    Hidden(&'a dyn Fn(&Path) -> Result<()>),
+}
+
+impl Expected<'_> {
+    fn check(&self, proof: &Path) -> Result<()> {
+        match self {
+            Self::File(file) => ensure!(fs::read(proof)? == fs::read(file)?, "the proof differs"),
+            Self::Hidden(accept) => accept(proof)?,
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +76,7 @@ impl Placement {
         // No flag names a tier, so these budgets lead to each one that saves any memory.
         let mut budgets = vec![peak_bytes, least_bytes.max(peak_bytes - 1), least_bytes];
         budgets.dedup();
-        let (expected, mut reports) = (fs::read(&job.proof)?, Vec::new());
+        let mut reports = Vec::new();
         for budget in budgets {
             let file = workspace.scratch.join(format!("in-{budget}-bytes.gyre"));
             let call =
@@ -68,34 +84,39 @@ impl Placement {
             let call = call.flag("--compile", compilation);
             let report: Report =
                 call.json().with_context(|| format!("on the {}", gyre.backend()))?;
-            ensure!(
-                fs::read(&file)? == expected,
-                "the proof differs on the {} with --ranks {} --memory {budget}, in the {} tier",
-                gyre.backend(),
-                report.ranks,
-                report.tier
-            );
+            job.expected.check(&file).with_context(|| {
+                let (backend, Report { ranks, tier }) = (gyre.backend(), &report);
+                format!(
+                    "on the {backend} with --ranks {ranks} --memory {budget}, in the {tier} tier"
+                )
+            })?;
             reports.push(report);
         }
-        workspace.record(features(workspace, gyre, &reports));
+        workspace.record(features(workspace, gyre, &job.expected, &reports));
         Ok(())
     }
 }
 
 /// Judged from what Gyre reports, and not from what it was asked.
-fn features(workspace: &Workspace, used: &Gyre, reports: &[Report]) -> Features {
+fn features(
+    workspace: &Workspace,
+    used: &Gyre,
+    expected: &Expected,
+    reports: &[Report],
+) -> Features {
     let mut features = Features::default();
+    let kind = if matches!(expected, Expected::Hidden(_)) { "hidden, " } else { "" };
     for backend in workspace.gyre.into_iter().chain(workspace.simulator).map(Gyre::backend) {
         for (is_split, manner) in [(false, "whole"), (true, "split")] {
             for tier in TIERS {
                 let fits = |own: &Report| (own.ranks > 1) == is_split && own.tier == tier;
                 let is_present = backend == used.backend() && reports.iter().any(fits);
-                features.add(format!("{backend}, {manner}, {tier}"), is_present);
+                features.add(format!("{kind}{backend}, {manner}, {tier}"), is_present);
             }
         }
     }
     for ranks in [2, 4, 8, 16] {
-        features.add(format!("{ranks} ranks"), reports.iter().any(|own| own.ranks == ranks));
+        features.add(format!("{kind}{ranks} ranks"), reports.iter().any(|own| own.ranks == ranks));
     }
     features
 }

@@ -12,6 +12,7 @@ mod vectors;
 use std::path::Path;
 
 use anyhow::Result;
+use harness::Protocol;
 use harness::conformance::{Check, Oracle, Workspace, all_of};
 use harness::io::{Folder, json_file};
 use harness::random::rng_of_case;
@@ -35,6 +36,7 @@ pub struct OpenVm;
 impl Oracle for OpenVm {
     const ABOUT: &str =
         "Compares Gyre with OpenVM 2.0.1, byte for byte and both ways, on examples and random AIRs";
+    const PROTOCOL: Protocol = Protocol::Swirl;
 
     fn example_checks(name: &str, folder: &Path) -> Vec<Check> {
         let check = |preset: Preset| {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use harness::conformance::{Call, Gyre, Job, Workspace, all_of};
+use harness::conformance::{Call, Expected, Gyre, Job, Workspace, all_of};
 use harness::io::Folder;
 use openvm_stark_backend::codec::Encode;
 use openvm_stark_backend::prover::MatrixDimensions;
@@ -14,6 +14,8 @@ use super::reference::{Reference, prove};
 use crate::statement::Trace;
 
 const PROTOCOL: [&str; 2] = ["--protocol", "swirl"];
+/// SWIRL cannot hide, and refuses to prove an AIR that does not say that it has no secret.
+const PROVER_FLAGS: [&str; 3] = [PROTOCOL[0], PROTOCOL[1], "--reveal"];
 const LEAST_COMPILED_ROWS: usize = 1 << 14;
 
 /// Where the prover's key comes from.
@@ -73,8 +75,8 @@ impl<'a> Subject<'a> {
 
     /// What repeats the proof that [`Self::compare`] checked.
     pub fn job(&self) -> Job<'a> {
-        let flags = PROTOCOL.map(Into::into).into_iter().chain(self.params_flags()).collect();
-        Job { inputs: self.inputs, flags, proof: self.own_proof() }
+        let flags = PROVER_FLAGS.map(Into::into).into_iter().chain(self.params_flags()).collect();
+        Job { inputs: self.inputs, flags, expected: Expected::File(self.own_proof()) }
     }
 
     /// A verifier must take any valid witness, and not only the smallest.
@@ -90,7 +92,7 @@ impl<'a> Subject<'a> {
     /// Proves other traces under upstream's key.
     pub fn prove_other(&self, traces: &Path) -> Call {
         let call = self.gyre.prove(&self.air(), traces, &self.scratch.join("other.gyre"));
-        call.args(PROTOCOL).flag("--key", self.upstream_key())
+        call.args(PROVER_FLAGS).flag("--key", self.upstream_key())
     }
 
     pub fn verify(&self, proof: &Path) -> Call {
@@ -107,7 +109,7 @@ impl<'a> Subject<'a> {
     fn compare_proof(&self, key_flags: &[OsString], compilation: &str) -> Result<()> {
         let file = self.own_proof();
         let call = self.gyre.prove(&self.air(), &self.inputs.join("traces"), &file);
-        call.args(PROTOCOL).args(key_flags).flag("--compile", compilation).expect_done()?;
+        call.args(PROVER_FLAGS).args(key_flags).flag("--compile", compilation).expect_done()?;
         let exported = self.gyre.export().args([&file]).output()?;
         all_of([
             self.reference.compare_proof(&exported),

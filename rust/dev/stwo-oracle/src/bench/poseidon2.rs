@@ -48,7 +48,7 @@ impl Poseidon2 {
 
     fn channel(&self, config: &PcsConfig) -> Blake2sChannel {
         let mut channel = Blake2sChannel::default();
-        mix_statement(&mut channel, &self.air_digest, &self.log_rows, &[], config);
+        mix_statement(&mut channel, false, &self.air_digest, &self.log_rows, &[], config);
         channel
     }
 

@@ -1,14 +1,14 @@
-//! What must hold for one statement.
+//! What must hold for the revealed proof of one statement.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use gyre_stwo_verifier::Verifier;
-use serde_json::{Value, json};
-use stwo::core::fields::m31::P;
+use serde_json::Value;
 
-use super::difference::{compare_proof_files, compare_stark_json, compare_values};
+use super::difference::{compare_proof_files, compare_stark_json};
+use super::tampering::{PLACES, tampered};
+use super::verifiers::{Verifiers, exported_proof};
 use crate::proof_file;
 use crate::settings::Settings;
 use crate::stark::{self, Proof, Statement};
@@ -46,61 +46,34 @@ impl<'a> Reference<'a> {
         fs::write(scratch.join("stwo.json"), &self.proof.stark_json)?;
 
         let air = inputs.join("air.json");
-        let export = |flags: &[&str]| -> Result<String> {
-            Ok(String::from_utf8(gyre.export().args([&gyre_file]).args(flags).output()?)?)
-        };
         let mut results = vec![gyre.verify(&air, &stwo_file).expect_done()];
         let prove = gyre.prove(&air, &inputs.join("traces"), &gyre_file).args(settings.flags());
-        match prove.expect_done().and_then(|()| export(&[])) {
-            Ok(stark_json) => results.extend([
+        match prove.expect_done() {
+            Ok(()) => results.extend([
                 compare_proof_files(&fs::read(&gyre_file)?, &encoded),
-                compare_stark_json(&stark_json, &self.proof.stark_json),
-                self.verify_export(stark_json, &export(&["--statement"])?),
-                verify_file(gyre, &air, &gyre_file),
+                self.compare_export(gyre, &gyre_file),
+                Verifiers { gyre, air: &air, key: None }.accept(&self.statement, &gyre_file),
             ]),
             Err(error) => results.push(Err(error)),
         }
         all_of(results)
     }
 
-    /// Verifies Gyre's proof with Stwo, from the two exports alone.
-    fn verify_export(&self, stark_json: String, statement_json: &str) -> Result<()> {
-        let exported: Value =
-            serde_json::from_str(statement_json).context("the exported statement")?;
-        let proof = Proof {
-            lookup_nonce: exported["lookup_nonce"]
-                .as_u64()
-                .context("no lookup nonce is exported")?,
-            lookup_sums: serde_json::from_value(exported["lookup_sums"].clone())
-                .context("the exported lookup sums")?,
-            stark_json,
-        };
-        compare_values(
-            "statement",
-            &exported,
-            &proof_file::exported_statement(&self.statement, &proof),
-        )?;
-        stark::verify(&self.statement, &self.fixed_root, &proof)
-            .context("Stwo rejects Gyre's proof")
+    /// Also verifies Gyre's proof with Stwo, from the two exports alone.
+    fn compare_export(&self, gyre: &Gyre, file: &Path) -> Result<()> {
+        let proof = exported_proof(gyre, &self.statement, file)?;
+        all_of([
+            compare_stark_json(&proof.stark_json, &self.proof.stark_json),
+            stark::verify(&self.statement, &self.fixed_root, &proof)
+                .context("Stwo rejects Gyre's proof"),
+        ])
     }
 
-    /// Changes one value at a time, keeping it canonical, and expects both verifiers to object.
-    /// `folder` holds the instance.
+    /// Expects both verifiers to object to each changed value. `folder` holds the instance.
     pub fn reject_tampering(&self, gyre: Option<&Gyre>, folder: &Path) -> Result<()> {
         let file = folder.join("tampered.gyre");
-        let places = [
-            "/sampled_values/1/0/0/0/0",
-            "/queried_values/1/0/0",
-            "/fri_proof/first_layer/fri_witness/0/0/0",
-            "/fri_proof/last_layer_poly/coeffs/0/0/0",
-        ];
-        for place in places {
-            let mut stark = self.proof.stark()?;
-            let value =
-                stark.pointer_mut(place).with_context(|| format!("the proof has no {place}"))?;
-            *value = ((value.as_u64().context("not a number")? + 1) % u64::from(P)).into();
-            let tampered = Proof { stark_json: stark.to_string(), ..self.proof.clone() };
-
+        for place in PLACES {
+            let tampered = tampered(&self.proof, place)?;
             let verdict = stark::verify(&self.statement, &self.fixed_root, &tampered);
             ensure!(verdict.is_err(), "Stwo accepts a changed {place}");
             if let Some(gyre) = gyre {
@@ -112,16 +85,4 @@ impl<'a> Reference<'a> {
         }
         Ok(())
     }
-}
-
-/// As gyre-stwo's `verify` feature does, with no key. Its figures must be the program's.
-fn verify_file(gyre: &Gyre, air: &Path, proof: &Path) -> Result<()> {
-    let verifier = Verifier::load(air)?.with_min_security(0);
-    let verdict = verifier.verify(&fs::read(proof)?).context("the verifier crate")?;
-    let printed: Value = gyre.verify(air, proof).json()?;
-    compare_values(
-        "the bits of security, and those proven",
-        &json!([printed["security_bits"], printed["proven_bits"]]),
-        &json!([verdict.security_bits, verdict.proven_bits]),
-    )
 }

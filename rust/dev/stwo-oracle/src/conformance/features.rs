@@ -2,6 +2,7 @@
 
 use crate::settings::{Hash, Settings};
 use crate::stark::{Statement, TableLayout};
+use gyre_stwo_verifier::hiding::n_random_coefficients;
 use harness::air::{CompiledLookup, Expression, Source, Token};
 use harness::conformance::Features;
 
@@ -12,6 +13,43 @@ pub fn features(statement: &Statement, settings: &Settings) -> Features {
     add_statement(&mut add, statement);
     for (name, test) in TABLE_FEATURES {
         add(name, statement.tables.iter().any(test));
+    }
+    features
+}
+
+pub fn hidden_features(statement: &Statement, settings: &Settings, has_key: bool) -> Features {
+    let mut features = Features::default();
+    let mut add = |name: &str, present: bool| features.add(format!("hidden, {name}"), present);
+    for hash in Hash::ALL {
+        add(&hash.to_string(), settings.hash == hash);
+        add(&format!("key, {hash}"), has_key && settings.hash == hash);
+    }
+    let n_with_lookups = statement.tables_with_lookups().count();
+    add("no lookups", n_with_lookups == 0);
+    add("lookups in one table", n_with_lookups == 1);
+    add("lookups across tables", n_with_lookups > 1);
+    add("lookup grinding", statement.lookup_pow_bits() > 0);
+    add("empty tree 0", statement.fixed_tree.iter().all(|entry| entry.content.is_none()));
+    let log_lifted = statement.log_lifted_size();
+    add("larger lifting size", statement.tables.iter().all(|table| table.log_size < log_lifted));
+    let programs = statement.tables.iter().map(|table| &table.program);
+    let n_random = n_random_coefficients(programs, settings.queries);
+    let is_on_edge = |table: &TableLayout| ((2 << table.log_rows) + 3 * n_random).is_power_of_two();
+    add("size on its edge", statement.tables.iter().any(is_on_edge));
+    let mut add_table = |name: &str, test: TableTest| add(name, statement.tables.iter().any(test));
+    add_table("size of twice the rows", |table| table.log_size == table.log_rows + 1);
+    let wanted = [
+        "2 rows",
+        "helper column",
+        "mask of 3 or more",
+        "rotated fixed column",
+        "no columns",
+        "offset past the height",
+    ];
+    for name in wanted {
+        let (_, test) =
+            TABLE_FEATURES.iter().find(|(own, _)| *own == name).expect("a table's feature");
+        add_table(name, *test);
     }
     features
 }

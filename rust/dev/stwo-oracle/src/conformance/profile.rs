@@ -99,6 +99,7 @@ impl Profile {
             fold_step,
             log_last_layer: (log_degree - fold_step).min(*pick(rng, &[0, 0, 0, 1, 2, 3, 4, 5])),
             log_lifting: extra_lifting.map(|_| log_degree + log_blowup),
+            is_hiding: false,
         }
     }
 }
