@@ -204,7 +204,7 @@ mod tests {
     }
 
     #[test]
-    fn a_hidden_proof_cannot_multiply_the_work_by_its_queries() {
+    fn the_work_for_a_hidden_proof_goes_by_its_sizes() {
         let hidden = |queries, log_blowup| Settings {
             queries,
             is_hiding: true,
@@ -212,8 +212,10 @@ mod tests {
         };
         assert!(is_affordable(32, hidden(1, 8)));
         assert!(!is_affordable(33, hidden(1, 8)));
-        assert!(!is_affordable(1, hidden(1, 9)));
-        assert!(is_affordable(1, hidden(4096, 3)));
-        assert!(!is_affordable(1, hidden(4096, 4)));
+        assert!(is_affordable(32, hidden(4096, 3)));
+        assert!(!is_affordable(33, hidden(4096, 3)));
+        let lifted = |log_lifting| Settings { log_lifting: Some(log_lifting), ..hidden(1, 12) };
+        assert!(is_affordable(1, lifted(25)));
+        assert!(!is_affordable(1, lifted(26)));
     }
 }
