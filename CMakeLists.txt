@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gyre VERSION 0.1.0 DESCRIPTION "A STARK prover for NVIDIA GPUs and CPUs" LANGUAGES CXX)
 
 option(GYRE_BUILD_PROGRAM "Build the program, which needs CLI11" ON)
+option(GYRE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(GYRE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_INSTALL "Build the shared library, and give rules to install it" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_WARNINGS_AS_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})
@@ -33,6 +34,9 @@ foreach(layer base io math air air/builder air/check air/compute air/tape witnes
 endforeach()
 if(GYRE_BUILD_PROGRAM)
   add_subdirectory(src/gyre/cli)
+endif()
+if(GYRE_BUILD_PYTHON)
+  add_subdirectory(src/gyre/python)
 endif()
 
 include(cmake/Libraries.cmake)

@@ -29,7 +29,7 @@ conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examp
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
-.PHONY: cairo cairo-conformance cairo-simulated zkvm test-crates package install-check release-check
+.PHONY: python test-python cairo cairo-conformance cairo-simulated zkvm test-crates package install-check release-check
 
 all: configure
 	$(BUILD)
@@ -47,6 +47,13 @@ demo: program
 test: all
 	@tools/setup/launchers.sh
 	ctest --preset release --parallel $(JOBS)
+
+python:
+	@tools/setup/configure.sh python
+	$(BUILD) --target gyre_python
+
+test-python: python program
+	PYTHONPATH=build/python "$$(tools/setup/python.sh)" -B -m pytest
 
 test-asan test-tsan: test-%: configure
 	@tools/setup/launchers.sh

@@ -21,7 +21,14 @@ from bench_common import (
 
 DEVICE_ERROR = 3
 # Columns, as if all were as tall as the tallest. Under SWIRL their lookups count as more.
-COLUMNS = {"fibonacci": 100, "poseidon2": 320, "reth": 200, "keccak": 2633, "vm": 110, "sha256": 500}
+COLUMNS = {
+    "fibonacci": 100,
+    "poseidon2": 320,
+    "reth": 200,
+    "keccak": 2633,
+    "vm": 110,
+    "sha256": 500,
+}
 # A trace, its coefficients, its extension and the trees over them, in units of the trace.
 TRACES_IN_MEMORY = 6
 # They open the block's profile, and recursion follows them.

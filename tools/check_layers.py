@@ -45,6 +45,7 @@ MAY_USE: dict[str, set[str]] = {
     "jobs": PROTOCOL | {"comm", "runtime"},
     "capi": PROTOCOL | {"jobs", "witness", "circle", "swirl"},
     "cli": PROTOCOL | {"comm", "runtime", "jobs"},
+    "python": RUNTIME | {"air/builder", "jobs"},
 }
 
 PROTOCOL_TEST = re.compile(r"(==|!=|case) Protocol::k|Protocol::k\w+ (==|!=)")

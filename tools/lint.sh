@@ -6,12 +6,15 @@ cd "$(dirname "$0")/.."
 source tools/setup/linters.sh
 source tools/steps.sh
 
-all_steps=(clang-format layers rustfmt ruff mypy shellcheck tools clippy clang-tidy)
+all_steps=(clang-format layers rustfmt ruff mypy shellcheck tools mypy-package clippy clang-tidy)
 
 run_step() {
   case $1 in
     clang-format) over_cpp_files clang-format-16 --dry-run --Werror ;;
-    clang-tidy) python3 tools/tidy.py ${TIDY_SINCE:+--since "$TIDY_SINCE"} ;;
+    clang-tidy)
+      tools/setup/configure.sh python
+      python3 tools/tidy.py ${TIDY_SINCE:+--since "$TIDY_SINCE"}
+      ;;
     layers) python3 tools/check_layers.py ;;
     clippy)
       local options=(--locked --all-targets -- -D warnings)
@@ -23,7 +26,12 @@ run_step() {
         tools/setup/cargo.sh fmt --check --manifest-path dev/openvm-guest/Cargo.toml
       ;;
     ruff) ruff check && ruff format --check ;;
-    mypy) over_files '*.py' -- mypy ;;
+    mypy) over_files '*.py' :!{examples,python,tests/python,tests/install/use_package.py} -- mypy ;;
+    mypy-package) # The extension's stub is made from the built module.
+      make python
+      MYPYPATH=build/python over_files 'examples/*.py' -- \
+        mypy --python-executable "$(tools/setup/python.sh)" build/python/gyre
+      ;;
     shellcheck) over_files '*.sh' .ci/run tools/bundle/{run,nccl} -- shellcheck --external-sources ;;
     tools) python3 -B -m unittest discover --start-directory tools --pattern '*_test.py' ;;
   esac

@@ -127,7 +127,7 @@ def proving(rows: list[Record]) -> str:
 
 def hiding(rows: list[Record]) -> str:
     lines = [
-        [*label(row), *durations(row), f"{row['ms'] / row['peer_ms']:.1f}×"]
+        [*label(row), *durations(row), f"{row['ms'] / row['peer_ms']:.1f}\N{MULTIPLICATION SIGN}"]
         + [cell(row, key) for key in ("peak_bytes", "peer_peak_bytes")]
         for row in rows
     ]

@@ -4,6 +4,7 @@
 
 #include "gyre/base/timer.hpp"
 #include "gyre/jobs/device_worker.hpp"
+#include "gyre/runtime/prover.hpp"
 #include "tests/simulator/machine.hpp"
 #include "tests/support/batch_jobs.hpp"
 
@@ -150,7 +151,7 @@ class BatchMemory : public testing::Test {
     const BatchJob& job = jobs[0];
     need_bytes =
         forecast(Prover(Device::open("gpu"), job.air), job.traces, job.options).peak_bytes +
-        jobs::bytes_of(job.traces);
+        runtime::bytes_of(job.traces);
   }
 
   // No leaner tier can hide a want of memory.
@@ -208,7 +209,7 @@ TEST(Batch, TheCpuReadsTheNextTracesOnlyIfTheyFitBesideItsProof) {
   for (const bool has_room : {true, false}) {
     jobs::DeviceWorker worker(
         {{.device = "cpu", .is_cpu = true}},
-        {.memory_bytes = peak_bytes + jobs::bytes_of(job.traces) - (has_room ? 0 : 1)});
+        {.memory_bytes = peak_bytes + runtime::bytes_of(job.traces) - (has_room ? 0 : 1)});
     std::future<void> next_read;
     job.options.on_stage = [&](std::string_view /*stage*/) {
       if (next_read.valid()) return;

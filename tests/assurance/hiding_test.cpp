@@ -95,7 +95,7 @@ std::optional<std::string> recover_message(const Air& air, const Proof& proof, s
   std::vector<uint32_t> columns((size + 1) * kRows);
   for (size_t i = 0; i < size; ++i) columns[i * kRows + i] = 1;
   columns[size * kRows + size] = 0x80;
-  columns.back() = 8 * size;
+  columns.back() = static_cast<uint32_t>(8 * size);
   const std::vector<uint32_t> extended = download(evaluate(
       interpolate(upload(Device::open("cpu"), {columns.data(), kRows, size + 1})), log_extension));
 

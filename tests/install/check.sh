@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Proves and verifies in each of the named ways of using Gyre, or all, outside the checkout. Those
-# with "git" in their name take the latest commit, and the others build/packages/.
+# with "git" in their name take the latest commit, `wheel` the staged files, and the others
+# build/packages/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tools/steps.sh
 
-all_steps=(exports tarball deb find-package pkg-config cmake-git cargo-git)
+all_steps=(exports tarball deb find-package pkg-config cmake-git cargo-git wheel pip-git)
 root=$PWD
 nvcc=$(remembered GYRE_NVCC)
 architectures=$(remembered GYRE_CUDA_ARCHITECTURES)
@@ -128,6 +129,31 @@ EOF
       --jobs "$CMAKE_BUILD_PARALLEL_LEVEL" --bin "user-of-$crate" 2>&1 | tee latest.log
   done
   if grep "Compiling gyre-sys" latest.log; then die "a second build compiled Gyre again"; fi
+}
+
+# with_pip ARGUMENT... runs the pip of a new environment, in which it may compile Gyre.
+with_pip() {
+  [[ -e venv ]] || python3 -m venv venv
+  NVCC=$nvcc CUDA_ARCHITECTURES=$architectures SKBUILD_BUILD_DIR=build-wheel \
+    SKBUILD_CMAKE_DEFINE=GYRE_PRECOMPILE_HEADERS=OFF \
+    CMAKE_CXX_COMPILER_LAUNCHER=$root/tests/install/shared_ccache.sh venv/bin/pip "$@"
+}
+
+run_package() {
+  venv/bin/python -I "$root/tests/install/use_package.py" "$root/examples"
+}
+
+use_wheel() {
+  git -C "$root" checkout-index --all --prefix="$PWD/source/"
+  with_pip wheel --no-deps ./source
+  rm -rf source
+  with_pip install ./gyre-*.whl
+  run_package
+}
+
+use_pip-git() {
+  with_pip install "git+file://$root@$(git -C "$root" rev-parse HEAD)"
+  run_package
 }
 
 run_step() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the build needs and configures build/. $NVCC and $CUDA_ARCHITECTURES, where set,
-# replace the choices that build/ remembers.
+# replace the choices that build/ remembers. `configure.sh python` adds the Python package for good.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tools/setup/common.sh
@@ -25,6 +25,12 @@ case ${CUDA_ARCHITECTURES:-} in
   all) changes+=(-UGYRE_CUDA_ARCHITECTURES) ;;
   *) choose GYRE_CUDA_ARCHITECTURES "$CUDA_ARCHITECTURES" ;;
 esac
+
+if [[ ${1:-} == python || $(remembered GYRE_BUILD_PYTHON) == ON ]]; then
+  python=$(tools/setup/python.sh)
+  choose GYRE_BUILD_PYTHON ON
+  choose Python_EXECUTABLE "$python"
+fi
 
 # Ninja notices every other change itself. CMake saves its cache even when it fails, so a failure
 # must leave no build.ninja that would pass for the new choices.

@@ -222,7 +222,11 @@ class ArrayReader {
 }  // namespace
 
 HostTable read_npy(const ByteSource& source, std::string_view origin, const TableSchema& schema) {
-  const NpyHeader header = read_npy_header(source, origin);
+  return read_array(source, read_npy_header(source, origin), origin, schema);
+}
+
+HostTable read_array(const ByteSource& source, const NpyHeader& header, std::string_view origin,
+                     const TableSchema& schema) {
   // Of any type and width, since an empty list becomes floats of the shape (0,).
   const bool is_empty =
       !header.shape.empty() && header.shape[0] == 0 && source.size() == header.values_offset;

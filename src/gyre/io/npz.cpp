@@ -100,33 +100,6 @@ std::vector<std::string_view> array_names(const ZipArchive& archive, std::string
   return names;
 }
 
-HostTable read_columns(const ZipArchive& archive, std::span<const std::string_view> names,
-                       std::string_view origin, const TableSchema& schema) {
-  const std::vector<std::optional<uint32_t>> columns =
-      ColumnNames(schema).match(names, origin, "the archive");
-  HostTable table;
-  std::optional<size_t> first;
-  for (size_t i = 0; i < names.size(); ++i) {
-    const std::optional<uint32_t> column = columns[i];
-    if (!column) continue;
-    const HostTable values = parse_npy(archive.extract(i).bytes, array_origin(origin, names[i]),
-                                       {.columns = schema.columns.subspan(*column, 1),
-                                        .modulus = schema.modulus,
-                                        .allow_no_rows = schema.allow_no_rows,
-                                        .allow_any_height = schema.allow_any_height});
-    if (!first) {
-      first = i;
-      table = allocate_table(values.n_rows(), schema.columns.size(), origin);
-    }
-    if (values.n_rows() != table.n_rows()) {
-      fail_input("{}: the array {} has {}, but {} has {}", origin, quote(names[i]),
-                 counted(values.n_rows(), "row"), quote(names[*first]), table.n_rows());
-    }
-    std::ranges::copy(values.column(0), table.column(*column).begin());
-  }
-  return table;
-}
-
 }  // namespace
 
 HostTable parse_npz(std::string_view bytes, std::string_view origin, const TableSchema& schema) {
@@ -141,7 +114,10 @@ HostTable parse_npz(std::string_view bytes, std::string_view origin, const Table
     const bool is_column = !header.is_structured && header.shape.size() == 1 && header.shape[0] > 0;
     if (!is_column || names[0] == kUnnamed) return read_npy(source, only_origin, schema);
   }
-  return read_columns(archive, names, origin, schema);
+  const auto read = [&](size_t index, const TableSchema& column) {
+    return parse_npy(archive.extract(index).bytes, array_origin(origin, names[index]), column);
+  };
+  return join_columns(names, read, origin, "the archive", schema);
 }
 
 }  // namespace gyre::io

@@ -93,6 +93,33 @@ std::string ColumnNames::listed() const {
   return schema_.columns.size() > kMaxShown ? names + ", ..." : names;
 }
 
+HostTable join_columns(std::span<const std::string_view> names, const ReadColumn& read,
+                       std::string_view origin, std::string_view holder,
+                       const TableSchema& schema) {
+  const std::vector<std::optional<uint32_t>> columns =
+      ColumnNames(schema).match(names, origin, holder);
+  HostTable table;
+  std::optional<size_t> first;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::optional<uint32_t> column = columns[i];
+    if (!column) continue;
+    const HostTable values = read(i, {.columns = schema.columns.subspan(*column, 1),
+                                      .modulus = schema.modulus,
+                                      .allow_no_rows = schema.allow_no_rows,
+                                      .allow_any_height = schema.allow_any_height});
+    if (!first) {
+      first = i;
+      table = allocate_table(values.n_rows(), schema.columns.size(), origin);
+    }
+    if (values.n_rows() != table.n_rows()) {
+      fail_input("{}: the array {} has {}, but {} has {}", origin, quote(names[i]),
+                 counted(values.n_rows(), "row"), quote(names[*first]), table.n_rows());
+    }
+    std::ranges::copy(values.column(0), table.column(*column).begin());
+  }
+  return table;
+}
+
 void fail_height(size_t n_rows, std::string_view origin, std::string_view note) {
   if (n_rows == 0) fail_input("{} has no rows of values", origin);
   fail_input("{} has {} rows, but a height must be a power of two; the nearest are {} and {}{}",

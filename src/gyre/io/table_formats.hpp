@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "gyre/io/byte_source.hpp"
+#include "gyre/io/npy_format.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::io {
@@ -27,6 +29,9 @@ HostTable parse_tsv(std::string_view bytes, std::string_view origin, const Table
 // A plain array has no names, so it must have exactly the schema's columns, in the schema's order.
 // A structured array's fields are matched by name.
 HostTable read_npy(const ByteSource& source, std::string_view origin, const TableSchema& schema);
+// The same where the header is known.
+HostTable read_array(const ByteSource& source, const NpyHeader& header, std::string_view origin,
+                     const TableSchema& schema);
 
 inline HostTable parse_npy(std::string_view bytes, std::string_view origin,
                            const TableSchema& schema) {
@@ -57,6 +62,11 @@ class ColumnNames {
   std::unordered_map<std::string_view, uint32_t> exact_;
   std::unordered_map<std::string, std::optional<uint32_t>> folded_;  // Empty where two collide.
 };
+
+// A table from an array for each column. `read` gives the one at an index of `names`.
+using ReadColumn = std::function<HostTable(size_t index, const TableSchema& schema)>;
+HostTable join_columns(std::span<const std::string_view> names, const ReadColumn& read,
+                       std::string_view origin, std::string_view holder, const TableSchema& schema);
 
 // For a height that is not a power of two; names the two nearest. `note` ends the message.
 [[noreturn]] void fail_height(size_t n_rows, std::string_view origin, std::string_view note = {});

@@ -17,7 +17,7 @@ cmake_path(GET GYRE_XXHASH_HEADER PARENT_PATH xxhash_folder)
 set_source_files_properties(files/receipt.cpp PROPERTIES
   COMPILE_OPTIONS "-idirafter;${xxhash_folder}")
 
-if(GYRE_BUILD_PROGRAM)
+if(GYRE_BUILD_PROGRAM OR GYRE_BUILD_PYTHON)
   gyre_layer(air_jobs
     SOURCES air/air_job.cpp air/air_job_line.cpp air/air_jobs.cpp air/air_runner.cpp
     USES gyre_file_jobs)

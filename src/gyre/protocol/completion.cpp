@@ -153,4 +153,19 @@ Completed outline(const Air& air, const Traces& traces, const ProveOptions& opti
   return shaped;
 }
 
+std::vector<NamedColumn> columns_of(const Completed& whole, const air::Table& table) {
+  const AirState& air = state_of(whole.air);
+  std::vector<NamedColumn> columns;
+  columns.reserve(table.fixed_columns.size() + table.columns.size());
+  for (const auto [group, column] : table.fixed_columns) {
+    columns.push_back({air.definition.fixed_groups[group].columns[column],
+                       air.fixed_group(group).column(column).data()});
+  }
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const TraceView& view = whole.traces.tables.at(table.name).view;
+    columns.push_back({table.columns[i], view.data + i * runs_of(view).stride});
+  }
+  return columns;
+}
+
 }  // namespace gyre::protocol

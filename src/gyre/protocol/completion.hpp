@@ -31,4 +31,13 @@ Completed complete(const Air& air, const Traces& traces, const ProveOptions& opt
 // trace, and no computed public value is right.
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options);
 
+struct NamedColumn {
+  std::string name;
+  const uint32_t* values = nullptr;
+};
+
+// Those of a table that is present, the fixed ones first. The traces must be column-major and in
+// host memory.
+std::vector<NamedColumn> columns_of(const Completed& whole, const air::Table& table);
+
 }  // namespace gyre::protocol

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <unordered_set>
 
+#include "gyre/air/parse/value.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/element.hpp"
@@ -16,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-uint32_t read_public_value(const std::string& name, const io::Json& member, const fs::path& path,
+uint32_t read_public_value(const std::string& name, const io::Json& member, std::string_view origin,
                            uint32_t modulus) {
   std::string reason = "expected an integer, not " + member.describe();
   if (member.kind == io::Json::Kind::kNumber || member.kind == io::Json::Kind::kString) {
@@ -24,40 +25,12 @@ uint32_t read_public_value(const std::string& name, const io::Json& member, cons
     if (element.fault == io::ElementFault::kNone) return element.value;
     reason = io::explain(element.fault, member.text, modulus);
   }
-  fail_input("{}, line {}: public value {}: {}", io::display(path), member.line, quote(name),
-             reason);
+  Place{origin, member.line}.fail(fmt::format("public value {}: {}", quote(name), reason));
 }
 
 PublicValues read_given_values(const Definition& air, const fs::path& path, uint32_t modulus) {
-  const io::Json document = io::read_json(path, kMaxPublicFileBytes);
-  if (document.kind != io::Json::Kind::kObject) {
-    fail_input("{}: expected an object of public values by name, not {}", io::display(path),
-               document.describe());
-  }
-  const std::unordered_set<std::string_view> names(air.publics.begin(), air.publics.end());
-  PublicValues values;
-  const auto read = [&](const std::string& name, const io::Json& given) {
-    if (!names.contains(name)) {
-      fail_input("{}, line {}: {} has no public value {}{}", io::display(path), given.line,
-                 air.origin, quote(name), suggest(name, air.publics));
-    }
-    if (!values.emplace(name, read_public_value(name, given, path, modulus)).second) {
-      fail_input("{}, line {}: {} is given twice", io::display(path), given.line, quote(name));
-    }
-  };
-  for (const io::Json& member : document.items) {
-    if (member.kind != io::Json::Kind::kList || !names.contains(member.key + "[0]")) {
-      read(member.key, member);
-      continue;
-    }
-    const auto element = [&](size_t index) { return fmt::format("{}[{}]", member.key, index); };
-    for (size_t i = 0; i < member.items.size(); ++i) read(element(i), member.items[i]);
-    if (const std::string next = element(member.items.size()); names.contains(next)) {
-      fail_input("{}, line {}: the list ends before {}", io::display(path), member.line,
-                 quote(next));
-    }
-  }
-  return values;
+  return public_values_of(air, io::read_json(path, kMaxPublicFileBytes), io::display(path),
+                          modulus);
 }
 
 PublicValues read_all_public_values(const Definition& air, const fs::path& path, uint32_t modulus) {
@@ -81,12 +54,7 @@ PublicValues read_all_public_values(const Definition& air, const fs::path& path,
 }
 
 io::HostTable read_input(const Input& input, const fs::path& path, uint32_t modulus) {
-  if (!input.is_bytes) {
-    return io::read_table(path, {.columns = input.columns,
-                                 .modulus = modulus,
-                                 .allow_no_rows = true,
-                                 .allow_any_height = true});
-  }
+  if (!input.is_bytes) return io::read_table(path, schema_of(input, modulus));
   const std::string bytes = io::read_file(path, kMaxInputBytes);
   io::HostTable table(bytes.size(), 1);
   std::ranges::transform(bytes, table.column(0).begin(),
@@ -95,6 +63,53 @@ io::HostTable read_input(const Input& input, const fs::path& path, uint32_t modu
 }
 
 }  // namespace
+
+io::TableSchema schema_of(const Definition& air, size_t table, uint32_t modulus) {
+  const bool is_padded = air.recipe && !air.recipe->tables[table].padding.empty();
+  return {.columns = air.tables[table].supplied(),
+          .modulus = modulus,
+          .allow_no_rows = air.tables[table].optional || is_padded,
+          .allow_any_height = is_padded};
+}
+
+io::TableSchema schema_of(const Input& input, uint32_t modulus) {
+  return {.columns = input.columns,
+          .modulus = modulus,
+          .allow_no_rows = true,
+          .allow_any_height = true};
+}
+
+PublicValues public_values_of(const Definition& air, const io::Json& document,
+                              std::string_view origin, uint32_t modulus) {
+  if (document.kind != io::Json::Kind::kObject) {
+    fail_input("{}: expected an object of public values by name, not {}", origin,
+               document.describe());
+  }
+  const std::unordered_set<std::string_view> names(air.publics.begin(), air.publics.end());
+  PublicValues values;
+  const auto read = [&](const std::string& name, const io::Json& given) {
+    const Place place{origin, given.line};
+    if (!names.contains(name)) {
+      place.fail(fmt::format("{} has no public value {}{}", air.origin, quote(name),
+                             suggest(name, air.publics)));
+    }
+    if (!values.emplace(name, read_public_value(name, given, origin, modulus)).second) {
+      place.fail(quote(name) + " is given twice");
+    }
+  };
+  for (const io::Json& member : document.items) {
+    if (member.kind != io::Json::Kind::kList || !names.contains(member.key + "[0]")) {
+      read(member.key, member);
+      continue;
+    }
+    const auto element = [&](size_t index) { return fmt::format("{}[{}]", member.key, index); };
+    for (size_t i = 0; i < member.items.size(); ++i) read(element(i), member.items[i]);
+    if (const std::string next = element(member.items.size()); names.contains(next)) {
+      Place{origin, member.line}.fail("the list ends before " + quote(next));
+    }
+  }
+  return values;
+}
 
 TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t modulus) {
   // What is quick to check goes first, so that a slip shows before gigabytes are read.
@@ -106,14 +121,9 @@ TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t m
   std::vector<std::string> empty;
   for (size_t i = 0; i < air.tables.size(); ++i) {
     const Table& table = air.tables[i];
-    const bool is_padded = air.recipe && !air.recipe->tables[i].padding.empty();
     const auto path = found.traces.find(table.name);
     if (path == found.traces.end()) continue;
-    io::HostTable values =
-        io::read_table(path->second, {.columns = table.supplied(),
-                                      .modulus = modulus,
-                                      .allow_no_rows = table.optional || is_padded,
-                                      .allow_any_height = is_padded});
+    io::HostTable values = io::read_table(path->second, schema_of(air, i, modulus));
     if (values.n_rows() == 0 && table.optional) {
       empty.push_back(table.name);
     } else {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gyre/air/recipe.hpp"
+#include "gyre/io/json.hpp"
 #include "gyre/io/table_file.hpp"
 
 namespace gyre::air {
@@ -32,6 +33,13 @@ struct TraceFiles {
 TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder,
                        uint32_t modulus);
 
+// What the trace of the table at this index must be like, and what an input must.
+io::TableSchema schema_of(const Definition& air, size_t table, uint32_t modulus);
+io::TableSchema schema_of(const Input& input, uint32_t modulus);
+
+// From an object like that of public.json, which may leave any out.
+PublicValues public_values_of(const Definition& air, const io::Json& document,
+                              std::string_view origin, uint32_t modulus);
 // Every name in the file must be one of the AIR's public values; some may be missing, but not all.
 PublicValues read_public_values(const Definition& air, const std::filesystem::path& path,
                                 uint32_t modulus);

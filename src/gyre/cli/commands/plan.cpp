@@ -16,36 +16,6 @@ std::string size_text(uint64_t bytes) {
   return size < 1e9 ? fmt::format("{:.1f} MB", size / 1e6) : fmt::format("{:.2f} GB", size / 1e9);
 }
 
-Json json_of(const Device& device, const Forecast& predicted) {
-  Json json{{"ok", true},
-            {"device", device.name()},
-            {"ranks", device.n_ranks()},
-            {"peak_bytes", predicted.peak_bytes},
-            {"least_bytes", predicted.least_bytes},
-            {"free_bytes", predicted.free_bytes},
-            {"fits", predicted.tier.has_value()},
-            {"tier", predicted.tier ? Json(jobs::tier_name(*predicted.tier)) : Json()},
-            {"planned_bytes", predicted.planned_bytes},
-            {"spilled_bytes", predicted.spilled_bytes},
-            {"ms", predicted.ms},
-            {"upload_ms", predicted.upload_ms},
-            {"proofs_per_second", predicted.proofs_per_second},
-            {"link_gb_per_s", predicted.link_gb_per_s},
-            {"lowered", Json::array()}};
-  for (const auto& [table, n_added_columns, n_columns] : predicted.lowered) {
-    json["lowered"].push_back(
-        {{"table", table}, {"added_columns", n_added_columns}, {"columns", n_columns}});
-  }
-  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : predicted.splits) {
-    json["splits"].push_back({{"ranks", n_ranks},
-                              {"peak_bytes", peak_bytes},
-                              {"sent_bytes", sent_bytes},
-                              {"ms", ms},
-                              {"speed_up", predicted.splits.front().ms / ms}});
-  }
-  return json;
-}
-
 std::string text_of(const Device& device, const Forecast& predicted) {
   std::string text =
       fmt::format("device   {}, {} rank{}, {} free\n", device.name(), device.n_ranks(),
@@ -86,7 +56,8 @@ bool run_plan(const Arguments& arguments) {
   const Traces traces = load_traces(air, arguments.job.traces);
   const Device device = open_device_for(arguments, air, traces, options);
   const Forecast predicted = forecast(Prover(device, air), traces, options);
-  print(arguments.json ? json_line(json_of(device, predicted)) : text_of(device, predicted));
+  print(arguments.json ? json_line(jobs::forecast_json(device, predicted))
+                       : text_of(device, predicted));
   return true;
 }
 

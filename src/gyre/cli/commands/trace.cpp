@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "gyre/air/traces/trace_files.hpp"
-#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/terminal/output.hpp"
@@ -14,23 +13,13 @@
 namespace gyre::cli {
 namespace {
 
-// The fixed columns come first. A whole trace from files is column-major.
-std::string csv_of(const detail::AirState& air, const air::Table& table, const Traces& traces,
-                   size_t n_rows) {
-  std::vector<std::string> names;
-  std::vector<const uint32_t*> columns;
-  for (const auto [group, column] : table.fixed_columns) {
-    names.push_back(air.definition.fixed_groups[group].columns[column]);
-    columns.push_back(air.fixed_group(group).column(column).data());
-  }
-  for (size_t i = 0; i < table.columns.size(); ++i) {
-    const TraceView& view = traces.tables.at(table.name).view;
-    names.push_back(table.columns[i]);
-    columns.push_back(view.data + i * runs_of(view).stride);
-  }
-  std::string text = fmt::format("{}\n", fmt::join(names, ","));
+std::string csv_of(const std::vector<protocol::NamedColumn>& columns, size_t n_rows) {
+  std::string text;
+  for (const auto& [name, values] : columns) (text += name) += ',';
+  text.back() = '\n';
   for (size_t row = 0; row < n_rows; ++row) {
-    for (const uint32_t* column : columns) (text += fmt::format_int(column[row]).c_str()) += ',';
+    for (const auto& [name, values] : columns)
+      (text += fmt::format_int(values[row]).c_str()) += ',';
     text.back() = '\n';
   }
   return text;
@@ -51,7 +40,7 @@ bool run_trace(const Arguments& arguments) {
     const size_t n_rows = air::n_rows_of(heights[i]);
     if (n_rows == 0) continue;
     const std::filesystem::path path = folder / (table.name + ".csv");
-    io::write_file(path, csv_of(air, table, whole.traces, n_rows));
+    io::write_file(path, csv_of(protocol::columns_of(whole, table), n_rows));
     json["heights"][table.name] = n_rows;
     text += fmt::format("wrote {}: {}\n", io::display(path), counted(n_rows, "row"));
   }

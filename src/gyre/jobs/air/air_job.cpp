@@ -18,12 +18,17 @@ ProveOptions prove_options(const AirJob& job, const Air& air) {
   SettingsFlags flags = job.settings;
   proof_system_of(air.protocol()).inherit(flags, job.default_settings);
   flags.inherit(job.default_settings, &SettingsFlags::reveal);
-  ProveOptions options = protocol::options_from(flags, air.protocol());
-  if (!job.key) return options;
-  const Statement pinned = options.key.emplace(Key::load(*job.key)).statement();
+  return prove_options(flags, job.key ? std::optional(Key::load(*job.key)) : std::nullopt, air);
+}
+
+ProveOptions prove_options(const SettingsFlags& flags, const std::optional<Key>& key,
+                           const Air& air) {
+  ProveOptions options = protocol::options_from(flags, air.protocol(), {.key = key});
+  if (!key) return options;
+  const Statement pinned = key->statement();
   if (!proof_system_of(pinned.protocol).agree(flags, pinned)) {
     fail_input("the flags differ from the settings that {} pins; leave them out",
-               io::display(*job.key));
+               state_of(*key).origin);
   }
   return options;
 }

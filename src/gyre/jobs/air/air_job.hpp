@@ -23,12 +23,17 @@ struct AirJob {
   SettingsFlags default_settings;
 };
 
+// From an object like a job's `settings`, whose paths start at `folder`.
+SettingsFlags read_settings(const io::Json& given, std::string_view origin,
+                            const std::filesystem::path& folder);
 // `defaults` has the key, the protocol and the settings of a job that gives none.
 AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defaults);
 
 Air load_air(const AirJob& job);
 // The job's settings and its key. Settings that contradict the key are refused.
 ProveOptions prove_options(const AirJob& job, const Air& air);
+ProveOptions prove_options(const SettingsFlags& flags, const std::optional<Key>& key,
+                           const Air& air);
 
 // The files of an AIR's fixed columns.
 std::vector<std::filesystem::path> fixed_files_of(const air::Definition& air);

@@ -51,7 +51,12 @@ io::Json with_underscores(io::Json settings, const air::Value& place) {
   return settings;
 }
 
-SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) {
+}  // namespace
+
+SettingsFlags read_settings(const io::Json& given, std::string_view origin,
+                            const fs::path& folder) {
+  const io::Json respelt = with_underscores(without_nulls(copy_of(given)), {given, origin});
+  const air::Value settings(respelt, origin);
   settings.allow_keys({"hash", "pow_bits", "queries", "log_blowup", "fold_step", "log_last_layer",
                        "log_lifting", "preset", "log_stack", "params", "reveal"});
   const auto number = [&](std::string_view key) -> std::optional<uint32_t> {
@@ -73,8 +78,6 @@ SettingsFlags read_settings(const air::Value& settings, const fs::path& folder) 
   return flags;
 }
 
-}  // namespace
-
 AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defaults) {
   const std::string name = file.origin();
   const fs::path folder = file.folder();
@@ -88,8 +91,7 @@ AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defa
   if (const auto key = value.find("key")) job.key = path_of(*key, folder);
   if (const auto protocol = value.find("protocol")) job.protocol = protocol->string();
   if (const io::Json* settings = given.find("settings")) {
-    job.settings =
-        read_settings({with_underscores(without_nulls(copy_of(*settings)), value), name}, folder);
+    job.settings = read_settings(*settings, name, folder);
   }
   // A key of the job's own has all its settings.
   if (job.key == defaults.key) job.default_settings = defaults.settings;

@@ -67,6 +67,36 @@ Json proved_json(const std::string& output, const ProveResult& result) {
   return json;
 }
 
+Json forecast_json(const Device& device, const Forecast& predicted) {
+  Json json{{"ok", true},
+            {"device", device.name()},
+            {"ranks", device.n_ranks()},
+            {"peak_bytes", predicted.peak_bytes},
+            {"least_bytes", predicted.least_bytes},
+            {"free_bytes", predicted.free_bytes},
+            {"fits", predicted.tier.has_value()},
+            {"tier", predicted.tier ? Json(tier_name(*predicted.tier)) : Json()},
+            {"planned_bytes", predicted.planned_bytes},
+            {"spilled_bytes", predicted.spilled_bytes},
+            {"ms", predicted.ms},
+            {"upload_ms", predicted.upload_ms},
+            {"proofs_per_second", predicted.proofs_per_second},
+            {"link_gb_per_s", predicted.link_gb_per_s},
+            {"lowered", Json::array()}};
+  for (const auto& [table, n_added_columns, n_columns] : predicted.lowered) {
+    json["lowered"].push_back(
+        {{"table", table}, {"added_columns", n_added_columns}, {"columns", n_columns}});
+  }
+  for (const auto& [n_ranks, peak_bytes, sent_bytes, ms] : predicted.splits) {
+    json["splits"].push_back({{"ranks", n_ranks},
+                              {"peak_bytes", peak_bytes},
+                              {"sent_bytes", sent_bytes},
+                              {"ms", ms},
+                              {"speed_up", predicted.splits.front().ms / ms}});
+  }
+  return json;
+}
+
 Json label_of(const io::Json& job, uint32_t line) {
   Json label{{"out", nullptr}, {"ok", false}};
   const io::Json* out = job.find("out");

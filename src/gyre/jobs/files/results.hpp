@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "gyre/api/forecast.hpp"
 #include "gyre/io/json.hpp"
 #include "gyre/jobs/dispatcher.hpp"
 
@@ -28,6 +29,8 @@ void add_statement(Json& json, const Statement& statement);
 void add_report(Json& json, const ProveReport& report);
 // What `gyre prove --json` prints.
 Json proved_json(const std::string& output, const ProveResult& result);
+// What `gyre plan --json` prints.
+Json forecast_json(const Device& device, const Forecast& predicted);
 
 // What tells a job from the others, even if it is a wrong one: `out`, `id` and `line`.
 Json label_of(const io::Json& job, uint32_t line);
