@@ -26,10 +26,10 @@ void Settings::require_number_of_queries() const {
 std::string_view hash_name(Hash hash) { return traits_of(hash).name; }
 
 Hash hash_named(std::string_view name) {
-  const auto* found = std::ranges::find(kHashes, name, &HashTraits::name);
-  if (found == kHashes.end())
-    fail_input("there is no hash {}: choose {}", quote(name), hash_names());
-  return static_cast<Hash>(found - kHashes.begin());
+  for (size_t i = 0; i < kHashes.size(); ++i) {
+    if (kHashes[i].name == name) return static_cast<Hash>(i);
+  }
+  fail_input("there is no hash {}: choose {}", quote(name), hash_names());
 }
 
 }  // namespace gyre::circle

@@ -63,7 +63,7 @@ void fill_subgroup_twiddles(uint32_t* forward, uint32_t* /*inverse*/, size_t cou
 }
 
 std::string vector_instructions() {
-  const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  const int64_t usable = HWY_SUPPORTED_TARGETS & HWY_TARGETS;
   const int64_t best = usable & -usable;
   if (best == HWY_SCALAR || best == HWY_EMU128) return "no vector instructions";
   return best <= HWY_AVX3 ? "AVX-512" : hwy::TargetName(best);

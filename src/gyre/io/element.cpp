@@ -44,8 +44,9 @@ bool is_all_zeros(std::string_view digits) {
 
 Magnitude parse_hexadecimal(std::string_view digits) {
   uint32_t value = 0;
-  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
-  if (digits.empty() || stop != digits.end()) return {.fault = Fault::kNotANumber};
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value, 16);
+  if (digits.empty() || stop != end) return {.fault = Fault::kNotANumber};
   return {error == std::errc{} ? value : kSaturated};
 }
 

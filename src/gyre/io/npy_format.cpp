@@ -109,7 +109,7 @@ class DictionaryReader {
   void add_field(std::string_view name, std::string_view type) {
     const size_t digits = std::min(type.find_first_of("0123456789"), type.size());
     uint32_t size = 0;
-    if (std::from_chars(type.begin() + digits, type.end(), size).ec != std::errc{}) {
+    if (std::from_chars(type.data() + digits, type.data() + type.size(), size).ec != std::errc{}) {
       fail_input("{} holds values of type {}; expected integers or bools", origin_, quote(type));
     }
     const bool counts_characters = type.substr(0, digits).ends_with('U');
@@ -122,9 +122,9 @@ class DictionaryReader {
     expect("(");
     while (!take(")")) {
       uint64_t size = 0;
-      const auto [stop, error] = std::from_chars(rest_.begin(), rest_.end(), size);
+      const auto [stop, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
       if (error != std::errc{}) fail_damaged();
-      rest_.remove_prefix(stop - rest_.begin());
+      rest_.remove_prefix(stop - rest_.data());
       shape.push_back(size);
       if (!take(",") && !rest_.empty() && !rest_.starts_with(')')) {
         fail_input("{} has {} after a number of its shape; save it again with a current NumPy",

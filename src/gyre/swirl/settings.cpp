@@ -167,11 +167,10 @@ std::string_view preset_name(Preset preset) { return rules_of(preset).name; }
 
 Preset preset_named(std::string_view name) {
   const std::array all = all_rules();
-  const auto* found = std::ranges::find(all, name, &PresetRules::name);
-  if (found == all.end()) {
-    fail_input("there is no preset {}: choose app, leaf, internal or test", quote(name));
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (all[i].name == name) return static_cast<Preset>(i);
   }
-  return static_cast<Preset>(found - all.begin());
+  fail_input("there is no preset {}: choose app, leaf, internal or test", quote(name));
 }
 
 Params preset_params(Preset preset, uint32_t log_stacked_height) {

@@ -131,9 +131,9 @@ uint64_t TokenReader::parse_integer(const Token& token) const {
   const bool is_hexadecimal = token.text.starts_with("0x") || token.text.starts_with("0X");
   const std::string_view digits = token.text.substr(is_hexadecimal ? 2 : 0);
   uint64_t value = 0;
-  const auto [stop, error] =
-      std::from_chars(digits.begin(), digits.end(), value, is_hexadecimal ? 16 : 10);
-  if (digits.empty() || stop != digits.end()) {
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value, is_hexadecimal ? 16 : 10);
+  if (digits.empty() || stop != end) {
     fail(token.span, quote(token.text) + " is neither an integer nor a name");
   }
   if (error != std::errc{}) fail(token.span, "an integer must be below 2^64");
