@@ -44,8 +44,7 @@ Verdict verify(const Air& air, std::string_view proof_bytes, const VerifyOptions
   return protocol::verify(air, proof_bytes, options, [&](const Statement& claimed) {
     const Device device = Device::open("cpu");
     shard::Rank rank = state_of(device).rank();
-    return driver_of(air.protocol())
-        .fixed_roots(rank, state_of(protocol::plain_air(air, claimed)), claimed);
+    return fixed_roots_on(rank, state_of(protocol::plain_air(air, claimed)), claimed);
   });
 }
 

@@ -15,6 +15,6 @@ gyre_layer(circle_prover
   USES gyre_circle gyre_shard)
 
 gyre_layer(circle_driver
-  SOURCES driver/driver.cpp driver/primitives.cpp driver/steps.cpp driver/tree_plan.cpp
-    driver/trees.cpp
+  SOURCES driver/driver.cpp driver/fixed_columns.cpp driver/primitives.cpp driver/steps.cpp
+    driver/tree_plan.cpp driver/trees.cpp
   USES gyre_circle_prover gyre_runtime)

@@ -52,10 +52,6 @@ class Driver : public Polymorphic {
   // Whether a setup serves traces of one set of heights only.
   virtual bool sets_up_for_heights() const = 0;
   virtual std::unique_ptr<AirProver> make_prover() const = 0;
-
-  // For protocol::FixedRoots.
-  virtual std::vector<Digest> fixed_roots(shard::Rank& rank, const detail::AirState& air,
-                                          const Statement& claimed) const = 0;
 };
 
 }  // namespace gyre::runtime

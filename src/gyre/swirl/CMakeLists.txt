@@ -21,6 +21,6 @@ gyre_layer(swirl_prover
   USES gyre_swirl gyre_shard)
 
 gyre_layer(swirl_driver
-  SOURCES driver/driver.cpp driver/key_prover.cpp driver/key_setup.cpp driver/keyed_prover.cpp
-    driver/table_rules.cpp driver/tables.cpp
+  SOURCES driver/driver.cpp driver/fixed_columns.cpp driver/key_prover.cpp driver/key_setup.cpp
+    driver/keyed_prover.cpp driver/table_rules.cpp driver/tables.cpp
   USES gyre_builder gyre_runtime gyre_swirl_prover)

@@ -1,7 +1,5 @@
 #include "gyre/circle/driver/driver.hpp"
 
-#include <bit>
-
 #include "gyre/circle/proof_system.hpp"
 #include "gyre/circle/statement.hpp"
 #include "gyre/circle/verifier/verifier.hpp"
@@ -62,18 +60,6 @@ class CircleDriver final : public runtime::Driver {
 
   std::unique_ptr<runtime::AirProver> make_prover() const override {
     return std::make_unique<CircleProver>();
-  }
-
-  std::vector<Digest> fixed_roots(shard::Rank& rank, const AirState& air,
-                                  const Statement& claimed) const override {
-    std::vector<uint32_t> log_rows;
-    log_rows.reserve(claimed.tables.size());
-    for (const TableRows& table : claimed.tables) {
-      log_rows.push_back(table.n_rows == 0 ? 0 : std::countr_zero(table.n_rows));
-    }
-    const StarkLayout layout =
-        make_layout(air.definition, log_rows, claimed.circle, claimed.is_hiding);
-    return {commit_fixed(rank, layout, fixed_values_of(air)).tree.root()};
   }
 };
 

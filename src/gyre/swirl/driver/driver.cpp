@@ -207,19 +207,6 @@ class SwirlDriver final : public runtime::Driver {
   std::unique_ptr<runtime::AirProver> make_prover() const override {
     return std::make_unique<SwirlProver>();
   }
-
-  std::vector<gyre::Digest> fixed_roots(shard::Rank& rank, const AirState& air,
-                                        const Statement& claimed) const override {
-    std::vector<gyre::Digest> roots;
-    for (const air::Table& table : air.definition.tables) {
-      roots.emplace_back();
-      if (table.fixed_groups.empty()) continue;
-      // One at a time, so that memory does not grow with their number.
-      roots.back() =
-          integers_of(root_of(*commit_part(rank, claimed.swirl, fixed_source(air, table))));
-    }
-    return roots;
-  }
 };
 
 CachedColumns commit_cached(const Job& job, const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include "gyre/protocol/inputs.hpp"
 #include "gyre/swirl/air_rules.hpp"
+#include "gyre/swirl/driver/fixed_columns.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/layout.hpp"
 #include "gyre/swirl/proof_system.hpp"
@@ -54,18 +55,6 @@ std::vector<Digest> roots_of(const FixedCommitments& fixed) {
 Params params_for(const AirState& air, const ProveOptions& options, const air::Heights& heights) {
   if (options.key) return key_for(air, *options.key).key->params;
   return params_for(options.swirl, part_sizes(air, heights));
-}
-
-PartSource fixed_source(const AirState& air, const air::Table& table) {
-  PartSource source;
-  for (const uint32_t group : table.fixed_groups) {
-    const io::HostTable& values = air.fixed_group(group);
-    source.push_back({.data = values.data(),
-                      .n_rows = values.n_rows(),
-                      .n_columns = values.n_columns(),
-                      .known_canonical = true});
-  }
-  return source;
 }
 
 KeySetup set_up_own_key(const runtime::Job& job, const Params& params,

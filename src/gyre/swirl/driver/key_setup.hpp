@@ -19,9 +19,6 @@ struct KeySetup {
 Params params_for(const detail::AirState& air, const ProveOptions& options,
                   const air::Heights& heights);
 
-// Empty for a table without fixed columns.
-PartSource fixed_source(const detail::AirState& air, const air::Table& table);
-
 // Both make the checks that are quick before they commit to anything.
 KeySetup set_up_own_key(const runtime::Job& job, const Params& params, const air::Heights& heights);
 KeySetup set_up_given_key(const runtime::Job& job, const gyre::Key& given);
