@@ -52,15 +52,13 @@ bool run_verify(const VerifyArguments& arguments) {
   bar->begin(stage_name(Stage::kVerifying));
   const Verdict verdict = verify_file(air, arguments.operand, options);
   bar.reset();
-  Json json{{"ok", verdict.accepted}, {"accepted", verdict.accepted}};
+  const Json json = protocol::verdict_json(verdict);
   if (!verdict) {
     log(fmt::format("{} is rejected: {}", io::display(arguments.operand), verdict.reason));
-    json["error"] = verdict.reason;
     print(arguments.json ? json_line(json) : "rejected\n");
     return false;
   }
   if (values_path) note_free_values(*values_path, options.public_values, verdict.statement);
-  jobs::add_statement(json, verdict.statement);
   print(arguments.json ? json_line(json) : "accepted\n" + describe(verdict.statement));
   return true;
 }

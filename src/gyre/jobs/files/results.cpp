@@ -1,7 +1,6 @@
 #include "gyre/jobs/files/results.hpp"
 
 #include "gyre/base/fail.hpp"
-#include "gyre/protocol/choice.hpp"
 
 namespace gyre::jobs {
 namespace {
@@ -15,10 +14,6 @@ void add_error(Json& json, const Error& error) {
 
 }  // namespace
 
-std::string json_line(const Json& json) {
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
-}
-
 std::string_view tier_name(MemoryTier tier) {
   if (tier == MemoryTier::kResident) return "resident";
   return tier == MemoryTier::kRecomputed ? "recomputed" : "spilled";
@@ -27,19 +22,6 @@ std::string_view tier_name(MemoryTier tier) {
 std::string error_text(const Error& error) {
   if (is_bad_input(error) || error.stage().empty()) return error.what();
   return fmt::format("{} (on {}, in the stage {})", error.what(), error.device(), error.stage());
-}
-
-void add_statement(Json& json, const Statement& statement) {
-  json["protocol"] = protocol_name(statement.protocol);
-  json["public"] = statement.public_values;
-  json["heights"] = Json::object();
-  for (const TableRows& table : statement.tables) {
-    json["heights"][table.name] = table.n_rows == 0 ? Json() : Json(table.n_rows);
-  }
-  json["hiding"] = statement.is_hiding;
-  json["security_bits"] = statement.security_bits;
-  json["proven_bits"] = statement.proven_bits;
-  proof_system_of(statement.protocol).add_settings(json, statement);
 }
 
 void add_report(Json& json, const ProveReport& report) {

@@ -2,15 +2,16 @@
 
 // The JSON that describes a proof, a job's result and a batch's totals: see docs/guide/batch.md.
 
-#include <nlohmann/json.hpp>
-
 #include "gyre/api/forecast.hpp"
 #include "gyre/io/json.hpp"
 #include "gyre/jobs/dispatcher.hpp"
+#include "gyre/protocol/verdict_json.hpp"
 
 namespace gyre::jobs {
 
-using Json = nlohmann::ordered_json;
+using protocol::add_statement;
+using protocol::Json;
+using protocol::json_line;
 
 // 1 for a verdict, 2 for a wrong call or input, and 3 for a failure of the machine.
 constexpr int exit_code_of(ErrorCode code) {
@@ -18,14 +19,10 @@ constexpr int exit_code_of(ErrorCode code) {
   return code == ErrorCode::kInvalidInput ? 2 : 3;
 }
 
-// In ASCII, so that no control or direction character reaches a terminal. Paths may be any bytes.
-std::string json_line(const Json& json);
-
 std::string_view tier_name(MemoryTier tier);
 // With the device and the stage, unless the input is at fault.
 std::string error_text(const Error& error);
 
-void add_statement(Json& json, const Statement& statement);
 void add_report(Json& json, const ProveReport& report);
 // What `gyre prove --json` prints.
 Json proved_json(const std::string& output, const ProveResult& result);
