@@ -29,7 +29,7 @@ include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
 foreach(layer base io math air air/builder air/check air/compute air/tape witness protocol hal
-    shard cpu gpu comm runtime circle swirl api jobs capi)
+    shard cpu gpu comm runtime circle swirl api jobs capi web)
   add_subdirectory(src/gyre/${layer})
 endforeach()
 if(GYRE_BUILD_PROGRAM)

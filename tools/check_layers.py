@@ -46,6 +46,7 @@ MAY_USE: dict[str, set[str]] = {
     "capi": PROTOCOL | {"jobs", "witness", "circle", "swirl"},
     "cli": PROTOCOL | {"comm", "runtime", "jobs"},
     "python": RUNTIME | {"air/builder", "jobs"},
+    "web": PROTOCOL | HAL | {"shard", "cpu", "comm"},
 }
 
 PROTOCOL_TEST = re.compile(r"(==|!=|case) Protocol::k|Protocol::k\w+ (==|!=)")
