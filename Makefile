@@ -108,6 +108,13 @@ zkvm: configure
 	CARGO_TARGET_DIR="$(CACHE)/target-zkvm" tools/setup/cargo.sh run --locked --profile quick \
 	  --manifest-path dev/openvm-guest/Cargo.toml -- $(ZKVM_ARGS)
 
+.PHONY: web web-check
+web:
+	@JOBS=$(JOBS) tools/web.sh build
+
+web-check: program web
+	@tools/web.sh check
+
 test-crates: program
 	$(BUILD) --target gyre_static mock_driver
 	RUST_LOG=off $(CARGO) test --locked --profile quick --tests --no-fail-fast -- --quiet
