@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 source tools/setup/linters.sh
 source tools/steps.sh
 
-all_steps=(clang-format layers rustfmt ruff mypy shellcheck tools mypy-package clippy clang-tidy)
+all_steps=(clang-format layers javascript rustfmt ruff mypy shellcheck tools mypy-package clippy clang-tidy)
 
 run_step() {
   case $1 in
@@ -16,6 +16,7 @@ run_step() {
       python3 tools/tidy.py ${TIDY_SINCE:+--since "$TIDY_SINCE"}
       ;;
     layers) python3 tools/check_layers.py ;;
+    javascript) tools/web.sh lint ;;
     clippy)
       local options=(--locked --all-targets -- -D warnings)
       tools/setup/cargo.sh clippy --profile quick "${options[@]}"

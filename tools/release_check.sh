@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/steps.sh
 
-all_steps=(architectures cairo cairo-simulated fuzz clang-tidy)
+all_steps=(architectures cairo cairo-simulated fuzz web clang-tidy)
 
 run_step() {
   case $1 in
@@ -12,6 +12,7 @@ run_step() {
     cairo) make cairo-conformance ;;
     cairo-simulated) make cairo-simulated ;;
     fuzz) make fuzz FUZZ_SECONDS=2 FUZZ_SEED=1 ;;
+    web) make web-check ;;
     clang-tidy) make lint CHECKS=clang-tidy ;;
   esac
 }
