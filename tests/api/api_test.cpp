@@ -10,7 +10,7 @@ constexpr circle::Settings kQuick{.pow_bits = 4, .n_queries = 8};
 constexpr uint32_t kRows = 64;
 
 // Counts up from zero, and looks each count up in a fixed table.
-constexpr std::string_view kCounter = R"json({"gyre_air": 1, "tables": [
+constexpr std::string_view kCounter = R"json({"gyre_air": 1, "secret": false, "tables": [
   {"name": "counter", "columns": ["n", "square"], "public": ["end"],
    "let": {"product": "n * n"},
    "constraints": ["first * n", "(1 - last) * (next(n) - n - 1)", "square - product",
@@ -52,8 +52,9 @@ TEST_P(Api, ProvesAVectorAsStwoDoes) {
   const Prover prover(open(), air);
   const Traces traces = load_traces(air, "tests/vectors/lookups/traces");
   for (int repeat = 0; repeat < 2; ++repeat) {
-    EXPECT_EQ(prover.prove(traces, {.circle = expected.statement().circle}).proof.bytes(),
-              expected.bytes());
+    EXPECT_EQ(
+        prover.prove(traces, {.circle = expected.statement().circle, .reveal = true}).proof.bytes(),
+        expected.bytes());
   }
 }
 

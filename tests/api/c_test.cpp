@@ -65,7 +65,8 @@ TEST_P(CApi, SettingsGivenInFullMakeTheStoredKey) {
   ok(gyre_key_statement(stored_case.key, statement.out()));
   const gyre_prove_options options{.struct_size = sizeof options,
                                    .circle = statement->circle,
-                                   .swirl_params_json = statement->swirl_params_json};
+                                   .swirl_params_json = statement->swirl_params_json,
+                                   .reveal = true};
   OwnedKey key;
   ok(gyre_make_key(stored_case.prover, stored_case.traces, &options, key.out()));
   const Key expected = Key::load(stored(protocol() + ".key"));
@@ -189,7 +190,8 @@ TEST(CApiSwirl, CachedColumnsStandForTheTracesAndAreRequired) {
   StoredCase stored_case("cpu", "swirl");
   stored_case.options = {.struct_size = sizeof(gyre_prove_options),
                          .swirl_preset = GYRE_PRESET_TEST,
-                         .swirl_log_stacked_height = 7};
+                         .swirl_log_stacked_height = 7,
+                         .reveal = true};
   Owned<gyre_cached, gyre_cached_free> cached;
   ok(gyre_commit_cached(stored_case.prover, stored_case.traces, "list", &stored_case.options,
                         cached.out()));

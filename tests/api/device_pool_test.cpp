@@ -38,7 +38,9 @@ TEST(DevicePool, ProvesOnAllItsGpusAtOnce) {
   const DevicePool pool = DevicePool::open("gpu");
   const std::vector<Proof> proofs = pool.run_on_all([&](const Device& device) {
     both_run.arrive_and_wait();
-    return Prover(device, air).prove(traces, {.circle = expected.statement().circle}).proof;
+    return Prover(device, air)
+        .prove(traces, {.circle = expected.statement().circle, .reveal = true})
+        .proof;
   });
   for (const int gpu : {0, 1}) {
     EXPECT_TRUE(proofs[gpu].bytes() == expected.bytes());

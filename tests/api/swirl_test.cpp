@@ -9,7 +9,8 @@ namespace {
 constexpr uint32_t kRows = 16;
 
 // Counts up from zero with its cached squares, and looks each count up in a fixed table.
-constexpr std::string_view kCounter = R"json({"gyre_air": 1, "protocol": "swirl", "tables": [
+constexpr std::string_view kCounter =
+    R"json({"gyre_air": 1, "secret": false, "protocol": "swirl", "tables": [
   {"name": "counter", "columns": ["n", "square", "twice"], "cached": [["square"]], "public": ["end"],
    "max_rows": 16,
    "constraints": ["first * n", "(1 - last) * (next(n) - n - 1)", "square - n^2", "twice - 2 * n",
@@ -64,15 +65,16 @@ TEST_P(SwirlApi, MakesUpstreamsKeysAndProofs) {
     const Air air = Air::load(vector.folder / "air.json");
     const Traces traces = load_traces(air, vector.folder / "traces");
     const Key key = Key::from_bytes(vector.key_bytes);
-    const Proof proof = Prover(device, air).prove(traces, {.key = key}).proof;
+    const Proof proof = Prover(device, air).prove(traces, {.key = key, .reveal = true}).proof;
     EXPECT_EQ(proof.export_proof(), vector.proof_bytes);
     EXPECT_EQ(reason(air, proof.bytes(), {.key = key}), "accepted");
     EXPECT_EQ(reason(air, vector.proof_bytes, {.key = key}), "accepted");
     EXPECT_THAT(check(air, traces, key).failures, IsEmpty());
     if (name == "upstream_key") continue;
-    EXPECT_EQ(
-        Prover(device, air).make_key(traces, {.swirl = {.params = vector.key.params}}).export_key(),
-        vector.key_bytes);
+    EXPECT_EQ(Prover(device, air)
+                  .make_key(traces, {.swirl = {.params = vector.key.params}, .reveal = true})
+                  .export_key(),
+              vector.key_bytes);
   }
 }
 

@@ -127,7 +127,7 @@ class HidingMap : public testing::TestWithParam<Case> {
     }
     setup_ = make_setup(rank_, make_layout(air_, std::array{5U, 2U}, settings_, true),
                         [&](uint32_t group) -> const io::HostTable& { return fixed_[group]; });
-    EXPECT_TRUE(std::ranges::none_of(view_of(kNoCell).revealed, &M31::value));
+    of_fixed_columns_ = view_of(kNoCell).revealed;
     for (uint32_t cell = 0; cell < kNoCell; ++cell) differences_.push_back(view_of(cell).revealed);
     for (const Draw& draw : std::set(ops_.draws)) {
       ops_.chosen = draw;
@@ -214,6 +214,9 @@ class HidingMap : public testing::TestWithParam<Case> {
     }
     for (const auto& layer : proof.stark.fri_layers) reveal(layer.values);
     reveal(proof.stark.last_layer);
+    for (size_t i = 0; i < of_fixed_columns_.size(); ++i) {
+      view.revealed[i] = view.revealed[i] - of_fixed_columns_[i];
+    }
     return view;
   }
 
@@ -232,6 +235,7 @@ class HidingMap : public testing::TestWithParam<Case> {
   SoloGroup group_;
   shard::Rank rank_{ops_, group_};
   circle::Setup setup_;
+  Vector of_fixed_columns_;  // Their part of FRI's layers, without which the map is linear.
   std::vector<Vector> differences_;
   std::map<Draw, View> views_;
 };

@@ -48,7 +48,8 @@ class AtALimit : public test::PlatformTest<> {
     params.log_max_message_length = 13;
     const ProveOptions options{.circle = {.pow_bits = 0, .n_queries = 2},
                                .swirl = {.params = params},
-                               .self_check = false};
+                               .self_check = false,
+                               .reveal = true};
 
     const Device device = Device::open(choice());
     for (const Protocol protocol : protocols) {

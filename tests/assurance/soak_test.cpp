@@ -25,6 +25,7 @@ struct Job {
 
 // Its expected bytes are the CPU's, which have passed the verifier.
 Job job_of(std::string name, const Air& air, Traces traces, ProveOptions options) {
+  options.reveal = true;
   std::string bytes = Prover(Device::open("cpu"), air).prove(traces, options).proof.bytes();
   options.self_check = false;
   return {std::move(name), air, std::move(traces), std::move(options), std::move(bytes)};
@@ -33,7 +34,7 @@ Job job_of(std::string name, const Air& air, Traces traces, ProveOptions options
 // Each of 0, 1, 2... is sent from one column, and received in another that holds them reversed.
 Job counting_job(Protocol protocol, uint32_t log_rows) {
   const Air air = Air::parse(
-      R"json({"gyre_air": 1, "tables": [{"name": "t", "columns": ["up", "down"],
+      R"json({"gyre_air": 1, "secret": false, "tables": [{"name": "t", "columns": ["up", "down"],
         "constraints": ["first * up", "(1 - last) * (next(up) - up - 1)"],
         "lookups": [{"bus": "b", "values": ["up"]}, {"bus": "b", "values": ["down"], "count": -1}]}]})json",
       {.protocol = protocol});

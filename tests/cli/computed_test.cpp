@@ -101,7 +101,7 @@ TEST_F(Computed, WhatCannotBeComputedIsRefusedWithItsCause) {
       {R"("fixed": {"computed": {"k": "x"}})", "cannot read 'x', but only row and rows"},
       {R"("padding": {})", "'padding' lacks the column 'x'"},
       {R"("padding": {"x": 0}, "rows": 1)", "at least 2 rows"},
-      {R"("padding": {"x": 0}, "rows": 2, "least_rows": 3)", "needs 3 rows, but can have 2"},
+      {R"("padding": {"x": 0}, "rows": 2, "least_rows": 3)", "needs more than the 2 rows"},
       {R"("free": ["y"])", "'free' names 'y'"},
       {R"j("let": {"l": "last * x"}, "constraints": ["next(l)"])j", "cannot be read at the offset"},
       {R"("lookups": [{"bus": "b", "values": [1], "count": "auto", "weight": 1}])", "weight 0"}};
@@ -164,7 +164,7 @@ TEST_F(Computed, AGivenPublicValueMustBeTheComputedOne) {
 TEST_F(Computed, AValueThatNoRowOffersIsFound) {
   use_example("power_chains");
   io::save("traces/seeds.csv", "seed,on\n65536,1\n");
-  expect_failure(prove(), 1, "bus 'byte': the tuple (256) has a net count of 1");
+  expect_failure(prove("--reveal"), 1, "bus 'byte': the tuple (256) has a net count of 1");
 }
 
 TEST_F(Computed, ABatchGivesTheCommandsProofAndNoticesAChangedFormula) {

@@ -13,8 +13,9 @@ json json_of(const Outcome& outcome) { return json::parse(outcome.out); }
 class Planning : public Cli {
  protected:
   void SetUp() override {
-    io::write_file("air.json",
-                   R"json({"gyre_air": 1, "tables": [{"name": "t", "columns": ["a", "b"],
+    io::write_file(
+        "air.json",
+        R"json({"gyre_air": 1, "secret": false, "tables": [{"name": "t", "columns": ["a", "b"],
                                        "constraints": ["a + next(a) - 1"]}]})json");
     std::string rows = "a,b\n";
     for (size_t row = 0; row < 1 << 14; ++row) rows += fmt::format("{},{}\n", row % 2, row);

@@ -1,5 +1,8 @@
 // When a proof hides its traces, and what else keeps them secret.
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include "tests/support/program.hpp"
 
 namespace gyre::cli {
@@ -38,7 +41,8 @@ TEST_F(Secrets, AreHiddenUnlessTheAirOrTheCallerSaysOtherwise) {
 
   EXPECT_THAT(prove("--reveal").out, HasSubstr("traces: revealed"));
   EXPECT_TRUE(shows_the_pin("p"));
-  EXPECT_THAT(gyre("verify air.json p --json").out, HasSubstr(R"("hiding":false)"));
+  EXPECT_THAT(gyre("verify air.json p --json --min-security 0").out,
+              HasSubstr(R"("hiding":false)"));
   const std::string revealed = contents("p");
   write(R"("secret": false, )");
   prove();
@@ -64,9 +68,11 @@ TEST_F(Secrets, AKeyPinsTheKind) {
   write(R"("secret": false, )");
   EXPECT_THAT(prove("--key hiding").out, HasSubstr("traces: hidden"));
   EXPECT_EQ(gyre("verify air.json p --key hiding").code, 0);
-  expect_failure(gyre("verify air.json p --key revealing"), 1, "the key is for revealed proofs");
+  expect_failure(gyre("verify air.json p --key revealing --min-security 0"), 1,
+                 "the key is for revealed proofs");
   prove();
-  expect_failure(gyre("verify air.json p --key hiding"), 1, "the key is for hidden proofs");
+  expect_failure(gyre("verify air.json p --key hiding --min-security 0"), 1,
+                 "the key is for hidden proofs");
 }
 
 TEST_F(Secrets, AFailureSaysWhereAndShowsNoValue) {
@@ -77,7 +83,7 @@ TEST_F(Secrets, AFailureSaysWhereAndShowsNoValue) {
         AllOf(HasSubstr("first on row 1"), HasSubstr("lookup 1, row 1"), Not(HasSubstr("8642"))));
   }
   EXPECT_THAT(prove("--reveal").errors, HasSubstr("pin = 8642"));
-  EXPECT_THAT(gyre("check air.json traces").errors, HasSubstr("pin = 8642"));
+  EXPECT_THAT(gyre("check air.json traces").out, HasSubstr("pin = 8642"));
 }
 
 TEST_F(Secrets, AReceiptTellsTheKindsApartAndIsNoFunctionOfTheTraces) {
@@ -93,6 +99,21 @@ TEST_F(Secrets, AReceiptTellsTheKindsApartAndIsNoFunctionOfTheTraces) {
   shell("cp traces/t.csv copy && mv copy traces/t.csv");
   EXPECT_FALSE(is_skipped(""));
   EXPECT_NE(inputs_line(), first);
+}
+
+TEST_F(Secrets, AnInputThatChangesThroughAMappingIsProvedAgain) {
+  io::save("air.json", R"j({"gyre_air": 1, "inputs": [{"name": "m", "bytes": true}], "tables": [
+      {"name": "u", "rows": 2, "columns": [], "computed": {"x": "at(m.byte, 0)"},
+       "computed_public": {"out": "x"}, "constraints": ["x - out"]}]})j");
+  std::filesystem::remove("traces/t.csv");
+  io::save("traces/m.bytes", "?");
+  const io::Descriptor file(::open("traces/m.bytes", O_RDWR), "open", "m.bytes");
+  void* mapped = ::mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, file.number(), 0);
+  for (const int byte : {11, 22}) {
+    *static_cast<char*>(mapped) = static_cast<char>(byte);
+    EXPECT_THAT(batch().out, HasSubstr(fmt::format(R"("out":{})", byte)));
+  }
+  ::munmap(mapped, 1);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 class Security : public Cli {
  protected:
   static void write_table(size_t n_rows) {
-    io::save("air.json", R"json({"gyre_air": 1, "tables": [
+    io::save("air.json", R"json({"gyre_air": 1, "secret": false, "tables": [
       {"name": "t", "columns": ["a"], "constraints": ["next(a) - a"]}]})json");
     std::string rows = "a\n";
     for (size_t row = 0; row < n_rows; ++row) rows += "0\n";

@@ -10,7 +10,10 @@ class SwirlCli : public Cli {
     return gyre(arguments + " --protocol swirl");
   }
 
-  void use_vector(const std::string& name) { use_example("../tests/vectors/swirl/" + name); }
+  void use_vector(const std::string& name) {
+    use_example("../tests/vectors/swirl/" + name);
+    mark_as_no_secret("air.json");
+  }
 };
 
 class SwirlExample : public SwirlCli, public testing::WithParamInterface<const char*> {};

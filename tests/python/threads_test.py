@@ -54,7 +54,8 @@ def test_progress_shows_stages_only_where_asked_or_watched(prove, opposites, tal
     assert any(stage["name"] in shown for stage in proof.report["stages"])
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+# Python and JAX both warn of any fork beside threads.
+@pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_proves(prove, opposites):
     def use():
         traces = {"t": np.zeros((1 << 16, 2), np.int64)}

@@ -173,7 +173,9 @@ TEST_P(LeastBudget, HoldsTheOpeningsOfWideShortTablesBesideTallOnes) {
                                          {std::min(log_tall, 11U), 149, 1},
                                          {8, 2, 1}};
     return JobShape{
-        Protocol::kCircle, tables, {{.pow_bits = 4, .n_queries = n_queries, .log_blowup = 2}}};
+        Protocol::kCircle,
+        tables,
+        {.circle = {.pow_bits = 4, .n_queries = n_queries, .log_blowup = 2}, .reveal = true}};
   };
   const Hardware hardware{
       choice(), {.compilation = Compilation::kNever, .n_ranks = 2}, is_simulated()};

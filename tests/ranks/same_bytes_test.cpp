@@ -47,7 +47,7 @@ TEST_P(EveryHardware, CircleBytesIgnoreRanksAndTiers) {
 }
 
 TEST_P(EveryHardware, HiddenBytesIgnoreRanksAndTiers) {
-  Job job = mixed_job(Protocol::kCircle, GetParam().log_rows - 2);
+  Job job = mixed_job(Protocol::kCircle, GetParam().log_rows - 1);
   job.options.reveal = false;
   expect_same_bytes(job);
 }

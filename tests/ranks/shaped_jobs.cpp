@@ -165,8 +165,11 @@ JobShape random_shape(std::mt19937& random, Protocol protocol, uint32_t log_tall
   }
   if (protocol == Protocol::kCircle) {
     shape.options.circle = random_circle_settings(random, log_tallest);
+    // A lifting size that suits the rows may be too small for their masks.
+    shape.options.reveal = shape.options.circle.log_lifting || draw(random, 0, 1) == 0;
   } else {
     shape.options.swirl.params = random_swirl_params(random, log_tallest);
+    shape.options.reveal = true;
   }
   return shape;
 }

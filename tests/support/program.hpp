@@ -66,6 +66,11 @@ class Cli : public testing::Test {
     for (const char* name : {"air.json", "gaps.csv", "traces"}) {
       std::filesystem::copy(examples_ / "../tests/stored/v1" / name, name);
     }
+    mark_as_no_secret("air.json");
+  }
+
+  static void mark_as_no_secret(const std::string& air) {
+    io::save(air, contents(air).replace(0, 1, R"({"secret": false,)"));
   }
 
   static Outcome prove(const std::string& flags = "") {

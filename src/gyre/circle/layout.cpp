@@ -38,6 +38,7 @@ Reads reads_of(const air::Table& table) {
   return reads;
 }
 
+// The argument for hiding FRI's layers needs every column to be sampled at offset 0.
 std::vector<int32_t> mask_with_zero(std::set<int32_t> offsets) {
   offsets.insert(0);
   return {offsets.begin(), offsets.end()};

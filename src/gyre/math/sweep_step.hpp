@@ -73,6 +73,7 @@ GYRE_HD constexpr uint32_t multiply_residues(uint32_t a, uint32_t b) {
 }
 
 template <uint32_t kModulus, Opcode kOpcode>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): a table, with a line for each opcode.
 GYRE_HD constexpr uint64_t apply(uint64_t a, uint64_t b, uint64_t c) {
   const auto x = static_cast<uint32_t>(a);
   const auto y = static_cast<uint32_t>(b);
@@ -94,7 +95,7 @@ GYRE_HD constexpr uint64_t apply(uint64_t a, uint64_t b, uint64_t c) {
   if constexpr (kOpcode == Opcode::kAdd32) return uint32_t{x + y};
   if constexpr (kOpcode == Opcode::kSubtract32) return uint32_t{x - y};
   if constexpr (kOpcode == Opcode::kMultiply32) return uint32_t{x * y};
-  if constexpr (kOpcode == Opcode::kRotate32) return uint32_t{x >> y % 32 | x << (0 - y) % 32};
+  if constexpr (kOpcode == Opcode::kRotate32) return x >> y % 32 | x << (0 - y) % 32;
   if constexpr (kOpcode == Opcode::kReduce) return a % kModulus;
   if constexpr (kOpcode == Opcode::kFieldAdd) return x + y - (x + y < kModulus ? 0 : kModulus);
   if constexpr (kOpcode == Opcode::kFieldSubtract) return x - y + (x < y ? kModulus : 0);

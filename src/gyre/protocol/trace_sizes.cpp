@@ -102,7 +102,8 @@ class Sizer {
                                               least_rows(recipe.least_rows));
     const uint64_t most = stated.value_or(air::kMaxRows / 2);
     if (least > most) {
-      fail_input("table {} needs {} rows, but can have {}", quote(table.name), least, most);
+      // How many it needs would tell the length of an input, which may be secret.
+      fail_input("table {} needs more than the {} rows that it can have", quote(table.name), most);
     }
     return stated.value_or(std::bit_ceil(std::max<uint64_t>(least, 2)));
   }

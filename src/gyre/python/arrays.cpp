@@ -142,17 +142,17 @@ std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schem
       !(grid.has_whole_columns() || grid.has_whole_rows())) {
     return std::nullopt;
   }
-  const TraceView view{
-      .data = static_cast<const uint32_t*>(values.data()),
-      .n_rows = grid.n_rows,
-      .n_columns = grid.n_columns,
-      .layout = grid.has_whole_columns() ? Layout::kColumnMajor : Layout::kRowMajor,
-      .stride = grid.stride(),
-      .memory = array.gpu ? Memory::kGpu : Memory::kHost};
+  TraceView view{.data = static_cast<const uint32_t*>(values.data()),
+                 .n_rows = grid.n_rows,
+                 .n_columns = grid.n_columns,
+                 .layout = grid.has_whole_columns() ? Layout::kColumnMajor : Layout::kRowMajor,
+                 .stride = grid.stride(),
+                 .memory = array.gpu ? Memory::kGpu : Memory::kHost};
   // A prover has other streams than the one that waits.
   if (array.gpu) array.gpu->use([](const Device& device) { state_of(device).ops().wait(); });
   // A negative number stands for its residue, which takes a copy.
   if (is_signed && !is_canonical(array, view, field)) return std::nullopt;
+  view.known_canonical = is_signed;
   return view;
 }
 

@@ -7,7 +7,9 @@ namespace gyre::air {
 
 bool Rerunner::can_afford(const Variations& original, uint64_t most_work) {
   constexpr uint64_t kLeastPasses = 8;
-  return work_of_a_pass(original) <= most_work / kLeastPasses;
+  constexpr size_t kMostTables = 64;  // Each table has its tries, and each try visits them all.
+  return original.witness().tables.size() <= kMostTables &&
+         work_of_a_pass(original) <= most_work / kLeastPasses;
 }
 
 Rerunner::Rerunner(Variations& original, uint64_t most_work)

@@ -71,7 +71,7 @@ TEST(AirFile, RefusesAWrongTopLevel) {
       {R"({"gyre_air": 1})", "the key 'tables' is missing"},
       {R"({"gyre_air": 1, "table": []})", "unknown key 'table'; did you mean 'tables'?"},
       {R"({"gyre_air": 1, "x": 1})",
-       "unknown key 'x'; the keys are gyre_air, tables, protocol, buses, $schema, inputs"},
+       "unknown key 'x'; the keys are gyre_air, tables, protocol, buses, $schema, inputs, secret"},
       {R"({"gyre_air": 1, "protocol": "fri"})",
        "'protocol' must be 'circle' or 'swirl', not 'fri'"},
       {tables + "{}}", "'tables' must be a list, not an object"},

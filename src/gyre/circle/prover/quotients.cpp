@@ -78,14 +78,15 @@ shard::TableList extend_composition(shard::Rank& rank, std::span<const BoundComp
 shard::Table scales_of(shard::Rank& rank, Scaling scaling, uint32_t log_size, uint32_t log_blowup) {
   const Domain domain = quotient_domain(log_size, log_blowup);
   const uint32_t n_rows = 1U << (log_size - scaling.log_gap);
-  io::HostTable scales(domain.size(), 1);
-  for (uint32_t first = 0; rank.strategy().reads_traces && first < scales.n_rows();
-       first += n_rows) {
+  // A dry run reads nothing, and must work where the table would not fit.
+  const bool is_read = rank.strategy().reads_traces;
+  io::HostTable scales(is_read ? domain.size() : 1, 1);
+  for (uint32_t first = 0; is_read && first < domain.size(); first += n_rows) {
     std::ranges::fill(scales.column(0).subspan(first, n_rows),
                       scaling.at(point_of_node(domain.node_of_row(first)), log_size).value);
   }
   const TraceView view{
-      .data = scales.data(), .n_rows = scales.n_rows(), .n_columns = 1, .order = RowOrder::kStored};
+      .data = scales.data(), .n_rows = domain.size(), .n_columns = 1, .order = RowOrder::kStored};
   return shard::upload(rank, {&view, 1});
 }
 

@@ -11,6 +11,7 @@
 #include "gyre/jobs/processes/messages.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/secrecy.hpp"
 
 namespace gyre::protocol {
@@ -106,6 +107,15 @@ struct Inputs {
   DeviceWorker::ReadingTurn turn;
 };
 
+// A write through a memory mapping may leave a file's stamp as it was. If the computed public
+// values are still the same, so is the statement.
+bool has_computed_values(const Proof& proof, const Inputs& inputs) {
+  const Statement stored = proof.statement();
+  return !stored.is_hiding || stored.public_values == inputs.traces.public_values ||
+         stored.public_values ==
+             protocol::complete(inputs.air, inputs.traces, std::nullopt).traces.public_values;
+}
+
 std::optional<Proof> finished_proof(const std::string& output, const Inputs& inputs) {
   if (Receipt(output).remark_if_from(inputs.checksum) != "") return std::nullopt;
   try {
@@ -115,7 +125,7 @@ std::optional<Proof> finished_proof(const std::string& output, const Inputs& inp
     const uint32_t n_queries = inputs.options.circle.n_queries;
     const bool has_queries = inputs.options.key || n_queries == circle::kEnoughQueries ||
                              proof.statement().circle.n_queries == n_queries;
-    return has_queries ? std::optional(proof) : std::nullopt;
+    return has_queries && has_computed_values(proof, inputs) ? std::optional(proof) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // It has changed since, and is made again.
   }

@@ -45,6 +45,7 @@ void declare_columns(const TableBuilder& table, const TableKey& shape, const std
 AirBuilder air_of(const Key& key, Tables tables) {
   AirBuilder air;
   air.set_protocol(Protocol::kSwirl);
+  air.set_secret(false);
   for (size_t i = 0; i < tables.size(); ++i) {
     const TableKey& shape = key.tables[i];
     const std::string label = label_of(tables, i);
