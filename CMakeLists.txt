@@ -3,6 +3,7 @@ project(gyre VERSION 0.1.0 DESCRIPTION "A STARK prover for NVIDIA GPUs and CPUs"
 
 option(GYRE_BUILD_PROGRAM "Build the program, which needs CLI11" ON)
 option(GYRE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(GYRE_FLEET "Build the queue's worker and submitter, if their libraries are there" ON)
 option(GYRE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_INSTALL "Build the shared library, and give rules to install it" ${PROJECT_IS_TOP_LEVEL})
 option(GYRE_WARNINGS_AS_ERRORS "Fail on compiler warnings" ${PROJECT_IS_TOP_LEVEL})

@@ -81,12 +81,16 @@ cairo: configure
 
 # Unoptimised, upstream's trace writers overflow a thread's usual stack, and the main one's.
 cairo-conformance: export RUST_MIN_STACK = 67108864
+cairo-conformance: export PYTHONPATH = $(CURDIR)/tests/cairo:$(CURDIR)/tests/fleet
 cairo-conformance: configure
+	@tools/setup/launchers.sh
 	$(BUILD) --target gyre_static
 	$(CAIRO_CARGO) build $(CAIRO_TESTED) --bins --tests
 	tools/cairo_programs.sh build/cairo
 	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
 	  python3 -B -m unittest discover --start-directory tests/cairo --pattern '*_test.py' --verbose
+	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
+	  python3 -B -m unittest cairo_worker_test
 	$(CAIRO_CARGO) test $(CAIRO_TESTED) --lib --bins
 
 cairo-simulated: export GYRE_LIB_DIR = $(CURDIR)/build/tests/simulated

@@ -7,6 +7,7 @@ add_subdirectory(ranks)
 add_subdirectory(boundary)
 add_subdirectory(processes)
 add_subdirectory(assurance)
+add_subdirectory(fleet)
 add_subdirectory(install)
 
 # The engine's unit tests lie beside their sources, but need the support above.

@@ -50,6 +50,7 @@ Exprs permute(const TableBuilder& t, Exprs state) {
 
 int main() try {
   const AirBuilder air;
+  air.set_protocol(Protocol::kCircle);  // The hash is over that field.
   const TableBuilder t = air.add_table("path", {.rows = kDepth});
   const Expr is_right = t.column("is_right");
   const Exprs sibling = t.column_array("sibling", kDigest);

@@ -99,7 +99,10 @@ fn link(folder: &Path) -> PathBuf {
         println!("cargo::warning={} has neither libgyre.a nor libgyre.so", folder.display());
     }
     println!("cargo::rustc-link-lib=static:-bundle=gyre");
-    for library in DEPENDENCIES {
+    // The queue's, if the build found them. Only a program that runs batches needs them at run time.
+    let optional =
+        fs::read_to_string(folder.join("libgyre.optional-libraries")).unwrap_or_default();
+    for library in optional.lines().chain(DEPENDENCIES) {
         println!("cargo::rustc-link-lib=dylib={library}");
     }
     archive

@@ -66,7 +66,7 @@ TEST_P(CApi, SettingsGivenInFullMakeTheStoredKey) {
   const gyre_prove_options options{.struct_size = sizeof options,
                                    .circle = statement->circle,
                                    .swirl_params_json = statement->swirl_params_json,
-                                   .reveal = true};
+                                   .reveal = 1};
   OwnedKey key;
   ok(gyre_make_key(stored_case.prover, stored_case.traces, &options, key.out()));
   const Key expected = Key::load(stored(protocol() + ".key"));
@@ -191,7 +191,7 @@ TEST(CApiSwirl, CachedColumnsStandForTheTracesAndAreRequired) {
   stored_case.options = {.struct_size = sizeof(gyre_prove_options),
                          .swirl_preset = GYRE_PRESET_TEST,
                          .swirl_log_stacked_height = 7,
-                         .reveal = true};
+                         .reveal = 1};
   Owned<gyre_cached, gyre_cached_free> cached;
   ok(gyre_commit_cached(stored_case.prover, stored_case.traces, "list", &stored_case.options,
                         cached.out()));

@@ -30,6 +30,7 @@ std::vector<QM31> Channel::draw_qm31s(size_t count) {
 }
 
 Digest Channel::grinding_seed(uint32_t /*n_bits*/) const { return digest_; }
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the real one is not.
 bool Channel::accepts_nonce(uint32_t n_bits, uint64_t /*nonce*/) const { return n_bits == 0; }
 
 }  // namespace gyre::circle

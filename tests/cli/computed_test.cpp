@@ -200,33 +200,37 @@ TEST_F(Computed, TheSha256ExampleAgreesWithSha256sumAtEveryKindOfLength) {
 
 using Node = std::array<uint64_t, 8>;
 
-// As examples/merkle/README.md describes it.
-Node parent_of(const Node& left, const Node& right) {
-  constexpr uint64_t kP = 0x7fffffff;
+constexpr uint64_t kP = 0x7fffffff;
+using State = std::array<uint64_t, 16>;
+
+State mixed(const State& old, bool is_external) {
   constexpr uint64_t kQuarter[4][4] = {{2, 3, 1, 1}, {1, 2, 3, 1}, {1, 1, 2, 3}, {3, 1, 1, 2}};
   constexpr int kLogDiagonal[] = {0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15, 16};
-  std::array<uint64_t, 16> x{};
-  std::ranges::copy(right, std::ranges::copy(left, x.begin()).out);
-  const auto mix = [&](bool is_external) {
-    const std::array<uint64_t, 16> old = std::exchange(x, {});
-    for (size_t i = 0; i < 16; ++i) {
-      const uint64_t diagonal = i == 0 ? kP - 2 : 1 << kLogDiagonal[i];
-      for (size_t j = 0; j < 16; ++j) {
-        const uint64_t entry = is_external ? kQuarter[i % 4][j % 4] * (i / 4 == j / 4 ? 2 : 1)
-                                           : 1 + (i == j ? diagonal : 0);
-        x[i] = (x[i] + entry * old[j]) % kP;
-      }
+  State x{};
+  for (size_t i = 0; i < 16; ++i) {
+    const uint64_t diagonal = i == 0 ? kP - 2 : 1 << kLogDiagonal[i];
+    for (size_t j = 0; j < 16; ++j) {
+      const uint64_t entry = is_external ? kQuarter[i % 4][j % 4] * (i / 4 == j / 4 ? 2 : 1)
+                                         : 1 + (i == j ? diagonal : 0);
+      x[i] = (x[i] + entry * old[j]) % kP;
     }
-  };
+  }
+  return x;
+}
+
+// As examples/merkle/README.md describes it.
+Node parent_of(const Node& left, const Node& right) {
+  State x{};
+  std::ranges::copy(right, std::ranges::copy(left, x.begin()).out);
   std::mt19937 constants;  // NOLINT(bugprone-random-generator-seed): the example's.
-  mix(true);
+  x = mixed(x, true);
   for (int round = 0; round < 22; ++round) {
     const bool is_full = round < 4 || round >= 18;
     for (uint64_t& word : std::span(x).first(is_full ? 16 : 1)) {
       const uint64_t base = word = (word + constants()) % kP;
       for (int i = 1; i < 5; ++i) word = word * base % kP;
     }
-    mix(is_full);
+    x = mixed(x, is_full);
   }
   Node parent{};
   for (size_t i = 0; i < 8; ++i) parent[i] = (x[i] + left[i]) % kP;

@@ -10,6 +10,7 @@ all_steps=(exports tarball deb find-package pkg-config cmake-git cargo-git wheel
 root=$PWD
 nvcc=$(remembered GYRE_NVCC)
 architectures=$(remembered GYRE_CUDA_ARCHITECTURES)
+launcher=$(remembered CMAKE_CXX_COMPILER_LAUNCHER)
 export CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
 
 # Leaves the tarball in $prefix, under another name than it was packed with.
@@ -131,12 +132,13 @@ EOF
   if grep "Compiling gyre-sys" latest.log; then die "a second build compiled Gyre again"; fi
 }
 
-# with_pip ARGUMENT... runs the pip of a new environment, in which it may compile Gyre.
+# with_pip ARGUMENT... runs the pip of a new environment. It compiles Gyre with the paths and flags
+# of build/, and so finds that build's objects in ccache.
 with_pip() {
   [[ -e venv ]] || python3 -m venv venv
-  NVCC=$nvcc CUDA_ARCHITECTURES=$architectures SKBUILD_BUILD_DIR=build-wheel \
-    SKBUILD_CMAKE_DEFINE=GYRE_PRECOMPILE_HEADERS=OFF \
-    CMAKE_CXX_COMPILER_LAUNCHER=$root/tests/install/shared_ccache.sh venv/bin/pip "$@"
+  NVCC=$nvcc CUDA_ARCHITECTURES=$architectures TMPDIR=$PWD CCACHE_BASEDIR=$PWD \
+    CMAKE_CXX_COMPILER_LAUNCHER=$launcher SKBUILD_BUILD_DIR=build \
+    venv/bin/pip "$@" --config-settings=cmake.define.GYRE_WARNINGS_AS_ERRORS=ON
 }
 
 run_package() {

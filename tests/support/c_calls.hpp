@@ -68,7 +68,7 @@ struct StoredCase {
   OwnedTraces traces;
   OwnedProver prover;
   OwnedKey key;
-  gyre_prove_options options{.struct_size = sizeof options, .reveal = true};
+  gyre_prove_options options{.struct_size = sizeof options, .reveal = 1};
 
   StoredCase(const char* choice, const std::string& protocol) {
     const gyre_air_options air_options{

@@ -52,7 +52,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache pkg-config python3 libfmt-dev nlohmann-json3-dev \
     libcli11-dev libhwy-dev libgtest-dev libgmock-dev libboost-context-dev librapidcheck-dev \
-    libxxhash-dev libzip-dev libasio-dev
+    libxxhash-dev libzip-dev libasio-dev libnats-dev prometheus-cpp-dev libcivetweb-dev
 }
 
 is_installed() { [[ -e $1/.installed ]]; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs the two kinds of MPI under which the tests run local processes.
+# Installs what the tests run local processes with: two kinds of MPI, and the queue's server.
 set -euo pipefail
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_packages openmpi-bin mpich
+install_packages openmpi-bin mpich nats-server

@@ -9,7 +9,7 @@ use stwo::core::fields::FieldExpOps;
 use stwo::core::fields::m31::{M31, P};
 
 use crate::settings::Hash;
-use crate::statement::Statement;
+use crate::statement::{FixedEntry, Statement};
 
 pub fn require_allowed_heights(statement: &Statement) -> Result<()> {
     for (table, log_rows) in statement.air.tables.iter().zip(&statement.log_rows) {
@@ -92,7 +92,9 @@ impl Neg for Literal {
 /// fixed columns' root. `docs/reference/limits.md` states these bounds.
 pub fn require_affordable_without_key(statement: &Statement) -> Result<()> {
     let log_bound = |table: &Table| table.rows.or(table.max_rows).map_or(20, u32::ilog2);
-    for entry in &statement.fixed_tree {
+    // A hidden proof's column of zeros has two rows, whatever the tables have.
+    let is_exempt = |entry: &&FixedEntry| statement.is_hiding && entry.content.is_none();
+    for entry in statement.fixed_tree.iter().filter(|entry| !is_exempt(entry)) {
         let layout = &statement.tables[entry.table];
         let log_bound = log_bound(layout.table);
         let log_extension = entry.log_size + statement.config.fri_config.log_blowup_factor;

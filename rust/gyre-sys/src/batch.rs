@@ -14,6 +14,14 @@ use crate::{Device, DeviceOptions, Error, ErrorKind, Result, c_text, catch_panic
 pub struct JobLine<'a> {
     pub text: &'a str,
     pub folder: &'a Path,
+    answer: Answer,
+}
+
+impl JobLine<'_> {
+    /// Refuses a file that a fleet's worker may not touch. Call it before opening one in `read`.
+    pub fn admit(&self, path: &Path) -> Result<()> {
+        self.answer.give(ffi::gyre_answer_admit, path)
+    }
 }
 
 pub struct JobFiles {
@@ -33,56 +41,114 @@ pub struct JobOutcome {
 }
 
 pub trait JobKind: Sync {
+    /// A queue's workers take the jobs of the program of this name.
+    const PROGRAM: &CStr;
     /// Files that the program's flags name for all jobs.
     fn common_inputs(&self) -> Vec<PathBuf>;
     fn read(&self, line: JobLine) -> Result<JobFiles>;
+    /// A line that means the same to a worker that was not given this program's flags.
+    fn with_defaults(&self, line: JobLine) -> Result<String>;
     /// Called once in a worker's process, which should use at most `n_threads` cores.
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device>;
     /// Called on several threads at once.
     fn prove(&self, line: JobLine, begin_stage: &dyn Fn(&str)) -> Result<JobOutcome>;
 }
 
-pub struct Batch<'a> {
-    /// A file, or `-` for standard input.
-    pub jobs: &'a Path,
-    pub report: Option<&'a Path>,
+/// The processes that prove on this host.
+pub struct Processes {
     pub device: DeviceOptions,
     pub workers: Option<u32>,
     pub timeout_seconds: Option<u32>,
     /// The arguments that make this program call [`serve`], its name first. The number of the socket
     /// follows them.
     pub worker_command: Vec<OsString>,
-    /// Takes a line of JSON for each job, in the jobs' order. Returning false ends the batch.
-    pub on_result: fn(&str) -> bool,
     pub log: fn(&str),
 }
 
-impl Batch<'_> {
+pub struct Batch<'a> {
+    /// A file, or `-` for standard input.
+    pub jobs: &'a Path,
+    pub report: Option<&'a Path>,
+    /// The URL of a NATS server, whose workers then prove the jobs.
+    pub queue: Option<&'a str>,
+    /// Takes the jobs off that queue instead.
+    pub cancels: bool,
+    /// Takes a line of JSON for each job, in the jobs' order. Returning false ends the batch.
+    pub on_result: fn(&str) -> bool,
+}
+
+struct Callbacks {
+    on_result: fn(&str) -> bool,
+    log: fn(&str),
+}
+
+impl Processes {
     /// It succeeds if every job has its proof, and otherwise has the kind of the gravest failure.
-    pub fn run(&self, kind: &impl JobKind) -> Result<()> {
-        let (jobs, report) = (c_path(self.jobs)?, self.report.map(c_path).transpose()?);
+    pub fn run_batch(&self, kind: &impl JobKind, batch: &Batch) -> Result<()> {
+        let (jobs, report) = (c_path(batch.jobs)?, batch.report.map(c_path).transpose()?);
+        self.call(kind, batch.queue, batch.on_result, |kind, mut options| {
+            (options.jobs, options.report) = (jobs.as_ptr(), or_null(report.as_deref()));
+            options.cancels = batch.cancels;
+            // SAFETY: all that the arguments point to outlives the call.
+            unsafe { ffi::gyre_run_batch(kind, &raw const options) }
+        })
+    }
+
+    /// Proves a queue's jobs until SIGTERM. The lines of its log are JSON.
+    pub fn run_worker(
+        &self,
+        kind: &impl JobKind,
+        queue: &str,
+        roots: &[PathBuf],
+        metrics: Option<&str>,
+    ) -> Result<()> {
+        let (roots, metrics) = (Texts::of(roots)?, metrics.map(c_text).transpose()?);
+        let (roots, metrics) = (&roots.pointers, or_null(metrics.as_deref()));
+        // SAFETY: as above.
+        self.call(
+            kind,
+            Some(queue),
+            |_| true,
+            |kind, options| unsafe {
+                ffi::gyre_run_worker(kind, &raw const options, roots.as_ptr(), roots.len(), metrics)
+            },
+        )
+    }
+
+    fn call(
+        &self,
+        kind: &impl JobKind,
+        queue: Option<&str>,
+        take_result: fn(&str) -> bool,
+        call: impl FnOnce(&ffi::gyre_job_kind, ffi::gyre_batch_options) -> ffi::gyre_status,
+    ) -> Result<()> {
         let (choice, device) = (c_text(&self.device.choice)?, self.device.as_ffi()?);
         let (words, inputs) = (Texts::of(&self.worker_command)?, Texts::of(&kind.common_inputs())?);
+        let queue = queue.map(c_text).transpose()?;
+        let callbacks = Callbacks { on_result: take_result, log: self.log };
         let options = ffi::gyre_batch_options {
             struct_size: size_of::<ffi::gyre_batch_options>(),
-            jobs: jobs.as_ptr(),
-            report: report.as_deref().map_or(ptr::null(), CStr::as_ptr),
             choice: choice.as_ptr(),
             device: &raw const device,
             n_workers: self.workers.unwrap_or(0),
             timeout_seconds: self.timeout_seconds.unwrap_or(0),
             worker_command: words.pointers.as_ptr(),
             n_worker_words: words.pointers.len(),
-            context: ptr::from_ref(self).cast_mut().cast(),
+            context: ptr::from_ref(&callbacks).cast_mut().cast(),
             on_result: Some(on_result),
             log: Some(log),
+            queue: or_null(queue.as_deref()),
+            ..Default::default()
         };
-        // SAFETY: all that the arguments point to outlives the call.
-        check(unsafe { ffi::gyre_run_batch(&ffi_kind(kind, &inputs.pointers), &raw const options) })
+        check(call(&ffi_kind(kind, &inputs.pointers), options))
     }
 }
 
-/// A worker's side. It returns when the batch is done with it.
+fn or_null(text: Option<&CStr>) -> *const c_char {
+    text.map_or(ptr::null(), CStr::as_ptr)
+}
+
+/// A worker process's side. It returns when the batch is done with it.
 pub fn serve(kind: &impl JobKind, socket: i32) -> Result<()> {
     // SAFETY: the kind outlives the call.
     check(unsafe { ffi::gyre_serve_batch(&ffi_kind(kind, &[]), socket) })
@@ -114,6 +180,8 @@ fn ffi_kind<K: JobKind>(kind: &K, common_inputs: &[*const c_char]) -> ffi::gyre_
         prove: Some(prove::<K>),
         common_inputs: common_inputs.as_ptr(),
         n_common_inputs: common_inputs.len(),
+        program: K::PROGRAM.as_ptr(),
+        add_defaults: Some(add_defaults::<K>),
     }
 }
 
@@ -141,13 +209,17 @@ impl Answer {
 
 /// # Safety
 /// Both end with a zero byte, and outlive the result.
-unsafe fn job_line<'a>(text: *const c_char, folder: *const c_char) -> Result<JobLine<'a>> {
+unsafe fn job_line<'a>(
+    text: *const c_char,
+    folder: *const c_char,
+    answer: Answer,
+) -> Result<JobLine<'a>> {
     let (text, folder) = unsafe { (CStr::from_ptr(text), CStr::from_ptr(folder)) };
     let text = text.to_str().map_err(|_| Error::invalid_input("the job is not UTF-8 text"))?;
-    Ok(JobLine { text, folder: Path::new(OsStr::from_bytes(folder.to_bytes())) })
+    Ok(JobLine { text, folder: Path::new(OsStr::from_bytes(folder.to_bytes())), answer })
 }
 
-// SAFETY: in the callbacks below, each context is that of `ffi_kind` or `Batch::run`, and the
+// SAFETY: in the callbacks below, each context is that of `ffi_kind` or `Processes::call`, and the
 // library's pointers last as long as the call.
 
 unsafe extern "C" fn read<K: JobKind>(
@@ -158,10 +230,22 @@ unsafe extern "C" fn read<K: JobKind>(
 ) {
     Answer(answer).after(|answer| {
         let JobFiles { inputs, outputs, settings } =
-            unsafe { (*kind.cast::<K>()).read(job_line(text, folder)?) }?;
+            unsafe { (*kind.cast::<K>()).read(job_line(text, folder, answer)?) }?;
         inputs.iter().try_for_each(|path| answer.give(ffi::gyre_answer_add_input, path))?;
         outputs.iter().try_for_each(|path| answer.give(ffi::gyre_answer_add_output, path))?;
         answer.give(ffi::gyre_answer_set_text, settings)
+    });
+}
+
+unsafe extern "C" fn add_defaults<K: JobKind>(
+    kind: *mut c_void,
+    text: *const c_char,
+    folder: *const c_char,
+    answer: *mut ffi::gyre_answer,
+) {
+    Answer(answer).after(|answer| {
+        let line = unsafe { (*kind.cast::<K>()).with_defaults(job_line(text, folder, answer)?) }?;
+        answer.give(ffi::gyre_answer_set_text, line)
     });
 }
 
@@ -189,7 +273,7 @@ unsafe extern "C" fn prove<K: JobKind>(
     Answer(answer).after(|answer| {
         let begin_stage = |stage: &str| _ = answer.give(ffi::gyre_answer_begin_stage, stage);
         let JobOutcome { contents, result, notes } =
-            unsafe { (*kind.cast::<K>()).prove(job_line(text, folder)?, &begin_stage) }?;
+            unsafe { (*kind.cast::<K>()).prove(job_line(text, folder, answer)?, &begin_stage) }?;
         for bytes in contents {
             let (data, size) = (bytes.as_ptr().cast(), bytes.len());
             check(unsafe { ffi::gyre_answer_add_contents(answer.0, data, size) })?;
@@ -199,12 +283,12 @@ unsafe extern "C" fn prove<K: JobKind>(
     });
 }
 
-unsafe extern "C" fn on_result(batch: *mut c_void, line: *const c_char) -> bool {
-    let (take, line) = unsafe { ((*batch.cast::<Batch>()).on_result, owned_text(line)) };
+unsafe extern "C" fn on_result(callbacks: *mut c_void, line: *const c_char) -> bool {
+    let (take, line) = unsafe { ((*callbacks.cast::<Callbacks>()).on_result, owned_text(line)) };
     catch_unwind(|| take(&line)).unwrap_or(false)
 }
 
-unsafe extern "C" fn log(batch: *mut c_void, message: *const c_char) {
-    let (log, message) = unsafe { ((*batch.cast::<Batch>()).log, owned_text(message)) };
+unsafe extern "C" fn log(callbacks: *mut c_void, message: *const c_char) {
+    let (log, message) = unsafe { ((*callbacks.cast::<Callbacks>()).log, owned_text(message)) };
     _ = catch_unwind(|| log(&message));
 }

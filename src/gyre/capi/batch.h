@@ -13,11 +13,15 @@ typedef struct gyre_answer gyre_answer;
 
 // The call has failed. After GYRE_DEVICE_FAILED or GYRE_INTERNAL, the worker's process is replaced.
 gyre_status gyre_answer_fail(gyre_answer* answer, gyre_status status, const char* message);
+// From `read`, before it opens a file. It fails, and the call with it, for a file that a fleet's
+// worker may not touch.
+gyre_status gyre_answer_admit(gyre_answer* answer, const char* path);
 // From `read`. The first output is the proof.
 gyre_status gyre_answer_add_input(gyre_answer* answer, const char* path);
 gyre_status gyre_answer_add_output(gyre_answer* answer, const char* path);
 // From `read`: whatever decides the outputs besides the contents of the inputs. From `open`: a
-// description of the device. From `prove`: a JSON object, whose members join the job's result.
+// description of the device. From `prove`: a JSON object, whose members join the job's result. From
+// `add_defaults`: the line.
 gyre_status gyre_answer_set_text(gyre_answer* answer, const char* text);
 // From `open` and `prove`: a line for the user.
 gyre_status gyre_answer_add_note(gyre_answer* answer, const char* note);
@@ -40,6 +44,10 @@ typedef struct gyre_job_kind {
   // Files that the program's flags name for all jobs.
   const char* const* common_inputs;
   size_t n_common_inputs;
+  // These two are for a queue. Its workers take the jobs of the program of this name.
+  const char* program;
+  // Gives a line that means the same to a worker that was not given this program's flags.
+  void (*add_defaults)(void* context, const char* line, const char* folder, gyre_answer* answer);
 } gyre_job_kind;
 
 typedef struct gyre_batch_options {
@@ -59,12 +67,21 @@ typedef struct gyre_batch_options {
   bool (*on_result)(void* context, const char* line);
   // A line for the user, from any thread.
   void (*log)(void* context, const char* message);
+  // May be null. With the URL of a NATS server, that server's workers prove the jobs.
+  const char* queue;
+  bool cancels;  // Takes the jobs off that queue instead.
 } gyre_batch_options;
 
 // GYRE_OK means that every job has its proof. Otherwise the status is that of the gravest failure.
 gyre_status gyre_run_batch(const gyre_job_kind* kind, const gyre_batch_options* options);
 
-// A worker's side. It returns when the batch is done with it.
+// `gyre worker`, for `options->queue`. It reads neither `jobs`, `report` nor `on_result`, and its
+// log's lines are JSON. It takes over SIGTERM, after which it ends its jobs and returns. With no
+// roots it has the working directory, and `metrics` may be null.
+gyre_status gyre_run_worker(const gyre_job_kind* kind, const gyre_batch_options* options,
+                            const char* const* roots, size_t n_roots, const char* metrics);
+
+// A worker process's side. It returns when the batch is done with it.
 gyre_status gyre_serve_batch(const gyre_job_kind* kind, int socket);
 
 GYRE_END_C

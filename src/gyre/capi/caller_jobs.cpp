@@ -89,7 +89,9 @@ class CallerRunner final : public jobs::JobRunner {
 
  private:
   Reply prove(const FileJob& job, gyre_answer& answer) const {
+    require_within_roots(job);
     gyre_answer read;
+    read.files.roots = answer.files.roots = job.roots;
     ask(kind_, kind_.read, job.body, read);
     if (read.files.outputs != job.outputs || read.files.inputs != job.inputs) {
       fail_input("a file that names the job's files changed while the job waited");
@@ -107,6 +109,7 @@ class CallerRunner final : public jobs::JobRunner {
     if (checksum_of_inputs(read) != inputs) fail_input("an input changed while it was being read");
 
     gyre_answer_begin_stage(&answer, std::string(stage_name(Stage::kWriting)).c_str());
+    if (answer.error) throw Error(*answer.error);
     std::vector<io::FileToWrite> files;
     // The proof comes last, so that whoever finds it has the other outputs too.
     for (size_t i = job.outputs.size(); i-- > 0;) {
@@ -141,10 +144,20 @@ class CallerJobs final : public jobs::JobKind {
   FileJob read(const jobs::JobFile& file, const jobs::JobLine& line) override {
     gyre_answer answer;
     answer.files.body = body_of(file, line);
+    answer.files.roots = file.roots();
     ask(kind_, kind_.read, answer.files.body, answer);
     if (answer.files.outputs.empty()) fail_input("`read` must name the proof's file");
     return answer.files;
   }
+
+  std::string with_defaults(const jobs::JobFile& file, const jobs::JobLine& line) override {
+    if (kind_.add_defaults == nullptr) refuse_null("the kind's add_defaults");
+    gyre_answer answer;
+    ask(kind_, kind_.add_defaults, body_of(file, line), answer);
+    return answer.reply.text;
+  }
+
+  std::string program() const override { return &need(kind_.program, "the kind's program"); }
 
   bool is_output(const std::filesystem::path& path) const override {
     return Receipt(path).matches_output();

@@ -9,7 +9,7 @@ add_executable(gyre_program
 gyre_compile_options(gyre_program)
 gyre_precompile(gyre_program source)
 target_link_libraries(gyre_program
-  PRIVATE gyre_air_jobs CLI11::CLI11 OpenMP::OpenMP_CXX)
+  PRIVATE gyre_air_jobs gyre_fleet CLI11::CLI11 OpenMP::OpenMP_CXX)
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS "GYRE_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0
   SKIP_PRECOMPILE_HEADERS ON)

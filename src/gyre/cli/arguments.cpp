@@ -21,6 +21,11 @@ void Flags::text(const std::string& name, const std::string& type,
 }
 
 // CLI11 would read 010 as octal, and -1 as 2^32 - 1.
+void Flags::texts(const std::string& name, const std::string& type,
+                  std::vector<std::string>& target, const std::string& help) {
+  app_.add_option(name, target, help)->type_name(type)->allow_extra_args(false)->take_all();
+}
+
 void Flags::number(const std::string& name, std::optional<uint32_t>& target,
                    const std::string& help) {
   const CLI::callback_t read = [&target, name](const CLI::results_t& results) {
@@ -68,14 +73,18 @@ void Flags::add_device(const std::string& help) {
   app_.add_option("--device", action_.arguments->device, help)->type_name("NAME");
 }
 
-void Flags::add_engine() {
+void Flags::add_hardware() {
   Arguments& given = *action_.arguments;
   add_device("auto (default), cpu, gpu, gpu:N or gpu:N,M");
   number("--ranks", given.n_ranks, "Ranks to split the proof over: 1, 2, 4, 8 or 16");
   text("--memory", "SIZE", given.memory, "Each rank's working memory, in bytes or like 6GiB");
   text("--compile", "WHEN", given.compile,
        "When a GPU compiles constraints: background, first or never");
-  jobs::SettingsFlags& flags = given.job.settings;
+}
+
+void Flags::add_engine() {
+  add_hardware();
+  jobs::SettingsFlags& flags = action_.arguments->job.settings;
   app_.add_flag_callback(
       "--reveal", [&flags] { flags.reveal = true; }, "The traces are no secret: do not hide them");
   text("--hash", "NAME", flags.hash, hash_names() + " (the first)");

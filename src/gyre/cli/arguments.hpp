@@ -64,6 +64,8 @@ class Flags {
                 const std::string& help);
   void text(const std::string& name, const std::string& type, std::optional<std::string>& target,
             const std::string& help);
+  void texts(const std::string& name, const std::string& type, std::vector<std::string>& target,
+             const std::string& help);
   void number(const std::string& name, std::optional<uint32_t>& target, const std::string& help);
   void toggle(const std::string& name, bool& target, const std::string& help);
   void exclude(const std::string& name, const std::string& other);
@@ -74,7 +76,8 @@ class Flags {
   void add_output(const std::string& type);
   void add_key(const std::string& help);
   void add_device(const std::string& help);
-  void add_engine();  // The device, its ranks and memory, and the settings.
+  void add_hardware();  // The device, its ranks and its memory.
+  void add_engine();    // Those, and the settings.
   void add_workers();
 
  private:

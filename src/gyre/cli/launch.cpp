@@ -28,12 +28,18 @@ namespace {
 // Guarded by `between_writes`. It is never destroyed, since a signal may come while the program
 // exits.
 const std::string* termination_message = nullptr;
+std::atomic<bool> may_drain = false;
+std::atomic<bool> drains = false;
 
 // A proof may take a while to stop, so it is not asked to stop: the system frees all that it holds.
 // Dying of the signal, unlike exiting with 130, also stops a shell's loop.
 void await_signal(sigset_t signals) {
   int number = 0;
   sigwait(&signals, &number);
+  if (number == SIGTERM && may_drain) {
+    drains = true;
+    sigwait(&signals, &number);
+  }
   const std::unique_lock no_temporary_file = jobs::between_writes();
   if (number == SIGTERM && termination_message != nullptr) {
     if (!termination_message->empty()) log(*termination_message);
@@ -113,6 +119,11 @@ void end_cleanly_on_signals() {
 void fail_on_termination(const std::string& message) {
   const std::unique_lock lock = jobs::between_writes();
   delete std::exchange(termination_message, new std::string(message));
+}
+
+const std::atomic<bool>& drain_on_termination() {
+  may_drain = true;
+  return drains;
 }
 
 bool runs_together(const Command& command) {

@@ -3,6 +3,7 @@
 // How the program meets what starts and ends it: signals, and the commands that the processes of
 // one mpirun or srun carry out together.
 
+#include <atomic>
 #include <functional>
 #include <string>
 
@@ -18,6 +19,9 @@ void end_cleanly_on_signals();
 
 // From now on SIGTERM shows this message, unless it is empty, and exits with code 3.
 void fail_on_termination(const std::string& message);
+
+// From now on the first SIGTERM only sets this flag.
+const std::atomic<bool>& drain_on_termination();
 
 bool runs_together(const Command& command);
 

@@ -63,6 +63,7 @@ void fill_subgroup_twiddles(uint32_t* forward, uint32_t* /*inverse*/, size_t cou
 }
 
 std::string vector_instructions() {
+  // NOLINTNEXTLINE(misc-redundant-expression): they are one macro where there is one target.
   const int64_t usable = HWY_SUPPORTED_TARGETS & HWY_TARGETS;
   const int64_t best = usable & -usable;
   if (best == HWY_SCALAR || best == HWY_EMU128) return "no vector instructions";

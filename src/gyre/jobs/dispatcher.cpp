@@ -47,22 +47,13 @@ Dispatcher::~Dispatcher() {
   for (std::jthread& thread : threads_) thread.request_stop();
 }
 
-Dispatcher::JobId Dispatcher::admit(Job job) {
-  if (n_submitted_ == 0) since_first_job_ = {};
-  open_[n_submitted_].job = std::move(job);
-  return n_submitted_++;
-}
-
 void Dispatcher::submit(Job job) {
   const size_t trace_bytes = job.trace_bytes;
   const std::scoped_lock lock(mutex_);
-  scheduler_.add(admit(std::move(job)), trace_bytes);
+  if (n_submitted_ == 0) since_first_job_ = {};
+  open_[n_submitted_].job = std::move(job);
+  scheduler_.add(n_submitted_++, trace_bytes);
   start_jobs();
-}
-
-void Dispatcher::refuse(OnEnd on_end, const Error& error) {
-  const std::scoped_lock lock(mutex_);
-  end(admit({.on_end = std::move(on_end)}), error);
 }
 
 BatchReport Dispatcher::finish() {

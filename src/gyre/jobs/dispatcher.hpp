@@ -11,7 +11,8 @@
 // placement.hpp turns a choice of devices into workers. The Scheduler decides where each job runs
 // and when it runs again, and the Dispatcher carries that out on threads. `prove_batch` uses no
 // more than this. files/ adds jobs that are lines of JSON and name files, air/ those of `gyre`, and
-// processes/ runs their workers in child processes and on other hosts.
+// processes/ runs their workers in child processes and on other hosts. fleet/ passes them through a
+// queue.
 
 #include <condition_variable>
 #include <deque>
@@ -60,8 +61,6 @@ class Dispatcher {
   ~Dispatcher();
 
   void submit(Job job);
-  // Counts and ends a job that fails before any attempt.
-  void refuse(OnEnd on_end, const Error& error);
   // Waits until every job has ended.
   BatchReport finish();
 
@@ -83,7 +82,6 @@ class Dispatcher {
     std::condition_variable_any has_work;
   };
 
-  JobId admit(Job job);
   void start_jobs();
   void end(JobId id, std::optional<Error> error);
   void note_retirements();

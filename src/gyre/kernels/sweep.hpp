@@ -27,6 +27,7 @@ struct ReadingRow {
   GYRE_DEVICE void store(uint32_t /*number*/, uint64_t /*value*/) const {}
 };
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): templates choose among the rows.
 struct WritingRow : ReadingRow {
   GYRE_DEVICE void store(uint32_t number, uint64_t value) const { put(number, index, value); }
   GYRE_DEVICE void put(uint32_t number, uint64_t position, uint64_t value) const {
@@ -66,6 +67,7 @@ struct StagedRow : ReadingRow {
                                       : ReadingRow::cell(number, offset, ordinal);
   }
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 // A thread for each row.
 template <class Code>

@@ -73,8 +73,9 @@ HostItems download(const Array& array, const Grid& grid) {
   return array.gpu->use([&](const Device& device) -> HostItems {
     const std::shared_ptr<uint32_t[]> pinned = allocate_pinned(device, (n_bytes + 3) / 4);
     gpu::Driver& driver = runtime::as_gpu(state_of(device).ops())->driver();
-    driver.copy(pinned.get(), static_cast<const char*>(array.values.data()) + lowest * item_bytes,
-                n_bytes, gpu::Driver::Stream::kCompute);
+    const void* first = array.values.data();  // NOLINT(modernize-type-traits): nanobind's own.
+    driver.copy(pinned.get(), static_cast<const char*>(first) + lowest * item_bytes, n_bytes,
+                gpu::Driver::Stream::kCompute);
     driver.synchronize(gpu::Driver::Stream::kCompute);
     return {reinterpret_cast<const char*>(pinned.get()) - lowest * item_bytes, pinned};
   });

@@ -19,6 +19,7 @@ void declare_plan(Flags& flags);
 void declare_inspect(Flags& flags);
 void declare_export(Flags& flags);
 void declare_batch(Flags& flags);
+void declare_worker(Flags& flags);
 void declare_devices(Flags& flags);
 void declare_bench(Flags& flags);
 void declare_batch_worker(Flags& flags);
@@ -45,6 +46,8 @@ inline constexpr Command kCommands[] = {
      "run.proof > run.json"},
     {"batch", declare_batch, "Prove many jobs over all devices", "jobs.jsonl > results.jsonl",
      kTogether},
+    {"worker", declare_worker, "Prove jobs from a queue, until SIGTERM",
+     "--queue nats://queue:4222 --root /data"},
     {"devices", declare_devices, "Show the devices and the links between them", "--measure"},
     {"bench", declare_bench, "Time a built-in workload", "fibonacci --log-rows 20", kTogether},
     {"batch-worker", declare_batch_worker},

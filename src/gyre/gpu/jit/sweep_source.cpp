@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "gyre/gpu/jit/pieces.hpp"
-#include "gyre/kernels/sweep_frame.hpp"
+#include "gyre/kernels/sweep.hpp"
 
 namespace gyre::gpu {
 namespace {

@@ -14,10 +14,15 @@ Air load_air(const AirJob& job) {
   return Air::load(job.air, options);
 }
 
-ProveOptions prove_options(const AirJob& job, const Air& air) {
+SettingsFlags settings_of(const AirJob& job, Protocol protocol) {
   SettingsFlags flags = job.settings;
-  proof_system_of(air.protocol()).inherit(flags, job.default_settings);
+  proof_system_of(protocol).inherit(flags, job.default_settings);
   flags.inherit(job.default_settings, &SettingsFlags::reveal);
+  return flags;
+}
+
+ProveOptions prove_options(const AirJob& job, const Air& air) {
+  const SettingsFlags flags = settings_of(job, air.protocol());
   return prove_options(flags, job.key ? std::optional(Key::load(*job.key)) : std::nullopt, air);
 }
 

@@ -5,6 +5,7 @@
 #include "gyre/air/definition.hpp"
 #include "gyre/jobs/files/job_kind.hpp"
 #include "gyre/jobs/files/outputs.hpp"
+#include "gyre/jobs/files/results.hpp"
 #include "gyre/protocol/settings_flags.hpp"
 
 namespace gyre::jobs {
@@ -29,6 +30,11 @@ SettingsFlags read_settings(const io::Json& given, std::string_view origin,
 // `defaults` has the key, the protocol and the settings of a job that gives none.
 AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defaults);
 
+// A line that needs neither flags nor a folder, for an AIR of this protocol.
+Json line_of(const AirJob& job, Protocol protocol);
+
+// Its own, and the defaults that an AIR of this protocol takes.
+SettingsFlags settings_of(const AirJob& job, Protocol protocol);
 Air load_air(const AirJob& job);
 // The job's settings and its key. Settings that contradict the key are refused.
 ProveOptions prove_options(const AirJob& job, const Air& air);

@@ -99,4 +99,33 @@ AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defa
   return job;
 }
 
+Json line_of(const AirJob& job, Protocol protocol) {
+  const auto put = [](Json& object, const char* key, const auto& value) {
+    if (value) object[key] = *value;
+  };
+  const auto put_path = [](Json& object, const char* key, const std::optional<std::string>& path) {
+    if (path) object[key] = fs::absolute(*path).string();
+  };
+  Json line;
+  put_path(line, "air", job.air);
+  put_path(line, "traces", job.traces);
+  put_path(line, "out", job.output);
+  put_path(line, "key", job.key);
+  put(line, "protocol", job.protocol);
+  const SettingsFlags flags = settings_of(job, protocol);
+  Json& settings = line["settings"] = Json::object();
+  put(settings, "hash", flags.hash);
+  put(settings, "pow_bits", flags.pow_bits);
+  put(settings, "queries", flags.n_queries);
+  put(settings, "log_blowup", flags.log_blowup);
+  put(settings, "fold_step", flags.fold_step);
+  put(settings, "log_last_layer", flags.log_last_layer);
+  put(settings, "log_lifting", flags.log_lifting);
+  put(settings, "preset", flags.preset);
+  put(settings, "log_stack", flags.log_stack);
+  put_path(settings, "params", flags.params);
+  put(settings, "reveal", flags.reveal);
+  return line;
+}
+
 }  // namespace gyre::jobs

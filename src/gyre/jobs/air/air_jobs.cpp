@@ -4,6 +4,7 @@
 
 #include "gyre/air/file_frame.hpp"
 #include "gyre/air/parse/air_file.hpp"
+#include "gyre/base/fail.hpp"
 #include "gyre/jobs/air/air_runner.hpp"
 
 namespace gyre::jobs {
@@ -25,12 +26,28 @@ class AirJobs final : public JobKind {
 
   FileJob read(const JobFile& file, const JobLine& line) override {
     const AirJob job = read_air_job(file, line, defaults_);
+    for (const std::string& path : {job.air, job.traces}) require_within(file.roots(), path);
     const KnownAir air = learn(job.air);
     FileJob files = files_of(job, air.fixed_files);
     files.body = encode_body(job);
     files.knows_all_inputs = !air.is_unreadable;
     return files;
   }
+
+  std::string with_defaults(const JobFile& file, const JobLine& line) override {
+    const AirJob job = read_air_job(file, line, defaults_);
+    Json whole =
+        line_of(job, job.protocol ? protocol_named(*job.protocol) : learn(job.air).protocol);
+    if (const Json label = label_of(file.parse(line), 0); label.contains("id"))
+      whole["id"] = label["id"];
+    try {
+      return whole.dump();
+    } catch (const Json::type_error&) {
+      fail_input("a job for a queue needs paths that are UTF-8");
+    }
+  }
+
+  std::string program() const override { return "gyre"; }
 
   bool is_output(const fs::path& path) const override {
     return air::kind_of_file(path) == air::FileKind::kProof;
@@ -48,6 +65,7 @@ class AirJobs final : public JobKind {
     fs::file_time_type written;
     uintmax_t size_bytes = 0;
     std::vector<fs::path> fixed_files;
+    Protocol protocol = kDefaultProtocol;
     bool is_unreadable = false;  // Its job then fails in its turn.
   };
 
@@ -63,7 +81,9 @@ class AirJobs final : public JobKind {
       return known->second;
     }
     try {
-      now.fixed_files = fixed_files_of(air::load_air(path));
+      const air::Definition air = air::load_air(path);
+      now.fixed_files = fixed_files_of(air);
+      now.protocol = air.protocol;
     } catch (const Error&) {
       now.is_unreadable = true;
     }

@@ -144,7 +144,8 @@ class AirRunner final : public JobRunner {
   Reply run(const FileJob& files, const OnStage& on_stage) override {
     const AirJob job = decode(files.body);
     const ProveOptions watched{.on_stage = on_stage};
-    Inputs inputs = worker_.in_stage(Stage::kReading, watched, [&] { return read_inputs(job); });
+    Inputs inputs =
+        worker_.in_stage(Stage::kReading, watched, [&] { return read_inputs(job, files.roots); });
     if (const std::optional<Proof> finished = finished_proof(job.output, inputs)) {
       Json json{{"bytes", finished->bytes().size()}};
       add_statement(json, finished->statement());
@@ -169,8 +170,14 @@ class AirRunner final : public JobRunner {
  private:
   static constexpr size_t kKeptAirs = 16;
 
-  Inputs read_inputs(const AirJob& job) {
+  Inputs read_inputs(const AirJob& job, const Roots& roots) {
     Air air = load_air(job);
+    if (!roots.empty()) {
+      // The AIR and the folder may have changed since the job was admitted.
+      FileJob now = files_of(job, fixed_files_of(state_of(air).definition));
+      now.roots = roots;
+      require_within_roots(now);
+    }
     ProveOptions options = prove_options(job, air);
     protocol::require_secrets_kept(state_of(air), options);
     claim_output(job, air);

@@ -26,7 +26,10 @@ constexpr size_t kMostJobFileBytes = size_t{64} << 20;
 
 }  // namespace
 
-std::string JobFile::origin() const { return is_stream() ? "standard input" : io::display(path); }
+std::string JobFile::origin() const {
+  if (queued) return "the job";
+  return is_stream() ? "standard input" : io::display(path);
+}
 
 io::Json JobFile::parse(const JobLine& line) const {
   const std::string name = origin();
@@ -48,7 +51,9 @@ io::Json JobFile::parse(const JobLine& line) const {
   return job;
 }
 
-std::filesystem::path JobFile::folder() const { return fs::path(path).parent_path(); }
+std::filesystem::path JobFile::folder() const {
+  return queued ? queued->folder : fs::path(path).parent_path();
+}
 
 void JobFile::require_sound_id(const io::Json& job) const {
   const io::Json* id = job.find("id");

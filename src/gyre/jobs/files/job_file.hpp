@@ -9,6 +9,7 @@
 #include <string>
 
 #include "gyre/io/json.hpp"
+#include "gyre/jobs/files/roots.hpp"
 
 namespace gyre::jobs {
 
@@ -21,11 +22,19 @@ struct JobLine {
 struct JobFile {
   std::string path;
 
+  // For a job from a queue, which is a stream of one.
+  struct Queued {
+    std::filesystem::path folder;
+    Roots roots;
+  };
+  std::optional<Queued> queued;
+
   bool is_stream() const { return path == "-"; }
   // What messages call the file.
   std::string origin() const;
   // What its jobs' paths are relative to.
   std::filesystem::path folder() const;
+  Roots roots() const { return queued ? queued->roots : Roots(); }
 
   // Refuses a line that is not a JSON object.
   io::Json parse(const JobLine& line) const;

@@ -2,6 +2,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/jobs/dispatcher.hpp"
+#include "gyre/jobs/files/receipt.hpp"
 
 namespace gyre::jobs {
 namespace {
@@ -13,6 +14,13 @@ Reply reply_of(const Error& error, bool is_timeout) {
 }
 
 }  // namespace
+
+void require_within_roots(const FileJob& job) {
+  for (const auto* paths : {&job.trace_folders, &job.inputs, &job.outputs}) {
+    for (const std::string& path : *paths) require_within(job.roots, path);
+  }
+  for (const std::string& output : job.outputs) require_within(job.roots, Receipt(output).path());
+}
 
 Reply Reply::of_current_error() {
   try {

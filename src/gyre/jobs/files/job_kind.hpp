@@ -24,7 +24,11 @@ struct FileJob {
   std::vector<std::string> trace_folders;  // Any file there with a trace's name is an input too.
   bool knows_all_inputs = true;
   size_t trace_bytes = 0;  // A lower bound on the memory that its proof takes.
+  Roots roots;
 };
+
+// Refuses a job that has a file or a receipt outside its roots.
+void require_within_roots(const FileJob& job);
 
 // An Error as plain data.
 struct Failure {
@@ -66,8 +70,13 @@ class JobKind : public Polymorphic {
  public:
   // Files that the call names for all its jobs.
   virtual std::vector<std::string> common_inputs() const = 0;
-  // `line` has passed `file.parse`. One thread calls this, and may do so twice for a line.
+  // `line` has passed `file.parse`. One thread calls this, and may do so twice for a line. It opens
+  // nothing outside the file's roots.
   virtual FileJob read(const JobFile& file, const JobLine& line) = 0;
+  // A line that means the same to a worker that was not given this call's flags.
+  virtual std::string with_defaults(const JobFile& file, const JobLine& line) = 0;
+  // Which workers of a fleet take its jobs.
+  virtual std::string program() const = 0;
   // Whether the file is such as a job writes, and so is not what some other job is to read.
   virtual bool is_output(const std::filesystem::path& path) const = 0;
   // What messages call such a file.
@@ -77,11 +86,16 @@ class JobKind : public Polymorphic {
   virtual std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) = 0;
 };
 
+// Says whether a job may go on, as each stage begins. A job writes nothing without its answer, but
+// does not wait for the others.
+using Gate = std::function<bool(std::string_view stage)>;
+
 // Runs FileJobs, here or elsewhere. It takes as many calls at once as it has slots.
 class FileWorker : public Polymorphic {
  public:
-  // Without a job it checks its health. It may throw a failure in place of returning it.
-  virtual Reply run(const std::optional<FileJob>& job) = 0;
+  // Without a job it checks its health. It may throw a failure in place of returning it. The gate
+  // may be empty, and must be for a worker on another host.
+  virtual Reply run(const std::optional<FileJob>& job, const Gate& gate) = 0;
 };
 
 }  // namespace gyre::jobs

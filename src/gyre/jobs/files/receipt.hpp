@@ -18,6 +18,8 @@ class Receipt {
  public:
   explicit Receipt(const std::filesystem::path& output);
 
+  const std::filesystem::path& path() const { return path_; }
+
   // Whether the output is as a batch left it, from whatever inputs.
   bool matches_output() const;
   // What `write` was given to remember, if the output is that of these inputs.

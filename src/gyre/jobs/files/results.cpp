@@ -91,15 +91,13 @@ Json label_of(const io::Json& job, uint32_t line) {
   return label;
 }
 
-Json result_json(Json label, const Ending& ending, bool is_skipped, const std::string& proof) {
-  Json result = std::move(label);
-  result["attempts"] = ending.n_attempts;
+Json result_json(const Ending& ending, bool is_skipped, const std::string& proof) {
+  Json result{{"ok", !ending.error}, {"attempts", ending.n_attempts}};
   for (const Error& fault : ending.faults) add_error(result["faults"].emplace_back(), fault);
   if (ending.error) {
     add_error(result, *ending.error);
     return result;
   }
-  result["ok"] = true;
   result["skipped"] = is_skipped;
   Json proved = Json::parse(proof);
   proved.erase("out");  // The job's own spelling stays.

@@ -31,8 +31,8 @@ Json forecast_json(const Device& device, const Forecast& predicted);
 
 // What tells a job from the others, even if it is a wrong one: `out`, `id` and `line`.
 Json label_of(const io::Json& job, uint32_t line);
-// A job's result. `proof` is the worker's JSON, which a job that failed does not have.
-Json result_json(Json label, const Ending& ending, bool is_skipped, const std::string& proof);
+// The rest of its result. `proof` is the worker's JSON, which a job that failed does not have.
+Json result_json(const Ending& ending, bool is_skipped, const std::string& proof);
 
 // The contents of the file of --report, and whether a file holds such contents.
 Json report_json(const BatchReport& report, size_t n_skipped);

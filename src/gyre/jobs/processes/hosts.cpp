@@ -75,7 +75,7 @@ class Endpoint {
     FileWorker& worker = *own_.workers.at(request.at("worker"));
     Reply reply;
     try {
-      reply = worker.run(request.at("job").get<std::optional<FileJob>>());
+      reply = worker.run(request.at("job").get<std::optional<FileJob>>(), {});
     } catch (...) {
       reply = Reply::of_current_error();
     }
@@ -96,7 +96,7 @@ class RemoteWorker final : public FileWorker {
       : endpoint_(endpoint), process_(process), index_(index), name_(std::move(name)) {}
 
   // The reply names the device without its host.
-  Reply run(const std::optional<FileJob>& job) override {
+  Reply run(const std::optional<FileJob>& job, const Gate& /*gate*/) override {
     Reply reply = endpoint_.call(process_, index_, job);
     if (reply.failure) {
       reply.failure->device = name_;

@@ -37,7 +37,7 @@ namespace gyre::jobs {
 
 GYRE_MESSAGE(WorkerTraits, device, speed, free_bytes, n_slots, is_cpu, host_bytes)
 GYRE_MESSAGE(WorkerSpec, traits, n_lanes, n_threads, most_host_bytes)
-GYRE_MESSAGE(FileJob, body, outputs, inputs, trace_folders, knows_all_inputs, trace_bytes)
+GYRE_MESSAGE(FileJob, body, outputs, inputs, trace_folders, knows_all_inputs, trace_bytes, roots)
 GYRE_MESSAGE(Failure, code, message, stage, device, is_fatal, is_timeout)
 GYRE_MESSAGE(Reply, failure, is_skipped, text, notes)
 

@@ -1,6 +1,7 @@
 // A child has a control socket, and one more socket for each slot. On the first it is sent its
 // spec, and answers once its device is open. On the others it is sent {"job"}, and answers with a
-// {"stage"} as each begins. Every answer ends with a {"reply"}.
+// {"stage"} as each begins. Every answer ends with a {"reply"}. A job that is "gated" may be
+// sent a {"go"} after any stage, and waits for one before it writes.
 
 #include "gyre/jobs/processes/worker_process.hpp"
 
@@ -11,6 +12,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/stage.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/jobs/files/outputs.hpp"
 #include "gyre/jobs/processes/child.hpp"
 #include "gyre/jobs/processes/messages.hpp"
 
@@ -34,12 +36,12 @@ class WorkerProcess final : public FileWorker {
 
   const std::vector<std::string>& notes() const { return started_.notes; }
 
-  Reply run(const std::optional<FileJob>& job) override {
+  Reply run(const std::optional<FileJob>& job, const Gate& gate) override {
     Socket socket = take_socket();
     Reply reply;
     try {
-      socket.send({{"job", job}});
-      reply = await_reply(socket, Stage::kReading);
+      socket.send({{"job", job}, {"gated", gate != nullptr}});
+      reply = await_reply(socket, Stage::kReading, gate);
     } catch (...) {
       // The socket may hold half a message.
       reply.failure = {ErrorCode::kDevice, current_error().what(), {}, spec_.traits.device, true};
@@ -101,7 +103,7 @@ class WorkerProcess final : public FileWorker {
   }
 
   // Follows the stages, so that it can say in which one the child died or ran out of time.
-  Reply await_reply(const Socket& socket, Stage first) {
+  Reply await_reply(const Socket& socket, Stage first, const Gate& gate = {}) {
     const uint32_t seconds = options_.timeout_seconds.value_or(0);
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
     Failure failure{.code = ErrorCode::kDevice, .device = spec_.traits.device, .is_fatal = true};
@@ -112,6 +114,9 @@ class WorkerProcess final : public FileWorker {
       if (message.is_null()) break;
       if (message.contains("reply")) return message.at("reply");
       failure.stage = message.at("stage");
+      if (!gate) continue;
+      const bool may_go = gate(failure.stage);
+      if (!may_go || failure.stage == stage_name(Stage::kWriting)) socket.send({{"go", may_go}});
     }
     const std::string ending = child_ ? child_->kill() : "";
     failure.message =
@@ -136,9 +141,22 @@ class WorkerProcess final : public FileWorker {
 
 void send_reply(const Socket& socket, const Reply& reply) { socket.send({{"reply", reply}}); }
 
+void pass_gate(const Socket& socket, std::string_view stage) {
+  if (stage != stage_name(Stage::kWriting) &&
+      !socket.wait_until(std::chrono::steady_clock::now())) {
+    return;
+  }
+  const Message answer = socket.receive();
+  if (answer.is_null() || answer.at("go") == false) fail(ErrorCode::kCancelled, "it was cancelled");
+}
+
 void serve_slot(const Socket& socket, JobRunner& runner) {
-  const auto on_stage = [&](std::string_view stage) { socket.send({{"stage", stage}}); };
   for (Message request; !(request = socket.receive()).is_null();) {
+    if (request.contains("go")) continue;  // For a job that has ended since.
+    const auto on_stage = [&](std::string_view stage) {
+      socket.send({{"stage", stage}});
+      if (request.at("gated")) pass_gate(socket, stage);
+    };
     try {
       const Message& job = request.at("job");
       if (job.is_null()) runner.check_health();

@@ -4,7 +4,7 @@
 // that a launcher has started on other hosts (hosts.cpp).
 
 #include "gyre/comm/processes.hpp"
-#include "gyre/jobs/files/file_batch.hpp"
+#include "gyre/jobs/files/executor.hpp"
 
 namespace gyre::jobs {
 

@@ -23,6 +23,8 @@ pub enum Command {
     Run(RunOnly),
     /// Prove jobs that each have their own task and arguments, on all GPUs
     Batch(Batch),
+    /// Prove jobs from a queue, until SIGTERM
+    Worker(Worker),
     /// Compile the kernels of every table into the cache
     Compile(Engine),
     /// Prove one run again and again, and print the times as JSON
@@ -91,23 +93,50 @@ pub struct Verify {
 pub struct Batch {
     /// Lines like {"task": PATH, "arguments": [1, 2], "out": PATH}; - reads standard input
     pub jobs: PathBuf,
+    /// Write the totals and loads, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Have the workers of a NATS server prove the jobs, on their own devices
+    #[arg(long, value_name = "URL", conflicts_with_all = ["workers", "timeout", "ranks", "memory"])]
+    pub queue: Option<String>,
+    /// Instead: take the jobs off that queue
+    #[arg(long, requires = "queue")]
+    pub cancel: bool,
+    #[command(flatten, next_help_heading = "For jobs that give none")]
+    pub run: RunSettings,
+    #[command(flatten)]
+    pub proof: ProofSettings,
+    #[command(flatten, next_help_heading = "Devices")]
+    pub processes: ProcessFlags,
+}
+
+#[derive(Args)]
+pub struct Worker {
+    /// The NATS server, like nats://HOST:4222
+    #[arg(long, value_name = "URL")]
+    pub queue: String,
+    /// Where jobs' files may be [default: the working directory]
+    #[arg(long, value_name = "FOLDER")]
+    pub root: Vec<PathBuf>,
+    /// Serve /metrics and /health
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    pub metrics: Option<String>,
+    #[command(flatten, next_help_heading = "Devices")]
+    pub processes: ProcessFlags,
+}
+
+#[derive(Args)]
+pub struct ProcessFlags {
     /// Worker processes [default: one for each GPU]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub workers: Option<u32>,
     /// Seconds that an attempt may take
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
     pub timeout: Option<u32>,
-    /// Write the totals and loads, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    /// A batch starts a worker with its own words, and then this.
+    /// A command starts a worker process with its own words, and then this.
     #[arg(long, hide = true)]
     pub worker_socket: Option<i32>,
-    #[command(flatten, next_help_heading = "For jobs that give none")]
-    pub run: RunSettings,
     #[command(flatten)]
-    pub proof: ProofSettings,
-    #[command(flatten, next_help_heading = "Devices")]
     pub engine: Engine,
 }
 

@@ -1,7 +1,9 @@
-//! The jobs of `batch`. Gyre's jobs library does all else, as it does for `gyre batch`.
+//! The jobs of `batch` and `worker`. Gyre's jobs library does all else, as it does for `gyre batch`.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::ffi::CStr;
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::ValueEnum;
@@ -13,9 +15,9 @@ use gyre_cairo::{
 use gyre_sys::batch::{self, JobFiles, JobKind, JobLine, JobOutcome};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::arguments::Batch;
+use super::arguments::{Batch, ProcessFlags, Worker};
 use super::job::{Job, ProofSettings, RunSettings, SidePaths};
 use super::provers::{self, Provers};
 use super::terminal::print;
@@ -42,14 +44,17 @@ struct Line {
     save_input: Option<PathBuf>,
 }
 
-struct Jobs<'a> {
-    flags: &'a Batch,
+/// The settings are for jobs that give none.
+#[derive(Default)]
+struct Jobs {
+    run: RunSettings,
+    proof: ProofSettings,
     provers: OnceLock<Provers>,
 }
 
 pub fn batch(flags: &Batch) -> Result<()> {
-    let jobs = Jobs { flags, provers: OnceLock::new() };
-    if let Some(socket) = flags.worker_socket {
+    let jobs = Jobs { run: flags.run.clone(), proof: flags.proof.clone(), ..Jobs::default() };
+    if let Some(socket) = flags.processes.worker_socket {
         return batch::serve(&jobs, socket);
     }
     // A wrong call is refused before any worker starts.
@@ -58,23 +63,57 @@ pub fn batch(flags: &Batch) -> Result<()> {
         return Err(about_file(path, "each job reads it, so it must be a regular file"));
     }
     flags.proof.read()?;
+    let batch = batch::Batch {
+        jobs: &flags.jobs,
+        report: flags.report.as_deref(),
+        queue: flags.queue.as_deref(),
+        cancels: flags.cancel,
+        on_result: |line| print(line).is_ok(),
+    };
+    let log = |message: &str| say(&format!("gyre-cairo: {message}"));
+    processes(&flags.processes, log).run_batch(&jobs, &batch)
+}
+
+pub fn work(flags: &Worker) -> Result<()> {
+    let jobs = Jobs::default();
+    if let Some(socket) = flags.processes.worker_socket {
+        return batch::serve(&jobs, socket);
+    }
+    let log = |line: &str| _ = writeln!(io::stderr(), "{line}");
+    let metrics = flags.metrics.as_deref();
+    processes(&flags.processes, log).run_worker(&jobs, &flags.queue, &flags.root, metrics)
+}
+
+fn processes(flags: &ProcessFlags, log: fn(&str)) -> batch::Processes {
     // The number follows the last word. After a `--` it would be taken for an operand.
     let mut words = Vec::from_iter(env::args_os());
     if let Some(end_of_flags) = words.iter().position(|word| word == "--") {
         words.splice(end_of_flags.., ["-".into()]);
     }
     words.push("--worker-socket".into());
-    batch::Batch {
-        jobs: &flags.jobs,
-        report: flags.report.as_deref(),
+    batch::Processes {
         device: flags.engine.options(),
         workers: flags.workers,
         timeout_seconds: flags.timeout,
         worker_command: words,
-        on_result: |line| print(line).is_ok(),
-        log: |message| say(&format!("gyre-cairo: {message}")),
+        log,
     }
-    .run(&jobs)
+}
+
+fn parsed<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| {
+        // The library knows the line's number, and serde would call each the first.
+        Error::invalid_input(error.to_string().replace(" at line 1 column", " at column"))
+    })
+}
+
+fn name_of(value: &impl ValueEnum) -> Option<String> {
+    Some(value.to_possible_value()?.get_name().into())
+}
+
+fn absolute_text(path: &Path) -> Result<String> {
+    let whole = path::absolute(path).map_err(|error| about_file(path, error))?;
+    Ok(whole.to_str().ok_or_else(|| about_file(path, "a queue needs paths that are UTF-8"))?.into())
 }
 
 fn named<T: ValueEnum>(key: &str, name: Option<String>) -> Result<Option<T>> {
@@ -82,15 +121,12 @@ fn named<T: ValueEnum>(key: &str, name: Option<String>) -> Result<Option<T>> {
     name.map(|name| T::from_str(&name, false).map_err(|_| wrong(name))).transpose()
 }
 
-impl Jobs<'_> {
+impl Jobs {
     /// Returns the path of its proof too.
-    fn job_of(&self, JobLine { text, folder }: JobLine) -> Result<(Job, PathBuf)> {
-        let line: Line = serde_json::from_str(text).map_err(|error| {
-            // The library knows the line's number, and serde would call each the first.
-            Error::invalid_input(error.to_string().replace(" at line 1 column", " at column"))
-        })?;
+    fn job_of(&self, given: JobLine) -> Result<(Job, PathBuf)> {
+        let (line, folder): (Line, _) = (parsed(given.text)?, given.folder);
         let beside = |path: Option<PathBuf>| path.map(|path| folder.join(path));
-        let Batch { run, proof, .. } = self.flags;
+        let Self { run, proof, .. } = self;
         let recursive = line.recursive.unwrap_or(proof.recursive);
         // The flags may be for the other jobs of a batch that has both kinds.
         let inherits = recursive == proof.recursive;
@@ -124,22 +160,53 @@ impl Jobs<'_> {
             Value::Number(number) => Arguments::Values(number.to_string()),
             json => Arguments::Json(json.to_string()),
         });
-        Ok((
-            Job::new(&folder.join(line.task), arguments, &run, &proof.read()?, &sides)?,
-            folder.join(line.out),
-        ))
+        // These may be opened to learn the job's other files.
+        let task = folder.join(line.task);
+        proof.params.iter().chain([&task]).try_for_each(|path| given.admit(path))?;
+        if let Some(Arguments::File(path)) = &arguments {
+            given.admit(path)?;
+        }
+        Ok((Job::new(&task, arguments, &run, &proof.read()?, &sides)?, folder.join(line.out)))
     }
 }
 
-impl JobKind for Jobs<'_> {
+impl JobKind for Jobs {
+    const PROGRAM: &CStr = c"gyre-cairo";
+
     fn common_inputs(&self) -> Vec<PathBuf> {
-        self.flags.proof.params.iter().chain(&self.flags.run.bootloader).cloned().collect()
+        self.proof.params.iter().chain(&self.run.bootloader).cloned().collect()
     }
 
     fn read(&self, line: JobLine) -> Result<JobFiles> {
         let (job, out) = self.job_of(line)?;
         let outputs = [out].into_iter().chain(job.sides.iter().map(|(_, path)| path.clone()));
         Ok(JobFiles { outputs: outputs.collect(), settings: job.settings(), inputs: job.inputs })
+    }
+
+    fn with_defaults(&self, given: JobLine) -> Result<String> {
+        let mut line: Map<String, Value> = parsed(given.text)?;
+        line.retain(|_, value| !value.is_null());
+        let Self { run, proof, .. } = self;
+        let inherits =
+            *line.entry("recursive").or_insert(proof.recursive.into()) == proof.recursive;
+        let mut offer = |key: &str, value: Value| _ = line.entry(key).or_insert(value);
+        let hash = run.program_hash_function.map(|hash| format!("{hash:?}").to_lowercase());
+        offer("program_hash_function", hash.into());
+        offer("max_steps", run.max_steps.into());
+        offer("max_cells", run.max_cells.into());
+        if inherits {
+            let bootloader = run.bootloader.as_deref().map(|word| {
+                match Bootloader::of_word(word, Path::new("")) {
+                    Bootloader::File(path) => absolute_text(&path),
+                    _ => Ok(word.display().to_string()),
+                }
+            });
+            offer("bootloader", bootloader.transpose()?.into());
+            offer("params", proof.params.as_deref().map(absolute_text).transpose()?.into());
+            offer("layout", run.layout.as_ref().and_then(name_of).into());
+            offer("format", proof.format.as_ref().and_then(name_of).into());
+        }
+        Ok(Value::from(line).to_string())
     }
 
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device> {

@@ -37,6 +37,13 @@ pub struct RunSettings {
     pub max_cells: usize,
 }
 
+impl Default for RunSettings {
+    fn default() -> Self {
+        let Limits { steps: max_steps, cells: max_cells } = Limits::default();
+        Self { bootloader: None, program_hash_function: None, layout: None, max_steps, max_cells }
+    }
+}
+
 #[derive(Args, Clone, Default)]
 pub struct ProofSettings {
     /// stwo-cairo's prover parameters [default: its own]

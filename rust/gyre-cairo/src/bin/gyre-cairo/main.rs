@@ -59,6 +59,7 @@ fn perform(command: Command) -> Result<()> {
         Command::Verify(arguments) => verify::verify(&arguments),
         Command::Run(arguments) => run_only::run(&arguments),
         Command::Batch(arguments) => batch::batch(&arguments),
+        Command::Worker(arguments) => batch::work(&arguments),
         Command::Compile(device) => compile_kernels(&device.open()?),
         Command::Bench(arguments) => bench::bench(&arguments),
     }

@@ -1,0 +1,27 @@
+#include "gyre/jobs/files/roots.hpp"
+
+#include <algorithm>
+
+#include "gyre/base/fail.hpp"
+#include "gyre/io/file.hpp"
+
+namespace gyre::jobs {
+
+namespace fs = std::filesystem;
+
+void require_within(const Roots& roots, const fs::path& path) {
+  if (roots.empty()) return;
+  const fs::path target = io::resolved(path);
+  const auto holds_it = [&](const fs::path& root) {
+    return std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first ==
+           root.end();
+  };
+  if (std::ranges::none_of(roots, holds_it)) {
+    fail_input("{} is outside the folders that the workers were given (--root)", io::display(path));
+  }
+  if (std::error_code absent; fs::is_other(target, absent)) {
+    fail_input("{} is a pipe or a device, and a worker takes only files", io::display(path));
+  }
+}
+
+}  // namespace gyre::jobs
