@@ -44,7 +44,7 @@ MAY_USE: dict[str, set[str]] = {
     "api": RUNTIME | {"air/builder", "circle", "swirl"},
     "jobs": PROTOCOL | {"comm", "runtime"},
     "capi": PROTOCOL | {"jobs", "witness", "circle", "swirl"},
-    "cli": PROTOCOL | {"comm", "runtime", "jobs"},
+    "cli": PROTOCOL | {"comm", "gpu", "runtime", "jobs"},
     "python": RUNTIME | {"air/builder", "jobs"},
     "web": PROTOCOL | HAL | {"shard", "cpu", "comm"},
 }

@@ -57,6 +57,7 @@ int main() try {
   const Exprs leaf = t.public_array("leaf", kDigest);
   const Exprs node = t.compute_array("node", leaf);
   t.assert_bool(is_right);
+  t.mark_free("is_right");
 
   const Exprs children =
       t.let_array("child", array_of(kWidth, [&](size_t i) {

@@ -1,11 +1,11 @@
 """Many independent proofs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
 from gyre import _core
-from gyre._devices import Workers
+from gyre._devices import Workers, chosen
 from gyre._errors import Error
 from gyre._inputs import Public, Traces, make_job
 from gyre._proofs import Key, Proof, file_of
@@ -33,7 +33,7 @@ def _prepared(job: Job, defaults: Settings) -> _core.Job | Error:
 
 
 def prove_batch(
-    jobs: Iterable[Job],
+    jobs: Sequence[Job],
     *,
     device: Workers | str = "auto",
     progress: bool | None = None,
@@ -43,7 +43,10 @@ def prove_batch(
 
     `settings` are those of a job that does not give its own.
     """
-    workers = (Workers.shared(device) if isinstance(device, str) else device)._open
+    if not isinstance(jobs, Sequence):
+        # A generator that refills one array would have every job prove its last contents.
+        raise TypeError("jobs must be a list, whose arrays do not change during the call")
+    workers = chosen(Workers, device)._open
     prepared = [_prepared(job, settings) for job in jobs]
     ready = [job for job in prepared if not isinstance(job, Error)]
     outcomes = iter(

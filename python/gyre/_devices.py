@@ -13,6 +13,8 @@ Compile = Literal["background", "first", "never"]
 def _options(memory: int | None, ranks: int, compile: Compile) -> _core.DeviceOptions:
     if compile not in _core.Compilation.__members__:
         raise InvalidInput(f"compile must be 'background', 'first' or 'never', not {compile!r}")
+    if not isinstance(memory, int | None):
+        raise TypeError("memory must be a whole number of bytes")
     return _core.DeviceOptions(memory, _core.Compilation[compile], ranks)
 
 
@@ -39,7 +41,7 @@ class Device:
     @staticmethod
     def shared(choice: str = "auto") -> "Device":
         """The one that calls use when they are given this name. It stays open."""
-        return _shared(Device, choice)
+        return chosen(Device, choice)
 
     @property
     def name(self) -> str:
@@ -81,7 +83,7 @@ class Workers:
     @staticmethod
     def shared(choice: str = "auto") -> "Workers":
         """Those that batches use when they are given this name. They stay open."""
-        return _shared(Workers, choice)
+        return chosen(Workers, choice)
 
     @property
     def name(self) -> str:
@@ -94,11 +96,15 @@ class Workers:
 
 Hardware = TypeVar("Hardware", Device, Workers)
 
-# By process, since a forked child can neither use nor close its parent's.
+# By process, since a forked child can not use its parent's.
 _open_by_name: dict[tuple[int, type, str], Device | Workers] = {}
 
 
-def _shared(kind: type[Hardware], choice: str) -> Hardware:
+def chosen(kind: type[Hardware], choice: Hardware | str) -> Hardware:
+    if isinstance(choice, kind):
+        return choice
+    if not isinstance(choice, str):
+        raise TypeError(f"device must be a name such as 'gpu', or a gyre.{kind.__name__}")
     key = (os.getpid(), kind, choice)
     if key not in _open_by_name:
         opened = kind(choice)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gyre import _core
-from gyre._devices import Device
+from gyre._devices import Device, chosen
 from gyre._errors import InvalidInput
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -61,10 +61,8 @@ def _arrays_in(traces: Traces) -> Iterator[Any]:
 
 def device_for(device: Device | str, traces: Traces) -> Device:
     """A choice that leaves the GPU open takes the one that has the traces."""
-    if isinstance(device, Device):
-        return device
     holders = filter(None, map(_gpu_of, _arrays_in(traces)))
-    return Device.shared(next(holders, device) if device in ("auto", "gpu") else device)
+    return chosen(Device, next(holders, device) if device in ("auto", "gpu") else device)
 
 
 def _host_array(values: Any, origin: str) -> np.ndarray[Any, Any]:
@@ -72,7 +70,10 @@ def _host_array(values: Any, origin: str) -> np.ndarray[Any, Any]:
         return np.frombuffer(values, np.uint8)
     if np.ma.is_masked(values):
         raise InvalidInput(f"{origin} has masked cells; fill them")
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InvalidInput(f"{origin} is no array: {error}") from None
     if array.size == 0:
         return array.astype(np.uint8)
     if array.dtype.kind not in "biuf":
@@ -93,13 +94,30 @@ def _array(values: Any, origin: str, device: Device | None) -> _core.Array:
     return _core.Array(values.__dlpack__(stream=gpu.stream), gpu)
 
 
+def _with_arrays_spread(columns: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A matrix stands for an array of columns."""
+    for name, values in columns.items():
+        if getattr(values, "ndim", 1) == 2 and values.shape[1] > 1:
+            yield from ((f"{name}[{i}]", values[:, i]) for i in range(values.shape[1]))
+        else:
+            yield name, values
+
+
+def require_air(air: object) -> None:
+    if not isinstance(air, _core.Air):
+        raise TypeError("air must be a gyre.Air, from Air.load(path) or a builder's build()")
+
+
 def _table(
     table: Any, origin: str, device: Device | None
 ) -> _core.Array | list[tuple[str, _core.Array]]:
     columns = _columns_of(table)
     if columns is None:
         return _array(table, origin, device)
-    return [(name, _array(each, f"{origin}[{name!r}]", device)) for name, each in columns.items()]
+    return [
+        (name, _array(values, f"{origin}[{name!r}]", device))
+        for name, values in _with_arrays_spread(columns)
+    ]
 
 
 def make_job(
@@ -112,6 +130,7 @@ def make_job(
     device: Device | None = None,
 ) -> _core.Job:
     """Call it on the caller's thread, whose current stream is the one that wrote the arrays."""
+    require_air(air)
     if isinstance(traces, str | os.PathLike):
         return _core.Job(air, traces, to_json(public), to_json(settings), key)
     if not isinstance(traces, Mapping):

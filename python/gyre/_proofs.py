@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from gyre import _core
-from gyre._inputs import Public, StrPath, to_json
+from gyre._inputs import Public, StrPath, require_air, to_json
 from gyre._waiting import run
 
 
@@ -20,6 +20,12 @@ class PublicValues(dict[str, Any]):
         if not elements:
             raise KeyError(name)
         return elements
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or super().__contains__(f"{name}[0]")
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
 
 
 @dataclass(frozen=True)
@@ -140,6 +146,7 @@ def verify(
     The proof must have the values of `public`, and may have any for the rest. Without a key, the
     verifier commits to the AIR's fixed columns itself.
     """
+    require_air(air)
     if not isinstance(proof, Proof | bytes | bytearray | memoryview):
         raise TypeError("proof must be a gyre.Proof or its bytes")
     arguments = (air, bytes(proof), to_json(public), file_of(key), min_security)

@@ -37,8 +37,10 @@ def _has_audience() -> bool:
 def run(
     work: Callable[[Watch], Result], title: str, progress: bool | None, total: int | None = None
 ) -> Result:
-    """Returns `work(watch)`. An interrupt is raised at once, and the work ends with its stage."""
+    """Returns `work(watch)`. An interrupt is raised at once, and asks the work to stop."""
     watch = Watch()
+    if not threading.main_thread().is_alive():
+        return work(watch)  # The interpreter is ending, and starts no more work on threads.
     try:
         future = _helper.executor.submit(work, watch)
         if not wait([future], _REFRESH_SECONDS).done:

@@ -254,7 +254,8 @@ TEST_F(SwirlStatement, OneProverTakesTurnsBetweenKeys) {
 }
 
 TEST_F(SwirlStatement, FailuresAreExplainedFromTheKeysConstraintsToo) {
-  const Air names_only = counter_air(R"json({"gyre_air": 1, "protocol": "swirl", "tables": [
+  const Air names_only =
+      counter_air(R"json({"gyre_air": 1, "protocol": "swirl", "secret": false, "tables": [
     {"name": "counter", "columns": ["n", "square", "twice"], "cached": [["square"]], "public": ["end"]},
     {"name": "range", "fixed": {"file": "range.csv", "columns": ["value"]}, "columns": ["uses"]},
     {"name": "echo", "columns": ["copy"], "public": ["end"]}]})json");

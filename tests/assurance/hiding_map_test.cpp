@@ -29,6 +29,10 @@ constexpr const char* kTables = R"j(
      "constraints": ["f * g * x - product", "next(x) + {} - later"],
      "lookups": [{"bus": "b", "values": ["key"], "count": "-uses"}]})j";
 
+constexpr const char* kBareTable = R"j(
+    {"name": "tall", "columns": ["x", "product"],
+     "fixed": {"file": "tall", "columns": ["f", "g", "key"]}, "constraints": ["f * g * x - product"]})j";
+
 // One random coefficient.
 struct Draw {
   uint32_t stream;
@@ -104,6 +108,7 @@ struct Case {
   const char* name;
   const char* further_read;
   std::optional<uint32_t> log_lifting;
+  bool is_bare = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Case& own) { return out << own.name; }
@@ -125,8 +130,10 @@ class HidingMap : public testing::TestWithParam<Case> {
         table.column(2)[row] = row % kShort;
       }
     }
-    setup_ = make_setup(rank_, make_layout(air_, std::array{5U, 2U}, settings_, true),
-                        [&](uint32_t group) -> const io::HostTable& { return fixed_[group]; });
+    const std::array log_rows{5U, 2U};
+    setup_ = make_setup(
+        rank_, make_layout(air_, std::span(log_rows).first(air_.tables.size()), settings_, true),
+        [&](uint32_t group) -> const io::HostTable& { return fixed_[group]; });
     of_fixed_columns_ = view_of(kNoCell).revealed;
     for (uint32_t cell = 0; cell < kNoCell; ++cell) differences_.push_back(view_of(cell).revealed);
     for (const Draw& draw : std::set(ops_.draws)) {
@@ -196,9 +203,11 @@ class HidingMap : public testing::TestWithParam<Case> {
       const size_t row = cell - kTall - kShort;
       tables[0][size_t{3} * kTall + row] = tables[1][size_t{3} * kShort + row % kShort] = 1;
     }
-    const TraceView traces[] = {{tables[0].data(), kTall, 4}, {tables[1].data(), kShort, 4}};
+    const TraceView traces[] = {{tables[0].data(), kTall, air_.tables[0].columns.size()},
+                                {tables[1].data(), kShort, 4}};
     ops_.leaves.clear();
-    const Proof proof = make_proof(rank_, setup_, {}, traces, {});
+    const Proof proof =
+        make_proof(rank_, setup_, {}, std::span(traces).first(air_.tables.size()), {});
 
     View view{.leaves = {ops_.leaves.begin(), ops_.leaves.begin() + 3}};
     const auto reveal = [&](const std::vector<QM31>& values) {
@@ -212,6 +221,11 @@ class HidingMap : public testing::TestWithParam<Case> {
         std::ranges::copy(column, std::back_inserter(view.revealed));
       }
     }
+    if (GetParam().is_bare) {
+      // FRI's trees have no salt, so the argument has all of the first layer equal.
+      for (const Vector& leaf : ops_.leaves.at(2))
+        std::ranges::copy(leaf, std::back_inserter(view.revealed));
+    }
     for (const auto& layer : proof.stark.fri_layers) reveal(layer.values);
     reveal(proof.stark.last_layer);
     for (size_t i = 0; i < of_fixed_columns_.size(); ++i) {
@@ -221,6 +235,7 @@ class HidingMap : public testing::TestWithParam<Case> {
   }
 
   static air::Definition make_air() {
+    if (GetParam().is_bare) return air::air_of_tables(kBareTable);
     std::string tables = kTables;
     return air::air_of_tables(tables.replace(tables.find("{}"), 2, GetParam().further_read));
   }
@@ -255,7 +270,6 @@ TEST_P(HidingMap, CoversEveryDifferenceOfWitnessesAndNeedsEachMask) {
   }
   const uint32_t first_mask = layout().composition_mask().column;
   EXPECT_FALSE(covers(without(kStreamOfSums, 0, 1)));
-  EXPECT_FALSE(covers(without(kMainTree, first_mask + kCompositionMaskColumns, kFriMaskColumns)));
   // With helpers, the columns have random coefficients to spare, which stand in for this mask.
   if (!GetParam().log_lifting) {
     EXPECT_FALSE(covers(without(kMainTree, first_mask, kCompositionMaskColumns)));
@@ -268,6 +282,18 @@ TEST_P(HidingMap, CoversEveryDifferenceOfWitnessesAndNeedsEachMask) {
         static_cast<uint32_t>(layout().trees[kLookupTree].size() - kSaltColumns);
     EXPECT_GT(n_guessable_leaves(1, without(kLookupTree, first_salt, kSaltColumns)), kQueries);
   }
+}
+
+// In a wider AIR, what the other masks have to spare would stand in for that of FRI.
+class BareHidingMap : public HidingMap {};
+
+GYRE_INSTANTIATE(BareHidingMap,
+                 testing::Values(Case{.name = "TwoColumns", .further_read = "0", .is_bare = true}));
+
+TEST_P(BareHidingMap, CoversAllOfFrisFirstLayerOnlyWithItsMask) {
+  EXPECT_TRUE(covers([](const Draw&) { return true; }));
+  const uint32_t first = layout().composition_mask().column + kCompositionMaskColumns;
+  EXPECT_FALSE(covers(without(kMainTree, first, kFriMaskColumns)));
 }
 
 }  // namespace

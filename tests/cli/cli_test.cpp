@@ -18,7 +18,7 @@ TEST_P(Example, IsCheckedProvedAndVerifiedWithTheDefaults) {
 
 INSTANTIATE_TEST_SUITE_P(, Example,
                          testing::Values("fibonacci", "range_check", "vm", "two_protocols",
-                                         "sha256", "power_chains"));
+                                         "sha256", "power_chains", "merkle"));
 
 TEST_F(Cli, TheFibonacciBenchmarkGivesStwosKnownAnswer) {
   ASSERT_EQ(gyre("bench fibonacci --log-rows 12 --repeats 1 --export f.json").code, 0);

@@ -72,10 +72,13 @@ TEST_F(Cli, AFailedCompilationIsShownAndTheProofIsStillMade) {
         "prove air.json . -o p --protocol circle --pow-bits 2 --queries 2 " + flags,
         "XDG_CACHE_HOME=\"$PWD\"");
   };
+  EXPECT_THAT(prove_with("").errors, HasSubstr("a background process compiles"));
+  shell("timeout 60 sh -c 'until [ -e gyre/kernels/failure ]; do sleep 0.05; done'");
   const Outcome outcome = prove_with("");
   EXPECT_EQ(outcome.code, 0) << outcome.errors;
   EXPECT_THAT(outcome.errors, HasSubstr("failed to compile, which is slower: no such type\n"));
   EXPECT_EQ(prove_with("--compile first").code, 3);
+  shell("timeout 60 sh -c 'until [ -e gyre/kernels/failure ]; do sleep 0.05; done'");
 }
 
 TEST_F(Cli, BenchGivesOneProofWhereverTheTracesStart) {

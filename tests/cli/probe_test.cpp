@@ -110,5 +110,21 @@ TEST_F(Probe, FlagsTheSmallExamplesWithoutAnyOneOfTheirConstraints) {
   EXPECT_THAT(missed, testing::IsEmpty());
 }
 
+TEST_F(Probe, FlagsSha256WithoutAConstraintOfEachKind) {
+  use_example("sha256");
+  const nlohmann::json air = nlohmann::json::parse(contents("air.json"));
+  for (const std::string start : {"e[9] * ", "ends * (next(chain2", "(1 - restart) * (next(e[0])",
+                                  "restart * (next(h[0])", "last * (after7_high"}) {
+    nlohmann::json mutant = air;
+    nlohmann::json& all = mutant["tables"][0]["constraints"];
+    const auto is_it = [&](const nlohmann::json& own) {
+      return own.get<std::string>().starts_with(start);
+    };
+    all.erase(std::find_if(all.begin(), all.end(), is_it));
+    io::save("air.json", mutant.dump());
+    EXPECT_THAT(gyre("check air.json traces").out, testing::StartsWith("warning")) << start;
+  }
+}
+
 }  // namespace
 }  // namespace gyre::cli

@@ -22,7 +22,9 @@ class FleetTest(CairoTest):
         job = {"task": executable(), "arguments": [6, 7], "out": "proof"}
         file.write_text(lines_of([job, job | {"out": scratch("outside")}]))
         proved, refused = results_of(
-            call("gyre-cairo", "batch", file, "--params", params, "--queue", server.url, timeout=900)
+            call(
+                "gyre-cairo", "batch", file, "--params", params, "--queue", server.url, timeout=900
+            )
         )
         self.assertTrue(proved["ok"], proved)
         self.assertIn("outside the folders", refused["error"])

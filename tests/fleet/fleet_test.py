@@ -92,7 +92,13 @@ class Fleet(unittest.TestCase):
         self.root = self.scratch / "root"
         shutil.copytree(EXAMPLES, self.root)
         (self.root / "tall/traces").mkdir(parents=True)
-        table = {"name": "t", "rows": 1 << 20, "columns": [], "computed": {"x": "row"}, "free": ["x"]}
+        table = {
+            "name": "t",
+            "rows": 1 << 20,
+            "columns": [],
+            "computed": {"x": "row"},
+            "free": ["x"],
+        }
         (self.root / "tall/air.json").write_text(json.dumps({"gyre_air": 1, "tables": [table]}))
         self.start_server()
 
@@ -102,7 +108,9 @@ class Fleet(unittest.TestCase):
 
     def submit(self, jobs: list[Json], *flags: str, **variables: str) -> Process:
         (self.root / "jobs").write_text("".join(json.dumps(each) + "\n" for each in jobs))
-        return Process(self, "batch", "jobs", "--queue", self.server.url, *QUICK, *flags, **variables)
+        return Process(
+            self, "batch", "jobs", "--queue", self.server.url, *QUICK, *flags, **variables
+        )
 
     def is_verified(self, each: Json) -> bool:
         words = ["verify", each["air"], each["out"], "--min-security", "0"]
@@ -137,8 +145,12 @@ class Fleet(unittest.TestCase):
         workers.append(Worker(self))
 
         self.assertEqual(batch.end(), 0, batch.errors.read_text())
-        self.assertEqual([(r["id"], r["ok"]) for r in batch.results()], [(i, True) for i in range(200)])
-        (self.root / "local").write_text("".join(json.dumps(kinds[i] | {"out": f"l{i}"}) + "\n" for i in range(4)))
+        self.assertEqual(
+            [(r["id"], r["ok"]) for r in batch.results()], [(i, True) for i in range(200)]
+        )
+        (self.root / "local").write_text(
+            "".join(json.dumps(kinds[i] | {"out": f"l{i}"}) + "\n" for i in range(4))
+        )
         self.assertEqual(Process(self, "batch", "local", "--device", "cpu", *QUICK).end(), 0)
         for i, each in enumerate(jobs):
             if i % 5 == 4:
@@ -170,8 +182,12 @@ class Fleet(unittest.TestCase):
         wait_for(worker.outcomes)
         self.assertEqual(worker.page("/health"), (200, "ok\n"))
         self.assertEqual(worker.page("/jobs")[0], 404)
-        for line in ('gyre_jobs_total{outcome="proved"} 1', "gyre_job_waiting_seconds_count 1",
-                     'gyre_stage_seconds_total{stage="fri"}', 'gyre_device_peak_bytes{device="cpu"}'):
+        for line in (
+            'gyre_jobs_total{outcome="proved"} 1',
+            "gyre_job_waiting_seconds_count 1",
+            'gyre_stage_seconds_total{stage="fri"}',
+            'gyre_device_peak_bytes{device="cpu"}',
+        ):
             self.assertIn(line, worker.page("/metrics")[1])
         batch = self.submit([slow_job("p")])
         wait_for(worker.is_busy)
@@ -235,7 +251,9 @@ class Fleet(unittest.TestCase):
     def test_a_job_that_keeps_failing_ends_with_its_first_cause(self) -> None:
         for seconds in ("1", "2"):
             Worker(self, "--timeout", seconds)
-        batch = self.submit([job("fibonacci", "p", settings={"pow_bits": 40})])
+        batch = self.submit(
+            [job("fibonacci", "p", settings={"pow_bits": 32, "hash": "poseidon252"})]
+        )
         self.assertEqual(batch.end(), 3)
         [result] = batch.results()
         self.assertEqual(result["attempts"], 6)
@@ -252,7 +270,9 @@ class Fleet(unittest.TestCase):
             for text in (good, "[" * 1000, good):
                 client.sendall(f"PUB gyre.jobs.gyre.a {len(text)}\r\n{text}\r\n".encode())
                 results.append(json.loads(next(line for line in stream if line.startswith("{"))))
-        self.assertEqual([each["outcome"] for each in results], ["proved", "invalid_input", "skipped"])
+        self.assertEqual(
+            [each["outcome"] for each in results], ["proved", "invalid_input", "skipped"]
+        )
         self.assertEqual((results[0]["id"], results[0]["public"]), ("mine", {"result": 987}))
 
     def test_it_takes_the_servers_tls_and_password_and_shows_neither(self) -> None:
@@ -260,9 +280,15 @@ class Fleet(unittest.TestCase):
         request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
         words = ["openssl", *request.split(), "-keyout", str(key), "-out", str(certificate)]
         subprocess.run(words, check=True, capture_output=True)
-        self.start_server("--tls", "--tlskey", key, "--tlscert", certificate, "--user", "u", "--pass", "sesame")
+        self.start_server(
+            "--tls", "--tlskey", key, "--tlscert", certificate, "--user", "u", "--pass", "sesame"
+        )
         trust = {"NATS_CA": str(certificate)}
-        for password, variables, code in (("sesame", trust, 0), ("sesamy", trust, 3), ("sesame", {}, 3)):
+        for password, variables, code in (
+            ("sesame", trust, 0),
+            ("sesamy", trust, 3),
+            ("sesame", {}, 3),
+        ):
             self.server.url = f"tls://u:{password}@localhost:{self.server.port}"
             batch = self.submit([job("vm", "p")], "--cancel", **variables)
             self.assertEqual(batch.end(), code, batch.errors.read_text())

@@ -28,7 +28,17 @@ class NatsServer:
         assert program, "install nats-server"
         self.port = free_port()
         self.url = f"nats://127.0.0.1:{self.port}"
-        self.command = [program, "-a", "127.0.0.1", "-p", f"{self.port}", "-js", "-sd", storage, *flags]
+        self.command = [
+            program,
+            "-a",
+            "127.0.0.1",
+            "-p",
+            f"{self.port}",
+            "-js",
+            "-sd",
+            storage,
+            *flags,
+        ]
         self.start()
 
     def start(self) -> None:

@@ -76,6 +76,7 @@ FAULTS = {
     "row 0": lambda a: a | 0x80000000,
     "type object": lambda a: a.astype(object),
     "type <U": lambda a: "steps.csv",
+    "is no array": lambda a: [[1, 2], [3]],
     "masked cells": lambda a: np.ma.masked_equal(a, 1),
     "'b'": lambda a: {"a": a[:, 0]},
     "'c'": lambda a: {"a": a[:, 0], "b": a[:, 1], "c": a[:, 1]},
@@ -97,6 +98,15 @@ def test_a_wrong_name_gets_a_suggestion(fibonacci, steps, result):
         gyre.check(fibonacci, {"steps": steps}, {"reslt": 1})
     with pytest.raises(gyre.InvalidInput, match="'steps'"):
         gyre.check(fibonacci, {}, result)
+
+
+def test_a_matrix_is_an_array_of_columns(examples):
+    air = gyre.Air.load(examples / "merkle/air.json")
+    whole = gyre.trace(air, examples / "merkle/traces")
+    path = whole.tables["path"]
+    siblings = np.stack([path[f"sibling[{i}]"] for i in range(8)], 1)
+    traces = {"path": {"is_right": path["is_right"], "sibling": siblings}}
+    assert gyre.check(air, traces, {name: whole.public.get(name) for name in ("leaf", "root")})
 
 
 def test_an_input_of_bytes_takes_nothing_wider(examples):

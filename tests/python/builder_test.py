@@ -78,6 +78,8 @@ def test_an_expression_has_no_truth_and_takes_no_float():
     x = gyre.AirBuilder().add_table("t").column("x")
     with pytest.raises(TypeError, match="select"):
         bool(0 < x < 5)
+    with pytest.raises(TypeError, match="assert_eq"):
+        assert gyre.Word32(1) != gyre.Word32(1)
     for wrong in (0.5, 2**64, "1"):
         with pytest.raises(TypeError):
             x + wrong

@@ -109,12 +109,14 @@ def test_a_batch_gives_each_jobs_proof_or_error(fibonacci, steps, result, expect
         gyre.Job(fibonacci, {"steps": steps}, result, settings={"pow_bits": 9}),
         good,
     ]
-    results = gyre.prove_batch(iter(jobs), device="cpu", pow_bits=8)
+    results = gyre.prove_batch(jobs, device="cpu", pow_bits=8)
     errors = [gyre.InvalidInput, gyre.Unsatisfied, gyre.InvalidInput]
     assert [type(each) for each in results] == [gyre.Proof, *errors, gyre.Proof, gyre.Proof]
     assert bytes(results[0]) == bytes(results[5]) == expected
     assert results[4].statement.settings["pow_bits"] == 9
     assert gyre.prove_batch([], device="cpu") == []
+    with pytest.raises(TypeError, match="must be a list"):
+        gyre.prove_batch(iter(jobs), device="cpu")
 
 
 def test_a_missing_file_is_named_in_any_encoding(tmp_path):

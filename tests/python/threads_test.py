@@ -1,5 +1,7 @@
 import multiprocessing
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +54,19 @@ def test_progress_shows_stages_only_where_asked_or_watched(prove, opposites, tal
     proof = prove(opposites, tall, progress=True)
     shown = capsys.readouterr().err
     assert any(stage["name"] in shown for stage in proof.report["stages"])
+
+
+def test_it_works_and_ends_at_the_interpreters_exit(examples):
+    script = f"""
+import atexit, os, sys, gyre
+job = gyre.Job(gyre.Air.load("{examples}/vm/air.json"), "{examples}/vm/traces")
+[proof] = gyre.prove_batch([job], device="cpu", pow_bits=8)
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+atexit.register(lambda: print(gyre.verify(job.air, proof).accepted))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"True\n"
 
 
 # Python and JAX both warn of any fork beside threads.

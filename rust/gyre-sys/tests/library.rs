@@ -13,7 +13,7 @@ use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
-const AIR: &str = r#"{"gyre_air": 1, "protocol": "circle", "tables": [{
+const AIR: &str = r#"{"gyre_air": 1, "protocol": "circle", "secret": false, "tables": [{
     "name": "squares", "columns": ["x", "square"], "public": ["top"],
     "constraints": ["x * x - square", "last * (square - top)"]}]}"#;
 

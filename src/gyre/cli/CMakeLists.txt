@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED GLOBAL)
 
 add_executable(gyre_program
   arguments.cpp exit_guard.cpp launch.cpp main.cpp options.cpp
-  commands/batch.cpp commands/devices.cpp commands/inspect.cpp commands/plan.cpp commands/prove.cpp
-  commands/timeline.cpp commands/trace.cpp commands/verify.cpp terminal/output.cpp
+  commands/batch.cpp commands/compile.cpp commands/devices.cpp commands/inspect.cpp commands/plan.cpp
+  commands/prove.cpp commands/timeline.cpp commands/trace.cpp commands/verify.cpp terminal/output.cpp
   bench/bench.cpp bench/bench_batch.cpp bench/fibonacci_workload.cpp bench/poseidon2_workload.cpp
   bench/reth_workload.cpp bench/sha256_workload.cpp bench/vm_workload.cpp bench/workloads.cpp)
 gyre_compile_options(gyre_program)

@@ -44,6 +44,15 @@ DeviceOptions device_options(const Arguments& arguments, Compilation by_default)
   return options;
 }
 
+constexpr Compilation kForOneJob = Compilation::kInBackground;
+
+Device announced(const Arguments& arguments, Device device) {
+  if (!is_first_process(arguments)) return device;
+  log(fmt::format("using {} ({})", device.name(), device.description()));
+  for (const std::string& note : device.notes()) log(note);
+  return device;
+}
+
 }  // namespace
 
 WorkerOptions worker_options(const Arguments& arguments, Compilation by_default) {
@@ -61,24 +70,27 @@ Schedule schedule_of(const Arguments& arguments) {
 
 Device open_device(const Arguments& arguments, Compilation by_default) {
   const DeviceOptions options = device_options(arguments, by_default);
-  Device device = arguments.processes == nullptr
-                      ? Device::open(arguments.device, options)
-                      : runtime::open_device(*arguments.processes, arguments.device, options);
-  if (!is_first_process(arguments)) return device;
-  log(fmt::format("using {} ({})", device.name(), device.description()));
-  for (const std::string& note : device.notes()) log(note);
-  return device;
+  return announced(arguments,
+                   arguments.processes == nullptr
+                       ? Device::open(arguments.device, options)
+                       : runtime::open_device(*arguments.processes, arguments.device, options));
 }
 
-Device open_device_for(const Arguments& arguments, const Air& air, const Traces& traces,
-                       const ProveOptions& options) {
-  constexpr Compilation kWhen = Compilation::kInBackground;
-  Arguments chosen = arguments;
-  if (arguments.device == "auto" && !arguments.n_ranks && arguments.processes == nullptr) {
+DeviceForJob::DeviceForJob(const Arguments& arguments) : arguments_(arguments) {
+  if (arguments.device == "cpu" || arguments.processes != nullptr) return;
+  early_ = std::async(Device::open, arguments.device, device_options(arguments, kForOneJob));
+}
+
+Device DeviceForJob::take(const Air& air, const Traces& traces, const ProveOptions& options) {
+  if (!early_.valid()) return open_device(arguments_, kForOneJob);
+  Arguments chosen = arguments_;
+  if (chosen.device == "auto" && !chosen.n_ranks) {
+    early_.wait();  // Or it would take memory while that is measured.
     chosen.n_ranks =
-        best_n_ranks(arguments.device, device_options(arguments, kWhen), air, traces, options);
+        best_n_ranks(chosen.device, device_options(chosen, kForOneJob), air, traces, options);
+    if (chosen.n_ranks != 1U) return open_device(chosen, kForOneJob);
   }
-  return open_device(chosen, kWhen);
+  return announced(chosen, early_.get());
 }
 
 }  // namespace gyre::cli

@@ -2,6 +2,8 @@
 
 // From the flags of devices and workers to the API's objects.
 
+#include <future>
+
 #include "gyre/cli/arguments.hpp"
 #include "gyre/gyre.hpp"
 
@@ -12,9 +14,19 @@ Schedule schedule_of(const Arguments& arguments);
 
 // Says on standard error which device it is.
 Device open_device(const Arguments& arguments, Compilation by_default);
-// The same for one job. With `--device auto` and no `--ranks` it takes as many GPUs as suit the
-// job.
-Device open_device_for(const Arguments& arguments, const Air& air, const Traces& traces,
-                       const ProveOptions& options);
+
+// The same for one job. A GPU takes a quarter of a second to start, so it does that while the job's
+// traces are read.
+class DeviceForJob {
+ public:
+  explicit DeviceForJob(const Arguments& arguments);
+
+  // With `--device auto` and no `--ranks` it takes as many GPUs as suit the job.
+  Device take(const Air& air, const Traces& traces, const ProveOptions& options);
+
+ private:
+  const Arguments& arguments_;
+  std::future<Device> early_;
+};
 
 }  // namespace gyre::cli

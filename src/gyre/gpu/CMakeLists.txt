@@ -6,7 +6,7 @@ target_link_libraries(gyre_asio INTERFACE Threads::Threads)
 
 gyre_layer(gpu
   SOURCES
-    gpu_ops.cpp driver/nvml.cpp driver/platform.cpp jit/jit.cpp jit/pieces.cpp
+    gpu_ops.cpp driver/nvml.cpp driver/platform.cpp jit/jit.cpp jit/pieces.cpp jit/postponed.cpp
     jit/sweep_source.cpp
     ops/blocks.cpp ops/columns.cpp ops/fft.cpp ops/hashing.cpp ops/programs.cpp ops/queue.cpp
     ops/row_programs.cpp ops/row_sums.cpp ops/stand_in.cpp ops/sweeps.cpp ops/vectors.cpp

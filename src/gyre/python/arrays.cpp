@@ -131,7 +131,8 @@ bool is_canonical(const Array& array, const TraceView& view, Field field) {
 
 }  // namespace
 
-std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schema, Field field) {
+std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schema, Field field,
+                                bool checks_values) {
   const Values& values = array.values;
   const bool is_signed = values.dtype() == nb::dtype<int32_t>();
   if ((!is_signed && values.dtype() != nb::dtype<uint32_t>()) || values.ndim() == 0 ||
@@ -152,8 +153,9 @@ std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schem
   // A prover has other streams than the one that waits.
   if (array.gpu) array.gpu->use([](const Device& device) { state_of(device).ops().wait(); });
   // A negative number stands for its residue, which takes a copy.
-  if (is_signed && !is_canonical(array, view, field)) return std::nullopt;
-  view.known_canonical = is_signed;
+  if (!is_signed && !checks_values) return view;
+  if (!is_canonical(array, view, field)) return std::nullopt;
+  view.known_canonical = true;
   return view;
 }
 

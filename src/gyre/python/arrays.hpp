@@ -24,8 +24,10 @@ using NamedArrays = std::vector<std::pair<std::string, Array>>;
 using TableArrays = std::variant<Array, NamedArrays>;
 
 // The array where it lies, if it has the schema's shape, 32-bit items, and no gaps within either
-// its rows or its columns.
-std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schema, Field field);
+// its rows or its columns. A prover checks values as it uploads them, and so need not have that
+// done.
+std::optional<TraceView> borrow(const Array& array, const io::TableSchema& schema, Field field,
+                                bool checks_values);
 
 io::HostTable convert(const TableArrays& arrays, const std::string& origin,
                       const io::TableSchema& schema);

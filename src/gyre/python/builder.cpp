@@ -40,8 +40,9 @@ void bind_declarations(nb::class_<Table>& table) {
       .def(
           "columns",
           [](const Table& self, const nb::args& names) {
-            return map_vector(nb::cast<std::vector<std::string>>(names),
-                              [&](Text name) { return self.column(name); });
+            std::vector<std::string> texts;
+            if (!nb::try_cast(names, texts)) throw nb::type_error("write it as columns('a', 'b')");
+            return map_vector(texts, [&](Text name) { return self.column(name); });
           },
           nb::sig("def columns(self, *names: str) -> list[Expr]"), "Declares several columns.")
       .def("column_array", &Table::column_array, "name"_a, "size"_a,

@@ -1,6 +1,7 @@
 #include "gyre/python/devices.hpp"
 
 #include <nanobind/stl/shared_ptr.h>
+#include <unistd.h>
 
 #include "gyre/api/batch.hpp"
 #include "gyre/gpu/gpu_ops.hpp"
@@ -24,6 +25,18 @@ void SharedDevice::trim() {
   });
 }
 
+namespace {
+
+// A forked child lacks the threads that closing would wait for.
+template <class Open>
+std::shared_ptr<Open> closed_by_this_process(std::unique_ptr<Open> open) {
+  return {open.release(), [opener = getpid()](Open* own) {
+            if (getpid() == opener) delete own;
+          }};
+}
+
+}  // namespace
+
 void bind_devices(nb::module_& module) {
   using namespace nb::literals;
   nb::enum_<Compilation>(module, "Compilation")
@@ -37,7 +50,8 @@ void bind_devices(nb::module_& module) {
       .def_static(
           "open",
           [](const std::string& choice, const DeviceOptions& options) {
-            return std::make_shared<SharedDevice>(Device::open(choice, options));
+            return closed_by_this_process(
+                std::make_unique<SharedDevice>(Device::open(choice, options)));
           },
           WithoutGil())
       .def_prop_ro("name", &SharedDevice::name)
@@ -54,7 +68,8 @@ void bind_devices(nb::module_& module) {
           "open",
           [](const std::string& choice, const DeviceOptions& options,
              std::optional<uint32_t> n_workers, std::optional<uint32_t> n_lanes) {
-            return Workers::open(choice, {options, n_workers, n_lanes});
+            return closed_by_this_process(
+                std::make_unique<Workers>(Workers::open(choice, {options, n_workers, n_lanes})));
           },
           "choice"_a, "options"_a, "workers"_a.none(), "lanes"_a.none(), WithoutGil())
       .def_prop_ro("names", &Workers::names)

@@ -84,6 +84,10 @@ void bind_word32(nb::module_& module) {
           nb::rv_policy::move, "Of 16 bits each, the low one first.")
       .def("next", &Word32::next, "The word in the next row, for constraints.")
       .def("rotr", &Word32::rotr, "bits"_a, "The word rotated to the right.")
+      .def("__eq__",
+           [](const Word32& /*word*/, nb::handle /*other*/) -> bool {
+             throw nb::type_error("compare two words with `table.assert_eq`, or their `formula`s");
+           })
       .def(nb::self + nb::self)
       .def(nb::self ^ nb::self)  // NOLINT(misc-redundant-expression): nanobind's notation.
       .def(nb::self >> uint32_t())

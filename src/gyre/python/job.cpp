@@ -77,9 +77,11 @@ Job::Job(Air air, Source source, const std::string& public_json, const std::stri
 
 Traces Job::traces_for(const SharedDevice& device) const {
   const bool reads_in_place = !protocol::computes_traces(state_of(air_), options_);
-  return traces([&](const Array& array) {
-    return !array.gpu || (reads_in_place && array.gpu.get() == &device);
-  });
+  return traces(
+      [&](const Array& array) {
+        return !array.gpu || (reads_in_place && array.gpu.get() == &device);
+      },
+      false);
 }
 
 Traces Job::host_traces() const {
@@ -90,7 +92,7 @@ Traces Job::copied_traces() const {
   return traces([](const Array& /*array*/) { return false; });
 }
 
-Traces Job::traces(const std::function<bool(const Array&)>& may_borrow) const {
+Traces Job::traces(const std::function<bool(const Array&)>& may_borrow, bool checks_values) const {
   if (const auto* folder = std::get_if<std::filesystem::path>(&source_)) {
     return load_traces(air_, *folder);
   }
@@ -101,7 +103,8 @@ Traces Job::traces(const std::function<bool(const Array&)>& may_borrow) const {
     if (is_bytes) require_bytes(arrays, origin);
     const auto* whole = std::get_if<Array>(&arrays);
     if (whole != nullptr && may_borrow(*whole)) {
-      if (const std::optional<TraceView> view = borrow(*whole, schema, state_of(air_).field())) {
+      if (const std::optional<TraceView> view =
+              borrow(*whole, schema, state_of(air_).field(), checks_values)) {
         traces.tables[name] = {*view, std::make_shared<Array>(*whole), origin};
         continue;
       }

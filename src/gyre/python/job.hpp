@@ -26,7 +26,8 @@ class Job {
   Traces copied_traces() const;
 
  private:
-  Traces traces(const std::function<bool(const Array&)>& may_borrow) const;
+  Traces traces(const std::function<bool(const Array&)>& may_borrow,
+                bool checks_values = true) const;
 
   Air air_;
   Source source_;

@@ -109,12 +109,11 @@ uint32_t root_of(uint64_t constant, uint64_t slope, Variations& variations) {
   return static_cast<uint32_t>((modulus - constant) * inverse % modulus);
 }
 
-Digits::Digits(const LinearForm& form, std::span<const uint32_t> bounds, uint32_t modulus) {
+Digits::Digits(const LinearForm& form, const Bounds& bounds, uint32_t modulus) {
   const bool is_negated = form.terms.front().coefficient > modulus / 2;
   for (const auto [cell, coefficient] : form.terms) {
-    if (cell.is_public() || bounds[cell.column] == 0) return;
-    places_.push_back(
-        {is_negated ? modulus - coefficient : coefficient, bounds[cell.column], cell});
+    if (bounds.of(cell) == 0) return;
+    places_.push_back({is_negated ? modulus - coefficient : coefficient, bounds.of(cell), cell});
   }
   std::ranges::sort(places_, {}, &Place::weight);
   uint64_t most = 0;  // That the places so far can hold.

@@ -59,11 +59,19 @@ class PartialEvaluator {
 // The x for which `constant + slope * x` is 0.
 uint32_t root_of(uint64_t constant, uint64_t slope, Variations& variations);
 
+// A number above the values of each column of a table and of each public value, or 0 if none is
+// known.
+struct Bounds {
+  std::vector<uint32_t> columns;
+  std::vector<uint32_t> publics;
+
+  uint32_t of(Cell cell) const { return (cell.is_public() ? publics : columns)[cell.column]; }
+};
+
 // Solves forms such as `x - low - 256 * high`, whose unknowns are the digits of a number.
 class Digits {
  public:
-  // `bounds` has a number above the values of each column, or 0 if none is known.
-  Digits(const LinearForm& form, std::span<const uint32_t> bounds, uint32_t modulus);
+  Digits(const LinearForm& form, const Bounds& bounds, uint32_t modulus);
 
   // Whether the bounds leave at most one solution.
   bool are_unique() const { return are_unique_; }

@@ -85,6 +85,24 @@ Offers::Offers(Rewrite& rewrite) : bounds_(rewrite.variations().witness().air->b
   }
 }
 
+uint32_t bound_of_a_public(Variations& variations, const Offers& offers, Site site) {
+  const Lookup* lookup = variations.lookup_at(site);
+  const bool is_range_check =
+      lookup != nullptr && lookup->weight != 0 && lookup->values.size() == 1 &&
+      variations.table(site.table).nodes[lookup->values.front().root].op == Op::kPublic;
+  return is_range_check ? offers.bound(lookup->bus) : 0;
+}
+
+std::vector<uint32_t> public_bounds(Variations& variations, const Offers& offers) {
+  std::vector<uint32_t> bounds(variations.witness().public_values.size());
+  for (uint32_t index = 0; index < bounds.size(); ++index) {
+    for (const Site site : variations.first_sites_of_public(index)) {
+      if (bounds[index] == 0) bounds[index] = bound_of_a_public(variations, offers, site);
+    }
+  }
+  return bounds;
+}
+
 std::vector<uint32_t> column_bounds(Rewrite& rewrite, const Offers& offers, uint32_t table) {
   Variations& variations = rewrite.variations();
   std::vector<uint32_t> bounds(variations.n_columns(table));

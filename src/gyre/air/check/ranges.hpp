@@ -29,4 +29,8 @@ class Offers {
 // are looked up alone, and sums of such columns.
 std::vector<uint32_t> column_bounds(Rewrite& rewrite, const Offers& offers, uint32_t table);
 
+// What the site bounds a public value by, if it is a range check of one, and otherwise 0.
+uint32_t bound_of_a_public(Variations& variations, const Offers& offers, Site site);
+std::vector<uint32_t> public_bounds(Variations& variations, const Offers& offers);
+
 }  // namespace gyre::air

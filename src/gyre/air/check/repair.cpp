@@ -21,7 +21,8 @@ constexpr uint64_t kWorkOfAnEntry = 4;
 Repairer::Repairer(Variations& variations) : variations_(variations) {
   list_holders(true);
   list_holders(false);
-  std::ranges::sort(holders_);
+  // Offers stay first, or the many uses of a tuple would crowd them out.
+  std::ranges::stable_sort(holders_, {}, &Holder::fingerprint);
 }
 
 // Tables that would make the list too long are left out, and their cells then never follow a bus.
@@ -95,9 +96,9 @@ bool Repairer::spread_public(State& state, uint32_t index) {
         if (variations_.evaluate(site, table.constraints[site.rule], state.changes) == 0) continue;
         state.suspects.insert(site);
       }
-      if (site.row == 0 || experiment_.cell.is_public() || ++n_affected > kMostBrokenByAPublic) {
-        return false;
-      }
+      // An offer's count may yet take up what a lookup of the tried value leaves.
+      const bool is_bound = experiment_.cell.is_public() ? lookup == nullptr : site.row == 0;
+      if (is_bound || ++n_affected > kMostBrokenByAPublic) return false;
     }
   }
   return true;

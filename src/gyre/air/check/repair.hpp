@@ -45,8 +45,6 @@ class Repairer {
   struct Holder {
     uint64_t fingerprint = 0;
     Site site;
-
-    auto operator<=>(const Holder&) const = default;
   };
 
   void list_holders(bool of_offers);

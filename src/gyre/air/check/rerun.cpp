@@ -24,32 +24,34 @@ Rerunner::Rerunner(Variations& original, uint64_t most_work)
   }
 }
 
-// Whether only constraints read the public value, and none binds it on the first row.
+// Whether only constraints and range checks read the public value, and none binds it to the first
+// row, which the last row's sites may reach too.
 bool Rerunner::is_output(uint32_t index) {
   const Cell cell{Cell::kPublics, 0, index};
   const Changes other{{cell, {(variations_.value_of(cell, {}) + 1) % variations_.modulus()}}};
   return std::ranges::all_of(variations_.first_sites_of_public(index), [&](Site site) {
-    if (rewrite_.is_spent() || variations_.lookup_at(site) != nullptr) return false;
-    return variations_.evaluate(site, variations_.table(site.table).constraints[site.rule],
-                                other) == 0;
+    if (rewrite_.is_spent()) return false;
+    if (variations_.lookup_at(site) != nullptr)
+      return bound_of_a_public(variations_, offers_, site) != 0;
+    const Expression& constraint = variations_.table(site.table).constraints[site.rule];
+    if (variations_.evaluate(site, constraint, other) != 0) return false;
+    site.row = variations_.n_rows(site.table) - 1;
+    const auto wraps = [](Variations::Link read) { return read.offset > 0; };
+    return std::ranges::none_of(variations_.rule_at(site).reads, wraps) ||
+           variations_.evaluate(site, constraint, other) == 0;
   });
 }
 
 // Of a table that is yet to be written, only the sites that cannot change are counted.
-Balance Rerunner::pending_beside(uint32_t table, const std::vector<bool>& is_written) {
-  const auto is_given = [&](Cell cell) {
-    return cell.is_public() || rewrite_.original().is_free(cell);
-  };
+Balance Rerunner::pending_of(const std::vector<bool>& is_written) {
   Balance pending;
   for (uint32_t other = 0; other < solvers_.size(); ++other) {
-    for (uint32_t rule = 0; other != table && rule < variations_.n_rules(other); ++rule) {
+    for (uint32_t rule = 0; rule < variations_.n_rules(other); ++rule) {
       variations_.charge(1);
       const Lookup* lookup = variations_.lookup_at({0, other, rule});
       if (lookup == nullptr || offers_.serve(lookup->bus)) continue;
       for (Site site{0, other, rule}; site.row < variations_.n_rows(other); ++site.row) {
-        const std::vector<Cell> cells = variations_.cells_of(site);
-        variations_.charge(Rewrite::kWorkOfATuple + cells.size());
-        if (is_written[other] || std::ranges::all_of(cells, is_given)) rewrite_.add(pending, site);
+        if (rewrite_.is_given(site) || is_written[other]) rewrite_.add(pending, site);
       }
     }
   }
@@ -58,7 +60,7 @@ Balance Rerunner::pending_beside(uint32_t table, const std::vector<bool>& is_wri
 
 RowSolver::Step Rerunner::begin(uint32_t table, uint32_t row) {
   const std::vector<bool> none(solvers_.size());
-  return solvers_[table].begin(row, pending_beside(table, none), outputs_);
+  return solvers_[table].begin(row, pending_of(none), outputs_);
 }
 
 // Writes the rest of the table, and then the other tables to suit it.
@@ -73,8 +75,7 @@ bool Rerunner::finish(uint32_t table, RowSolver::Step step) {
     std::vector<bool> outputs = outputs_;
     for (const uint32_t index : variations_.table(table).publics) outputs[index] = false;
     RowSolver& solver = solvers_[other];
-    if (!solver.run_to_end(
-            solver.begin(0, pending_beside(other, is_written), std::move(outputs)))) {
+    if (!solver.run_to_end(solver.begin(0, pending_of(is_written), std::move(outputs)))) {
       return false;
     }
     is_written[other] = true;
@@ -105,7 +106,11 @@ std::optional<OtherRun> Rerunner::branch_off(uint32_t table, uint32_t row) {
   const bool is_consistent = solver.deduce(start);
   rewrite_.restore();
   if (!is_consistent) return std::nullopt;
+  // While many cells are open, each takes its old value after its turn. That settles those that
+  // only follow from it, but also rules out runs in which it would have to change with a later one.
+  constexpr size_t kFewCells = 64;
   for (const Cell cell : solver.unknown_cells(start)) {
+    if (start.unknowns.rows[cell.column] != cell.row) continue;
     for (const uint32_t value : values_to_try(cell)) {
       if (rewrite_.is_spent()) return std::nullopt;
       RowSolver::Step step = solver.copy_of(start);
@@ -115,6 +120,10 @@ std::optional<OtherRun> Rerunner::branch_off(uint32_t table, uint32_t row) {
       rewrite_.restore();
       if (run) return run;
     }
+    if (solver.unknown_cells(start).size() <= kFewCells) continue;
+    const bool is_settled = solver.guess(start, cell);
+    rewrite_.restore();
+    if (!is_settled) break;
   }
   return std::nullopt;
 }

@@ -36,7 +36,7 @@ class Rerunner {
 
  private:
   bool is_output(uint32_t index);
-  Balance pending_beside(uint32_t table, const std::vector<bool>& is_written);
+  Balance pending_of(const std::vector<bool>& is_written);
   RowSolver::Step begin(uint32_t table, uint32_t row);
   bool finish(uint32_t table, RowSolver::Step step);
   std::vector<uint32_t> values_to_try(Cell cell);

@@ -1,5 +1,6 @@
 #include "gyre/air/check/rewrite.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "gyre/air/check/check.hpp"
@@ -69,6 +70,13 @@ void Rewrite::add(Balance& balance, Site site) {
   const uint32_t count = variations_.result(variations_.lookup_at(site)->count);
   entry->second = (entry->second + count) % variations_.modulus();
   if (entry->second == 0) balance.erase(entry);
+}
+
+bool Rewrite::is_given(Site site) {
+  const std::vector<Cell> cells = variations_.cells_of(site);
+  variations_.charge(kWorkOfATuple + cells.size());
+  return std::ranges::all_of(
+      cells, [&](Cell cell) { return cell.is_public() || original_.is_free(cell); });
 }
 
 void Rewrite::recount_offers() {

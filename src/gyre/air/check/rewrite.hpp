@@ -37,6 +37,8 @@ class Rewrite {
   // Afterwards `variations().result` has the site's expressions.
   BusTuple tuple_at(Site site);
   void add(Balance& balance, Site site);
+  // Whether it reads only cells that no rewrite changes.
+  bool is_given(Site site);
 
   // Gives each offer the count that its uses need.
   void recount_offers();

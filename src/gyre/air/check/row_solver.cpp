@@ -11,19 +11,39 @@ RowSolver::RowSolver(Rewrite& rewrite, const Offers& offers, uint32_t table)
       offers_(offers),
       table_(table),
       evaluator_(variations_),
-      bounds_(column_bounds(rewrite, offers, table)) {
+      bounds_{column_bounds(rewrite, offers, table), public_bounds(variations_, offers)} {
   find_delays();
   for (uint32_t column = 0; column < variations_.n_columns(table); ++column) {
     if (!variations_.is_multiplicity(table, column)) columns_.push_back(column);
   }
-  std::ranges::stable_partition(columns_, [&](uint32_t column) { return bounds_[column] == 0; });
+  std::ranges::stable_sort(columns_, std::greater(), [&](uint32_t column) {
+    return bounds_.columns[column] == 0 ? 1 + variations_.readers(table, column).size() : 0;
+  });
+}
+
+bool RowSolver::is_only_on_last_row(uint32_t rule) {
+  const Site site{0, table_, rule};
+  const Table& table = variations_.table(table_);
+  const auto is_last = [&](NodeId id) { return table.nodes[id].op == Op::kLast; };
+  if (variations_.lookup_at(site) != nullptr ||
+      std::ranges::none_of(variations_.rule_at(site).nodes, is_last)) {
+    return false;
+  }
+  Unknowns unknowns{std::vector(variations_.n_columns(table_), Unknowns::kNoRow),
+                    std::vector<bool>(variations_.witness().public_values.size())};
+  for (const Cell cell : variations_.cells_of(site)) {
+    if (!cell.is_public()) unknowns.rows[cell.column] = cell.row;
+  }
+  evaluator_.evaluate(site, unknowns);
+  return evaluator_.value_of(table.constraints[rule]).has_value();
 }
 
 void RowSolver::find_delays() {
   std::vector<std::optional<int64_t>> delays(variations_.n_columns(table_));
   for (uint32_t rule = 0; rule < variations_.n_rules(table_); ++rule) {
     const auto& reads = variations_.rule_at({0, table_, rule}).reads;
-    if (reads.size() < 2) continue;  // A range check does not determine its cell.
+    // Neither a range check nor a rule of the last row determines a column.
+    if (reads.size() < 2 || is_only_on_last_row(rule)) continue;
     const int64_t latest = std::ranges::max(reads, {}, &Variations::Link::offset).offset;
     for (const auto [column, offset] : reads) {
       delays[column] = std::min(delays[column].value_or(INT64_MAX), latest - offset);
@@ -50,7 +70,7 @@ auto RowSolver::begin(uint32_t number, Balance of_others, std::vector<bool> outp
     const Lookup* lookup = variations_.lookup_at({0, table_, rule});
     if (lookup == nullptr || offers_.serve(lookup->bus)) continue;
     for (uint32_t row = 0; row_at(row) && row + leads_[rule] < number; ++row) {
-      rewrite_.add(step.pending, {row, table_, rule});
+      if (!rewrite_.is_given({row, table_, rule})) rewrite_.add(step.pending, {row, table_, rule});
     }
   }
   open(step);
@@ -66,8 +86,13 @@ void RowSolver::open(Step& step) {
       step.unknowns.rows[column] = *row;
   }
   step.rules.clear();
-  for (const int64_t lead : leads_) {
-    step.rules.push_back(row_at(step.number - lead) ? Progress::kToExamine : Progress::kDone);
+  for (Site site{0, table_, 0}; site.rule < leads_.size(); ++site.rule) {
+    const int64_t row = step.number - leads_[site.rule];
+    // A constraint that wraps around to the first rows takes the last ones as they were.
+    const auto reaches = [&](Variations::Link read) { return row + read.offset >= 0; };
+    const bool wraps = row < 0 && variations_.lookup_at(site) == nullptr &&
+                       std::ranges::any_of(variations_.rule_at(site).reads, reaches);
+    step.rules.push_back(wraps || row_at(row) ? Progress::kToExamine : Progress::kDone);
   }
 }
 
@@ -111,8 +136,9 @@ bool RowSolver::deduce(Step& step) {
       while (step.rules[rule] == Progress::kToExamine) {
         has_examined = true;
         step.rules[rule] = Progress::kWaiting;
-        const auto row = static_cast<uint32_t>(step.number - leads_[rule]);
-        if (rewrite_.is_spent() || !examine(step, {row, table_, rule})) return false;
+        const auto row = static_cast<int32_t>(step.number - leads_[rule]);
+        const Site site{variations_.moved(table_, 0, row), table_, rule};
+        if (rewrite_.is_spent() || !examine(step, site)) return false;
       }
     }
   }
@@ -130,7 +156,6 @@ bool RowSolver::run_to_end(Step step) {
   return false;
 }
 
-// It keeps the first value that leads to no contradiction, and never comes back to it.
 bool RowSolver::guess(Step& step, Cell cell) {
   const uint32_t before = rewrite_.original().value_of(cell, {});
   std::vector<uint32_t> values{before};
@@ -194,7 +219,7 @@ bool RowSolver::examine_lookup(Step& step, Site site, const Lookup& lookup) {
   if (n_unknown == 0) {
     step.rules[site.rule] = Progress::kDone;
     if (offers_.serve(lookup.bus)) return offers_.tuples().contains(rewrite_.tuple_at(site));
-    rewrite_.add(step.pending, site);
+    if (!rewrite_.is_given(site)) rewrite_.add(step.pending, site);
     return true;
   }
   const std::vector<BusTuple> tuples = fitting_tuples(step, known, *count);

@@ -28,7 +28,8 @@ class RowSolver {
 
   RowSolver(Rewrite& rewrite, const Offers& offers, uint32_t table);
 
-  // `of_others` is what the other tables leave pending. `outputs` marks the public values to find.
+  // `of_others` is what the other tables leave pending, and this one's sites that cannot change.
+  // `outputs` marks the public values to find.
   Step begin(uint32_t number, Balance of_others, std::vector<bool> outputs);
   Step copy_of(const Step& step);
   void assign(Step& step, Cell cell, uint32_t value);
@@ -36,17 +37,21 @@ class RowSolver {
   bool deduce(Step& step);
   bool run_to_end(Step step);
 
-  // Those without a bound come first, since the digits of a number follow from them.
+  // Keeps the first value that leads to no contradiction, if there is one.
+  bool guess(Step& step, Cell cell);
+
+  // Those without a bound come first, since the digits of a number follow from them. Of those,
+  // flags that many rules read come first.
   std::vector<Cell> unknown_cells(const Step& step) const;
 
  private:
   using KnownValues = std::vector<std::optional<uint32_t>>;
 
+  bool is_only_on_last_row(uint32_t rule);
   void find_delays();
 
   std::optional<uint32_t> row_at(int64_t row) const;
   void open(Step& step);
-  bool guess(Step& step, Cell cell);
   bool examine(Step& step, Site site);
   bool examine_lookup(Step& step, Site site, const Lookup& lookup);
   bool equate(Step& step, const Expression& expression, uint32_t wanted);
@@ -61,7 +66,7 @@ class RowSolver {
   std::vector<int64_t> delays_;  // By column: a cell's step, less its row.
   std::vector<int64_t> leads_;   // By rule: a site's step, less its row.
   int64_t most_lead_ = 0;
-  std::vector<uint32_t> bounds_;   // By column, as `Digits` takes them.
+  Bounds bounds_;
   std::vector<uint32_t> columns_;  // Those to find, in the order of `unknown_cells`.
 };
 

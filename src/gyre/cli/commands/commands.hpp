@@ -23,6 +23,7 @@ void declare_worker(Flags& flags);
 void declare_devices(Flags& flags);
 void declare_bench(Flags& flags);
 void declare_batch_worker(Flags& flags);
+void declare_compile_postponed(Flags& flags);
 
 inline constexpr bool kTogether = true;
 
@@ -51,6 +52,7 @@ inline constexpr Command kCommands[] = {
     {"devices", declare_devices, "Show the devices and the links between them", "--measure"},
     {"bench", declare_bench, "Time a built-in workload", "fibonacci --log-rows 20", kTogether},
     {"batch-worker", declare_batch_worker},
+    {"compile-postponed", declare_compile_postponed},
 };
 
 }  // namespace gyre::cli

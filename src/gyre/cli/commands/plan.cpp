@@ -53,8 +53,9 @@ std::string text_of(const Device& device, const Forecast& predicted) {
 bool run_plan(const Arguments& arguments) {
   const Air air = jobs::load_air(arguments.job);
   const ProveOptions options = jobs::prove_options(arguments.job, air);
+  DeviceForJob opening(arguments);
   const Traces traces = load_traces(air, arguments.job.traces);
-  const Device device = open_device_for(arguments, air, traces, options);
+  const Device device = opening.take(air, traces, options);
   const Forecast predicted = forecast(Prover(device, air), traces, options);
   print(arguments.json ? json_line(jobs::forecast_json(device, predicted))
                        : text_of(device, predicted));

@@ -5,10 +5,12 @@
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/commands/compile.hpp"
 #include "gyre/cli/commands/timeline.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
+#include "gyre/gpu/jit/postponed.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/check.hpp"
@@ -56,11 +58,13 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proo
   }
   const bool has_traces = is_proof || arguments.traces;
   if (!has_traces) require_stated_heights(state_of(air).definition);
+  std::optional<DeviceForJob> opening;
+  if (is_proof) opening.emplace(arguments);
   Traces traces = has_traces ? load_traces(air, arguments.job.traces) : Traces{};
   on_stage(stage_name(Stage::kOpeningDevice));
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
-  const Device device = is_proof ? open_device_for(arguments, air, traces, options)
-                                 : open_device(arguments, Compilation::kInBackground);
+  const Device device = opening ? opening->take(air, traces, options)
+                                : open_device(arguments, Compilation::kInBackground);
   return {Prover(device, air), std::move(traces), std::move(options)};
 }
 
@@ -73,6 +77,8 @@ std::vector<std::string_view> stages_with_reading(std::span<const Stage> later) 
 bool run_prove(const ProveArguments& arguments) {
   const std::string& output = arguments.job.output;
   Timeline timeline(stage_name(Stage::kReading));
+  // A launcher would end, or wait for, a process that is left behind.
+  if (arguments.processes == nullptr) gpu::postpone_compilation();
   const Air air = jobs::load_air(arguments.job);
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(driver_of(air.protocol()).stages()));
   const Inputs inputs = read_inputs(arguments, air, true, [&](std::string_view stage) {
@@ -93,6 +99,7 @@ bool run_prove(const ProveArguments& arguments) {
     log(fmt::format(
         "{} pieces of constraints or formulas were interpreted, for want of compiled code", count));
   }
+  compile_in_another_process();
   for (const std::string& warning : protocol::warnings_about(state_of(air), inputs.options.key)) {
     log("warning: " + warning);
   }

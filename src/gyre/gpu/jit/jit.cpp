@@ -13,6 +13,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
+#include "gyre/gpu/jit/postponed.hpp"
 #include "gyre/io/byte_source.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/math/hash.hpp"
@@ -42,6 +43,10 @@ void remove_abandoned_files(const std::filesystem::path& folder) {
 }
 
 }  // namespace
+
+Digest kernel_key(const Digest& compiler, const std::string& source) {
+  return hash_pair(Hash::kBlake2s, compiler, blake2s(source));
+}
 
 KernelCache::KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::error_code ignored;  // `stat` gives the verdict.
@@ -126,7 +131,7 @@ Jit::Jit(Driver& driver, std::unique_ptr<Compiler> compiler, std::optional<Kerne
 Jit::~Jit() = default;
 
 Jit::Kernel& Jit::request(const std::string& source) {
-  const Digest key = hash_pair(Hash::kBlake2s, compiler_digest_, blake2s(source));
+  const Digest key = kernel_key(compiler_digest_, source);
   Kernel& kernel = kernels_[key];
   if (kernel.image_.valid()) return kernel;
 
@@ -136,7 +141,12 @@ Jit::Kernel& Jit::request(const std::string& source) {
     kernel.image_ = cached.get_future();
     return kernel;
   }
-  std::packaged_task<std::string()> task([this, key, source] { return compile(key, source); });
+  const auto make_image = [this, key, source] { return compile(key, source); };
+  if (reports_failures_ && cache_ && postpone(driver_.properties().architecture, source)) {
+    kernel.image_ = std::async(std::launch::deferred, make_image);  // Only if someone waits.
+    return kernel;
+  }
+  std::packaged_task<std::string()> task(make_image);
   kernel.image_ = task.get_future();
   threads_->run(std::move(task));
   return kernel;

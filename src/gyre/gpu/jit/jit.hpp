@@ -21,6 +21,9 @@
 
 namespace gyre::gpu {
 
+// What the cache keeps an image under. `compiler` is the hash of the compiler's identity.
+Digest kernel_key(const Digest& compiler, const std::string& source);
+
 // Compiled kernels on disk. Processes may share it. It only saves time: an entry that is missing,
 // damaged or misplaced is compiled again.
 class KernelCache {

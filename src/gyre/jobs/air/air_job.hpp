@@ -30,8 +30,8 @@ SettingsFlags read_settings(const io::Json& given, std::string_view origin,
 // `defaults` has the key, the protocol and the settings of a job that gives none.
 AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defaults);
 
-// A line that needs neither flags nor a folder, for an AIR of this protocol.
-Json line_of(const AirJob& job, Protocol protocol);
+// A line that needs no folder, with these in place of the job's settings.
+Json line_of(const AirJob& job, const SettingsFlags& flags);
 
 // Its own, and the defaults that an AIR of this protocol takes.
 SettingsFlags settings_of(const AirJob& job, Protocol protocol);

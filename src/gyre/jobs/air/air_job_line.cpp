@@ -99,7 +99,7 @@ AirJob read_air_job(const JobFile& file, const JobLine& line, const AirJob& defa
   return job;
 }
 
-Json line_of(const AirJob& job, Protocol protocol) {
+Json line_of(const AirJob& job, const SettingsFlags& flags) {
   const auto put = [](Json& object, const char* key, const auto& value) {
     if (value) object[key] = *value;
   };
@@ -112,7 +112,6 @@ Json line_of(const AirJob& job, Protocol protocol) {
   put_path(line, "out", job.output);
   put_path(line, "key", job.key);
   put(line, "protocol", job.protocol);
-  const SettingsFlags flags = settings_of(job, protocol);
   Json& settings = line["settings"] = Json::object();
   put(settings, "hash", flags.hash);
   put(settings, "pow_bits", flags.pow_bits);

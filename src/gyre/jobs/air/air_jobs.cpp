@@ -36,8 +36,9 @@ class AirJobs final : public JobKind {
 
   std::string with_defaults(const JobFile& file, const JobLine& line) override {
     const AirJob job = read_air_job(file, line, defaults_);
-    Json whole =
-        line_of(job, job.protocol ? protocol_named(*job.protocol) : learn(job.air).protocol);
+    const Protocol protocol =
+        job.protocol ? protocol_named(*job.protocol) : learn(job.air).protocol;
+    Json whole = line_of(job, settings_of(job, protocol));
     if (const Json label = label_of(file.parse(line), 0); label.contains("id"))
       whole["id"] = label["id"];
     try {

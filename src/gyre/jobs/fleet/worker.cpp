@@ -20,7 +20,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+using Clock = std::chrono::steady_clock;
+
 constexpr auto kRenewal = 2s;
+constexpr auto kShortJob = 200ms;
 // Past these, a job is taken to be the cause.
 constexpr size_t kMostFailingWorkers = 3;
 constexpr uint64_t kMostLostDeliveries = 10;
@@ -62,8 +65,8 @@ class FleetWorker {
   void run() {
     const Subscription roll_calls = queue_.open_roll_calls();
     std::deque<std::future<void>> slots;
-    for (uint32_t i = 0; i < n_slots_; ++i) {
-      slots.push_back(std::async(std::launch::async, [this] { serve_slot(); }));
+    for (uint32_t i = 0; i < 2 * n_slots_; ++i) {
+      slots.push_back(std::async(std::launch::async, [this, i] { serve_slot(i >= n_slots_); }));
     }
     log({{"event", "ready"}, {"slots", n_slots_}, {"roots", roots_}});
     while (takes_jobs()) {
@@ -84,6 +87,7 @@ class FleetWorker {
   struct Turn {
     Delivery delivery;
     std::string holder;
+    Clock::time_point taken = Clock::now();
     History history;
     Json label = Json::object();
     std::atomic<bool> is_lost = false;  // It was cancelled, replaced, or given to another worker.
@@ -111,11 +115,15 @@ class FleetWorker {
         {"worker", name_}, {"roots", roots_}, {"memory_bytes", memory_bytes_}, {"slots", n_slots_}};
   }
 
-  void serve_slot() {
+  // Spare slots keep the devices busy while the others talk to the queue. That matters only for
+  // short jobs, and a long one should not wait here while another worker is idle.
+  void serve_slot(bool is_spare) {
     try {
       const Subscription jobs = queue_.open_jobs();
       while (takes_jobs()) {
-        if (std::optional<Delivery> delivery = queue_.take(jobs)) {
+        if (is_spare && !has_short_jobs()) {
+          std::this_thread::sleep_for(kShortJob / 4);
+        } else if (std::optional<Delivery> delivery = queue_.take(jobs)) {
           Turn turn{std::move(*delivery), fmt::format("{}/{}", name_, ++n_turns_)};
           serve(turn);
         }
@@ -125,6 +133,8 @@ class FleetWorker {
       throw;
     }
   }
+
+  bool has_short_jobs() const { return Clock::now() - latest_start_.load() < kShortJob; }
 
   void serve(Turn& turn) {
     const Delivery& delivery = turn.delivery;
@@ -138,6 +148,7 @@ class FleetWorker {
     monitor_.begin_job(delivery.waited_seconds());
     const bool is_repeated = turn.history.has_failed_on(name_);
     const Outcome outcome = attempt(turn);
+    latest_start_ = turn.taken;
     const std::string_view ending = settle(turn, outcome);
     monitor_.end_job(ending, is_repeated ? Json::object() : outcome.result, delivery.number() > 1);
     Json fields{{"event", "job"}, {"job", delivery.ticket().name}, {"outcome", ending}};
@@ -267,6 +278,7 @@ class FleetWorker {
   const std::atomic<bool>& drains_;
   std::atomic<bool> has_failed_ = false;
   std::atomic<uint64_t> n_turns_ = 0;
+  std::atomic<Clock::time_point> latest_start_{Clock::time_point()};  // Of the job that ended last.
   std::string name_ = unique_name();
   Log notes_ = [this](const std::string& message) {
     log({{"event", "note"}, {"message", message}});
