@@ -209,6 +209,28 @@ class Fleet(unittest.TestCase):
         wait_for(lambda: not worker.is_busy())
         self.assertEqual(list(self.root.glob("p[0-9]")), [])
 
+    def test_cancelling_one_job_spares_the_others(self) -> None:
+        jobs = [job("fibonacci", f"p{i}") for i in range(5)]
+        batch = self.submit(jobs)
+        wait_for(lambda: "no worker is live" in batch.errors.read_text())
+        self.assertEqual(self.submit(jobs[2:3], "--cancel").end(), 0)
+        Worker(self)
+        self.assertEqual(batch.end(), 3)
+        self.assertEqual([each["ok"] for each in batch.results()], [True, True, False, True, True])
+
+    def test_a_result_from_before_the_stream_of_jobs_is_not_taken(self) -> None:
+        worker = Worker(self)
+        self.assertEqual(self.submit([job("fibonacci", "p")]).end(), 0)
+        worker.kill()
+        with socket.create_connection(("127.0.0.1", self.server.port), 60) as client:
+            client.sendall(b"SUB done 1\r\nPUB $JS.API.STREAM.DELETE.GYRE_JOBS done 0\r\n\r\n")
+            with client.makefile("r") as stream:
+                next(line for line in stream if '"success":true' in line)
+        batch = self.submit([job("vm", "p")])
+        wait_for(lambda: "no worker is live" in batch.errors.read_text())
+        self.assertEqual(self.submit([job("vm", "p")], "--cancel").end(), 0)
+        self.assertEqual(batch.end(), 3)
+
     def test_a_job_keeps_to_the_roots_and_spares_other_files(self) -> None:
         outside = self.scratch / "root-not"
         shutil.copytree(self.root / "vm", outside)
@@ -225,14 +247,16 @@ class Fleet(unittest.TestCase):
         (self.root / "dangling").symlink_to(outside / "new")
         names = ("../root-not", "link", "linked_fixed", "linked_trace", "named_fixed")
         jobs = [job(name, f"p{i}") for i, name in enumerate(names)]
-        jobs += [job("vm", out) for out in ("../p", "link/p", "receipts/p", "dangling")]
+        jobs += [
+            job("vm", out) for out in ("../p", "link/p", "receipts/p", "dangling", "no/../link/p")
+        ]
         jobs += [job("vm", "keyed", key="link/air.json")]
         before = sorted(outside.rglob("*"))
         Worker(self)
         batch = self.submit([*jobs, job("vm", "vm/README.md"), job("vm", "good")])
         self.assertEqual(batch.end(), 2)
         *refused, spared, good = batch.results()
-        self.assertEqual(["outside the folders" in each["error"] for each in refused], [True] * 10)
+        self.assertEqual(["outside the folders" in each["error"] for each in refused], [True] * 11)
         self.assertIn("holds no proof", spared["error"])
         self.assertTrue(good["ok"])
         self.assertEqual(sorted(outside.rglob("*")), before)
@@ -261,11 +285,14 @@ class Fleet(unittest.TestCase):
         self.assertNotEqual(result["faults"][0]["error"], result["faults"][-1]["error"])
 
     def test_any_client_submits_and_follows(self) -> None:
-        Worker(self)
+        worker = Worker(self)
         good = json.dumps(job("fibonacci", "p", id="mine", settings={"pow_bits": 4}))
         with socket.create_connection(("127.0.0.1", self.server.port), 60) as client:
             stream = self.enterContext(client.makefile("r"))
             client.sendall(b'CONNECT {"verbose": false}\r\nSUB gyre.results.gyre.a.* 1\r\n')
+            for name in ('a"b', "a" * 4060):
+                client.sendall(f"PUB gyre.jobs.gyre.{name} {len(good)}\r\n{good}\r\n".encode())
+            wait_for(lambda: worker.errors.read_text().count("dropped the job") == 2)
             results = []
             for text in (good, "[" * 1000, good):
                 client.sendall(f"PUB gyre.jobs.gyre.a {len(text)}\r\n{text}\r\n".encode())

@@ -50,8 +50,8 @@ pub trait JobKind: Sync {
     fn with_defaults(&self, line: JobLine) -> Result<String>;
     /// Called once in a worker's process, which should use at most `n_threads` cores.
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device>;
-    /// Called on several threads at once.
-    fn prove(&self, line: JobLine, begin_stage: &dyn Fn(&str)) -> Result<JobOutcome>;
+    /// Called on several threads at once. `begin_stage` fails once the job is cancelled.
+    fn prove(&self, line: JobLine, begin_stage: &dyn Fn(&str) -> Result<()>) -> Result<JobOutcome>;
 }
 
 /// The processes that prove on this host.
@@ -271,7 +271,7 @@ unsafe extern "C" fn prove<K: JobKind>(
     answer: *mut ffi::gyre_answer,
 ) {
     Answer(answer).after(|answer| {
-        let begin_stage = |stage: &str| _ = answer.give(ffi::gyre_answer_begin_stage, stage);
+        let begin_stage = |stage: &str| answer.give(ffi::gyre_answer_begin_stage, stage);
         let JobOutcome { contents, result, notes } =
             unsafe { (*kind.cast::<K>()).prove(job_line(text, folder, answer)?, &begin_stage) }?;
         for bytes in contents {

@@ -27,7 +27,8 @@ gyre_status gyre_answer_set_text(gyre_answer* answer, const char* text);
 gyre_status gyre_answer_add_note(gyre_answer* answer, const char* note);
 // From `prove`, once for each output in turn.
 gyre_status gyre_answer_add_contents(gyre_answer* answer, const void* data, size_t size);
-// From `prove`. A failure, a timeout or a crash names the latest stage.
+// From `prove`. A failure, a timeout or a crash names the latest stage. It fails once the job is
+// cancelled.
 gyre_status gyre_answer_begin_stage(gyre_answer* answer, const char* stage);
 
 // `line` is a JSON object, and `folder` is what its paths are relative to. Its "id" is Gyre's.

@@ -82,7 +82,8 @@ void compile_postponed(std::string_view kernels) {
   if (listed.empty()) return;
   const KernelCache cache(KernelCache::default_folder());
   const io::Descriptor folder = io::Descriptor::for_reading(KernelCache::default_folder());
-  flock(folder.number(), LOCK_EX);  // Without it, two processes only do the same work.
+  // A later proof asks again. Waiting would let a loop of commands pile processes up.
+  if (flock(folder.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return;
   try {
     compile_all(cache, listed);
   } catch (...) {

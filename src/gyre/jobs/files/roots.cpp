@@ -9,6 +9,21 @@ namespace gyre::jobs {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// Links after such a `..` are not followed now, but would be once the folder has been made.
+bool climbs_from_nowhere(const fs::path& path) {
+  fs::path prefix = ".";
+  std::error_code absent;
+  for (const fs::path& part : path) {
+    if (part == ".." && !fs::exists(prefix, absent)) return true;
+    prefix /= part;
+  }
+  return false;
+}
+
+}  // namespace
+
 void require_within(const Roots& roots, const fs::path& path) {
   if (roots.empty()) return;
   const fs::path target = io::resolved(path);
@@ -16,7 +31,7 @@ void require_within(const Roots& roots, const fs::path& path) {
     return std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first ==
            root.end();
   };
-  if (std::ranges::none_of(roots, holds_it)) {
+  if (std::ranges::none_of(roots, holds_it) || climbs_from_nowhere(path)) {
     fail_input("{} is outside the folders that the workers were given (--root)", io::display(path));
   }
   if (std::error_code absent; fs::is_other(target, absent)) {

@@ -9,7 +9,7 @@ namespace gyre::jobs {
 History History::of(const Json& json) {
   if (json.is_null()) return {};
   try {
-    History history{json.at("holder"), json.at("handed_back")};
+    History history{json.at("holder"), json.at("handed_back"), json.at("vain_calls")};
     for (const Json& failure : json.at("failures")) {
       history.failures.push_back({failure.at("worker"), outcome_of(failure)});
     }
@@ -20,7 +20,10 @@ History History::of(const Json& json) {
 }
 
 Json History::json() const {
-  Json json{{"holder", holder}, {"handed_back", n_handed_back}, {"failures", Json::array()}};
+  Json json{{"holder", holder},
+            {"handed_back", n_handed_back},
+            {"vain_calls", n_vain_calls},
+            {"failures", Json::array()}};
   for (const auto& [worker, outcome] : failures) {
     json["failures"].emplace_back(message_of(outcome))["worker"] = worker;
   }

@@ -13,6 +13,7 @@ struct History {
 
   std::string holder;  // The delivery that may write.
   uint64_t n_handed_back = 0;
+  uint64_t n_vain_calls = 0;  // Roll calls in a row that found no worker to fit it.
   std::vector<Failure> failures;
 
   // Anything but a history gives an empty one.

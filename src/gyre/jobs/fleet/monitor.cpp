@@ -95,13 +95,13 @@ void Monitor::set_trouble(const char* trouble) {
   healthy_.Set(trouble == nullptr ? 1 : 0);
 }
 
-void Monitor::begin_job(double waited_seconds) {
+std::shared_ptr<void> Monitor::begin_job(double waited_seconds) {
   running_.Increment();
   waiting_.Observe(waited_seconds);
+  return {&running_, [](Gauge* running) { running->Decrement(); }};
 }
 
 void Monitor::end_job(std::string_view ending, const Json& result, bool is_redelivered) {
-  running_.Decrement();
   jobs_.Add({{"outcome", std::string(ending)}}).Increment();
   const uint32_t n_attempts = result.value("attempts", 0U);
   if (n_attempts > 0) retries_.Increment(n_attempts - (is_redelivered ? 0 : 1));

@@ -22,7 +22,8 @@ class Monitor : public Immovable {
   // Why it takes no jobs: a literal, or null if it does.
   void set_trouble(const char* trouble);
 
-  void begin_job(double waited_seconds);
+  // The job counts as running while the result lives.
+  [[nodiscard]] std::shared_ptr<void> begin_job(double waited_seconds);
   // `ending` is the outcome's name, or says why there is none.
   void end_job(std::string_view ending, const Json& result, bool is_redelivered);
 

@@ -49,6 +49,13 @@ natsStatus add_unless_there(jsCtx* jet_stream, jsStreamConfig& config, jsErrCode
 
 }  // namespace
 
+bool Ticket::has_sound_name() const {
+  constexpr size_t kMostBytes = 128;
+  constexpr const char* kAllowed =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+  return name.size() <= kMostBytes && name.find_first_not_of(kAllowed) == std::string::npos;
+}
+
 Delivery::Delivery(NatsMessage message) : message_(std::move(message)) {
   jsMsgMetaData* data = nullptr;
   if (natsMsg_GetMetaData(&data, message_.get()) != NATS_OK) {
@@ -110,7 +117,7 @@ natsStatus Queue::provide(jsErrCode* code) const {
   workers.FilterSubject = filter.c_str();
   workers.AckPolicy = js_AckExplicit;
   workers.AckWait = Nanoseconds(Delivery::kLease).count();
-  workers.MaxAckPending = -1;
+  workers.MaxAckPending = 1 << 20;
   workers.MaxWaiting = 1 << 16;
 
   jsCtx* jet_stream = connection_.jet_stream();
@@ -175,15 +182,17 @@ Ticket Queue::submit(const std::string& name, const std::string& folder, std::st
   return {name, publish(subject_of("jobs", name), text, folder)};
 }
 
-void Queue::cancel(const std::string& name) {
-  const std::string subject = subject_of("jobs", name);
-  jsOptions options;
-  jsOptions_Init(&options);
-  options.Stream.Purge.Subject = subject.c_str();
-  const auto call = [&](jsErrCode* code) {
-    return js_PurgeStream(connection_.jet_stream(), kJobs, &options, code);
-  };
-  connection_.require(connection_.patiently(call), "cancel a job");
+// Not by purging its subject, after which NATS 2.9 delivers none of the other jobs.
+bool Queue::cancel(const std::string& name) {
+  for (std::optional<Ticket> ticket; (ticket = ticket_of(name));) {
+    const natsStatus status = connection_.patiently([&](jsErrCode* code) {
+      return js_DeleteMsg(connection_.jet_stream(), kJobs, ticket->sequence, nullptr, code);
+    });
+    if (status == NATS_OK) return true;
+    // Otherwise it has ended or been replaced meanwhile.
+    if (ticket_of(name) == ticket) connection_.require(status, "cancel a job");
+  }
+  return false;
 }
 
 std::optional<Ticket> Queue::ticket_of(const std::string& name) {
@@ -197,7 +206,18 @@ void Queue::put(Topic topic, const Ticket& ticket, const Json& json) {
 
 Json Queue::get(Topic topic, const Ticket& ticket) {
   const NatsMessage message = latest(kResults, subject_of(topic, ticket));
-  return message ? json_of(message) : Json();
+  // A stream of jobs that has been made again counts from 1 again.
+  const bool is_of_this_job = message && natsMsg_GetTime(message.get()) >= creation_of_jobs();
+  return is_of_this_job ? json_of(message) : Json();
+}
+
+int64_t Queue::creation_of_jobs() {
+  jsStreamInfo* info = nullptr;
+  const auto call = [&](jsErrCode* code) {
+    return js_GetStreamInfo(&info, connection_.jet_stream(), kJobs, nullptr, code);
+  };
+  connection_.require(connection_.patiently(call), "look its stream up");
+  return NatsPointer<jsStreamInfo, jsStreamInfo_Destroy>(info)->Created;
 }
 
 size_t Queue::most_message_bytes() const { return natsConnection_GetMaxPayload(connection_.get()); }

@@ -11,6 +11,8 @@ struct Ticket {
   std::string name;
   uint64_t sequence = 0;
 
+  // The library passes names on without escaping them.
+  bool has_sound_name() const;
   bool operator==(const Ticket&) const = default;
 };
 
@@ -50,9 +52,12 @@ class Queue {
   Queue(const std::string& url, std::string program, const std::string& client, const Log& log);
 
   Connection& connection() { return connection_; }
+  // Tries to make them again, since a server may come back without its storage.
+  void restore() const { provide(nullptr); }
 
   Ticket submit(const std::string& name, const std::string& folder, std::string_view text);
-  void cancel(const std::string& name);
+  // Returns whether there was such a job.
+  bool cancel(const std::string& name);
   // That of the job of this name, if one is waiting or running.
   std::optional<Ticket> ticket_of(const std::string& name);
 
@@ -78,6 +83,7 @@ class Queue {
  private:
   natsStatus provide(jsErrCode* code) const;
   uint64_t publish(const std::string& subject, std::string_view text, const std::string& folder);
+  int64_t creation_of_jobs();
   NatsMessage latest(const char* stream, const std::string& subject);
   std::string subject_of(std::string_view family, std::string_view rest) const;
   std::string subject_of(Topic topic, const Ticket& ticket) const;

@@ -164,10 +164,7 @@ void cancel_jobs(const std::string& url, JobKind& kind, const JobFile& file, con
   size_t n_cancelled = 0;
   while (const std::optional<JobLine> line = reader.next()) {
     try {
-      const std::string name = name_of(kind.read(file, *line));
-      if (!queue.ticket_of(name)) continue;
-      queue.cancel(name);
-      ++n_cancelled;
+      if (queue.cancel(name_of(kind.read(file, *line)))) ++n_cancelled;
     } catch (const Error& error) {
       if (!is_bad_input(error)) throw;
       log(fmt::format("passing over a line that is no job: {}", error.what()));

@@ -8,6 +8,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/stage.hpp"
+#include "gyre/base/text.hpp"
 #include "gyre/jobs/files/claims.hpp"
 #include "gyre/jobs/fleet/fleet.hpp"
 #include "gyre/jobs/fleet/history.hpp"
@@ -24,6 +25,9 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto kRenewal = 2s;
 constexpr auto kShortJob = 200ms;
+constexpr double kRestoringMs = 5000;
+// They take about a lease, in which a larger worker may restart or get its connection back.
+constexpr uint64_t kMostVainCalls = 15;
 // Past these, a job is taken to be the cause.
 constexpr size_t kMostFailingWorkers = 3;
 constexpr uint64_t kMostLostDeliveries = 10;
@@ -69,14 +73,27 @@ class FleetWorker {
       slots.push_back(std::async(std::launch::async, [this, i] { serve_slot(i >= n_slots_); }));
     }
     log({{"event", "ready"}, {"slots", n_slots_}, {"roots", roots_}});
-    while (takes_jobs()) {
-      monitor_.set_trouble(queue_.connection().is_connected() ? nullptr : "the queue is away");
+    for (Timer since_restoring; takes_jobs();) {
+      const bool is_connected = queue_.connection().is_connected();
+      monitor_.set_trouble(is_connected ? nullptr : "the queue is away");
       if (const NatsMessage call = next_message(roll_calls, 100ms))
         queue_.answer(call, description());
+      if (is_connected && since_restoring.ms() > kRestoringMs) {
+        queue_.restore();
+        since_restoring = {};
+      }
     }
     monitor_.set_trouble("draining");
     log({{"event", "draining"}});
-    for (std::future<void>& slot : slots) slot.get();
+    for (std::future<void>& slot : slots) {
+      // After a lease without the queue, its jobs are no longer its own.
+      for (Clock::time_point seen = Clock::now();
+           slot.wait_for(100ms) != std::future_status::ready;) {
+        if (queue_.connection().is_connected()) seen = Clock::now();
+        if (Clock::now() - seen > Delivery::kLease) queue_.connection().give_up();
+      }
+      slot.get();
+    }
     natsConnection_FlushTimeout(queue_.connection().get(), 1000);
     if (!executor_.has_workers()) fail(ErrorCode::kDevice, "every device is retired");
     log({{"event", "stopped"}});
@@ -125,7 +142,7 @@ class FleetWorker {
           std::this_thread::sleep_for(kShortJob / 4);
         } else if (std::optional<Delivery> delivery = queue_.take(jobs)) {
           Turn turn{std::move(*delivery), fmt::format("{}/{}", name_, ++n_turns_)};
-          serve(turn);
+          try_to_serve(turn);
         }
       }
     } catch (...) {
@@ -136,8 +153,22 @@ class FleetWorker {
 
   bool has_short_jobs() const { return Clock::now() - latest_start_.load() < kShortJob; }
 
+  // What the queue refuses of one job does not end the worker. The job is delivered again.
+  void try_to_serve(Turn& turn) {
+    try {
+      serve(turn);
+    } catch (const Error& error) {
+      notes_(fmt::format("the job {}: {}", turn.delivery.ticket().name, error.what()));
+    }
+  }
+
   void serve(Turn& turn) {
     const Delivery& delivery = turn.delivery;
+    if (!delivery.ticket().has_sound_name()) {
+      notes_(fmt::format("dropped the job {}: a name is up to 128 letters, digits, - and _",
+                         quote(delivery.ticket().name)));
+      return delivery.finish();
+    }
     if (delivery.number() > 1) {
       // Its worker may have been lost just before it took the job off the queue.
       if (!queue_.get(Topic::kResults, delivery.ticket()).is_null()) return delivery.finish();
@@ -145,7 +176,7 @@ class FleetWorker {
       turn.history.holder = turn.holder;
       queue_.put(Topic::kAttempts, delivery.ticket(), turn.history.json());
     }
-    monitor_.begin_job(delivery.waited_seconds());
+    const auto running = monitor_.begin_job(delivery.waited_seconds());
     const bool is_repeated = turn.history.has_failed_on(name_);
     const Outcome outcome = attempt(turn);
     latest_start_ = turn.taken;
@@ -245,7 +276,7 @@ class FleetWorker {
     return outcome_name(outcome);
   }
 
-  bool may_fit_another(const History& history, const Outcome& outcome) const {
+  bool may_fit_another(History& history, const Outcome& outcome) const {
     if (!executor_.has_workers()) return true;  // One may yet come.
     const bool is_admitted = outcome.result.at("attempts") > 0;
     const ErrorCode code = outcome.failure.value_or(ErrorCode::kInternal);
@@ -253,14 +284,19 @@ class FleetWorker {
     if (is_admitted && exit_code_of(code) < 3) return false;
     if (is_fault && (!is_admitted || history.failures.size() >= kMostFailingWorkers)) return false;
     const Json own = Json::parse(json_line(description()));
-    return std::ranges::any_of(queue_.call_roll(), [&](Json other) {
+    const std::vector<Json> live = queue_.call_roll();
+    const auto is_this = [&](Json other) { return other["worker"] == name_; };
+    if (std::ranges::none_of(live, is_this)) return true;  // The call went astray.
+    const auto may_fit = [&](Json other) {
       if (!other["worker"].is_string() || other["worker"] == name_ ||
           history.has_failed_on(other["worker"])) {
         return false;
       }
       if (!is_admitted) return other["roots"] != own["roots"];
       return is_fault || other["memory_bytes"] > own["memory_bytes"];
-    });
+    };
+    history.n_vain_calls = std::ranges::any_of(live, may_fit) ? 0 : history.n_vain_calls + 1;
+    return history.n_vain_calls < (code == ErrorCode::kOutOfMemory ? kMostVainCalls : 1);
   }
 
   Json message_within_limit(Json label, Outcome outcome) const {

@@ -105,7 +105,7 @@ class WorkerProcess final : public FileWorker {
   // Follows the stages, so that it can say in which one the child died or ran out of time.
   Reply await_reply(const Socket& socket, Stage first, const Gate& gate = {}) {
     const uint32_t seconds = options_.timeout_seconds.value_or(0);
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+    auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
     Failure failure{.code = ErrorCode::kDevice, .device = spec_.traits.device, .is_fatal = true};
     failure.stage = stage_name(first);
     while (true) {
@@ -115,7 +115,9 @@ class WorkerProcess final : public FileWorker {
       if (message.contains("reply")) return message.at("reply");
       failure.stage = message.at("stage");
       if (!gate) continue;
+      const auto asked = std::chrono::steady_clock::now();
       const bool may_go = gate(failure.stage);
+      deadline += std::chrono::steady_clock::now() - asked;
       if (!may_go || failure.stage == stage_name(Stage::kWriting)) socket.send({{"go", may_go}});
     }
     const std::string ending = child_ ? child_->kill() : "";

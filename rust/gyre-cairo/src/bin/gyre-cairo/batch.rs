@@ -216,14 +216,14 @@ impl JobKind for Jobs {
         Ok(self.provers.get_or_init(|| Provers::new(device)).device.clone())
     }
 
-    fn prove(&self, line: JobLine, begin_stage: &dyn Fn(&str)) -> Result<JobOutcome> {
+    fn prove(&self, line: JobLine, begin_stage: &dyn Fn(&str) -> Result<()>) -> Result<JobOutcome> {
         let (job, out) = self.job_of(line)?;
         provers::prepare(&job);
-        begin_stage("running");
+        begin_stage("running")?;
         let ran = job.run(&|_| {})?;
-        begin_stage("proving");
+        begin_stage("proving")?;
         let proved = self.provers.get().expect("the device is open").prove(&job, ran)?;
-        begin_stage("verifying");
+        begin_stage("verifying")?;
         let (contents, report) = proved.finish()?;
         let notes = Vec::from_iter(report.warning(&out.to_string_lossy()));
         Ok(JobOutcome { contents, result: json!(report).to_string(), notes })
