@@ -304,7 +304,8 @@ class Fleet(unittest.TestCase):
 
     def test_it_takes_the_servers_tls_and_password_and_shows_neither(self) -> None:
         key, certificate = self.scratch / "key", self.scratch / "certificate"
-        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
+        request += " -addext subjectAltName=DNS:localhost"
         words = ["openssl", *request.split(), "-keyout", str(key), "-out", str(certificate)]
         subprocess.run(words, check=True, capture_output=True)
         self.start_server(

@@ -20,7 +20,8 @@
 namespace gyre::cli {
 namespace {
 
-// It has a session of its own and none of our descriptors, so that nobody waits for it.
+// It has a process group of its own and none of our descriptors, so that nobody waits for it. In a
+// session of its own, Linux would give it an equal share of the cores whatever its priority.
 void start_detached(const io::Descriptor& input) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -31,7 +32,7 @@ void start_detached(const io::Descriptor& input) {
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   std::string program = "gyre";
   std::string command = "compile-postponed";
   const std::array<char*, 3> words{program.data(), command.data(), nullptr};

@@ -44,7 +44,8 @@ void compile_all(const KernelCache& cache, const std::vector<Kernel>& kernels) {
   };
   // NVRTC is not to be unloaded and loaded again between kernels.
   const auto kept = platform->open_compiler(static_cast<int>(kernels.front().first));
-  std::vector<std::future<void>> threads(std::min<size_t>(usable_cores(), kernels.size()));
+  // Not all the cores, since the next proof may come at once, and sandboxes ignore priorities.
+  std::vector<std::future<void>> threads((usable_cores() + 3) / 4);
   for (std::future<void>& thread : threads) thread = std::async(work);
   for (std::future<void>& thread : threads) thread.get();
 }

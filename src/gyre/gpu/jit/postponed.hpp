@@ -17,7 +17,7 @@ bool postpone(int architecture, const std::string& source);
 
 // The kernels that were postponed, as bytes for `compile_postponed`. Empty if there are none.
 std::string postponed_kernels();
-// Fills the default cache, on all cores, unless another process is doing so.
+// Fills the default cache, unless another process is doing so.
 void compile_postponed(std::string_view kernels);
 // Why that last failed, if it has since the previous call.
 std::optional<std::string> take_postponed_failure();
