@@ -120,7 +120,7 @@ TEST_F(Probe, FlagsSha256WithoutAConstraintOfEachKind) {
     const auto is_it = [&](const nlohmann::json& own) {
       return own.get<std::string>().starts_with(start);
     };
-    all.erase(std::find_if(all.begin(), all.end(), is_it));
+    all.erase(std::ranges::find_if(all, is_it));
     io::save("air.json", mutant.dump());
     EXPECT_THAT(gyre("check air.json traces").out, testing::StartsWith("warning")) << start;
   }

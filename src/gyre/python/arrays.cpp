@@ -66,14 +66,16 @@ struct HostItems {
 HostItems download(const Array& array, const Grid& grid) {
   const size_t row = grid.n_rows - 1;
   const size_t column = grid.n_columns - 1;
-  const auto [lowest, highest] = std::minmax(
-      {int64_t{0}, grid.offset(row, 0), grid.offset(0, column), grid.offset(row, column)});
+  const auto corners = {int64_t{0}, grid.offset(row, 0), grid.offset(0, column),
+                        grid.offset(row, column)};
+  const int64_t lowest = std::min(corners);
+  const int64_t highest = std::max(corners);
   const auto item_bytes = static_cast<int64_t>(array.values.itemsize());
   const auto n_bytes = static_cast<size_t>((highest - lowest + 1) * item_bytes);
   return array.gpu->use([&](const Device& device) -> HostItems {
     const std::shared_ptr<uint32_t[]> pinned = allocate_pinned(device, (n_bytes + 3) / 4);
     gpu::Driver& driver = runtime::as_gpu(state_of(device).ops())->driver();
-    const void* first = array.values.data();  // NOLINT(modernize-type-traits): nanobind's own.
+    const void* first = array.values.data();
     driver.copy(pinned.get(), static_cast<const char*>(first) + lowest * item_bytes, n_bytes,
                 gpu::Driver::Stream::kCompute);
     driver.synchronize(gpu::Driver::Stream::kCompute);

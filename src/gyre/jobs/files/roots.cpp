@@ -28,8 +28,7 @@ void require_within(const Roots& roots, const fs::path& path) {
   if (roots.empty()) return;
   const fs::path target = io::resolved(path);
   const auto holds_it = [&](const fs::path& root) {
-    return std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first ==
-           root.end();
+    return std::ranges::mismatch(root, target).in1 == root.end();
   };
   if (std::ranges::none_of(roots, holds_it) || climbs_from_nowhere(path)) {
     fail_input("{} is outside the folders that the workers were given (--root)", io::display(path));

@@ -155,6 +155,7 @@ natsStatus Connection::patiently(const std::function<natsStatus(jsErrCode* code)
   for (; !has_given_up_; std::this_thread::sleep_for(kPause)) {
     if (natsConnection_IsClosed(get())) return NATS_CONNECTION_CLOSED;
     if (!is_connected()) continue;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the library takes 0 for none.
     jsErrCode code{};
     const natsStatus status = call(&code);
     if (!is_passing(status, code)) return status;

@@ -20,7 +20,7 @@ prometheus::Family<Metric>& family(prometheus::Registry& registry, const char* n
 }
 
 // The server would take a bare port for every interface, and a list for several addresses.
-const std::string& one_address(const std::string& address) {
+std::string one_address(const std::string& address) {
   const size_t colon = address.rfind(':');
   const bool is_sound = colon != 0 && colon < address.size() - 1 &&
                         address.find(',') == std::string::npos &&
