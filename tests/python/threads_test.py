@@ -48,7 +48,10 @@ def test_an_interrupt_stops_a_batch_and_leaves_the_workers_usable(opposites, tal
     assert time.monotonic() - started < 60
 
 
-def test_progress_shows_stages_only_where_asked_or_watched(prove, opposites, tall, capsys):
+def test_progress_shows_stages_only_where_asked_or_watched(
+    prove, opposites, tall, capsys, monkeypatch
+):
+    monkeypatch.setattr("gyre._waiting._REFRESH_SECONDS", 0.001)
     prove(opposites, tall)
     assert capsys.readouterr().err == ""
     proof = prove(opposites, tall, progress=True)
