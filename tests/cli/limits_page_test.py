@@ -11,7 +11,7 @@ from typing import Any
 
 PAGE = Path(__file__).parents[2] / "docs/reference/limits.md"
 PROVE = "prove air.json . -o proof --device cpu "
-SWIRL = PROVE + "--protocol swirl "
+SWIRL = PROVE + "--protocol swirl --reveal "
 CIRCLE_FLAGS = ["pow-bits", "queries", "log-blowup", "log-last-layer", "log-lifting", "fold-step"]
 PARAMS = """{"l_skip": 4, "n_stack": 7, "w_stack": 2048, "log_blowup": 1, "whir": {"k": 4,
   "rounds": [{"num_queries": 193}], "mu_pow_bits": 15, "query_phase_pow_bits": 20,
