@@ -4,4 +4,4 @@ set -euo pipefail
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_packages openmpi-bin mpich nats-server
+install_packages openmpi-bin mpich nats-server openssl

@@ -69,8 +69,13 @@ class FleetWorker {
   void run() {
     const Subscription roll_calls = queue_.open_roll_calls();
     std::deque<std::future<void>> slots;
-    for (uint32_t i = 0; i < 2 * n_slots_; ++i) {
-      slots.push_back(std::async(std::launch::async, [this, i] { serve_slot(i >= n_slots_); }));
+    try {
+      for (uint32_t i = 0; i < 2 * n_slots_; ++i) {
+        slots.push_back(std::async(std::launch::async, [this, i] { serve_slot(i >= n_slots_); }));
+      }
+    } catch (...) {
+      has_failed_ = true;  // Or the slots that have started would never end.
+      throw;
     }
     log({{"event", "ready"}, {"slots", n_slots_}, {"roots", roots_}});
     for (Timer since_restoring; takes_jobs();) {
