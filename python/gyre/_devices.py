@@ -96,7 +96,7 @@ class Workers:
 
 Hardware = TypeVar("Hardware", Device, Workers)
 
-# By process, since a forked child can not use its parent's.
+# By process, since a forked child cannot use its parent's.
 _open_by_name: dict[tuple[int, type, str], Device | Workers] = {}
 
 

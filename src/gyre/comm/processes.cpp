@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_name.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::comm {
@@ -67,9 +68,7 @@ Processes::Processes(std::unique_ptr<Mpi> mpi, Ending ending)
       letters_(*mpi_, kLetterTag),
       peers_(size()),
       watcher_([this](const std::stop_token& stop) { watch(stop); }) {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  std::vector<std::string> hosts = all_gather(name.data());
+  std::vector<std::string> hosts = all_gather(host_name());
   const std::scoped_lock lock(mutex_);
   hosts_ = std::move(hosts);
 }

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <thread>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/utility.hpp"
 
 namespace gyre::jobs {
 namespace {
@@ -17,12 +17,6 @@ constexpr auto kFirstContact = 10s;
 constexpr auto kPause = 250ms;
 // A connection is given up after two pings without an answer.
 constexpr auto kPingInterval = 4000ms;
-
-// Under the names that NATS's own command reads.
-const char* variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? nullptr : value;
-}
 
 bool is_passing(natsStatus status, jsErrCode code) {
   return status == NATS_TIMEOUT || status == NATS_NO_RESPONDERS || status == NATS_IO_ERROR ||
@@ -84,23 +78,27 @@ NatsPointer<natsOptions, natsOptions_Destroy> Connection::options_for(const std:
   natsOptions_SetPingInterval(options, kPingInterval.count());
   natsOptions_SetSendAsap(options, true);
 
-  const char* authority = variable("NATS_CA");
-  const char* certificate = variable("NATS_CERT");
-  if (url.starts_with("tls://") || authority != nullptr || certificate != nullptr) {
+  // Under the names that NATS's own command reads.
+  const std::string authority = environment_or("NATS_CA", "");
+  const std::string certificate = environment_or("NATS_CERT", "");
+  if (url.starts_with("tls://") || !authority.empty() || !certificate.empty()) {
     require(natsOptions_SetSecure(options, true), "use TLS");
   }
-  if (authority != nullptr) {
-    require(natsOptions_LoadCATrustedCertificates(options, authority), "read NATS_CA");
+  if (!authority.empty()) {
+    require(natsOptions_LoadCATrustedCertificates(options, authority.c_str()), "read NATS_CA");
   }
-  if (certificate != nullptr) {
-    require(natsOptions_LoadCertificatesChain(options, certificate, variable("NATS_KEY")),
+  if (!certificate.empty()) {
+    const std::string key = environment_or("NATS_KEY", "");
+    require(natsOptions_LoadCertificatesChain(options, certificate.c_str(), key.c_str()),
             "read NATS_CERT and NATS_KEY");
   }
-  if (const char* file = variable("NATS_CREDS")) {
-    require(natsOptions_SetUserCredentialsFromFiles(options, file, nullptr), "read NATS_CREDS");
+  if (const std::string file = environment_or("NATS_CREDS", ""); !file.empty()) {
+    require(natsOptions_SetUserCredentialsFromFiles(options, file.c_str(), nullptr),
+            "read NATS_CREDS");
   }
-  if (const char* user = variable("NATS_USER")) {
-    require(natsOptions_SetUserInfo(options, user, variable("NATS_PASSWORD")), "use NATS_USER");
+  if (const std::string user = environment_or("NATS_USER", ""); !user.empty()) {
+    const std::string password = environment_or("NATS_PASSWORD", "");
+    require(natsOptions_SetUserInfo(options, user.c_str(), password.c_str()), "use NATS_USER");
   }
 
   natsOptions_SetDisconnectedCB(

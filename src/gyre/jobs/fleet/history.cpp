@@ -30,8 +30,9 @@ Json History::json() const {
   return json;
 }
 
-bool History::has_failed_on(const std::string& worker) const {
-  return std::ranges::find(failures, worker, &Failure::worker) != failures.end();
+const Outcome* History::failure_on(const std::string& worker) const {
+  const auto failure = std::ranges::find(failures, worker, &Failure::worker);
+  return failure == failures.end() ? nullptr : &failure->outcome;
 }
 
 uint64_t History::n_lost(uint64_t delivery_number) const {

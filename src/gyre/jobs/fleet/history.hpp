@@ -20,7 +20,9 @@ struct History {
   static History of(const Json& json);
   Json json() const;
 
-  bool has_failed_on(const std::string& worker) const;
+  // Null if there is none.
+  const Outcome* failure_on(const std::string& worker) const;
+  bool has_failed_on(const std::string& worker) const { return failure_on(worker) != nullptr; }
   // Of the deliveries before this one, those that their workers neither ended nor handed back.
   uint64_t n_lost(uint64_t delivery_number) const;
   // `latest`, or if it is no verdict on the job the first failure, with all attempts and faults. If

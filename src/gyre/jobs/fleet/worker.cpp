@@ -1,12 +1,12 @@
 // A fleet's worker: each slot of its devices takes one job at a time from the queue.
 
 #include <fmt/chrono.h>
-#include <unistd.h>
 
 #include <future>
 #include <random>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_name.hpp"
 #include "gyre/base/stage.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/jobs/files/claims.hpp"
@@ -33,11 +33,7 @@ constexpr size_t kMostFailingWorkers = 3;
 constexpr uint64_t kMostLostDeliveries = 10;
 
 // Containers may share a host's name and a process's number.
-std::string unique_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}-{:08x}", host.data(), std::random_device()());
-}
+std::string unique_name() { return fmt::format("{}-{:08x}", host_name(), std::random_device()()); }
 
 Roots roots_of(const std::vector<std::string>& given) {
   return map_vector(given.empty() ? Roots{"."} : given, [](const std::string& folder) {
@@ -198,11 +194,7 @@ class FleetWorker {
   Outcome attempt(Turn& turn) {
     try {
       const FileJob job = admit(turn);
-      const auto earlier =
-          std::ranges::find(turn.history.failures, name_, &History::Failure::worker);
-      if (earlier != turn.history.failures.end()) {
-        return earlier->outcome;
-      }
+      if (const Outcome* earlier = turn.history.failure_on(name_)) return *earlier;
       if (turn.history.n_lost(turn.delivery.number()) >= kMostLostDeliveries) {
         fail(ErrorCode::kDevice, "{} workers were lost while they held it", kMostLostDeliveries);
       }
