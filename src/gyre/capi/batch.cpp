@@ -51,7 +51,7 @@ jobs::ProcessOptions process_options_of(const gyre_batch_options& given,
   if (given.log == nullptr) refuse_null("a callback of the options");
   return {texts_of(given.worker_command, given.n_worker_words, "worker_command"),
           {device_options_of(given.device), unless_zero(given.n_workers), 1},
-          kind.is_bound_by_cores(),
+          kind.demands(),
           unless_zero(given.timeout_seconds),
           [&given](const std::string& line) { given.log(given.context, line.c_str()); }};
 }

@@ -49,6 +49,11 @@ typedef struct gyre_job_kind {
   const char* program;
   // Gives a line that means the same to a worker that was not given this program's flags.
   void (*add_defaults)(void* context, const char* line, const char* folder, gyre_answer* answer);
+  uint32_t most_at_once;  // Jobs that a worker may hold. Zero sets no limit.
+  // For a program whose own code uses the GPU too. CUDA_VISIBLE_DEVICES then shows a worker's
+  // process its own GPUs alone, or none on the CPU, and `open` always has a budget: by default the
+  // worker's share of their free memory.
+  bool has_own_gpu_code;
 } gyre_job_kind;
 
 typedef struct gyre_batch_options {

@@ -58,9 +58,14 @@ std::optional<std::string> finished_result(const FileJob& job, const std::string
 class CallerRunner final : public jobs::JobRunner {
  public:
   CallerRunner(const gyre_job_kind& kind, jobs::WorkerSpec spec, const DeviceOptions& options)
-      : kind_(kind), spec_(std::move(spec)), options_(options) {
+      : kind_(kind), name_(spec.traits.device), spec_(std::move(spec)), options_(options) {
+    if (kind.has_own_gpu_code && !spec_.traits.is_cpu) {
+      spec_.traits.device = "gpu";
+      options_.memory_bytes = spec_.traits.free_bytes / std::max(options.n_ranks, 1U);
+    }
     const ScopedShare share({spec_.n_threads, spec_.most_host_bytes});
-    const gyre_device_options given{sizeof given, options.memory_bytes.value_or(0), options.n_ranks,
+    const gyre_device_options given{sizeof given, options_.memory_bytes.value_or(0),
+                                    options.n_ranks,
                                     static_cast<gyre_compilation>(options.compilation)};
     kind.open(kind.context, spec_.traits.device.c_str(), &given, spec_.n_threads, &opened_);
     if (opened_.error) throw Error(*opened_.error);
@@ -79,7 +84,7 @@ class CallerRunner final : public jobs::JobRunner {
       Reply reply = Reply::of_current_error();
       if (jobs::Failure* failure = reply.failure ? &*reply.failure : nullptr) {
         failure->stage = answer.stage;
-        failure->device = spec_.traits.device;
+        failure->device = name_;
         // What the caller keeps on the device may be damaged.
         failure->is_fatal = is_device_fault(current_error());
       }
@@ -124,6 +129,7 @@ class CallerRunner final : public jobs::JobRunner {
   }
 
   gyre_job_kind kind_;
+  std::string name_;  // The batch's for the device, which this process may know by another.
   jobs::WorkerSpec spec_;
   DeviceOptions options_;
   gyre_answer opened_;
@@ -164,7 +170,11 @@ class CallerJobs final : public jobs::JobKind {
   }
 
   std::string_view output_name() const override { return "output of a batch"; }
-  bool is_bound_by_cores() const override { return true; }
+
+  jobs::JobDemands demands() const override {
+    return {true, kind_.most_at_once == 0 ? UINT32_MAX : kind_.most_at_once,
+            kind_.has_own_gpu_code};
+  }
 
   std::unique_ptr<jobs::JobRunner> open(const jobs::WorkerSpec& spec,
                                         const DeviceOptions& options) override {

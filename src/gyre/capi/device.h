@@ -48,6 +48,10 @@ gyre_status gyre_device_memory_stats(const gyre_device* device, gyre_memory_stat
 // Gives memory that is pooled but unused back to the system.
 gyre_status gyre_device_trim_memory(const gyre_device* device);
 
+// The value of CUDA_VISIBLE_DEVICES that shows another process just the usable GPUs of a choice. It
+// is empty if there are none, which only "auto" and "cpu" allow. It starts no GPU.
+gyre_status gyre_visible_devices(const char* choice, gyre_bytes* list);
+
 // The host's memory that this process can still take, within the limits of its container.
 gyre_status gyre_free_host_bytes(size_t* bytes);
 

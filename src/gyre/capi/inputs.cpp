@@ -4,6 +4,7 @@
 #include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/capi/handles.hpp"
+#include "gyre/runtime/devices/choice.hpp"
 
 namespace gyre::capi {
 
@@ -101,6 +102,14 @@ gyre_status gyre_device_memory_stats(const gyre_device* device, gyre_memory_stat
 
 gyre_status gyre_device_trim_memory(const gyre_device* device) {
   return guard([&] { need(device, "device").value.trim_memory(); });
+}
+
+gyre_status gyre_visible_devices(const char* choice, gyre_bytes* list) {
+  return guard([&] {
+    auto& result = cleared(list, "list");
+    const gyre::Topology topology = gyre::survey_gpus(text(choice, "choice"));
+    result = new_bytes(gyre::runtime::visible_devices(topology.usable()));
+  });
 }
 
 gyre_status gyre_free_host_bytes(size_t* bytes) {

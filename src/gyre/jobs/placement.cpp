@@ -132,10 +132,13 @@ void DeviceSelection::place_on_cpu() {
       options_);
 }
 
-void DeviceSelection::give_cores_slots() {
+void DeviceSelection::fit_slots(const JobDemands& demands) {
   for (WorkerSpec& spec : specs_) {
+    uint32_t& n_slots = spec.traits.n_slots;
     // A prover on the CPU needs every core itself.
-    if (!spec.traits.is_cpu) spec.traits.n_slots = std::max(spec.traits.n_slots, spec.n_threads);
+    if (demands.is_bound_by_cores && !spec.traits.is_cpu)
+      n_slots = std::max(n_slots, spec.n_threads);
+    n_slots = std::min(n_slots, demands.most_at_once);
   }
 }
 

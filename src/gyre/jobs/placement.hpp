@@ -17,6 +17,15 @@ struct WorkerSpec {
   size_t most_host_bytes = SIZE_MAX;
 };
 
+// What the jobs of one kind ask of their workers.
+struct JobDemands {
+  // Whether a job keeps one core busy for longer than it does a GPU.
+  bool is_bound_by_cores = false;
+  uint32_t most_at_once = UINT32_MAX;  // On one worker.
+  // Whether other code than Gyre's uses the GPU. A worker's process then sees no GPUs but its own.
+  bool has_own_gpu_code = false;
+};
+
 // One of the processes that a launcher has started on a host.
 struct HostShare {
   uint32_t index = 0;
@@ -49,8 +58,7 @@ class DeviceSelection {
   const std::vector<WorkerSpec>& specs() const { return specs_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // For jobs whose work on one core takes longer than their proof on a GPU.
-  void give_cores_slots();
+  void fit_slots(const JobDemands& demands);
   void add_notes(const std::vector<std::string>& notes);
   // Throws the error instead if the choice names the worker's device.
   void leave_out(const WorkerSpec& spec, const Error& error);

@@ -53,7 +53,7 @@ jobs::ProcessOptions process_options(const ProcessArguments& arguments, const jo
   if (arguments.timeout_seconds == 0U) fail_input("--timeout must be at least 1");
   return {{"gyre", "batch-worker"},
           worker_options(arguments, Compilation::kInBackground),
-          kind.is_bound_by_cores(),
+          kind.demands(),
           arguments.timeout_seconds,
           log};
 }

@@ -55,7 +55,7 @@ class AirJobs final : public JobKind {
   }
 
   std::string_view output_name() const override { return "proof"; }
-  bool is_bound_by_cores() const override { return false; }
+  JobDemands demands() const override { return {}; }
 
   std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) override {
     return open_air_runner(spec, options);

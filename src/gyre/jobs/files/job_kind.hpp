@@ -81,8 +81,7 @@ class JobKind : public Polymorphic {
   virtual bool is_output(const std::filesystem::path& path) const = 0;
   // What messages call such a file.
   virtual std::string_view output_name() const = 0;
-  // Whether a job keeps one core busy for longer than it does a GPU.
-  virtual bool is_bound_by_cores() const = 0;
+  virtual JobDemands demands() const = 0;
   virtual std::unique_ptr<JobRunner> open(const WorkerSpec& spec, const DeviceOptions& options) = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -14,8 +15,24 @@
 #include "gyre/base/fail.hpp"
 
 namespace gyre::jobs {
+namespace {
 
-Child::Child(std::span<const std::string> words, std::span<const int> descriptors) {
+std::vector<char*> environment_with(std::span<const std::string> variables) {
+  const auto name_of = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  std::vector<char*> entries;
+  for (const std::string& variable : variables)
+    entries.push_back(const_cast<char*>(variable.c_str()));
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::ranges::count(variables, name_of(*entry), name_of) == 0) entries.push_back(*entry);
+  }
+  entries.push_back(nullptr);
+  return entries;
+}
+
+}  // namespace
+
+Child::Child(std::span<const std::string> words, std::span<const int> descriptors,
+             std::span<const std::string> variables) {
   // Were it ignored, as a launcher may leave it, the system would discard how a child ended.
   std::signal(SIGCHLD, SIG_DFL);
   std::vector<char*> argv;
@@ -29,7 +46,8 @@ Child::Child(std::span<const std::string> words, std::span<const int> descriptor
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   // That is this very program, even if its file has been replaced since it started.
-  const int error = posix_spawn(&id_, "/proc/self/exe", &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawn(&id_, "/proc/self/exe", &actions, nullptr, argv.data(),
+                                environment_with(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     fail(ErrorCode::kDevice, "cannot start a worker process: {}",

@@ -14,8 +14,10 @@ namespace gyre::jobs {
 // Another run of this program, with no standard input or output. Threads may share it.
 class Child : public Immovable {
  public:
-  // It inherits those descriptors, under the same numbers.
-  Child(std::span<const std::string> words, std::span<const int> descriptors);
+  // It inherits those descriptors, under the same numbers. `variables` are like "NAME=value", and
+  // change its environment.
+  Child(std::span<const std::string> words, std::span<const int> descriptors,
+        std::span<const std::string> variables);
   // Waits for it to end.
   ~Child();
 

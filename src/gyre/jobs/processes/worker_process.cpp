@@ -15,6 +15,7 @@
 #include "gyre/jobs/files/outputs.hpp"
 #include "gyre/jobs/processes/child.hpp"
 #include "gyre/jobs/processes/messages.hpp"
+#include "gyre/runtime/devices/choice.hpp"
 
 namespace gyre::jobs {
 namespace {
@@ -69,7 +70,12 @@ class WorkerProcess final : public FileWorker {
       }
       std::vector<std::string> words = options_.command;
       words.push_back(std::to_string(numbers.back()));
-      child_.emplace(words, numbers);
+      std::vector<std::string> variables;
+      if (options_.demands.has_own_gpu_code) {
+        variables.push_back("CUDA_VISIBLE_DEVICES=" +
+                            runtime::visible_devices(runtime::Choice(spec_.traits.device).named()));
+      }
+      child_.emplace(words, numbers, variables);
       numbers.pop_back();
       control_ = std::move(free_sockets_.back());
       free_sockets_.pop_back();
@@ -174,7 +180,7 @@ void serve_slot(const Socket& socket, JobRunner& runner) {
 FileWorkers start_worker_processes(std::string_view choice, const ProcessOptions& options,
                                    HostShare share) {
   DeviceSelection selection(choice, options.workers, share);
-  if (options.is_bound_by_cores) selection.give_cores_slots();
+  selection.fit_slots(options.demands);
   FileWorkers workers = start_workers<FileWorker>(
       std::move(selection),
       [&](const WorkerSpec& spec) { return std::make_unique<WorkerProcess>(spec, options); });

@@ -12,7 +12,7 @@ struct ProcessOptions {
   // The words that make this program call `serve_worker`. The socket's number follows them.
   std::vector<std::string> command;
   WorkerOptions workers;
-  bool is_bound_by_cores = false;  // See JobKind.
+  JobDemands demands;
   // A process is ended if it takes this long to start, or over one attempt.
   std::optional<uint32_t> timeout_seconds;
   Log log;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
+#include <sstream>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/host_limits.hpp"
@@ -58,6 +59,16 @@ std::vector<int> Choice::ordinals(const gpu::Platform& platform) const {
 }
 
 void Choice::refuse(const Error& error) const { fail_about("cannot use " + text_, error); }
+
+std::string visible_devices(std::span<const int> ordinals) {
+  std::vector<std::string> entries;
+  std::istringstream inherited(environment_or("CUDA_VISIBLE_DEVICES", ""));
+  for (std::string entry; std::getline(inherited, entry, ',');) entries.push_back(entry);
+  const auto entry_of = [&](int ordinal) {
+    return entries.empty() ? std::to_string(ordinal) : entries.at(static_cast<size_t>(ordinal));
+  };
+  return fmt::to_string(fmt::join(map_vector(ordinals, entry_of), ","));
+}
 
 Topology list_gpus(const gpu::Platform& platform, const Choice& choice) {
   Topology topology;

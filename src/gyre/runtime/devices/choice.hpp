@@ -19,6 +19,7 @@ class Choice {
   bool is_auto() const { return text_ == "auto"; }
   // If it does, every GPU that it names must work.
   bool names_gpus() const { return !named_.empty(); }
+  const std::vector<int>& named() const { return named_; }
   bool allows_peer_access() const { return switches_.peer_access; }
 
   // The GPUs that it names, or else all that are visible. There is at least one.
@@ -32,6 +33,9 @@ class Choice {
   std::vector<int> named_;
   gpu::Switches switches_;
 };
+
+// The value of CUDA_VISIBLE_DEVICES that shows another process just these of this one's GPUs.
+std::string visible_devices(std::span<const int> ordinals);
 
 // Describes the chosen GPUs and their links, as Survey::kList does. A GPU that cannot be described
 // has a fault.

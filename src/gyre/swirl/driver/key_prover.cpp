@@ -126,7 +126,7 @@ void plan_proof(runtime::Ranks& ranks, const KeyProverState& prover, SourceTable
   }
   runtime::plan(ranks,
                 {std::move(shape), [&](const Device& /*stand_in*/, runtime::Ranks& idle) {
-                   KeyedProver(idle, prover.key).prove(idle, tables, start ? &*start : nullptr);
+                   KeyedProver(idle, prover.prover).prove(idle, tables, start ? &*start : nullptr);
                  }});
 }
 

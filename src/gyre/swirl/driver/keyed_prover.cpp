@@ -5,6 +5,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/swirl/format/files.hpp"
+#include "gyre/swirl/prover/proving_key.hpp"
 
 namespace gyre::swirl {
 namespace {
@@ -31,16 +32,24 @@ TableInput input_of(shard::Rank& rank, const Params& params, const TableKey& key
 }  // namespace
 
 KeyedProver::KeyedProver(runtime::Ranks& ranks, std::shared_ptr<const Key> key)
-    : key_(std::move(key)),
-      tapes_(ranks.map([&](shard::Rank& /*rank*/) { return make_proving_key(key_); })) {}
+    : KeyedProver(ranks, std::make_shared<LoweredKey>(std::move(key))) {}
+
+KeyedProver::KeyedProver(runtime::Ranks& ranks, const KeyedProver& original)
+    : KeyedProver(ranks, original.lowered_) {}
+
+KeyedProver::KeyedProver(runtime::Ranks& ranks, std::shared_ptr<LoweredKey> lowered)
+    : lowered_(std::move(lowered)), tapes_(ranks.map([&](shard::Rank& /*rank*/) {
+        return std::make_shared<ProvingKey>(lowered_);
+      })) {}
 
 Proof KeyedProver::prove(runtime::Ranks& ranks, const SourceTables& tables,
                          ProofStart* start) const {
+  const Key& key = *lowered_->key();
   auto [proof, transcript] = ranks.run([&](shard::Rank& rank) {
     std::vector<std::optional<TableInput>> inputs(tables.size());
     for (size_t i = 0; i < tables.size(); ++i) {
       const std::optional<SourceTable>& table = tables[i];
-      if (table) inputs[i] = input_of(rank, key_->params, key_->tables[i], *table);
+      if (table) inputs[i] = input_of(rank, key.params, key.tables[i], *table);
     }
     if (start == nullptr) return std::pair(make_proof(rank, *tapes_[rank], inputs), Transcript());
     Transcript own = start->transcript;

@@ -19,6 +19,8 @@ struct detail::CommitmentState {
 
 namespace swirl {
 
+class LoweredKey;
+
 // A preprocessed or cached part. Without a commitment, each proof commits to the source anew. With
 // one, the source is read only to explain a failure, and may be empty.
 struct SourcePart {
@@ -47,12 +49,16 @@ struct ProofStart {
 class KeyedProver {
  public:
   KeyedProver(runtime::Ranks& ranks, std::shared_ptr<const Key> key);
+  // For a dry run, which is then spared the lowering of the constraints.
+  KeyedProver(runtime::Ranks& ranks, const KeyedProver& original);
 
   // The tables have the key's shapes. Throws kUnsatisfied if they break its constraints.
   Proof prove(runtime::Ranks& ranks, const SourceTables& tables, ProofStart* start = nullptr) const;
 
  private:
-  std::shared_ptr<const Key> key_;
+  KeyedProver(runtime::Ranks& ranks, std::shared_ptr<LoweredKey> lowered);
+
+  std::shared_ptr<LoweredKey> lowered_;
   runtime::PerRank<std::shared_ptr<ProvingKey>> tapes_;
 };
 

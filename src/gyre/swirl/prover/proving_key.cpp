@@ -238,19 +238,27 @@ TableTapes lower_table(const TableKey& table) {
   return tapes;
 }
 
-ProvingKey::ProvingKey(std::shared_ptr<const Key> verifying_key)
-    : key(std::move(verifying_key)),
+const TableTapes& LoweredKey::table(uint32_t index) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = tables_.find(index);
+  if (known != tables_.end()) return known->second;
+  return tables_.emplace(index, lower_table(key_->tables[index])).first->second;
+}
+
+ProvingKey::ProvingKey(std::shared_ptr<LoweredKey> lowered)
+    : key(lowered->key()),
       on_subgroup(subgroup_interpolation(key->params.log_skip)),
       extension(extension_matrix(key->params.log_skip, std::max(1U, key->params.max_degree))),
-      message(message_matrix(key->params.log_skip)) {}
+      message(message_matrix(key->params.log_skip)),
+      lowered_(std::move(lowered)) {}
 
 const PreparedTable& ProvingKey::table(shard::Rank& rank, uint32_t index, uint32_t log_rows) {
   auto entry = tables_.find(index);
   if (entry == tables_.end()) {
-    PreparedTable table{lower_table(key->tables[index])};
+    PreparedTable table{lowered_->table(index)};
     for (size_t role = 0; role < kRoles; ++role) {
-      for (tape::Tape& tape : std::exchange(table.tapes.sums[role].tapes, {})) {
-        table.sums[role].push_back(shard::prepare_sum(rank, std::move(tape)));
+      for (const tape::Tape& tape : table.tapes.sums[role].tapes) {
+        table.sums[role].push_back(shard::prepare_sum(rank, tape));
       }
     }
     entry = tables_.emplace(index, std::move(table)).first;

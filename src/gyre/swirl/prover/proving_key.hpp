@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "gyre/air/tape/tape.hpp"
@@ -57,16 +58,30 @@ struct TableTapes {
 
 TableTapes lower_table(const TableKey& table);
 
+// Lowers each table when a proof first has it, once for all ranks and dry runs.
+class LoweredKey {
+ public:
+  explicit LoweredKey(std::shared_ptr<const Key> key) : key_(std::move(key)) {}
+
+  const std::shared_ptr<const Key>& key() const { return key_; }
+  const TableTapes& table(uint32_t index);
+
+ private:
+  std::shared_ptr<const Key> key_;
+  std::mutex mutex_;
+  std::map<uint32_t, TableTapes> tables_;
+};
+
 struct PreparedTable {
-  TableTapes tapes;
+  const TableTapes& tapes;
   std::vector<std::unique_ptr<Program>> sums[kRoles];
   std::vector<shard::PreparedTape> leaves;
   uint32_t log_tallest = 0;  // Whether `leaves` are compiled depends on it.
 };
 
-// Tables are lowered when a proof first has them.
+// One rank's. Tables are prepared when a proof first has them.
 struct ProvingKey {
-  explicit ProvingKey(std::shared_ptr<const Key> verifying_key);
+  explicit ProvingKey(std::shared_ptr<LoweredKey> lowered);
 
   const PreparedTable& table(shard::Rank& rank, uint32_t index, uint32_t log_rows);
   const Interpolation& on_cosets(uint32_t n_cosets);
@@ -77,6 +92,7 @@ struct ProvingKey {
   std::vector<BabyBear> message;
 
  private:
+  std::shared_ptr<LoweredKey> lowered_;
   std::map<uint32_t, PreparedTable> tables_;
   std::map<uint32_t, Interpolation> on_cosets_;
 };
