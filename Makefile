@@ -23,13 +23,21 @@ export CAIRO_CPU CAIRO_TARGET_DIR
 CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
 CAIRO_TESTED := --locked --profile conformance --workspace $(if $(CAIRO_LEAN),--no-default-features)
 
+# So have OpenVM's zkVM's. Its CUDA code is built where there is a GPU, or for $CUDA_ARCH.
+OPENVM_CPU ?= native
+OPENVM_TARGET_DIR ?= $(CACHE)/target-openvm
+export OPENVM_CPU OPENVM_TARGET_DIR
+OPENVM_CARGO := tools/setup/cargo_for_openvm.sh
+OPENVM_CUDA_BIN := "$(OPENVM_TARGET_DIR)"/cuda/release
+
 # $(call conform,PROTOCOL,VECTORS)
 conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examples examples \
   --simulator build/tests/gyre_simulated --vectors $(2) $(CONFORMANCE_ARGS)
 
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
-.PHONY: python test-python cairo cairo-conformance cairo-simulated zkvm test-crates package install-check release-check
+.PHONY: python test-python cairo cairo-conformance cairo-simulated test-crates package install-check release-check
+.PHONY: openvm openvm-conformance
 
 all: configure
 	$(BUILD)
@@ -107,10 +115,25 @@ cairo-simulated: configure
 	ulimit -S -s $$((RUST_MIN_STACK / 1024)) && CAIRO_BIN="$(CAIRO_TARGET_DIR)/conformance" \
 	  python3 -B -m unittest discover --start-directory tests/cairo --pattern equality_test.py -k each_case
 
-zkvm: configure
+openvm: configure
 	$(BUILD) --target gyre_static
-	CARGO_TARGET_DIR="$(CACHE)/target-zkvm" tools/setup/cargo.sh run --locked --profile quick \
-	  --manifest-path dev/openvm-guest/Cargo.toml -- $(ZKVM_ARGS)
+	$(OPENVM_CARGO) cpu build --locked --release
+	install "$(OPENVM_TARGET_DIR)"/cpu/release/gyre-openvm build
+	$(if $(CUDA_ARCH)$(HAS_GPU),$(OPENVM_CARGO) cuda build --locked --release --workspace && \
+	  install $(OPENVM_CUDA_BIN)/gyre-openvm build/gyre-openvm-cuda && \
+	  install $(OPENVM_CUDA_BIN)/openvm-sdk-bench $(OPENVM_CUDA_BIN)/openvm-pipeline-bench build, \
+	  rm -f build/gyre-openvm-cuda)
+	tools/openvm_guests.sh build/openvm fibonacci keccak revm
+
+openvm-conformance: export PYTHONPATH = $(CURDIR)/tests/fleet
+openvm-conformance: configure
+	@tools/setup/launchers.sh
+	$(BUILD) --target gyre_static
+	$(OPENVM_CARGO) cpu build --locked --profile conformance --bins --tests
+	tools/openvm_guests.sh build/openvm fibonacci
+	$(OPENVM_CARGO) cpu test --locked --profile conformance --lib
+	OPENVM_BIN="$(OPENVM_TARGET_DIR)/cpu/conformance" \
+	  python3 -B -m unittest discover --start-directory tests/openvm --pattern '*_test.py' --verbose
 
 .PHONY: web web-check
 web:
@@ -125,6 +148,7 @@ test-crates: program
 
 # OpenVM's CUDA backend compiles for minutes, so it is left out where there is no GPU.
 bench: program cairo
+	$(if $(HAS_GPU),$(MAKE) openvm)
 	tools/cairo_programs.sh build/cairo
 	CAIRO_TARGET_DIR="$(CARGO_TARGET_DIR)" $(CAIRO_CARGO) build --locked --release -p cairo-oracle
 	$(if $(HAS_GPU),$(CARGO_WITH_CUDA),$(CARGO)) build --locked --release --workspace \

@@ -15,9 +15,11 @@ from pathlib import Path
 
 from bench_cairo import CAIRO_CASES, CairoBench, CairoCase, Measure, names_of
 from bench_common import BenchError, Record
+from bench_openvm import GUEST_CASES, GuestCase, guest_row
 from bench_rows import CASES, Bench, Case
 
-ALL_CASES: list[Case | CairoCase] = [*CASES, *CAIRO_CASES]
+AnyCase = Case | CairoCase | GuestCase
+ALL_CASES: list[AnyCase] = [*CASES, *GUEST_CASES, *CAIRO_CASES]
 # Names that select several workloads.
 GROUPS = {"cairo-memory": names_of(Measure.MEMORY)}
 
@@ -28,7 +30,7 @@ class Machine:
     host_bytes: int
     gpu_bytes: int | None
 
-    def why_too_small(self, case: Case | CairoCase) -> str | None:
+    def why_too_small(self, case: AnyCase) -> str | None:
         for device, limit in {"cpu": self.host_bytes, "gpu": self.gpu_bytes}.items():
             if limit is not None and (size := case.estimated_bytes.get(device, 0)) > limit:
                 need, place = gigabytes(size), "host" if device == "cpu" else "GPU"
@@ -83,7 +85,10 @@ def print_details(row: Record) -> None:
     if "stages" in row:
         print_stages("Gyre", row["stages"])
     if "peer_stages" in row:
-        print_stages(f"{row['peer']}, with the settings {row['peer_settings']}", row["peer_stages"])
+        settings = f", with the settings {row['peer_settings']}" if "peer_settings" in row else ""
+        print_stages(row["peer"] + settings, row["peer_stages"])
+    if ms := row.get("pipelined_peer_ms"):
+        print(f"  around upstream's prover, Gyre's pipeline takes {ms:.2f} ms")
     for who, key in {"Gyre": "command", row.get("peer"): "peer_command"}.items():
         if key in row:
             parts = [{"name": name.removesuffix("_ms"), "ms": ms} for name, ms in row[key].items()]
@@ -135,7 +140,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--workloads", nargs="+", choices=[*names, *GROUPS], default=names)
     parser.add_argument("--devices", nargs="+", choices=devices, default=devices)
     parser.add_argument("--repeats", type=int, default=5, help="warm runs of each (default: 5)")
-    parser.add_argument("--log-rows", type=int, help="replaces each size, except Cairo's")
+    parser.add_argument("--log-rows", type=int, help="replaces each size, except a program's")
     parser.add_argument("--require-gpu", action="store_true", help="fail, not skip, without one")
     parser.add_argument("--gyre", type=Path, default=Path("build/gyre"), help="Gyre's program")
     parser.add_argument("--peers", type=Path, required=True, help="holds the peers' programs")
@@ -160,7 +165,7 @@ def parse_options() -> argparse.Namespace:
         parser.error("--repeats must be at least 1")
     chosen = {name for given in options.workloads for name in GROUPS.get(given, [given])}
     resized = [replace(case, log_rows=options.log_rows or case.log_rows) for case in CASES]
-    cases: list[Case | CairoCase] = [*resized, *CAIRO_CASES]
+    cases: list[AnyCase] = [*resized, *GUEST_CASES, *CAIRO_CASES]
     options.cases = [
         case for case in cases if case.name in chosen and case.device in options.devices
     ]
@@ -182,7 +187,7 @@ def main() -> int:
         no_gpu = None if options.require_gpu or "gpu" not in options.devices else bench.why_no_gpu()
         no_profile = not options.profile and "set RETH_PROFILE: see docs/reference/performance.md"
         no_pie = not options.pie and "set CAIRO_PIE: see docs/internals/benchmarks.md"
-        cases: list[Case | CairoCase] = []
+        cases: list[AnyCase] = []
         for case in options.cases:
             replays = isinstance(case, Case) and case.peer_workload == "reth"
             recurses = isinstance(case, CairoCase) and case.measure is Measure.RECURSIVE
@@ -201,7 +206,10 @@ def main() -> int:
             label = f"{case.name} on {case.device}"
             print(f"\n{label}, 2^{case.log_rows} rows", flush=True)
             try:
-                row = cairo.row(case) if isinstance(case, CairoCase) else bench.row(case)
+                if isinstance(case, GuestCase):
+                    row = guest_row(case, gyre.parent, options.repeats, Path(scratch))
+                else:
+                    row = cairo.row(case) if isinstance(case, CairoCase) else bench.row(case)
             except (BenchError, OSError) as error:
                 failed.append(f"{label}: FAILED: {error}")
                 continue

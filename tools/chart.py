@@ -62,6 +62,8 @@ def durations(row: Record) -> list[str]:
 
 
 def size_of(row: Record) -> str:
+    if "instructions" in row:
+        return f"{three_digits(row['instructions'] / 1e6)} million instructions"
     return f"{row['steps']:,} steps" if "steps" in row else f"2^{row['log_rows']} rows"
 
 

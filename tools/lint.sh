@@ -24,7 +24,8 @@ run_step() {
       ;;
     rustfmt)
       tools/setup/cargo.sh fmt --check && tools/setup/cargo_for_cairo.sh fmt --all --check &&
-        tools/setup/cargo.sh fmt --check --manifest-path dev/openvm-guest/Cargo.toml
+        tools/setup/cargo_for_openvm.sh cpu fmt --all --check &&
+        tools/setup/cargo.sh fmt --check --manifest-path dev/openvm-guests/Cargo.toml
       ;;
     ruff) ruff check && ruff format --check ;;
     mypy) over_files '*.py' :!{examples,python,tests/python,tests/install/use_package.py} -- mypy ;;

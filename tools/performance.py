@@ -14,6 +14,7 @@ from pathlib import Path
 from bench import ALL_CASES
 from bench_cairo import RECURSION_PARTS, Measure, names_of
 from bench_common import Record
+from bench_openvm import GUEST_CASES
 from bench_rows import CASES, GYRE_REVEALED
 from chart import draw, duration, durations, peer_of, size_of, three_digits, verdict
 
@@ -23,9 +24,10 @@ PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
 KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
 KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
-KEPT |= {"parts"}
+KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms"}
 COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
 RECURSIVE = names_of(Measure.RECURSIVE)
+GUESTS = [case.name for case in GUEST_CASES]
 HIDDEN = [case.name for case in CASES if case.peer == GYRE_REVEALED]
 
 
@@ -108,6 +110,27 @@ def recursion(rows: list[Record]) -> str:
     return table(2, titles, lines)
 
 
+def guests(rows: list[Record]) -> str:
+    lines = [
+        [label(row)[0], str(row["segments"]), cell(row, "ms"), cell(row, "peak_bytes")]
+        + [
+            f"{cell(row, key)}: Gyre is {verdict(row['ms'], row[key])}"
+            for key in ("peer_ms", "pipelined_peer_ms")
+        ]
+        for row in rows
+    ]
+    peers = ["OpenVM's SDK", "Gyre's pipeline with OpenVM's prover"]
+    return table(1, ["Workload", "Segments", "Gyre", "Its peak", *peers], lines)
+
+
+def without_provers_stages(row: Record) -> Record:
+    """Leaves one figure for all of them."""
+    parts = [stage for stage in row["stages"] if stage["name"].startswith("proving: ")]
+    whole = {"name": "proving", "ms": sum(stage["ms"] for stage in parts)}
+    others = [stage for stage in row["stages"] if stage not in parts]
+    return row | {"stages": [*(s for s in others if not s["name"].startswith("stark_")), whole]}
+
+
 def cairo_memory(rows: list[Record]) -> str:
     runs = {}
     for row in filter(lambda row: row["workload"] in names_of(Measure.MEMORY), rows):
@@ -158,7 +181,7 @@ def stages(rows: list[Record]) -> str:
 def render(rows: list[Record]) -> dict[Path, str]:
     """What each file must hold, given trimmed rows."""
     on_gpu = [row for row in rows if row["device"] == "gpu"]
-    apart = [*COMMANDS, *RECURSIVE, *HIDDEN]
+    apart = [*COMMANDS, *RECURSIVE, *GUESTS, *HIDDEN]
     warm = [row for row in rows if "peer" in row and row["workload"] not in apart]
 
     def of(*workloads: str) -> list[Record]:
@@ -169,6 +192,8 @@ def render(rows: list[Record]) -> dict[Path, str]:
         "whole jobs": whole_jobs(rows),
         "cairo's parts": cairo_parts(rows),
         "recursion": recursion(rows),
+        "guests": guests(of(*GUESTS)),
+        "guests' stages": stages([without_provers_stages(row) for row in of(*GUESTS)]),
         "proving": proving(warm),
         "hiding": hiding(of(*HIDDEN)),
         "costs": costs(

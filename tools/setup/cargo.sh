@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../../rust"
 source ../tools/setup/common.sh
 
 version=1.94.0
-conda_folder=$cache/rust-${version%.*}
+conda_folder=$cache/rust-$version
 
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
@@ -16,7 +16,7 @@ install_packages libclang-dev
 
 if ! have rustup; then
   if is_installed "$conda_folder" || have micromamba; then
-    install_once "$conda_folder" from_conda_forge "rust=$version"
+    install_once "$conda_folder" from_conda_forge "rust=$version" "rust-src=$version"
     PATH=$conda_folder/bin:$PATH exec cargo "$@"
   fi
   { install_packages rustup && have rustup; } ||
@@ -25,8 +25,9 @@ fi
 
 components=$(RUSTUP_AUTO_INSTALL=0 rustup component list --toolchain "$version" --installed \
   2>/dev/null) || true
-if [[ $components != *clippy* || $components != *rustfmt* ]]; then
+# OpenVM's guests compile the standard library from rust-src.
+if [[ $components != *clippy* || $components != *rustfmt* || $components != *rust-src* ]]; then
   rustup toolchain install "$version" --no-self-update --profile minimal \
-    --component clippy,rustfmt >&2
+    --component clippy,rustfmt,rust-src >&2
 fi
 exec rustup run "$version" cargo "$@"

@@ -11,9 +11,7 @@
 
 mod adapter;
 mod builtins;
-mod error;
 mod felt;
-mod files;
 mod memory;
 mod opcodes;
 mod openings;
@@ -32,8 +30,6 @@ mod stark;
 mod strict_json;
 mod tables;
 mod task;
-#[doc(hidden)]
-pub mod terminal;
 mod traces;
 #[cfg(test)]
 mod traces_test;
@@ -46,14 +42,13 @@ pub use cairo_air::utils::ProofFormat;
 pub use cairo_program_runner_lib::types::HashFunc;
 pub use cairo_vm::Felt252;
 pub use cairo_vm::types::layout_name::LayoutName;
-#[doc(hidden)]
-pub use error::{about_file, in_file, out_of_host_memory, refused_thread};
 pub use felt::read_felts;
+use gyre_program::{error, files, terminal};
 #[doc(hidden)]
 pub use gyre_stwo::free_host_bytes;
 pub use gyre_stwo::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};
 pub use params::{DEFAULT_PARAMS, read_params};
-pub use proof_file::{Draft, ProofFile};
+pub use proof_file::ProofFile;
 pub use proof_format::{CairoChannel, encode_proof};
 pub use prover::{Prover, compile_kernels, self_check};
 pub use recursion::{

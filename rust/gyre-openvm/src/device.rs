@@ -2,84 +2,79 @@
 
 use std::sync::Arc;
 
-use openvm_cpu_backend::CpuDevice;
-use openvm_cpu_backend::merkle::CpuMerkleTree;
-use openvm_stark_backend::SystemParams;
 use openvm_stark_backend::keygen::types::MultiStarkProvingKey;
-use openvm_stark_backend::p3_field::PrimeCharacteristicRing;
 use openvm_stark_backend::proof::{BatchConstraintProof, GkrProof, StackingProof, WhirProof};
-use openvm_stark_backend::prover::stacked_pcs::{StackedLayout, StackedPcsData};
+use openvm_stark_backend::prover::stacked_pcs::StackedPcsData;
 use openvm_stark_backend::prover::{
     ColMajorMatrix, DeviceDataTransporter, MultiRapProver, OpeningProver, ProverDevice,
     TraceCommitter,
 };
+use openvm_stark_backend::{StarkProtocolConfig, SystemParams};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::self_check::self_check;
 use crate::session::Session;
 use crate::{
-    Backend, Config, Device, Digest, Error, F, GyreTranscript, Key, Matrix, PcsData, Result, Traces,
+    Backend, Config, Device, Digest, Error, F, GyreTranscript, Key, Result, Traces, refusal,
 };
 
-/// The engine's `ProverDevice`. Matrices stay in host memory until a commitment reads them.
-#[derive(Clone)]
-pub struct GyreDevice {
-    /// Only converts between upstream's types.
-    host: CpuDevice<Config>,
+/// An engine's `ProverDevice`. Matrices stay where the backend has them until a commitment reads them.
+pub struct EngineDevice<B: Backend> {
+    upstream: B::Upstream,
     session: Arc<Mutex<Session>>,
+    pub(crate) config: Config,
     pub(crate) self_check: bool,
 }
 
-impl GyreDevice {
-    pub(crate) fn new(params: SystemParams, device: Option<Device>) -> Self {
-        let session = Arc::new(Mutex::new(Session::new(params.clone(), device)));
-        Self {
-            host: CpuDevice::new(Config::default_from_params(params)),
-            session,
-            self_check: true,
-        }
+impl<B: Backend> Clone for EngineDevice<B> {
+    fn clone(&self) -> Self {
+        let (upstream, session) = (self.upstream.clone(), self.session.clone());
+        Self { upstream, session, config: self.config.clone(), self_check: self.self_check }
+    }
+}
+
+impl<B: Backend> EngineDevice<B> {
+    pub(crate) fn new(params: SystemParams, session: Arc<Mutex<Session>>) -> Self {
+        let upstream = B::upstream(&params);
+        Self { upstream, session, config: Config::default_from_params(params), self_check: true }
+    }
+
+    pub(crate) fn sibling(&self, params: SystemParams) -> Self {
+        Self { self_check: self.self_check, ..Self::new(params, self.session.clone()) }
     }
 
     /// The device that proves, which this opens if nothing has yet.
     pub fn open(&self) -> Result<Device> {
-        self.session().device()
+        self.session.lock().device::<B>()
     }
 
-    pub(crate) fn config(&self) -> &Config {
-        self.host.config()
+    /// Upstream's own device, on which the traces are written.
+    pub fn upstream(&self) -> &B::Upstream {
+        &self.upstream
     }
 
-    pub(crate) fn session(&self) -> MutexGuard<'_, Session> {
-        self.session.lock()
+    /// Gyre has a stream of its own, so it takes its turn only once the traces are written.
+    pub(crate) fn session(&self) -> Result<MutexGuard<'_, Session>> {
+        B::await_traces(&self.upstream)?;
+        Ok(self.session.lock())
     }
 }
 
-impl ProverDevice<Backend, GyreTranscript> for GyreDevice {
+impl<B: Backend> ProverDevice<B, GyreTranscript> for EngineDevice<B> {
     type Error = Error;
-    type DeviceCtx = ();
+    type DeviceCtx = B::Context;
 
-    fn device_ctx(&self) -> &() {
-        &()
+    fn device_ctx(&self) -> &B::Context {
+        B::context(&self.upstream)
     }
 }
 
-fn refusal(error: impl ToString) -> Error {
-    Error::invalid_input(error.to_string())
-}
-
-impl TraceCommitter<Backend> for GyreDevice {
+impl<B: Backend> TraceCommitter<B> for EngineDevice<B> {
     type Error = Error;
 
-    /// The codeword and its tree stay on the device. The data that is returned holds only the root,
-    /// so it serves any `GyreEngine` but none of upstream's.
-    fn commit(&self, traces: &[&Matrix]) -> Result<(Digest, PcsData)> {
-        let root = self.session().commit(traces)?;
-        let layout = StackedLayout::new(0, 0, Vec::new()).map_err(refusal)?;
-        // SAFETY: a tree that is not over its matrix gives wrong openings, but harms no memory.
-        let tree = unsafe {
-            CpuMerkleTree::from_raw_parts(Matrix::new(Vec::new(), 1), vec![vec![root]], 1)
-        };
-        Ok((root, PcsData::new(layout, ColMajorMatrix::new(vec![F::ZERO], 1), tree)))
+    fn commit(&self, traces: &[&B::Matrix]) -> Result<(Digest, B::PcsData)> {
+        let by_gyre = || self.session()?.commit::<B>(self.config.params(), traces);
+        B::commit(&self.upstream, traces, by_gyre)
     }
 }
 
@@ -89,7 +84,7 @@ pub struct Openings {
     transcript: GyreTranscript,
 }
 
-impl MultiRapProver<Backend, GyreTranscript> for GyreDevice {
+impl<B: Backend> MultiRapProver<B, GyreTranscript> for EngineDevice<B> {
     type PartialProof = (GkrProof<Config>, BatchConstraintProof<Config>);
     type Artifacts = Openings;
     type Error = Error;
@@ -98,15 +93,15 @@ impl MultiRapProver<Backend, GyreTranscript> for GyreDevice {
     fn prove_rap_constraints(
         &self,
         transcript: &mut GyreTranscript,
-        key: &Key,
-        traces: &Traces,
-        common: &PcsData,
+        key: &Key<B>,
+        traces: &Traces<B>,
+        common: &B::PcsData,
     ) -> Result<(Self::PartialProof, Openings)> {
-        let root = common.commit().map_err(refusal)?;
+        let root = B::root_of(common)?;
         let start = transcript.clone();
-        let proof = self.session().finish(key, traces, root, transcript)?;
+        let proof = self.session()?.finish(key, traces, root, transcript)?;
         if self.self_check {
-            self_check(self.config(), key, &proof, start, transcript)?;
+            self_check(&self.config, key, &proof, start, transcript)?;
         }
         let openings = Openings {
             proof: (proof.stacking_proof, proof.whir_proof),
@@ -116,7 +111,7 @@ impl MultiRapProver<Backend, GyreTranscript> for GyreDevice {
     }
 }
 
-impl OpeningProver<Backend, GyreTranscript> for GyreDevice {
+impl<B: Backend> OpeningProver<B, GyreTranscript> for EngineDevice<B> {
     type OpeningProof = (StackingProof<Config>, WhirProof<Config>);
     type OpeningPoints = Openings;
     type Error = Error;
@@ -124,9 +119,9 @@ impl OpeningProver<Backend, GyreTranscript> for GyreDevice {
     fn prove_openings(
         &self,
         transcript: &mut GyreTranscript,
-        _: &Key,
-        _: Traces,
-        _: PcsData,
+        _: &Key<B>,
+        _: Traces<B>,
+        _: B::PcsData,
         openings: Openings,
     ) -> Result<Self::OpeningProof> {
         if *transcript != openings.transcript {
@@ -136,20 +131,20 @@ impl OpeningProver<Backend, GyreTranscript> for GyreDevice {
     }
 }
 
-impl DeviceDataTransporter<Config, Backend> for GyreDevice {
-    fn transport_pk_to_device(&self, key: &MultiStarkProvingKey<Config>) -> Key {
-        self.host.transport_pk_to_device(key)
+impl<B: Backend> DeviceDataTransporter<Config, B> for EngineDevice<B> {
+    fn transport_pk_to_device(&self, key: &MultiStarkProvingKey<Config>) -> Key<B> {
+        self.upstream.transport_pk_to_device(key)
     }
 
-    fn transport_matrix_to_device(&self, matrix: &ColMajorMatrix<F>) -> Matrix {
-        self.host.transport_matrix_to_device(matrix)
+    fn transport_matrix_to_device(&self, matrix: &ColMajorMatrix<F>) -> B::Matrix {
+        self.upstream.transport_matrix_to_device(matrix)
     }
 
-    fn transport_pcs_data_to_device(&self, data: &StackedPcsData<F, Digest>) -> PcsData {
-        self.host.transport_pcs_data_to_device(data)
+    fn transport_pcs_data_to_device(&self, data: &StackedPcsData<F, Digest>) -> B::PcsData {
+        self.upstream.transport_pcs_data_to_device(data)
     }
 
-    fn transport_matrix_from_device_to_host(&self, matrix: &Matrix) -> ColMajorMatrix<F> {
-        self.host.transport_matrix_from_device_to_host(matrix)
+    fn transport_matrix_from_device_to_host(&self, matrix: &B::Matrix) -> ColMajorMatrix<F> {
+        self.upstream.transport_matrix_from_device_to_host(matrix)
     }
 }

@@ -1,31 +1,46 @@
 //! An OpenVM [`StarkEngine`](openvm_stark_backend::StarkEngine) that proves with Gyre, on a GPU or
 //! the CPU. The manual is `docs/integrations/openvm.md`.
 //!
-//! [`GyreEngine`] replaces `BabyBearPoseidon2CpuEngine`. It has the same backend type, so AIRs,
-//! keys and the code that generates traces stay as they are. *Upstream* means OpenVM's own crates.
+//! [`GyreEngine`] replaces `BabyBearPoseidon2CpuEngine`, and with the feature `cuda`,
+//! `GyreGpuEngine` replaces `BabyBearPoseidon2GpuEngine`. Each has the same backend type as the
+//! engine that it replaces, so AIRs, keys and the code that generates traces stay as they are.
+//! *Upstream* means OpenVM's own crates.
 
+mod backend;
+mod budget;
 mod device;
 mod engine;
+#[cfg(feature = "cuda")]
+mod gpu;
+mod host;
 mod self_check;
 mod session;
+mod shared;
 mod tables;
 mod transcript;
 #[cfg(feature = "zkvm")]
 mod zkvm;
 
-pub use device::{GyreDevice, Openings};
-pub use engine::GyreEngine;
+pub use backend::Backend;
+pub use budget::{Budget, DEFAULT_SEGMENT_BYTES};
+pub use device::{EngineDevice, Openings};
+pub use engine::Engine;
+#[cfg(feature = "cuda")]
+pub use gpu::{GpuMemory, GyreGpuDevice, GyreGpuEngine, gpu_memory, on_upstreams_gpu};
 pub use gyre_sys::{Compilation, Device, DeviceOptions, Error, ErrorKind, Result};
+pub use host::{GyreDevice, GyreEngine};
+pub use shared::release_shared_device;
 pub use tables::{check, export};
 pub use transcript::GyreTranscript;
 #[cfg(feature = "zkvm")]
 pub use zkvm::GyreBuilder;
 
-use openvm_stark_backend::{p3_matrix, prover};
+use openvm_stark_backend::prover;
 use openvm_stark_sdk::config::baby_bear_poseidon2::{BabyBearPoseidon2Config as Config, Digest, F};
 
-type Backend = openvm_cpu_backend::CpuBackend<Config>;
-type Matrix = p3_matrix::dense::RowMajorMatrix<F>;
-type PcsData = <Backend as prover::ProverBackend>::PcsData;
-type Key = prover::DeviceMultiStarkProvingKey<Backend>;
-type Traces = prover::ProvingContext<Backend>;
+type Key<B> = prover::DeviceMultiStarkProvingKey<B>;
+type Traces<B> = prover::ProvingContext<B>;
+
+fn refusal(error: impl ToString) -> Error {
+    Error::invalid_input(error.to_string())
+}

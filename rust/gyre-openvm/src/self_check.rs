@@ -6,7 +6,7 @@ use openvm_stark_backend::proof::Proof;
 use openvm_stark_backend::verifier::verify;
 use openvm_stark_sdk::config::baby_bear_poseidon2::DIGEST_SIZE;
 
-use crate::{Config, Digest, Error, F, GyreTranscript, Key, Result};
+use crate::{Backend, Config, Digest, Error, F, GyreTranscript, Key, Result};
 
 /// OpenVM's verifier begins by observing the statement, which the caller's transcript has done.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ impl FiatShamirTranscript<Config> for Resumed {
 /// Counts the field elements of the statement: the key's hash and the common root, and then for
 /// each AIR whether it is present, its height or preprocessed root, its cached roots and its public
 /// values.
-fn statement_length(key: &Key, proof: &Proof<Config>) -> usize {
+fn statement_length<B: Backend>(key: &Key<B>, proof: &Proof<Config>) -> usize {
     let of_airs = key.per_air.iter().zip(&proof.trace_vdata).map(|(air, trace)| {
         let shape = if air.preprocessed_data.is_some() { DIGEST_SIZE } else { 1 };
         let present = trace.as_ref().map(|t| shape + DIGEST_SIZE * t.cached_commitments.len());
@@ -45,9 +45,9 @@ fn statement_length(key: &Key, proof: &Proof<Config>) -> usize {
 }
 
 /// The prover took the transcript from `start`, where it has observed the statement, to `end`.
-pub fn self_check(
+pub fn self_check<B: Backend>(
     config: &Config,
-    key: &Key,
+    key: &Key<B>,
     proof: &Proof<Config>,
     start: GyreTranscript,
     end: &GyreTranscript,

@@ -5,13 +5,16 @@ use std::path::Path;
 use std::ptr;
 
 use gyre_sys::{Handle, c_text, ffi};
+use openvm_cpu_backend::CpuBackend;
 use openvm_stark_backend::p3_field::PrimeField32;
 use openvm_stark_backend::prover::CommittedTraceData;
 
-use crate::{Backend, Config, Error, Key, Matrix, Result, Traces};
+use crate::{Backend, Config, Error, Key, Result, Traces};
+
+type Host = CpuBackend<Config>;
 
 /// Says which constraints and lookups the traces break, by AIR and row, without proving.
-pub fn check(key: &Key, traces: &Traces) -> Result<()> {
+pub fn check(key: &Key<Host>, traces: &Traces<Host>) -> Result<()> {
     let (tables, key) = (Table::all(key, traces)?, read_key(key)?);
     let views = Table::views(&tables);
     // SAFETY: the views point into `tables`.
@@ -21,7 +24,7 @@ pub fn check(key: &Key, traces: &Traces) -> Result<()> {
 }
 
 /// Makes a new folder for `gyre prove FOLDER/air.json FOLDER/traces --key FOLDER/key.bin`.
-pub fn export(key: &Key, traces: &Traces, folder: impl AsRef<Path>) -> Result<()> {
+pub fn export(key: &Key<Host>, traces: &Traces<Host>, folder: impl AsRef<Path>) -> Result<()> {
     let folder = CString::new(folder.as_ref().as_os_str().as_encoded_bytes())
         .map_err(|_| Error::invalid_input("the folder's name has a zero byte"))?;
     let (tables, key) = (Table::all(key, traces)?, read_key(key)?);
@@ -32,7 +35,7 @@ pub fn export(key: &Key, traces: &Traces, folder: impl AsRef<Path>) -> Result<()
     })
 }
 
-pub(crate) fn read_key(key: &Key) -> Result<Handle<ffi::gyre_key>> {
+pub(crate) fn read_key<B: Backend>(key: &Key<B>) -> Result<Handle<ffi::gyre_key>> {
     let bytes = postcard::to_allocvec(&key.get_vk::<Config>())
         .map_err(|error| Error::invalid_input(format!("cannot encode the key: {error}")))?;
     // SAFETY: the library copies the bytes.
@@ -43,38 +46,18 @@ pub(crate) fn read_key(key: &Key) -> Result<Handle<ffi::gyre_key>> {
     }
 }
 
-/// Plonky3's element is one word below the modulus, in the Montgomery form that Gyre has too.
-pub(crate) fn view_of(matrix: &Matrix) -> Result<ffi::gyre_trace_view> {
-    let (n_values, width) = (matrix.values.len(), matrix.width);
-    if n_values == 0 || !n_values.is_multiple_of(width) {
-        return Err(Error::invalid_input(format!(
-            "a trace of width {width} has {n_values} values"
-        )));
-    }
-    Ok(ffi::gyre_trace_view {
-        struct_size: size_of::<ffi::gyre_trace_view>(),
-        data: matrix.values.as_ptr().cast(),
-        n_rows: n_values / width,
-        n_columns: width,
-        layout: ffi::GYRE_ROW_MAJOR,
-        known_canonical: true,
-        is_montgomery: true,
-        ..Default::default()
-    })
-}
-
 /// One of a key's AIRs, with all that its `gyre_swirl_table` points to.
-pub(crate) struct Table<'a> {
+pub(crate) struct Table<'a, B: Backend> {
     pub name: CString,
     pub common: Option<ffi::gyre_trace_view>,
     /// The preprocessed trace and then the cached ones. `parts` points to their views.
-    pub committed: Vec<(&'a CommittedTraceData<Backend>, ffi::gyre_trace_view)>,
+    pub committed: Vec<(&'a CommittedTraceData<B>, ffi::gyre_trace_view)>,
     pub parts: Vec<ffi::gyre_swirl_part>,
     public_values: Vec<u32>,
 }
 
-impl<'a> Table<'a> {
-    pub fn all(key: &'a Key, traces: &'a Traces) -> Result<Vec<Self>> {
+impl<'a, B: Backend> Table<'a, B> {
+    pub fn all(key: &'a Key<B>, traces: &'a Traces<B>) -> Result<Vec<Self>> {
         let mut by_air = vec![None; key.per_air.len()];
         for (air_id, trace) in &traces.per_trace {
             let fault = match by_air.get_mut(*air_id).map(|place| place.replace(trace)) {
@@ -87,7 +70,7 @@ impl<'a> Table<'a> {
         let mut tables = Vec::new();
         for (air_id, (air, trace)) in key.per_air.iter().zip(by_air).enumerate() {
             let view = |matrix| {
-                view_of(matrix).map_err(|error| {
+                B::view(matrix).map_err(|error| {
                     Error::invalid_input(format!("AIR {air_id}, {}: {error}", air.air_name))
                 })
             };

@@ -43,11 +43,20 @@ pub struct JobOutcome {
 pub trait JobKind: Sync {
     /// A queue's workers take the jobs of the program of this name.
     const PROGRAM: &CStr;
+    /// Jobs that a worker may hold.
+    const MOST_AT_ONCE: Option<u32> = None;
+    /// Whether other code than Gyre's uses the GPU. A worker's process then sees only its own GPUs,
+    /// and `open` is always given a budget for them.
+    const HAS_OWN_GPU_CODE: bool = false;
     /// Files that the program's flags name for all jobs.
-    fn common_inputs(&self) -> Vec<PathBuf>;
+    fn common_inputs(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
     fn read(&self, line: JobLine) -> Result<JobFiles>;
     /// A line that means the same to a worker that was not given this program's flags.
-    fn with_defaults(&self, line: JobLine) -> Result<String>;
+    fn with_defaults(&self, line: JobLine) -> Result<String> {
+        Ok(line.text.into())
+    }
     /// Called once in a worker's process, which should use at most `n_threads` cores.
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device>;
     /// Called on several threads at once. `begin_stage` fails once the job is cancelled.
@@ -182,6 +191,8 @@ fn ffi_kind<K: JobKind>(kind: &K, common_inputs: &[*const c_char]) -> ffi::gyre_
         n_common_inputs: common_inputs.len(),
         program: K::PROGRAM.as_ptr(),
         add_defaults: Some(add_defaults::<K>),
+        most_at_once: K::MOST_AT_ONCE.unwrap_or(0),
+        has_own_gpu_code: K::HAS_OWN_GPU_CODE,
     }
 }
 

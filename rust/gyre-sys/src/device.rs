@@ -7,7 +7,7 @@ use std::{fmt, ptr};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use crate::error::owned_text;
-use crate::{Error, Handle, Result, borrowed_slice, c_text, check, ffi};
+use crate::{Bytes, Error, Handle, Result, borrowed_slice, c_text, check, ffi};
 
 /// When a GPU compiles an AIR's constraints. Proofs are the same in every case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +80,14 @@ pub fn free_host_bytes() -> Result<usize> {
     // SAFETY: the result has a place.
     check(unsafe { ffi::gyre_free_host_bytes(&raw mut bytes) })?;
     Ok(bytes)
+}
+
+/// The entries of `CUDA_VISIBLE_DEVICES` that show another process the usable GPUs of a choice.
+pub fn visible_devices(choice: &str) -> Result<Vec<String>> {
+    let choice = c_text(choice)?;
+    // SAFETY: the text outlives the call.
+    let list = unsafe { Bytes::create(|list| ffi::gyre_visible_devices(choice.as_ptr(), list)) }?;
+    Ok(String::from_utf8_lossy(&list).split_terminator(',').map(Into::into).collect())
 }
 
 /// The CPU or GPUs, with their memory pools and compiled kernels. Clones share those, and threads

@@ -12,6 +12,7 @@ mod progress;
 
 pub use device::{
     Compilation, Device, DeviceOptions, Locked, MemoryStats, OnDevice, free_host_bytes,
+    visible_devices,
 };
 pub use error::{Error, ErrorKind, Result, c_text, catch_panic, check};
 pub use owned::{Bytes, Handle, borrowed_slice};

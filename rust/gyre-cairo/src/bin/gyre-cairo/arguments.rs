@@ -3,10 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use bytesize::ByteSize;
 use clap::{Args, Parser, value_parser};
-use gyre_cairo::terminal::say;
-use gyre_cairo::{Arguments, Device, DeviceOptions, Result};
+use gyre_cairo::{Arguments, Result};
+use gyre_program::flags::{BatchFlags, DeviceFlags, WorkerFlags};
 use starknet_ff::FieldElement;
 
 use super::job::{Job, ProofKind, ProofSettings, RunSettings, SidePaths};
@@ -24,9 +23,9 @@ pub enum Command {
     /// Prove jobs that each have their own task and arguments, on all GPUs
     Batch(Batch),
     /// Prove jobs from a queue, until SIGTERM
-    Worker(Worker),
+    Worker(WorkerFlags),
     /// Compile the kernels of every table into the cache
-    Compile(Engine),
+    Compile(DeviceFlags),
     /// Prove one run again and again, and print the times as JSON
     Bench(Bench),
 }
@@ -49,7 +48,7 @@ pub struct Prove {
     #[command(flatten)]
     pub sides: SidePaths,
     #[command(flatten)]
-    pub engine: Engine,
+    pub device: DeviceFlags,
 }
 
 #[derive(Args)]
@@ -86,58 +85,19 @@ pub struct Verify {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub engine: Engine,
+    pub device: DeviceFlags,
 }
 
 #[derive(Args)]
 pub struct Batch {
     /// Lines like {"task": PATH, "arguments": [1, 2], "out": PATH}; - reads standard input
     pub jobs: PathBuf,
-    /// Write the totals and loads, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    /// Have the workers of a NATS server prove the jobs, on their own devices
-    #[arg(long, value_name = "URL", conflicts_with_all = ["workers", "timeout", "ranks", "memory"])]
-    pub queue: Option<String>,
-    /// Instead: take the jobs off that queue
-    #[arg(long, requires = "queue")]
-    pub cancel: bool,
+    #[command(flatten)]
+    pub flags: BatchFlags,
     #[command(flatten, next_help_heading = "For jobs that give none")]
     pub run: RunSettings,
     #[command(flatten)]
     pub proof: ProofSettings,
-    #[command(flatten, next_help_heading = "Devices")]
-    pub processes: ProcessFlags,
-}
-
-#[derive(Args)]
-pub struct Worker {
-    /// The NATS server, like nats://HOST:4222
-    #[arg(long, value_name = "URL")]
-    pub queue: String,
-    /// Where jobs' files may be [default: the working directory]
-    #[arg(long, value_name = "FOLDER")]
-    pub root: Vec<PathBuf>,
-    /// Serve /metrics and /health
-    #[arg(long, value_name = "ADDRESS:PORT")]
-    pub metrics: Option<String>,
-    #[command(flatten, next_help_heading = "Devices")]
-    pub processes: ProcessFlags,
-}
-
-#[derive(Args)]
-pub struct ProcessFlags {
-    /// Worker processes [default: one for each GPU]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub workers: Option<u32>,
-    /// Seconds that an attempt may take
-    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
-    pub timeout: Option<u32>,
-    /// A command starts a worker process with its own words, and then this.
-    #[arg(long, hide = true)]
-    pub worker_socket: Option<i32>,
-    #[command(flatten)]
-    pub engine: Engine,
 }
 
 #[derive(Args)]
@@ -154,7 +114,7 @@ pub struct Bench {
     #[command(flatten)]
     pub proof: ProofSettings,
     #[command(flatten)]
-    pub engine: Engine,
+    pub device: DeviceFlags,
 }
 
 #[derive(Args)]
@@ -171,36 +131,5 @@ impl TaskFlags {
     pub fn job(&self, task: &Path, proof: &ProofKind, sides: &SidePaths) -> Result<Job> {
         let arguments = self.arguments.as_deref().map(Arguments::of_word).transpose()?;
         Job::new(task, arguments, &self.run, proof, sides)
-    }
-}
-
-#[derive(Args)]
-pub struct Engine {
-    /// auto, cpu, gpu or a list like gpu:0,2
-    #[arg(long, default_value = "auto")]
-    device: String,
-    /// Ranks to split the proof over: 1, 2, 4, 8 or 16
-    #[arg(long, value_name = "N")]
-    ranks: Option<u32>,
-    /// Each rank's working memory, in bytes or like 40GiB
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
-}
-
-impl Engine {
-    pub fn options(&self) -> DeviceOptions {
-        DeviceOptions {
-            choice: self.device.clone(),
-            ranks: self.ranks,
-            memory_bytes: self.memory.map(|size| size.0.try_into().unwrap_or(usize::MAX)),
-            ..Default::default()
-        }
-    }
-
-    pub fn open(&self) -> Result<Device> {
-        let device = Device::open(&self.options())?;
-        say(&format!("using {}", device.description()));
-        device.notes().iter().for_each(|note| say(&format!("note: {note}")));
-        Ok(device)
     }
 }

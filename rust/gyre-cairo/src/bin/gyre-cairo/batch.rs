@@ -1,26 +1,24 @@
 //! The jobs of `batch` and `worker`. Gyre's jobs library does all else, as it does for `gyre batch`.
 
-use std::env;
 use std::ffi::CStr;
-use std::io::{self, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::ValueEnum;
-use gyre_cairo::terminal::say;
 use gyre_cairo::{
-    Arguments, Bootloader, Device, DeviceOptions, Error, Result, about_file,
-    parse_program_hash_function, refused_thread,
+    Arguments, Bootloader, Device, DeviceOptions, Error, Result, parse_program_hash_function,
 };
-use gyre_sys::batch::{self, JobFiles, JobKind, JobLine, JobOutcome};
+use gyre_program::error::about_file;
+use gyre_program::flags::WorkerFlags;
+use gyre_program::jobs::{self, absolute_text, parsed};
+use gyre_sys::batch::{JobFiles, JobKind, JobLine, JobOutcome};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use super::arguments::{Batch, ProcessFlags, Worker};
+use super::arguments::Batch;
 use super::job::{Job, ProofSettings, RunSettings, SidePaths};
 use super::provers::{self, Provers};
-use super::terminal::print;
 
 /// The keys are named after the flags of `prove`.
 #[derive(Deserialize)]
@@ -52,68 +50,23 @@ struct Jobs {
     provers: OnceLock<Provers>,
 }
 
-pub fn batch(flags: &Batch) -> Result<()> {
-    let jobs = Jobs { run: flags.run.clone(), proof: flags.proof.clone(), ..Jobs::default() };
-    if let Some(socket) = flags.processes.worker_socket {
-        return batch::serve(&jobs, socket);
-    }
-    // A wrong call is refused before any worker starts.
-    if let Some(path) = flags.proof.params.as_ref().filter(|path| path.exists() && !path.is_file())
-    {
-        return Err(about_file(path, "each job reads it, so it must be a regular file"));
-    }
-    flags.proof.read()?;
-    let batch = batch::Batch {
-        jobs: &flags.jobs,
-        report: flags.report.as_deref(),
-        queue: flags.queue.as_deref(),
-        cancels: flags.cancel,
-        on_result: |line| print(line).is_ok(),
-    };
-    let log = |message: &str| say(&format!("gyre-cairo: {message}"));
-    processes(&flags.processes, log).run_batch(&jobs, &batch)
-}
-
-pub fn work(flags: &Worker) -> Result<()> {
-    let jobs = Jobs::default();
-    if let Some(socket) = flags.processes.worker_socket {
-        return batch::serve(&jobs, socket);
-    }
-    let log = |line: &str| _ = writeln!(io::stderr(), "{line}");
-    let metrics = flags.metrics.as_deref();
-    processes(&flags.processes, log).run_worker(&jobs, &flags.queue, &flags.root, metrics)
-}
-
-fn processes(flags: &ProcessFlags, log: fn(&str)) -> batch::Processes {
-    // The number follows the last word. After a `--` it would be taken for an operand.
-    let mut words = Vec::from_iter(env::args_os());
-    if let Some(end_of_flags) = words.iter().position(|word| word == "--") {
-        words.splice(end_of_flags.., ["-".into()]);
-    }
-    words.push("--worker-socket".into());
-    batch::Processes {
-        device: flags.engine.options(),
-        workers: flags.workers,
-        timeout_seconds: flags.timeout,
-        worker_command: words,
-        log,
-    }
-}
-
-fn parsed<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        // The library knows the line's number, and serde would call each the first.
-        Error::invalid_input(error.to_string().replace(" at line 1 column", " at column"))
+pub fn batch(arguments: &Batch) -> Result<()> {
+    let Batch { jobs, flags, run, proof } = arguments;
+    let kind = Jobs { run: run.clone(), proof: proof.clone(), ..Jobs::default() };
+    jobs::batch(&kind, jobs, flags, || {
+        if let Some(path) = proof.params.as_ref().filter(|path| path.exists() && !path.is_file()) {
+            return Err(about_file(path, "each job reads it, so it must be a regular file"));
+        }
+        proof.read().map(drop)
     })
+}
+
+pub fn work(flags: &WorkerFlags) -> Result<()> {
+    jobs::work(&Jobs::default(), flags)
 }
 
 fn name_of(value: &impl ValueEnum) -> Option<String> {
     Some(value.to_possible_value()?.get_name().into())
-}
-
-fn absolute_text(path: &Path) -> Result<String> {
-    let whole = path::absolute(path).map_err(|error| about_file(path, error))?;
-    Ok(whole.to_str().ok_or_else(|| about_file(path, "a queue needs paths that are UTF-8"))?.into())
 }
 
 fn named<T: ValueEnum>(key: &str, name: Option<String>) -> Result<Option<T>> {
@@ -210,8 +163,7 @@ impl JobKind for Jobs {
     }
 
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build_global();
-        pool.map_err(refused_thread)?;
+        jobs::use_threads(n_threads)?;
         let device = Device::open(options)?;
         Ok(self.provers.get_or_init(|| Provers::new(device)).device.clone())
     }

@@ -12,15 +12,15 @@ use super::job::SidePaths;
 use super::outputs;
 use super::provers::Provers;
 use super::report::Report;
-use super::terminal::print;
 use super::timing::milliseconds_since;
+use gyre_program::terminal::print;
 
 pub fn bench(arguments: &Bench) -> Result<()> {
     let mut job =
         arguments.flags.job(&arguments.task, &arguments.proof.read()?, &SidePaths::default())?;
     job.sides.clear();
     let files = outputs::reserve(iter::once((Some(&job), arguments.export.as_ref())), &[])?;
-    let provers = Provers::new(arguments.engine.open()?);
+    let provers = Provers::new(arguments.device.open()?);
 
     let ran = job.run(&|_| {})?;
     let start = Instant::now();

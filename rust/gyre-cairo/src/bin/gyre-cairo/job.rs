@@ -7,9 +7,10 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use gyre_cairo::{
     Arguments, Bootloader, DEFAULT_PARAMS, Error, Felt252, Growth, HashFunc, LayoutName, Limits,
-    ProofFormat, ProverParameters, RECURSION_PARAMS, Result, Run, Task, Traces, about_file,
-    in_file, parse_program_hash_function, read_params,
+    ProofFormat, ProverParameters, RECURSION_PARAMS, Result, Run, Task, Traces,
+    parse_program_hash_function, read_params,
 };
+use gyre_program::error::{about_file, in_file};
 
 use serde_json::json;
 

@@ -4,7 +4,8 @@
 use std::alloc::{GlobalAlloc, Layout, System, set_alloc_error_hook};
 use std::{panic, ptr};
 
-use gyre_cairo::{free_host_bytes, out_of_host_memory};
+use gyre_cairo::free_host_bytes;
+use gyre_program::error::out_of_host_memory;
 
 /// Asking the system costs less than filling a block of this size.
 const LEAST_CHECKED_BYTES: usize = 8 << 20;

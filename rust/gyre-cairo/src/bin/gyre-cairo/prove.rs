@@ -7,18 +7,20 @@ use std::sync::mpsc::sync_channel;
 use std::time::Duration;
 use std::{fs, iter, mem, thread};
 
-use gyre_cairo::terminal::say;
-use gyre_cairo::{Error, ProofFile, Result, about_file, refused_thread};
+use gyre_cairo::{Error, Result};
+use gyre_program::error::{about_file, refused_thread};
+use gyre_program::outputs::{OutputFile, write};
+use gyre_program::terminal::{print, say};
+use gyre_program::{caught, exit_code};
 use serde_json::json;
 
 use super::arguments::Prove;
 use super::job::{Job, Ran};
+use super::outputs;
 use super::provers::{self, Proved, Provers};
 use super::report::Report;
 use super::runs::Runs;
-use super::terminal::{print, report};
 use super::timing::timed;
-use super::{caught, exit_code, outputs};
 
 pub fn prove(arguments: &Prove) -> Result<()> {
     // A mistyped name should not wait for the device.
@@ -45,7 +47,7 @@ pub fn prove(arguments: &Prove) -> Result<()> {
     })?;
     provers::prepare(first);
 
-    let provers = Provers::new(arguments.engine.open()?);
+    let provers = Provers::new(arguments.device.open()?);
     let is_cpu = provers.device.name() == "cpu";
     // A prover on the CPU needs every core itself. Beside a GPU, it and `save` take one each.
     if !is_cpu {
@@ -75,9 +77,9 @@ pub fn prove(arguments: &Prove) -> Result<()> {
     })
 }
 
-fn save(proved: Proved, files: &[ProofFile]) -> Result<Report> {
+fn save(proved: Proved, files: &[OutputFile]) -> Result<Report> {
     let (contents, mut report) = proved.finish()?;
-    report.writing_ms += timed(|| outputs::write(files, &contents))?.1;
+    report.writing_ms += timed(|| write(files, &contents))?.1;
     Ok(report)
 }
 
@@ -105,7 +107,7 @@ fn conclude<'a>(
                     print(json!({"out": out, "ok": false, "error": error.to_string()}))?;
                 }
                 let message = format!("{} is not proved: {error}", task.display());
-                report(&Error::new(error.kind, message));
+                say(&format!("gyre-cairo: {message}"));
             }
         }
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::arguments::RunOnly;
 use super::job::ProofSettings;
 use super::outputs;
-use super::terminal::print;
+use gyre_program::terminal::print;
 
 pub fn run(arguments: &RunOnly) -> Result<()> {
     let job = arguments.flags.job(

@@ -6,7 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use gyre_cairo::{Growth, Result, free_host_bytes, refused_thread};
+use gyre_cairo::{Growth, Result, free_host_bytes};
+use gyre_program::error::refused_thread;
 
 /// Takes a job's index, and a function to call before the job's memory grows.
 type Work<T> = dyn Fn(usize, &dyn Fn(Growth)) -> T + Send + Sync;

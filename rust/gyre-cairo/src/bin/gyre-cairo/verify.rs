@@ -4,7 +4,7 @@ use gyre_cairo::{Result, Verifier, read_felts, read_params};
 use serde_json::json;
 
 use super::arguments::Verify;
-use super::terminal::print;
+use gyre_program::terminal::print;
 
 pub fn verify(arguments: &Verify) -> Result<()> {
     let mut verifier = Verifier::default();
@@ -12,7 +12,7 @@ pub fn verify(arguments: &Verify) -> Result<()> {
         verifier = verifier.with_min_security(bits);
     }
     if let Some(path) = &arguments.params {
-        verifier = verifier.with_params(&read_params(path)?, &arguments.engine.open()?);
+        verifier = verifier.with_params(&read_params(path)?, &arguments.device.open()?);
     }
     if let Some(hash) = arguments.program_hash {
         verifier = verifier.with_program(hash, &arguments.builtins);

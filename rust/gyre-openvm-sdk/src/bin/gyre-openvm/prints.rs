@@ -1,0 +1,56 @@
+//! OpenVM writes what a guest prints to standard output, in each of the three runs that a proof
+//! takes. That would spoil the results there, and is of use only when the guest fails.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::FileExt;
+
+use gyre_openvm_sdk::{Error, ErrorKind, GUEST_FAILS, Result};
+use rustix::stdio::dup2_stdout;
+
+/// Standard output goes to a nameless file while it lasts.
+pub struct Prints {
+    file: File,
+    stdout: OwnedFd,
+}
+
+impl Prints {
+    pub fn capture() -> Result<Self> {
+        let redirect = || {
+            let (file, stdout) =
+                (tempfile::tempfile()?, io::stdout().as_fd().try_clone_to_owned()?);
+            dup2_stdout(&file)?;
+            Ok(Self { file, stdout })
+        };
+        redirect().map_err(|error: io::Error| {
+            Error::new(ErrorKind::InvalidInput, format!("cannot make a temporary file: {error}"))
+        })
+    }
+
+    /// Adds the guest's last words to its failure. They have the message of a panic.
+    pub fn explain(&self, error: Error) -> Error {
+        match self.tail() {
+            Ok(tail) if error.message.starts_with(GUEST_FAILS) && !tail.is_empty() => {
+                Error::new(error.kind, format!("{}. It printed last:\n{tail}", error.message))
+            }
+            _ => error,
+        }
+    }
+
+    fn tail(&self) -> io::Result<String> {
+        const MOST_BYTES: u64 = 1000;
+        io::stdout().flush()?;
+        let n_bytes = self.file.metadata()?.len();
+        let mut bytes = vec![0; n_bytes.min(MOST_BYTES) as usize];
+        self.file.read_exact_at(&mut bytes, n_bytes.saturating_sub(MOST_BYTES))?;
+        Ok(String::from_utf8_lossy(&bytes).trim().into())
+    }
+}
+
+impl Drop for Prints {
+    fn drop(&mut self) {
+        _ = io::stdout().flush();
+        _ = dup2_stdout(&self.stdout);
+    }
+}
