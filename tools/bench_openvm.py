@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench_common import Peer, Record, beside, require_equal, run, run_json
+from bench_common import BenchError, Peer, Record, beside, require_equal, run, run_json
 
 OPENVM_SDK = Peer("openvm-sdk 2.0.2", "openvm-sdk-bench", "gpu")
 PIPELINE = "openvm-pipeline-bench"
@@ -18,6 +18,8 @@ class GuestCase:
     count: int
     # Its instructions, rounded up.
     log_rows: int
+    # A second run must stay within this much of the GPU's memory.
+    most_bytes: int | None = None
     device: str = "gpu"
     peer: Peer = OPENVM_SDK
 
@@ -32,9 +34,9 @@ class GuestCase:
 
 
 GUEST_CASES = [
-    GuestCase("fibonacci", 1, 28),
-    GuestCase("keccak", 1, 25),
-    GuestCase("revm", 1, 28),
+    GuestCase("fibonacci", 20_000_000, 28),
+    GuestCase("keccak", 46_500, 25),
+    GuestCase("revm", 3_640, 28, most_bytes=24_000_000_000),
 ]
 
 
@@ -58,6 +60,13 @@ def guest_row(case: GuestCase, build: Path, repeats: int, scratch: Path) -> Reco
     for who, theirs in {"the peer": peer, "upstream's prover": pipelined}.items():
         require_equal(ours, theirs, "public_values", "public values", who)
         require_equal(ours, theirs, "segments", "segments", who)
+    if case.most_bytes:
+        lean = run_json([build / PIPELINE, *workload, "--memory", case.most_bytes, "--export", own])
+        require_equal(lean, host, "public_values", "public values", who="the host")
+        if lean["peak_bytes"] > case.most_bytes:
+            raise BenchError(f"allowed {case.most_bytes} bytes, it took {lean['peak_bytes']}")
+        kept = {key: lean[key] for key in ("ms", "peak_bytes")}
+        ours["in_less_memory"] = kept | {"segments": len(lean["segments"])}
     return beside(ours, OPENVM_SDK, peer) | {
         "log_rows": case.log_rows,
         "instructions": sum(ours["segments"]),

@@ -28,7 +28,7 @@ pub struct Keys {
     pub vm_config: SdkVmConfig,
     pub executors: Arc<ExecutorInventory<Executor>>,
     pub segment_key: Arc<MultiStarkProvingKey<SC>>,
-    pub segment_verifying_key: VerifyingKey,
+    segment_verifying_key: VerifyingKey,
     /// These take longest, and so are made while the first segments are proved.
     aggregation: Arc<OnceLock<Result<Aggregation>>>,
 }
@@ -67,6 +67,13 @@ impl Keys {
 
     pub fn aggregation(&self) -> Result<&Aggregation> {
         self.aggregation.wait().as_ref().map_err(Clone::clone)
+    }
+
+    pub fn verifying_key(&self, layer: usize) -> Result<&VerifyingKey> {
+        match layer {
+            0 => Ok(&self.segment_verifying_key),
+            _ => Ok(&self.aggregation()?.keys_of(layer).1),
+        }
     }
 
     pub fn system(&self) -> &SystemConfig {

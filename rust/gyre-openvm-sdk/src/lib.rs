@@ -25,7 +25,7 @@ pub use guest::GUEST_FAILS;
 pub use gyre_openvm::{
     Compilation, DEFAULT_SEGMENT_BYTES, DeviceOptions, Error, ErrorKind, Result,
 };
-pub use hardware::{Hardware, check_settings};
+pub use hardware::{Hardware, check_settings, fitting_segment_bytes};
 pub use inputs::{Config, Executable, parse_input, read_config, read_elf, read_input};
 pub use openvm_sdk::StdIn;
 pub use openvm_verify_stark_host::VmStarkProof;

@@ -53,16 +53,15 @@ impl Pipeline {
     pub fn new(config: &Config, hardware: &Hardware) -> Result<Self> {
         let keys = Arc::new(
             tracing::info_span!("segment keys")
-                .in_scope(|| Keys::new(config, hardware.segment_bytes))?,
+                .in_scope(|| Keys::new(config, hardware.segment_bytes()))?,
         );
         let params = &config.system_params;
         let start = || {
-            let engine_on =
-                |device| Engine::with_device(params.clone(), device).without_self_check();
-            let provers = Vec::from_iter(hardware.provers.iter().cloned().map(engine_on));
-            let engines = provers.iter().cycle().map(|engine| engine.sibling(params.clone()));
-            let lanes = Lanes::start(&keys, engines.take(hardware.n_lanes))?;
-            Ok((lanes, keys.start_aggregation_keys(provers[0].clone())?))
+            let device = hardware.device().clone();
+            // Parts are verified by their parents' circuits, and the root by `Run::finish`.
+            let engine = Engine::with_device(params.clone(), device).without_self_check();
+            let engines = (0..hardware.n_lanes).map(|_| engine.sibling(params.clone()));
+            Ok((Lanes::start(&keys, engines)?, keys.start_aggregation_keys(engine)?))
         };
         let (lanes, keygen) = catching(start, |cause| fault(cause)).flatten()?;
         let shared = Shared {

@@ -10,13 +10,12 @@ use openvm_stark_backend::p3_field::PrimeField32;
 use openvm_stark_backend::prover::CommittedTraceData;
 use openvm_stark_backend::verifier::verify;
 use openvm_stark_sdk::config::baby_bear_poseidon2::{DIGEST_SIZE, Digest, default_duplex_sponge};
-use openvm_verify_stark_host::verify_vm_stark_proof_pvs;
+use openvm_verify_stark_host::verify_vm_stark_proof_decoded;
 use openvm_verify_stark_host::vk::VmStarkVerifyingKey;
 use serde::{Deserialize, Serialize};
 
 use crate::execution::Execution;
 use crate::guest::Guest;
-use crate::keys::VerifyingKey;
 use crate::preflight::{Preflight, Records};
 use crate::{
     Backend, Error, Executable, F, Machine, Node, Pipeline, Proof, Result, SC, StdIn, VmStarkProof,
@@ -88,7 +87,7 @@ impl Run {
         Ok(Self { execution, guest, program, exe_commitment, pipeline: pipeline.clone() })
     }
 
-    /// Upstream's verifier has accepted the part. A segment past the last has none.
+    /// A segment past the last has none.
     pub fn prove(&self, node: Node, children: Vec<Part>) -> Result<Option<Part>> {
         let prove = || match node.layer {
             0 => self.prove_segment(node.index),
@@ -97,14 +96,20 @@ impl Run {
         catching(prove, |cause| fault(cause))?
     }
 
-    /// Checks that the root is a proof of this guest's whole run.
+    /// Finds a false part at once, while it can still be proved again.
+    pub fn check(&self, node: Node, part: &Part) -> Result<()> {
+        self.check_proof(node.layer, &part.proof)
+    }
+
+    /// Has upstream's verifier accept the root as a proof of this guest's whole run.
     pub fn finish(&self, root: Part) -> Result<Proved> {
         let user_pvs_proof =
             root.public_values.ok_or_else(|| fault("the root has no public values"))?;
         let proof =
             VmStarkProof { inner: root.proof, user_pvs_proof, deferral_merkle_proofs: None };
         let key = self.guest.keys.final_key(self.exe_commitment.wait().clone()?)?;
-        verify_vm_stark_proof_pvs(&key, &proof).map_err(Error::failed_self_check)?;
+        let _span = tracing::info_span!("self-check").entered();
+        verify_vm_stark_proof_decoded(&key, &proof).map_err(Error::failed_self_check)?;
         Ok(Proved { proof, key, segments: self.execution.segment_lengths()? })
     }
 
@@ -113,33 +118,43 @@ impl Run {
     }
 
     fn prove_segment(&self, index: usize) -> Result<Option<Part>> {
-        let place = self.pipeline.take_segment_place();
+        let _place = self.pipeline.take_segment_place();
         // It takes a while for a large program, and the meter has yet to find the first segments.
         let preflight = Preflight::new(&self.guest)?;
         let Some(segment) = self.execution.segment(index)? else { return Ok(None) };
         let records = preflight.run(&segment, self.execution.state_before(&segment)?)?;
         let (program, prover) = (self.program.clone(), self.pipeline.prover());
-        let part = self.pipeline.lanes().run(move |machine| {
+        self.pipeline.lanes().run(move |machine| {
             machine.load_program(program);
             let (traces, public_values) = write_traces(machine, records)?;
-            Ok(Part { proof: prover(&machine.engine, machine.pk(), traces)?, public_values })
-        })?;
-        drop(place);
-        check(&self.guest.keys.segment_verifying_key, &part.proof).map(|()| Some(part))
+            Ok(Some(Part { proof: prover(&machine.engine, machine.pk(), traces)?, public_values }))
+        })
     }
 
     fn aggregate(&self, layer: usize, mut children: Vec<Part>) -> Result<Part> {
         let public_values = children.last_mut().and_then(|last| last.public_values.take());
-        let children = Vec::from_iter(children.into_iter().map(|child| child.proof));
+        let children = Arc::<[Proof]>::from_iter(children.into_iter().map(|child| child.proof));
         // No lane should wait for the keys.
-        let verifying_key = &self.guest.keys.aggregation()?.keys_of(layer).1;
-        let (keys, prover) = (self.guest.keys.clone(), self.pipeline.prover());
+        self.guest.keys.aggregation()?;
+        let (keys, prover, given) =
+            (self.guest.keys.clone(), self.pipeline.prover(), children.clone());
         let proof = self.pipeline.lanes().run(move |Machine { engine, .. }| {
             let aggregation = keys.aggregation()?;
-            let traces = aggregation.traces(layer, &children, engine);
+            let traces = aggregation.traces(layer, &given, engine);
             prover(engine, &aggregation.keys_of(layer).0, traces)
-        })?;
-        check(verifying_key, &proof).map(|()| Part { proof, public_values })
+        });
+        if proof.is_err() {
+            // A false child breaks its parent's traces, which would hide the cause.
+            children.iter().try_for_each(|child| self.check_proof(layer - 1, child))?;
+        }
+        Ok(Part { proof: proof?, public_values })
+    }
+
+    #[tracing::instrument(name = "self-check", skip_all)]
+    fn check_proof(&self, layer: usize, proof: &Proof) -> Result<()> {
+        let key = self.guest.keys.verifying_key(layer)?;
+        let config = SC::default_from_params(key.inner.params.clone());
+        verify(&config, key, proof, &mut default_duplex_sponge()).map_err(Error::failed_self_check)
     }
 }
 
@@ -157,11 +172,4 @@ fn write_traces(
     let values =
         PublicValues::compute(shape, n_values, &vm_poseidon2_hasher(), &memory.memory, top_of_tree);
     Ok((traces, Some(values)))
-}
-
-/// Off the lanes, so that the device need not wait for it.
-#[tracing::instrument(name = "self-check", skip_all)]
-fn check(key: &VerifyingKey, proof: &Proof) -> Result<()> {
-    let config = SC::default_from_params(key.inner.params.clone());
-    verify(&config, key, proof, &mut default_duplex_sponge()).map_err(Error::failed_self_check)
 }

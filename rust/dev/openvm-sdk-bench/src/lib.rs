@@ -6,10 +6,9 @@ mod spans;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use bytesize::ByteSize;
 use clap::Args;
 use eyre::Result;
-use gyre_openvm_sdk::{DEFAULT_SEGMENT_BYTES, StdIn, VmStarkProof, parse_input, public_values};
+use gyre_openvm_sdk::{StdIn, VmStarkProof, parse_input, public_values};
 use serde_json::{Value, json};
 
 pub use gpu_memory::PeakWatch;
@@ -28,8 +27,6 @@ pub struct Workload {
     pub warm_up_input: String,
     #[arg(long, default_value_t = 1)]
     pub repeats: usize,
-    #[arg(long, default_value_t = ByteSize(DEFAULT_SEGMENT_BYTES as u64))]
-    pub segment_max_memory: ByteSize,
     /// Print the start and end of each span to standard error
     #[arg(long)]
     pub timeline: bool,

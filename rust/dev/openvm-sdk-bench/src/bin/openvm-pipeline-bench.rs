@@ -10,8 +10,8 @@ use gyre_openvm_sdk::{
     Compilation, DeviceOptions, Error, ErrorKind, Hardware, Pipeline, encode_proof, read_config,
     read_elf,
 };
-use openvm_cuda_backend::GpuBackend;
 use openvm_cuda_backend::sponge::DuplexSpongeGpu;
+use openvm_cuda_backend::{GpuBackend, GpuDevice};
 use openvm_sdk_bench::{PeakWatch, Spans, Workload, report};
 use openvm_stark_backend::StarkEngine;
 use openvm_stark_backend::prover::{Coordinator, Prover};
@@ -39,12 +39,14 @@ fn main() -> Result<()> {
         compilation: Compilation::BeforeUse,
         ..Default::default()
     };
-    let hardware = Hardware::open(&options, workload.segment_max_memory.0 as usize)?;
+    let hardware = Hardware::open(&options, None)?;
     let config = read_config(&workload.config)?;
     let mut pipeline = Pipeline::new(&config, &hardware)?;
     if upstreams_prover {
         pipeline = pipeline.with_prover(|engine, key, traces| {
-            let device = engine.device().upstream().clone();
+            // Upstream's device has the parameters, which differ from layer to layer.
+            let mut device = GpuDevice::new(key.params.clone()).expect("the GPU is open");
+            device.device_ctx = engine.device().upstream().device_ctx.clone();
             let mut prover =
                 Coordinator::new(GpuBackend::default(), device, DuplexSpongeGpu::default());
             prover

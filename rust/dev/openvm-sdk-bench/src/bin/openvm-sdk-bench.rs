@@ -38,7 +38,6 @@ fn main() -> Result<()> {
     let (spans, watch) = (Spans::install(STAGES), PeakWatch::start());
     let mut config = read_config(&workload.config)?;
     config.app_vm_config = config.app_vm_config.optimize();
-    config.app_vm_config.as_mut().segmentation_max_memory = workload.segment_max_memory.0 as usize;
     let sdk = GpuSdk::new(config, AggregationSystemParams::default())?;
 
     let mut runs =

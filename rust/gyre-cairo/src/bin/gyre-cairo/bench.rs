@@ -38,7 +38,7 @@ pub fn bench(arguments: &Bench) -> Result<()> {
         let from_input_ms = report.preprocessing_ms + report.ms_from_input();
         runs.push((if job.is_recursive() { whole_ms } else { from_input_ms }, report));
     }
-    outputs::write(&files[0], &contents)?;
+    gyre_program::outputs::write(&files[0], &contents)?;
 
     let runs_ms: Vec<_> = runs.iter().map(|(ms, _)| *ms).collect();
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));

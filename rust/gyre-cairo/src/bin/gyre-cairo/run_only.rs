@@ -18,7 +18,7 @@ pub fn run(arguments: &RunOnly) -> Result<()> {
     )?;
     let files = outputs::reserve(iter::once((Some(&job), None)), &[])?;
     let run = job.task.run()?;
-    outputs::write(&files[0], &job.contents_of_sides(&run)?)?;
+    gyre_program::outputs::write(&files[0], &job.contents_of_sides(&run)?)?;
     let (steps, output) =
         (run.n_steps(), Vec::from_iter(run.output.iter().map(Felt252::to_hex_string)));
     let bootloader = run.bootloader.map(|own| own.to_string());

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, value_parser};
-use gyre_openvm_sdk::DEFAULT_SEGMENT_BYTES;
 use gyre_program::flags::{BatchFlags, DeviceFlags, WorkerFlags};
 
 /// Proves OpenVM guests on GPUs or the CPU, from the ELF to the aggregated proof of OpenVM 2.0
@@ -108,14 +107,13 @@ pub struct Nodes {
 
 #[derive(Args, Clone, Copy)]
 pub struct SegmentFlags {
-    /// The memory by which OpenVM cuts its segments [default: 15GiB, as OpenVM's]
+    /// The memory by which OpenVM cuts its segments [default: 15GiB, or what the GPU has room for]
     #[arg(long, value_name = "SIZE")]
     pub segment_max_memory: Option<ByteSize>,
 }
 
 impl SegmentFlags {
-    pub fn bytes(self) -> usize {
-        let given = |size: ByteSize| size.0.try_into().unwrap_or(usize::MAX);
-        self.segment_max_memory.map_or(DEFAULT_SEGMENT_BYTES, given)
+    pub fn bytes(self) -> Option<usize> {
+        self.segment_max_memory.map(|size| size.0.try_into().unwrap_or(usize::MAX))
     }
 }

@@ -31,7 +31,7 @@ struct Line {
 }
 
 struct Guests {
-    segment_bytes: usize,
+    segment_bytes: Option<usize>,
     hardware: OnceLock<Hardware>,
     /// Of the latest job, with its config.
     pipeline: Mutex<Option<(Value, Pipeline)>>,

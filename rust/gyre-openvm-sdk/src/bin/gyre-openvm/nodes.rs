@@ -3,10 +3,13 @@
 
 use std::ffi::CStr;
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gyre_openvm_sdk::{DeviceOptions, Hardware, Node, Part, Pipeline, Result, Run};
+use gyre_openvm_sdk::{
+    DeviceOptions, Hardware, Node, Part, Pipeline, Result, Run, fitting_segment_bytes,
+};
 use gyre_program::error::about_file;
 use gyre_program::jobs::{self, parsed};
 use gyre_sys::Device;
@@ -14,6 +17,7 @@ use gyre_sys::batch::{JobFiles, JobKind, JobLine, JobOutcome};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use super::arguments::Nodes;
 use super::job::{Finished, Guest};
@@ -44,6 +48,22 @@ impl Folder<'_> {
     pub fn proof(&self, node: Node) -> PathBuf {
         self.0.join(format!("{}-{}", node.layer, node.index))
     }
+
+    /// All workers must cut the same segments, so the first to ask decides.
+    fn agree_on_segment_bytes(&self, own_bytes: usize) -> Result<usize> {
+        let path = self.0.join("segment-bytes");
+        let propose = || {
+            let mut draft = NamedTempFile::new_in(self.0)?;
+            draft.write_all(&encode(&own_bytes))?;
+            draft.persist_noclobber(&path).map_err(io::Error::from)
+        };
+        match propose() {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(about_file(&path, error))
+            }
+            _ => load(&path),
+        }
+    }
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -57,7 +77,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 struct NodeJobs<'a> {
     folder: Folder<'a>,
-    segment_bytes: usize,
+    segment_bytes: Option<usize>,
     started: OnceLock<(Run, Prints)>,
 }
 
@@ -90,7 +110,10 @@ impl JobKind for NodeJobs<'_> {
     fn open(&self, options: &DeviceOptions, n_threads: usize) -> Result<Device> {
         jobs::use_threads(n_threads)?;
         let Guest { config, executable, input } = load(&self.folder.guest())?;
-        let (hardware, prints) = (Hardware::open(options, self.segment_bytes)?, Prints::capture()?);
+        let own_bytes = self.segment_bytes.map_or_else(|| fitting_segment_bytes(options), Ok)?;
+        let hardware =
+            Hardware::open(options, Some(self.folder.agree_on_segment_bytes(own_bytes)?))?;
+        let prints = Prints::capture()?;
         let run = Run::start(&Pipeline::new(&config, &hardware)?, executable, input)?;
         self.started.get_or_init(|| (run, prints));
         Ok(hardware.device().clone())
@@ -107,7 +130,7 @@ impl JobKind for NodeJobs<'_> {
             Some(root) if job.node.is_root(job.n_children) => {
                 encode(&Finished::of(&run.finish(root)?)?)
             }
-            Some(part) => encode(&part),
+            Some(part) => run.check(job.node, &part).map(|()| encode(&part))?,
             None => Vec::new(),
         };
         Ok(JobOutcome {

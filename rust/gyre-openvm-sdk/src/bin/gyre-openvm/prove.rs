@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
-use gyre_openvm_sdk::{DeviceOptions, Hardware, Node, Pipeline, Result, check_settings};
+use bytesize::ByteSize;
+use gyre_openvm_sdk::{
+    DEFAULT_SEGMENT_BYTES, DeviceOptions, Hardware, Node, Pipeline, Result, check_settings,
+};
 use gyre_program::flags::announce;
 use gyre_program::outputs::{self, Claims};
 use gyre_program::terminal::{print, say};
@@ -54,11 +57,17 @@ pub fn prove(arguments: &Prove) -> Result<()> {
 fn prove_here(
     guest: Guest,
     options: &DeviceOptions,
-    segment_bytes: usize,
+    segment_bytes: Option<usize>,
     on_proved: impl FnMut(Node) -> Result<()>,
 ) -> Result<Finished> {
     let hardware = Hardware::open(options, segment_bytes)?;
     announce(hardware.device());
+    if segment_bytes.is_none() && hardware.segment_bytes() < DEFAULT_SEGMENT_BYTES {
+        let size = ByteSize(hardware.segment_bytes() as u64);
+        say(&format!(
+            "note: segments are cut at {size}, so that their proofs fit the GPU's memory"
+        ));
+    }
     let prints = Prints::capture()?;
     let proved =
         Pipeline::new(&guest.config, &hardware)?.prove(guest.executable, guest.input, on_proved);

@@ -21,7 +21,7 @@ pub fn prove(
     guest: &Guest,
     options: &DeviceOptions,
     n_workers: usize,
-    segment_bytes: usize,
+    segment_bytes: Option<usize>,
     on_proved: impl FnMut(Node) -> Result<()>,
 ) -> Result<Finished> {
     // The guest's input may be a secret.
@@ -35,8 +35,8 @@ pub fn prove(
 
     let mut command = Command::new("/proc/self/exe");
     command.arg("nodes").arg(folder.0).args(["--device", &options.choice]);
-    command
-        .args([format!("--workers={n_workers}"), format!("--segment-max-memory={segment_bytes}")]);
+    command.arg(format!("--workers={n_workers}"));
+    command.args(segment_bytes.map(|bytes| format!("--segment-max-memory={bytes}")));
     command.args(options.memory_bytes.map(|bytes| format!("--memory={bytes}")));
     let mut workers = Workers::start(&mut command, &folder).map_err(lost_workers)?;
     let root = prove_tree(&mut workers, n_workers * Hardware::MOST_SEGMENTS_IN_FLIGHT, on_proved)?;
