@@ -28,6 +28,7 @@ OPENVM_CPU ?= native
 OPENVM_TARGET_DIR ?= $(CACHE)/target-openvm
 export OPENVM_CPU OPENVM_TARGET_DIR
 OPENVM_CARGO := tools/setup/cargo_for_openvm.sh
+GUESTS ?= fibonacci keccak revm
 OPENVM_CUDA_BIN := "$(OPENVM_TARGET_DIR)"/cuda/release
 
 # $(call conform,PROTOCOL,VECTORS)
@@ -37,7 +38,7 @@ conform = "$(CARGO_TARGET_DIR)/quick/$(1)-conformance" --gyre build/gyre --examp
 .NOTPARALLEL:
 .PHONY: all configure program demo test test-asan test-tsan fuzz conformance bench scaling bundle lint format clean
 .PHONY: python test-python cairo cairo-conformance cairo-simulated test-crates package install-check release-check
-.PHONY: openvm openvm-conformance
+.PHONY: openvm test-openvm
 
 all: configure
 	$(BUILD)
@@ -123,17 +124,12 @@ openvm: configure
 	  install $(OPENVM_CUDA_BIN)/gyre-openvm build/gyre-openvm-cuda && \
 	  install $(OPENVM_CUDA_BIN)/openvm-sdk-bench $(OPENVM_CUDA_BIN)/openvm-pipeline-bench build, \
 	  rm -f build/gyre-openvm-cuda)
-	tools/openvm_guests.sh build/openvm fibonacci keccak revm
+	tools/openvm_guests.sh build/openvm $(GUESTS)
 
-openvm-conformance: export PYTHONPATH = $(CURDIR)/tests/fleet
-openvm-conformance: configure
+test-openvm: openvm
 	@tools/setup/launchers.sh
-	$(BUILD) --target gyre_static
-	$(OPENVM_CARGO) cpu build --locked --profile conformance --bins --tests
-	tools/openvm_guests.sh build/openvm fibonacci
-	$(OPENVM_CARGO) cpu test --locked --profile conformance --lib
-	OPENVM_BIN="$(OPENVM_TARGET_DIR)/cpu/conformance" \
-	  python3 -B -m unittest discover --start-directory tests/openvm --pattern '*_test.py' --verbose
+	$(OPENVM_CARGO) cpu test --locked --release --lib
+	PYTHONPATH=tests/fleet "$$(tools/setup/python.sh)" -B -m pytest tests/openvm
 
 .PHONY: web web-check
 web:

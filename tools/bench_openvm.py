@@ -18,7 +18,9 @@ class GuestCase:
     count: int
     # Its instructions, rounded up.
     log_rows: int
-    # A second run must stay within this much of the GPU's memory.
+    # A smaller guest of the same config, for the SDK takes minutes to compile a large one.
+    peers_warm_up: "GuestCase | None" = None
+    # One more run must stay within this much of the GPU's memory.
     most_bytes: int | None = None
     device: str = "gpu"
     peer: Peer = OPENVM_SDK
@@ -33,10 +35,11 @@ class GuestCase:
         return {"cpu": 48 << 30, "gpu": 56 << 30}
 
 
+KECCAK = GuestCase("keccak", 46_500, 25)
 GUEST_CASES = [
     GuestCase("fibonacci", 20_000_000, 28),
-    GuestCase("keccak", 46_500, 25),
-    GuestCase("revm", 3_640, 28, most_bytes=24_000_000_000),
+    KECCAK,
+    GuestCase("revm", 3_640, 28, peers_warm_up=KECCAK, most_bytes=24_000_000_000),
 ]
 
 
@@ -46,27 +49,34 @@ def entry_of(count: int) -> str:
 
 
 def guest_row(case: GuestCase, build: Path, repeats: int, scratch: Path) -> Record:
-    folder = build / "openvm" / case.guest
-    workload: list[object] = [folder / "guest.elf", "--config", folder / "openvm.toml"]
-    workload += ["--input", entry_of(case.count)]
-    workload += ["--warm-up-input", entry_of(case.count // WARM_UP_DIVISOR)]
-    own, other = scratch / "gyre.proof", scratch / "pipelined.proof"
-    ours = run_json([build / PIPELINE, *workload, "--repeats", repeats, "--export", own])
-    pipelined = run_json([build / PIPELINE, *workload, "--upstreams-prover", "--export", other])
-    peer = run_json([build / OPENVM_SDK.program, *workload, "--verify", own, "--verify", other])
+    guests = build / "openvm"
+    folder = guests / case.guest
+    of_host = run([folder / "host", case.count]).strip()
 
-    host = {"public_values": run([folder / "host", case.count]).strip()}
-    require_equal(ours, host, "public_values", "public values", who="the host")
-    for who, theirs in {"the peer": peer, "upstream's prover": pipelined}.items():
-        require_equal(ours, theirs, "public_values", "public values", who)
-        require_equal(ours, theirs, "segments", "segments", who)
+    def time(program: str, who: str, *flags: object, warm_up: GuestCase = case) -> Record:
+        command = [build / program, folder / "guest.elf", "--config", folder / "openvm.toml"]
+        first = ["--warm-up-elf", guests / warm_up.guest / "guest.elf"]
+        first += ["--warm-up-input", entry_of(warm_up.count // WARM_UP_DIVISOR)]
+        result = run_json([*command, "--input", entry_of(case.count), *first, *flags])
+        if result["public_values"] != of_host:
+            raise BenchError(f"{who} proves other public values than the host computes")
+        return result
+
+    proofs = [scratch / "gyre.proof", scratch / "pipelined.proof"]
+    ours = time(PIPELINE, "Gyre", "--repeats", repeats, "--export", proofs[0])
+    pipelined = time(PIPELINE, "upstream's prover", "--upstreams-prover", "--export", proofs[1])
+    require_equal(ours, pipelined, "segments", "segments", who="upstream's prover")
     if case.most_bytes:
-        lean = run_json([build / PIPELINE, *workload, "--memory", case.most_bytes, "--export", own])
-        require_equal(lean, host, "public_values", "public values", who="the host")
+        proofs.append(scratch / "lean.proof")
+        lean = time(PIPELINE, "Gyre", "--memory", case.most_bytes, "--export", proofs[2])
         if lean["peak_bytes"] > case.most_bytes:
-            raise BenchError(f"allowed {case.most_bytes} bytes, it took {lean['peak_bytes']}")
+            raise BenchError(f"allowed {case.most_bytes} bytes, Gyre took {lean['peak_bytes']}")
         kept = {key: lean[key] for key in ("ms", "peak_bytes")}
         ours["in_less_memory"] = kept | {"segments": len(lean["segments"])}
+
+    judged = [f"--verify={proof}" for proof in proofs]
+    peer = time(OPENVM_SDK.program, "the peer", *judged, warm_up=case.peers_warm_up or case)
+    require_equal(ours, peer, "segments", "segments")
     return beside(ours, OPENVM_SDK, peer) | {
         "log_rows": case.log_rows,
         "instructions": sum(ours["segments"]),

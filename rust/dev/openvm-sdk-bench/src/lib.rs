@@ -3,7 +3,7 @@
 mod gpu_memory;
 mod spans;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
@@ -22,7 +22,9 @@ pub struct Workload {
     /// In hex, as for `gyre-openvm prove`
     #[arg(long)]
     pub input: String,
-    /// That of the first run, which is not timed
+    /// The guest of the first run, which is not timed
+    #[arg(long)]
+    pub warm_up_elf: PathBuf,
     #[arg(long)]
     pub warm_up_input: String,
     #[arg(long, default_value_t = 1)]
@@ -43,11 +45,11 @@ impl Workload {
     pub fn time<T>(
         &self,
         spans: &Spans,
-        mut prove: impl FnMut(StdIn) -> Result<T>,
+        mut prove: impl FnMut(&Path, StdIn) -> Result<T>,
     ) -> Result<Vec<Timed<T>>> {
-        let mut run = |entry: &str| {
+        let mut run = |elf: &Path, entry: &str| {
             let start = Instant::now();
-            let result = prove(parse_input(entry)?)?;
+            let result = prove(elf, parse_input(entry)?)?;
             let (ms, intervals) = (start.elapsed().as_secs_f64() * 1e3, spans.take(start));
             if self.timeline {
                 intervals.iter().for_each(|interval| eprintln!("{interval}"));
@@ -55,8 +57,8 @@ impl Workload {
             }
             Ok(Timed { result, ms, intervals })
         };
-        run(&self.warm_up_input)?;
-        (0..self.repeats).map(|_| run(&self.input)).collect()
+        run(&self.warm_up_elf, &self.warm_up_input)?;
+        (0..self.repeats).map(|_| run(&self.elf, &self.input)).collect()
     }
 }
 

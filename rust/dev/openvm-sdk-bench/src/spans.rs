@@ -56,13 +56,18 @@ impl Spans {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Spans {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<S>) {
-        let mut name = attributes.metadata().name().to_string();
+        let span = context.span(id).unwrap();
+        // Upstream has some spans twice, one within the other.
+        if span.parent().is_some_and(|parent| parent.name() == span.name()) {
+            return;
+        }
+        let mut name = span.name().to_string();
         attributes.record(&mut |field: &Field, value: &dyn fmt::Debug| {
             if field.name() == "name" {
                 name = format!("proving: {}", format!("{value:?}").trim_matches('"'));
             }
         });
-        context.span(id).unwrap().extensions_mut().insert(Opened(name, Instant::now()));
+        span.extensions_mut().insert(Opened(name, Instant::now()));
     }
 
     fn on_close(&self, id: Id, context: Context<S>) {

@@ -54,8 +54,8 @@ fn main() -> Result<()> {
                 .map_err(|error| Error::new(ErrorKind::Device, error.to_string()))
         });
     }
-    let runs = workload.time(&spans, |input| {
-        Ok(pipeline.prove(read_elf(&workload.elf, &config)?, input, |_| Ok(()))?)
+    let runs = workload.time(&spans, |elf, input| {
+        Ok(pipeline.prove(read_elf(elf, &config)?, input, |_| Ok(()))?)
     })?;
     let last = &runs.last().ok_or_eyre("it takes at least one repeat")?.result;
     fs::write(export, encode_proof(&last.proof)?)?;

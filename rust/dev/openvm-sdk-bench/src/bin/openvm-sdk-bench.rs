@@ -18,6 +18,7 @@ use openvm_verify_stark_host::vk::VmStarkVerifyingKey;
 const STAGES: &[&str] = &[
     "app_prove",
     "execute_metered",
+    "prove_segment",
     "execute_preflight",
     "trace_gen",
     "stark_prove_excluding_trace",
@@ -41,7 +42,7 @@ fn main() -> Result<()> {
     let sdk = GpuSdk::new(config, AggregationSystemParams::default())?;
 
     let mut runs =
-        workload.time(&spans, |input| Ok(sdk.prove(fs::read(&workload.elf)?, input, &[])?))?;
+        workload.time(&spans, |elf, input| Ok(sdk.prove(fs::read(elf)?, input, &[])?))?;
     let peak_bytes = watch.finish();
     for run in &mut runs {
         run.ms -= compiling_ms(&run.intervals)?;
@@ -56,7 +57,7 @@ fn main() -> Result<()> {
     }
 
     let segments = segment_lengths(&sdk, &workload)?;
-    let n_proved = last.intervals.iter().filter(|span| span.name == "execute_preflight").count();
+    let n_proved = last.intervals.iter().filter(|span| span.name == "prove_segment").count();
     ensure!(n_proved == segments.len(), "it proved {n_proved} of {} segments", segments.len());
     let mut result = report(&runs, proof, &segments, peak_bytes);
     result["compiling_ms"] = compiling_ms(&last.intervals)?.into();

@@ -1,0 +1,49 @@
+"""Several processes prove one guest, or a queue's guests."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+from nats_server import NatsServer
+
+
+def children_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+def test_a_killed_workers_segments_are_proved_again(gyre):
+    count = 60_000
+    flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "1GiB", "--json"]
+    with gyre.start(*gyre.prove_words(*flags)) as process:
+        next(line for line in process.stderr if "proved segment 0" in line)
+        (batch,) = children_of(process.pid)
+        os.kill(children_of(batch)[0], signal.SIGKILL)
+        stdout, stderr = process.communicate(timeout=900)
+    assert "killed by signal 9" in stderr
+    # So one leaf has four children, and another the rest.
+    assert 5 <= json.loads(stdout)["segments"] <= 8
+    assert json.loads(gyre.verify("proof").stdout)["public_values"] == gyre.of_host(count)
+    assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
+
+
+def test_a_queues_worker_proves_what_is_within_its_roots(gyre):
+    job = {"elf": str(gyre.elf), "config": str(gyre.config), "input": gyre.entry(7), "out": "proof"}
+    outside = job | {"out": str(gyre.folder.parent / "outside")}
+    jobs = gyre.save("jobs.jsonl", f"{json.dumps(job)}\n{json.dumps(outside)}\n".encode())
+    server = NatsServer(gyre.folder / "queue")
+    roots = [f"--root={gyre.folder}", f"--root={gyre.guest}"]
+    with gyre.start("worker", "--queue", server.url, "--device", gyre.device, *roots) as worker:
+        try:
+            results = gyre.run("batch", jobs, "--queue", server.url).stdout
+        finally:
+            worker.terminate()
+            worker.wait()
+            server.kill()
+    proved, refused = map(json.loads, results.splitlines())
+    assert (proved["public_values"], worker.returncode) == (gyre.of_host(7), 0)
+    assert "outside the folders" in refused["error"]
+
+    again = gyre.run("batch", gyre.save("again.jsonl", job), "--device", gyre.device)
+    assert json.loads(again.stdout)["skipped"]
