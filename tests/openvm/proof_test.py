@@ -27,7 +27,7 @@ def test_a_proof_of_another_guest_is_rejected(gyre, proved):
 @pytest.mark.parametrize(
     ("key", "change", "code", "message"),
     [
-        ("proof", lambda digits: digits + "00", 1, "no part of the proof"),
+        ("proof", lambda digits: digits + "00", 1, "trailing bytes"),
         ("user_pvs_proof", lambda digits: digits + "00", 1, "no part of the proof"),
         ("proof", lambda digits: digits[:1000], 1, "damaged"),
         ("proof", lambda digits: "z" + digits[1:], 2, "no STARK proof"),

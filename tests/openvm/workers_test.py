@@ -15,7 +15,7 @@ def children_of(pid):
 
 def test_a_killed_workers_segments_are_proved_again(gyre):
     count = 60_000
-    flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "1GiB", "--json"]
+    flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "512MiB", "--json"]
     with gyre.start(*gyre.prove_words(*flags)) as process:
         next(line for line in process.stderr if "proved segment 0" in line)
         (batch,) = children_of(process.pid)

@@ -4,6 +4,7 @@
 //! Upstream's code executes the guest and writes the traces. A [`Pipeline`] does that for several
 //! segments at once, so that the device is never waiting for one core.
 
+mod aggregation;
 mod execution;
 #[cfg(feature = "cuda")]
 mod fitted_memory;

@@ -1,13 +1,14 @@
 //! Proves guests of one config, on threads of this process.
 
 use std::sync::Arc;
-use std::thread::{self, JoinHandle, Scope};
+use std::thread::{self, Scope};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use gyre_program::error::{catching, refused_thread};
 use openvm_stark_backend::StarkEngine;
 use parking_lot::{Condvar, Mutex};
 
+use crate::aggregation::{Aggregation, PendingAggregation};
 use crate::keys::Keys;
 use crate::lanes::Lanes;
 use crate::{
@@ -27,16 +28,10 @@ pub struct Pipeline {
 struct Shared {
     keys: Arc<Keys>,
     lanes: Lanes,
-    aggregation_keygen: Option<JoinHandle<()>>,
+    aggregation: PendingAggregation,
     n_segment_places: usize,
     n_taken_places: Mutex<usize>,
     place_is_freed: Condvar,
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        self.aggregation_keygen.take().map(JoinHandle::join);
-    }
 }
 
 /// The right to hold a segment's records.
@@ -61,13 +56,14 @@ impl Pipeline {
             // Parts are verified by their parents' circuits, and the root by `Run::finish`.
             let engine = Engine::with_device(params.clone(), device).without_self_check();
             let engines = (0..hardware.n_lanes).map(|_| engine.sibling(params.clone()));
-            Ok((Lanes::start(&keys, engines)?, keys.start_aggregation_keys(engine)?))
+            let lanes = Lanes::start(&keys, engines)?;
+            Ok((lanes, PendingAggregation::start(keys.segment_verifying_key.clone(), engine)?))
         };
-        let (lanes, keygen) = catching(start, |cause| fault(cause)).flatten()?;
+        let (lanes, aggregation) = catching(start, |cause| fault(cause)).flatten()?;
         let shared = Shared {
             keys,
             lanes,
-            aggregation_keygen: Some(keygen),
+            aggregation,
             n_segment_places: hardware.n_segments_in_flight,
             n_taken_places: Mutex::new(0),
             place_is_freed: Condvar::new(),
@@ -101,6 +97,10 @@ impl Pipeline {
 
     pub(crate) fn keys(&self) -> &Arc<Keys> {
         &self.shared.keys
+    }
+
+    pub(crate) fn aggregation(&self) -> Result<Arc<Aggregation>> {
+        self.shared.aggregation.wait()
     }
 
     pub(crate) fn lanes(&self) -> &Lanes {

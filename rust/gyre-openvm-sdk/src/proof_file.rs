@@ -33,10 +33,10 @@ pub fn read_proof(path: &Path) -> Result<VmStarkProof> {
     }
     let decoded = catching(|| VmStarkProof::try_from(file.clone()), |cause| rejection(cause))?;
     let proof = decoded.map_err(|error| rejection(format!("it is damaged: {error}")))?;
-    // Upstream's decoder passes over what follows a proof, and its verifier over deferrals' paths.
+    // Upstream's decoder passes over what follows the public values, and its verifier over
+    // deferrals' paths.
     let again = VersionedVmStarkProof::new(proof.clone()).map_err(rejection)?;
-    let is_exact = again.proof == file.proof && again.user_pvs_proof == file.user_pvs_proof;
-    if !is_exact || file.deferral_merkle_proofs.is_some() {
+    if again.user_pvs_proof != file.user_pvs_proof || file.deferral_merkle_proofs.is_some() {
         return Err(rejection("it has bytes that are no part of the proof"));
     }
     Ok(proof)

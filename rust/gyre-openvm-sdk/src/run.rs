@@ -107,7 +107,8 @@ impl Run {
             root.public_values.ok_or_else(|| fault("the root has no public values"))?;
         let proof =
             VmStarkProof { inner: root.proof, user_pvs_proof, deferral_merkle_proofs: None };
-        let key = self.guest.keys.final_key(self.exe_commitment.wait().clone()?)?;
+        let commitment = self.exe_commitment.wait().clone()?;
+        let key = self.pipeline.aggregation()?.final_key(self.guest.keys.system(), commitment);
         let _span = tracing::info_span!("self-check").entered();
         verify_vm_stark_proof_decoded(&key, &proof).map_err(Error::failed_self_check)?;
         Ok(Proved { proof, key, segments: self.execution.segment_lengths()? })
@@ -135,11 +136,9 @@ impl Run {
         let public_values = children.last_mut().and_then(|last| last.public_values.take());
         let children = Arc::<[Proof]>::from_iter(children.into_iter().map(|child| child.proof));
         // No lane should wait for the keys.
-        self.guest.keys.aggregation()?;
-        let (keys, prover, given) =
-            (self.guest.keys.clone(), self.pipeline.prover(), children.clone());
+        let aggregation = self.pipeline.aggregation()?;
+        let (prover, given) = (self.pipeline.prover(), children.clone());
         let proof = self.pipeline.lanes().run(move |Machine { engine, .. }| {
-            let aggregation = keys.aggregation()?;
             let traces = aggregation.traces(layer, &given, engine);
             prover(engine, &aggregation.keys_of(layer).0, traces)
         });
@@ -152,9 +151,12 @@ impl Run {
 
     #[tracing::instrument(name = "self-check", skip_all)]
     fn check_proof(&self, layer: usize, proof: &Proof) -> Result<()> {
-        let key = self.guest.keys.verifying_key(layer)?;
+        let key = match layer {
+            0 => self.guest.keys.segment_verifying_key.clone(),
+            _ => self.pipeline.aggregation()?.keys_of(layer).1.clone(),
+        };
         let config = SC::default_from_params(key.inner.params.clone());
-        verify(&config, key, proof, &mut default_duplex_sponge()).map_err(Error::failed_self_check)
+        verify(&config, &key, proof, &mut default_duplex_sponge()).map_err(Error::failed_self_check)
     }
 }
 

@@ -46,6 +46,13 @@ TEST(Placement, TheWorkersOfAllProcessesDivideTheHostsMemory) {
   EXPECT_EQ(place_workers({{"cpu"}}, {.host_bytes = 600}).at(0).most_host_bytes, SIZE_MAX);
 }
 
+TEST(Placement, AKindOfJobCanLimitAWorkersSlots) {
+  DeviceSelection selection("cpu", {}, {});
+  ASSERT_GT(selection.specs().at(0).traits.n_slots, 1U);
+  selection.fit_slots({.most_at_once = 1});
+  EXPECT_EQ(selection.specs().at(0).traits.n_slots, 1U);
+}
+
 TEST(Placement, ImpossibleOptionsAreRefused) {
   EXPECT_THROW(placed(0, {}), Error);
   EXPECT_THROW(placed(1, {.n_workers = 0}), Error);

@@ -6,3 +6,5 @@ gyre_layer(runtime
     devices/team.cpp devices/topology.cpp
   USES gyre_comm gyre_cpu gyre_gpu gyre_protocol gyre_shard)
 target_link_libraries(gyre_runtime PRIVATE OpenMP::OpenMP_CXX)
+
+gyre_tests(choice SOURCES devices/choice_test.cpp USES gyre_runtime)
