@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bench_cairo import CAIRO_CASES, CairoBench, CairoCase, Measure, names_of
 from bench_common import BenchError, Record
-from bench_openvm import GUEST_CASES, GuestCase, guest_row
+from bench_openvm import GUEST_CASES, PIPELINE, GuestCase, guest_row
 from bench_rows import CASES, Bench, Case
 
 AnyCase = Case | CairoCase | GuestCase
@@ -187,6 +187,7 @@ def main() -> int:
         no_gpu = None if options.require_gpu or "gpu" not in options.devices else bench.why_no_gpu()
         no_profile = not options.profile and "set RETH_PROFILE: see docs/reference/performance.md"
         no_pie = not options.pie and "set CAIRO_PIE: see docs/internals/benchmarks.md"
+        no_guests = not gyre.with_name(PIPELINE).exists() and "run make openvm, beside a GPU"
         cases: list[AnyCase] = []
         for case in options.cases:
             replays = isinstance(case, Case) and case.peer_workload == "reth"
@@ -195,6 +196,7 @@ def main() -> int:
                 (case.device == "gpu" and no_gpu)
                 or (replays and no_profile)
                 or (recurses and no_pie)
+                or (isinstance(case, GuestCase) and no_guests)
             )
             if reason := lack or machine.why_too_small(case):
                 skipped.append(f"{case.name} on {case.device}: skipped: {reason}")

@@ -24,7 +24,7 @@ PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
 KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
 KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
-KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms"}
+KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms", "in_less_memory"}
 COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
 RECURSIVE = names_of(Measure.RECURSIVE)
 GUESTS = [case.name for case in GUEST_CASES]
@@ -123,12 +123,22 @@ def guests(rows: list[Record]) -> str:
     return table(1, ["Workload", "Segments", "Gyre", "Its peak", *peers], lines)
 
 
+def guests_in_less_memory(rows: list[Record]) -> str:
+    limits = {case.name: {"bytes": case.most_bytes} for case in GUEST_CASES}
+    lines = [
+        [f"`{row['workload']}`", cell(limits[row["workload"]], "bytes"), str(lean["segments"])]
+        + [cell(lean, "ms"), cell(lean, "peak_bytes")]
+        for row in rows
+        if (lean := row.get("in_less_memory"))
+    ]
+    return table(1, ["Workload", "`--memory`", "Segments", "Gyre", "Its peak"], lines)
+
+
 def without_provers_stages(row: Record) -> Record:
-    """Leaves one figure for all of them."""
+    """Leaves one figure for them all. Upstream's name for it would include waiting for a turn."""
     parts = [stage for stage in row["stages"] if stage["name"].startswith("proving: ")]
-    whole = {"name": "proving", "ms": sum(stage["ms"] for stage in parts)}
-    others = [stage for stage in row["stages"] if stage not in parts]
-    return row | {"stages": [*(s for s in others if not s["name"].startswith("stark_")), whole]}
+    others = [s for s in row["stages"] if not s["name"].startswith(("proving: ", "stark_"))]
+    return row | {"stages": [*others, {"name": "proving", "ms": sum(s["ms"] for s in parts)}]}
 
 
 def cairo_memory(rows: list[Record]) -> str:
@@ -193,6 +203,7 @@ def render(rows: list[Record]) -> dict[Path, str]:
         "cairo's parts": cairo_parts(rows),
         "recursion": recursion(rows),
         "guests": guests(of(*GUESTS)),
+        "guests in less memory": guests_in_less_memory(rows),
         "guests' stages": stages([without_provers_stages(row) for row in of(*GUESTS)]),
         "proving": proving(warm),
         "hiding": hiding(of(*HIDDEN)),

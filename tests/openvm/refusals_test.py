@@ -34,6 +34,7 @@ def test_inputs(gyre, contents, message):
     [
         (b"[app_vm_config", "openvm.toml: TOML parse error"),
         (b"[package]\nname = 'guest'", "missing field `app_vm_config`"),
+        (b"[app_vm_config.rv32i]\n[app_vm_config.kecak]", "no key `app_vm_config.kecak`"),
         (b"[app_vm_config.rv32m]", "all of the guest's extensions"),
     ],
 )
@@ -52,6 +53,7 @@ def test_elfs(gyre):
     [
         (["--ranks", "2"], "takes no ranks"),
         (["--segment-max-memory", "1MB"], "at least 256MiB"),
+        (["--workers", "1000"], "workers have ended"),
         (["--input", "0x03"], "must start with 01"),
         (["--input", "proof"], "it is an input"),
         (["--baseline", "./proof"], "two outputs"),

@@ -28,6 +28,17 @@ def test_a_killed_workers_segments_are_proved_again(gyre):
     assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
 
 
+def test_an_interrupted_proof_leaves_no_input_behind(gyre):
+    with gyre.start(*gyre.prove_words("--input", gyre.entry(7), "--workers", 2)) as process:
+        next(line for line in process.stderr if "using" in line)
+        assert list(gyre.folder.glob("*/guest"))
+        (batch,) = children_of(process.pid)
+        for pid in [process.pid, batch, *children_of(batch)]:
+            os.kill(pid, signal.SIGINT)
+    assert process.returncode == -signal.SIGINT
+    assert not list(gyre.folder.iterdir())
+
+
 def test_a_queues_worker_proves_what_is_within_its_roots(gyre):
     job = {"elf": str(gyre.elf), "config": str(gyre.config), "input": gyre.entry(7), "out": "proof"}
     outside = job | {"out": str(gyre.folder.parent / "outside")}

@@ -1,6 +1,8 @@
 //! The device that a pipeline proves on, and how much work it keeps in flight beside it.
 
-use gyre_openvm::{Budget, DEFAULT_SEGMENT_BYTES, Device};
+use std::thread;
+
+use gyre_openvm::{Budget, Device};
 use gyre_sys::free_host_bytes;
 
 use crate::{DeviceOptions, Error, Result};
@@ -34,7 +36,7 @@ impl Hardware {
         let most = if device.name() == "cpu" { 2 } else { Self::MOST_SEGMENTS_IN_FLIGHT };
         // The host holds only a segment's records, unless it writes the traces too.
         let host_bytes = if cfg!(feature = "cuda") { segment_bytes / 4 } else { segment_bytes };
-        let n_fitting = (free_host_bytes()? / host_bytes).max(1);
+        let n_fitting = (own_host_bytes()? / host_bytes).max(1);
         let n_segments_in_flight = most.min(n_fitting).min(rayon::current_num_threads() + 1);
         Ok(Self { device, n_lanes, n_segments_in_flight, segment_bytes })
     }
@@ -64,20 +66,25 @@ pub fn check_settings(options: &DeviceOptions, segment_bytes: Option<usize>) -> 
     Ok(())
 }
 
-/// OpenVM's default, or less if a GPU could prove such segments only by spilling to the host.
+/// OpenVM's default, or less if the memory that the traces are written in is too small for that.
 pub fn fitting_segment_bytes(options: &DeviceOptions) -> Result<usize> {
-    let bytes = gpu_bytes(options)?.map_or(DEFAULT_SEGMENT_BYTES, Budget::fitting_segment_bytes);
-    Ok(bytes.max(LEAST_SEGMENT_BYTES))
+    Ok(Budget::fitting_segment_bytes(bytes_beside_traces(options)?).max(LEAST_SEGMENT_BYTES))
+}
+
+/// The workers on a host divide its memory as they do its cores.
+fn own_host_bytes() -> Result<usize> {
+    let n_cores = thread::available_parallelism().map_or(1, usize::from);
+    Ok(free_host_bytes()? / n_cores * rayon::current_num_threads().min(n_cores))
 }
 
 #[cfg(not(feature = "cuda"))]
-fn gpu_bytes(_: &DeviceOptions) -> Result<Option<usize>> {
-    Ok(None)
+fn bytes_beside_traces(_: &DeviceOptions) -> Result<usize> {
+    own_host_bytes()
 }
 
 #[cfg(feature = "cuda")]
-fn gpu_bytes(options: &DeviceOptions) -> Result<Option<usize>> {
-    Ok(gyre_openvm::on_upstreams_gpu(options.clone())?.memory_bytes)
+fn bytes_beside_traces(options: &DeviceOptions) -> Result<usize> {
+    Ok(gyre_openvm::on_upstreams_gpu(options.clone())?.memory_bytes.unwrap_or(usize::MAX))
 }
 
 #[cfg(not(feature = "cuda"))]

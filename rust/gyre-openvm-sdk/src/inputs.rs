@@ -26,8 +26,15 @@ const MOST_INPUT_BYTES: u64 = 1 << 30;
 /// Reads an `openvm.toml`.
 pub fn read_config(path: &Path) -> Result<Config> {
     let text = files::read_text(path, MOST_CONFIG_BYTES)?;
-    let parsed = catching(|| toml::from_str::<Config>(&text), |cause| about_file(path, cause))?;
-    let config = parsed.map_err(|error| about_file(path, error.to_string().trim_end()))?;
+    let mut unknown = None;
+    let note = |key: serde_ignored::Path| _ = unknown.get_or_insert(key.to_string());
+    let parse = || serde_ignored::deserialize(toml::Deserializer::new(&text), note);
+    let parsed = catching(parse, |cause| about_file(path, cause))?;
+    let config: Config = parsed.map_err(|error| about_file(path, error.to_string().trim_end()))?;
+    // Upstream passes over it, and a mistyped one would silently give other keys or security.
+    if let Some(key) = unknown {
+        return Err(about_file(path, format!("OpenVM 2.0 has no key `{}`", key.replace(".?", ""))));
+    }
     if config.app_vm_config.deferral.is_some() {
         return Err(about_file(path, "Gyre does not prove deferrals"));
     }

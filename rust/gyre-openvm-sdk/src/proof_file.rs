@@ -33,10 +33,9 @@ pub fn read_proof(path: &Path) -> Result<VmStarkProof> {
     }
     let decoded = catching(|| VmStarkProof::try_from(file.clone()), |cause| rejection(cause))?;
     let proof = decoded.map_err(|error| rejection(format!("it is damaged: {error}")))?;
-    // Upstream's decoder passes over what follows the public values, and its verifier over
-    // deferrals' paths.
+    // Upstream's decoder passes over what follows the public values.
     let again = VersionedVmStarkProof::new(proof.clone()).map_err(rejection)?;
-    if again.user_pvs_proof != file.user_pvs_proof || file.deferral_merkle_proofs.is_some() {
+    if again.user_pvs_proof != file.user_pvs_proof {
         return Err(rejection("it has bytes that are no part of the proof"));
     }
     Ok(proof)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::{Args, Parser, value_parser};
+use clap::{Arg, Args, Parser, value_parser};
 use gyre_program::flags::{BatchFlags, DeviceFlags, WorkerFlags};
 
 /// Proves OpenVM guests on GPUs or the CPU, from the ELF to the aggregated proof of OpenVM 2.0
@@ -35,6 +35,7 @@ impl Command {
 }
 
 #[derive(Args)]
+#[command(mut_args = in_own_terms)]
 pub struct Prove {
     /// The guest, as `cargo openvm build` compiles it
     pub elf: PathBuf,
@@ -78,6 +79,7 @@ pub struct Verify {
 }
 
 #[derive(Args)]
+#[command(mut_args = in_own_terms)]
 pub struct Batch {
     /// Lines like {"elf": PATH, "config": PATH, "input": PATH, "out": PATH}; - reads standard input
     pub jobs: PathBuf,
@@ -88,6 +90,7 @@ pub struct Batch {
 }
 
 #[derive(Args)]
+#[command(mut_args = in_own_terms)]
 pub struct Worker {
     #[command(flatten)]
     pub segments: SegmentFlags,
@@ -107,7 +110,7 @@ pub struct Nodes {
 
 #[derive(Args, Clone, Copy)]
 pub struct SegmentFlags {
-    /// The memory by which OpenVM cuts its segments [default: 15GiB, or what the GPU has room for]
+    /// The memory by which OpenVM cuts its segments [default: 15GiB, or what fits]
     #[arg(long, value_name = "SIZE")]
     pub segment_max_memory: Option<ByteSize>,
 }
@@ -115,5 +118,14 @@ pub struct SegmentFlags {
 impl SegmentFlags {
     pub fn bytes(self) -> Option<usize> {
         self.segment_max_memory.map(|size| size.0.try_into().unwrap_or(usize::MAX))
+    }
+}
+
+/// For the flags that this program shares with those that split a proof over ranks.
+fn in_own_terms(flag: Arg) -> Arg {
+    match flag.get_id().as_str() {
+        "ranks" => flag.hide(true),
+        "memory" => flag.help("All that each process may have on its GPU, in bytes or like 24GB"),
+        _ => flag,
     }
 }

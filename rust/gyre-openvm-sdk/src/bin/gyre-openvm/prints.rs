@@ -39,12 +39,18 @@ impl Prints {
     }
 
     fn tail(&self) -> io::Result<String> {
-        const MOST_BYTES: u64 = 1000;
+        const SEARCHED_BYTES: u64 = 16 << 20;
+        const SHOWN_LINES: usize = 4;
         io::stdout().flush()?;
         let n_bytes = self.file.metadata()?.len();
-        let mut bytes = vec![0; n_bytes.min(MOST_BYTES) as usize];
-        self.file.read_exact_at(&mut bytes, n_bytes.saturating_sub(MOST_BYTES))?;
-        Ok(String::from_utf8_lossy(&bytes).trim().into())
+        let mut bytes = vec![0; n_bytes.min(SEARCHED_BYTES) as usize];
+        self.file.read_exact_at(&mut bytes, n_bytes.saturating_sub(SEARCHED_BYTES))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = Vec::from_iter(text.trim().lines());
+        // Earlier segments may go on printing after the meter has come to the panic.
+        let panic = lines.iter().rposition(|line| line.contains("panicked at"));
+        let first = panic.unwrap_or(lines.len().saturating_sub(SHOWN_LINES));
+        Ok(lines[first..lines.len().min(first + SHOWN_LINES)].join("\n"))
     }
 }
 

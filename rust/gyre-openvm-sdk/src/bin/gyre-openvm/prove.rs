@@ -64,9 +64,7 @@ fn prove_here(
     announce(hardware.device());
     if segment_bytes.is_none() && hardware.segment_bytes() < DEFAULT_SEGMENT_BYTES {
         let size = ByteSize(hardware.segment_bytes() as u64);
-        say(&format!(
-            "note: segments are cut at {size}, so that their proofs fit the GPU's memory"
-        ));
+        say(&format!("note: segments are cut at {size}, so that their proofs fit in memory"));
     }
     let prints = Prints::capture()?;
     let proved =

@@ -5,14 +5,20 @@ use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Lines, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::thread;
 
 use gyre_openvm_sdk::{
     DeviceOptions, Error, ErrorKind, GUEST_FAILS, Hardware, Node, Provers, Result, prove_tree,
 };
 use gyre_program::error::about_file;
+use gyre_program::exit_code;
 use gyre_program::jobs::parsed;
 use serde::Deserialize;
 use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+use tempfile::TempDir;
 
 use super::job::{Finished, Guest};
 use super::nodes::{Folder, NodeJob, NodeResult, encode, load};
@@ -24,12 +30,7 @@ pub fn prove(
     segment_bytes: Option<usize>,
     on_proved: impl FnMut(Node) -> Result<()>,
 ) -> Result<Finished> {
-    // The guest's input may be a secret.
-    let scratch = tempfile::Builder::new()
-        .prefix("gyre-openvm-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir();
-    let scratch = scratch.map_err(|error| about_file(&std::env::temp_dir(), error))?;
+    let scratch = private_folder().map_err(|error| about_file(&std::env::temp_dir(), error))?;
     let folder = Folder(scratch.path());
     fs::write(folder.guest(), encode(guest)).map_err(|error| about_file(folder.0, error))?;
 
@@ -38,37 +39,58 @@ pub fn prove(
     command.arg(format!("--workers={n_workers}"));
     command.args(segment_bytes.map(|bytes| format!("--segment-max-memory={bytes}")));
     command.args(options.memory_bytes.map(|bytes| format!("--memory={bytes}")));
-    let mut workers = Workers::start(&mut command, &folder).map_err(lost_workers)?;
+    let mut workers = Workers::start(&mut command, &folder)?;
     let root = prove_tree(&mut workers, n_workers * Hardware::MOST_SEGMENTS_IN_FLIGHT, on_proved)?;
     load(&folder.proof(root.node))
 }
 
-fn lost_workers(cause: io::Error) -> Error {
-    Error::new(ErrorKind::Device, format!("the workers have ended: {cause}"))
+/// The guest's input may be a secret, so not even Ctrl-C leaves it behind.
+fn private_folder() -> io::Result<TempDir> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let only_owner = Permissions::from_mode(0o700);
+    let folder =
+        tempfile::Builder::new().prefix("gyre-openvm-").permissions(only_owner).tempdir()?;
+    let path = folder.path().to_owned();
+    thread::Builder::new().spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            _ = fs::remove_dir_all(path);
+            _ = emulate_default_handler(signal);
+        }
+    })?;
+    Ok(folder)
 }
 
 struct Workers<'a> {
     folder: &'a Folder<'a>,
     jobs: ChildStdin,
     results: Lines<BufReader<ChildStdout>>,
-    _batch: Killed,
+    batch: Child,
 }
 
-/// Its workers end with it.
-struct Killed(Child);
-
-impl Drop for Killed {
+/// The batch's workers end with it.
+impl Drop for Workers<'_> {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        _ = self.batch.kill();
+        _ = self.batch.wait();
     }
 }
 
 impl<'a> Workers<'a> {
-    fn start(command: &mut Command, folder: &'a Folder) -> io::Result<Self> {
-        let mut batch = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    fn start(command: &mut Command, folder: &'a Folder) -> Result<Self> {
+        let batch = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut batch = batch.map_err(|error| {
+            Error::new(ErrorKind::Device, format!("cannot start the workers: {error}"))
+        })?;
         let (jobs, results) = batch.stdin.take().zip(batch.stdout.take()).expect("both are pipes");
-        Ok(Self { folder, jobs, results: BufReader::new(results).lines(), _batch: Killed(batch) })
+        Ok(Self { folder, jobs, results: BufReader::new(results).lines(), batch })
+    }
+
+    /// For a batch that has closed its pipes. It has told the user why.
+    fn ending(&mut self) -> Error {
+        let code = self.batch.wait().ok().and_then(|status| status.code());
+        let is_bad_input = code == Some(exit_code(ErrorKind::InvalidInput).into());
+        let kind = if is_bad_input { ErrorKind::InvalidInput } else { ErrorKind::Device };
+        Error::new(kind, "the workers have ended without a proof")
     }
 }
 
@@ -99,12 +121,11 @@ impl Provers for Workers<'_> {
 
     fn start(&mut self, node: Node, children: Vec<NodeResult>) -> Result<()> {
         let job = json!(NodeJob { node, n_children: children.len() });
-        writeln!(self.jobs, "{job}").map_err(lost_workers)
+        writeln!(self.jobs, "{job}").map_err(|_| self.ending())
     }
 
     fn next(&mut self) -> Result<(Node, Option<NodeResult>)> {
-        let line = self.results.next().unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()));
-        let line = line.map_err(lost_workers)?;
+        let Some(Ok(line)) = self.results.next() else { return Err(self.ending()) };
         if let Ok(failure) = parsed::<Failure>(&line) {
             return Err(failure.into());
         }
