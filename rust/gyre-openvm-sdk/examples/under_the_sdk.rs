@@ -18,7 +18,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let params = app_params_with_100_bits_security(MAX_APP_LOG_STACKED_HEIGHT);
     let sdk = Sdk::riscv32(params, AggregationSystemParams::default());
     let proof = sdk.app_prover(elf)?.prove(StdIn::default())?;
-    verify_app_proof::<BabyBearPoseidon2CpuEngine>(&sdk.app_vk(), &proof)?;
+    let _executables_commitment =
+        verify_app_proof::<BabyBearPoseidon2CpuEngine>(&sdk.app_vk(), &proof)?;
     println!("OpenVM accepts the proofs of {} segments", proof.per_segment.len());
     Ok(())
 }

@@ -104,16 +104,19 @@ mod tests {
 
     use super::*;
 
-    /// A part is the segments beneath a node. Nodes end in an order that `stride` scrambles.
+    /// The segments beneath a node, and whether the last is among them.
+    type Beneath = (Range<usize>, bool);
+
+    /// Nodes end in an order that `stride` scrambles.
     struct Ranges {
         n_segments: usize,
         stride: usize,
-        running: Vec<(Node, Option<(Range<usize>, bool)>)>,
+        running: Vec<(Node, Option<Beneath>)>,
         started: Vec<Node>,
     }
 
     impl Provers for Ranges {
-        type Part = (Range<usize>, bool);
+        type Part = Beneath;
 
         fn is_last(part: &Self::Part) -> bool {
             part.1
