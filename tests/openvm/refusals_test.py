@@ -52,7 +52,7 @@ def test_elfs(gyre):
     ("flags", "message"),
     [
         (["--ranks", "2"], "takes no ranks"),
-        (["--segment-max-memory", "1MB"], "at least 256MiB"),
+        (["--segment-max-memory", "512MiB"], "at least 1GiB"),
         (["--workers", "1000"], "workers have ended"),
         (["--input", "0x03"], "must start with 01"),
         (["--input", "proof"], "it is an input"),

@@ -15,15 +15,16 @@ def children_of(pid):
 
 def test_a_killed_workers_segments_are_proved_again(gyre):
     count = 60_000
-    flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "512MiB", "--json"]
+    flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "1GiB", "--json"]
     with gyre.start(*gyre.prove_words(*flags)) as process:
-        next(line for line in process.stderr if "proved segment 0" in line)
+        # Each is given a segment as soon as both have started.
+        for _ in range(2):
+            next(line for line in process.stderr if "using" in line)
         (batch,) = children_of(process.pid)
         os.kill(children_of(batch)[0], signal.SIGKILL)
         stdout, stderr = process.communicate(timeout=900)
     assert "killed by signal 9" in stderr
-    # So one leaf has four children, and another the rest.
-    assert 5 <= json.loads(stdout)["segments"] <= 8
+    assert json.loads(stdout)["segments"] == 2
     assert json.loads(gyre.verify("proof").stdout)["public_values"] == gyre.of_host(count)
     assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
 

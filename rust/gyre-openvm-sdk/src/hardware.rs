@@ -7,8 +7,8 @@ use gyre_sys::free_host_bytes;
 
 use crate::{DeviceOptions, Error, Result};
 
-/// Below this, the tables that every segment has leave no room for instructions.
-const LEAST_SEGMENT_BYTES: usize = 256 << 20;
+/// The zkVM counts most of this for any segment. With less it would cut one every 1,000 instructions.
+const LEAST_SEGMENT_BYTES: usize = 1 << 30;
 
 /// Open it once: pipelines may follow each other on it, but should not run at once.
 #[derive(Clone)]
@@ -58,9 +58,9 @@ pub fn check_settings(options: &DeviceOptions, segment_bytes: Option<usize>) -> 
         ));
     }
     if segment_bytes.is_some_and(|bytes| bytes < LEAST_SEGMENT_BYTES) {
-        let least = LEAST_SEGMENT_BYTES >> 20;
+        let least = LEAST_SEGMENT_BYTES >> 30;
         return Err(Error::invalid_input(format!(
-            "a segment's memory must be at least {least}MiB"
+            "a segment's memory must be at least {least}GiB"
         )));
     }
     Ok(())

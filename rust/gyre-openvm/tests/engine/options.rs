@@ -9,7 +9,9 @@ use gyre_openvm::{Device, DeviceOptions, ErrorKind, GyreEngine, export};
 use openvm_stark_backend::StarkEngine;
 use openvm_stark_backend::codec::Encode;
 use openvm_stark_backend::prover::Prover;
-use openvm_stark_backend::test_utils::{SelfInteractionFixture, test_system_params_small};
+use openvm_stark_backend::test_utils::{
+    MixtureFixture, SelfInteractionFixture, test_system_params_small,
+};
 use parking_lot::Mutex;
 use tracing::field::Field;
 use tracing::subscriber::NoSubscriber;
@@ -83,12 +85,20 @@ fn stages_of(statement: &Statement) -> Vec<String> {
 
 #[test]
 fn stages_are_traced_and_commitments_last_as_long_as_their_owners() {
-    let mut statement = Statement::mixture(3);
+    // No other test has these parameters, and so none shares these commitments.
+    let params = test_system_params_small(2, 11, 3);
+    let engine = GyreEngine::new(params.clone());
+    let fixture = MixtureFixture::standard(3, engine.config().clone());
+    let mut statement = Statement::new(engine, &fixture);
     let n_commitments = |stages: &[String]| stages.iter().filter(|&s| s == "main tree").count();
     let first = stages_of(&statement);
     assert_eq!(first.last().unwrap(), "self-check");
     assert!(first.iter().any(|stage| stage == "constraints"), "{first:?}");
     assert_eq!(n_commitments(&first), 4, "one common, one preprocessed and two cached");
+    assert_eq!(n_commitments(&stages_of(&statement)), 1);
+    statement.engine = GyreEngine::new(params.clone());
+    assert_eq!(n_commitments(&stages_of(&statement)), 1, "they outlive an engine");
+    statement.engine = statement.engine.sibling(params);
     assert_eq!(n_commitments(&stages_of(&statement)), 1);
 
     // A proof of the first AIR alone frees the cached traces' commitments, but not the key's.
