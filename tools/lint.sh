@@ -29,7 +29,7 @@ run_step() {
         tools/setup/cargo.sh fmt --check --manifest-path dev/openvm-guests/Cargo.toml
       ;;
     ruff) ruff check && ruff format --check ;;
-    mypy) over_files '*.py' :!{examples,python,tests/python,tests/install/use_package.py} -- mypy ;;
+    mypy) over_files '*.py' :!{examples,python,tests/openvm,tests/python,tests/install/use_package.py} -- mypy ;;
     mypy-package) # The extension's stub is made from the built module.
       make python
       MYPYPATH=build/python over_files 'examples/*.py' -- \

@@ -127,7 +127,7 @@ def guests_in_less_memory(rows: list[Record]) -> str:
     limits = {case.name: {"bytes": case.most_bytes} for case in GUEST_CASES}
     lines = [
         [f"`{row['workload']}`", cell(limits[row["workload"]], "bytes"), str(lean["segments"])]
-        + [cell(lean, "ms"), cell(lean, "peak_bytes")]
+        + [cell(lean, key) for key in ("ms", "peak_bytes")]
         for row in rows
         if (lean := row.get("in_less_memory"))
     ]

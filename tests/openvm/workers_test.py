@@ -29,13 +29,13 @@ def test_a_killed_workers_segments_are_proved_again(gyre):
     assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
 
 
-def test_an_interrupted_proof_leaves_no_input_behind(gyre):
+def test_an_interrupted_proof_leaves_no_input_or_worker_behind(gyre):
     with gyre.start(*gyre.prove_words("--input", gyre.entry(7), "--workers", 2)) as process:
         next(line for line in process.stderr if "using" in line)
         assert list(gyre.folder.glob("*/guest"))
-        (batch,) = children_of(process.pid)
-        for pid in [process.pid, batch, *children_of(batch)]:
-            os.kill(pid, signal.SIGINT)
+        process.send_signal(signal.SIGINT)
+        # The workers hold its standard error until they end.
+        process.communicate(timeout=60)
     assert process.returncode == -signal.SIGINT
     assert not list(gyre.folder.iterdir())
 

@@ -4,7 +4,7 @@
 #include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/capi/handles.hpp"
-#include "gyre/runtime/devices/choice.hpp"
+#include "gyre/jobs/placement.hpp"
 
 namespace gyre::capi {
 
@@ -107,8 +107,7 @@ gyre_status gyre_device_trim_memory(const gyre_device* device) {
 gyre_status gyre_visible_devices(const char* choice, gyre_bytes* list) {
   return guard([&] {
     auto& result = cleared(list, "list");
-    const gyre::Topology topology = gyre::survey_gpus(text(choice, "choice"));
-    result = new_bytes(gyre::runtime::visible_devices(topology.usable()));
+    result = new_bytes(gyre::jobs::visible_devices_of(text(choice, "choice")));
   });
 }
 

@@ -90,6 +90,10 @@ std::vector<WorkerSpec> place_workers(const std::vector<WorkerTraits>& devices,
   return specs;
 }
 
+std::string visible_devices_of(std::string_view choice) {
+  return runtime::visible_devices(survey_gpus(choice).usable());
+}
+
 DeviceSelection::DeviceSelection(std::string_view choice, const WorkerOptions& options,
                                  HostShare share, size_t most_host_bytes)
     : choice_(choice),

@@ -48,6 +48,9 @@ struct PlacementOptions {
 std::vector<WorkerSpec> place_workers(const std::vector<WorkerTraits>& devices,
                                       const PlacementOptions& options);
 
+// The value of CUDA_VISIBLE_DEVICES that shows another process just a choice's usable GPUs.
+std::string visible_devices_of(std::string_view choice);
+
 // Places workers on the devices of a choice, and decides what follows when one fails to start.
 class DeviceSelection {
  public:

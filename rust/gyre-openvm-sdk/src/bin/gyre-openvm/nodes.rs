@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gyre_openvm_sdk::{
-    DeviceOptions, Hardware, Node, Part, Pipeline, Result, Run, fitting_segment_bytes,
+    DeviceOptions, Error, ErrorKind, Hardware, Node, Part, Pipeline, Result, Run,
+    fitting_segment_bytes,
 };
 use gyre_program::error::about_file;
 use gyre_program::jobs::{self, parsed};
 use gyre_sys::Device;
 use gyre_sys::batch::{JobFiles, JobKind, JobLine, JobOutcome};
+use rustix::process::{Signal, set_parent_process_death_signal};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -87,7 +89,11 @@ pub fn serve(Nodes { folder, segments, flags }: &Nodes) -> Result<()> {
         segment_bytes: segments.bytes(),
         started: OnceLock::new(),
     };
-    jobs::batch(&kind, Path::new("-"), flags, || Ok(()))
+    jobs::batch(&kind, Path::new("-"), flags, || {
+        // Its workers would otherwise hold their devices for a proof that nobody awaits.
+        set_parent_process_death_signal(Some(Signal::KILL))
+            .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
+    })
 }
 
 impl NodeJobs<'_> {
