@@ -1,5 +1,7 @@
 #include "gyre/runtime/devices/choice.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
