@@ -23,7 +23,7 @@ export CAIRO_CPU CAIRO_TARGET_DIR
 CAIRO_CARGO := tools/setup/cargo_for_cairo.sh
 CAIRO_TESTED := --locked --profile conformance --workspace $(if $(CAIRO_LEAN),--no-default-features)
 
-# So have OpenVM's zkVM's. Its CUDA code is built where there is a GPU, or for $CUDA_ARCH.
+# OpenVM's pipeline has its own too. Its CUDA build is made where there is a GPU, or for $CUDA_ARCH.
 OPENVM_CPU ?= native
 OPENVM_TARGET_DIR ?= $(CACHE)/target-openvm
 export OPENVM_CPU OPENVM_TARGET_DIR

@@ -1,5 +1,5 @@
 //! Proves an OpenVM guest with Gyre, from its ELF to the aggregated proof. The manual is
-//! `docs/integrations/openvm.md`. *Upstream* means OpenVM's own crates.
+//! `docs/integrations/openvm-guests.md`. *Upstream* means OpenVM's own crates.
 //!
 //! Upstream's code executes the guest and writes the traces. A [`Pipeline`] does that for several
 //! segments at once, so that the device is never waiting for one core.

@@ -10,7 +10,7 @@ use openvm_verify_stark_host::vk::VerificationBaseline;
 
 use crate::{Result, VmStarkProof, fault};
 
-/// A proof takes under one, whatever the guest.
+/// A proof's file takes under 1 MiB, whatever the guest.
 const MOST_PROOF_BYTES: u64 = 64 << 20;
 
 pub fn encode_proof(proof: &VmStarkProof) -> Result<Vec<u8>> {

@@ -88,7 +88,7 @@ impl Session {
         let options =
             ffi::gyre_prove_options { skips_self_check: !self_check, ..options(&progress) };
         let _turn = device.lock();
-        // SAFETY: the views point into `tables` and this session, and the lock is held.
+        // SAFETY: the views point into `tables` and `self`, and the lock is held.
         unsafe {
             Bytes::create(|proof| {
                 let report = ptr::null_mut();

@@ -13,7 +13,7 @@ use gyre_program::terminal::say;
 const NAME: &str = "gyre-openvm-cuda";
 const VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 
-/// Like the next, it returns only if this program must do the work itself.
+/// It returns only if this program must do the work itself.
 pub fn take_over_proof(gpu: &str) -> Result<()> {
     let mut words = Vec::from_iter(env::args_os().skip(1));
     words.insert(1, "--on-visible-gpu".into());
