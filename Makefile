@@ -152,7 +152,8 @@ bench: program cairo
 	python3 tools/bench.py --peers "$(CARGO_TARGET_DIR)/release" $(BENCH_ARGS)
 
 scaling: program
-	python3 tools/scaling.py $(or $(SCALING_ARGS),fibonacci-large)
+	$(if $(HAS_GPU),$(MAKE) cairo && tools/cairo_programs.sh build/cairo)
+	python3 tools/scaling.py $(SCALING_ARGS)
 
 bundle: all
 	$(MAKE) cairo CAIRO_CPU=x86-64-v3

@@ -1,74 +1,157 @@
 #!/usr/bin/env python3
-"""Times one proof split over 1, 2, 4 and 8 ranks.
+"""Times one proof split over several ranks.
 
-With a GPU for each rank the time is measured. Where ranks have to share a device it is projected,
-by the method of docs/internals/benchmarks.md. Other arguments go to `gyre bench`.
+With a GPU for each rank the time is measured. Otherwise it is projected from each rank's time
+alone, by the method of docs/internals/benchmarks.md.
 """
 
 import argparse
 import json
-import subprocess
+import os
 import sys
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
-# So short that a proof's time is all round trips and the host's work, which no rank is spared.
-FLOOR_LOG_ROWS = 15
+from bench_common import BenchError, Record, require_equal, run_json, take_sha256
+
+CAIRO_PROGRAMS = ("ledger", "ledger_large")
+# The workloads that are timed by default, and their ranks.
+USUAL_RANKS = {"fibonacci-large": 8, "reth": 8, "ledger_large": 4}
+MEASURED = "measured, with a GPU for each rank"
 
 
 @dataclass(frozen=True)
-class Run:
-    n_ranks: int
-    ms: float
-    peak_bytes: int
-    sent_bytes: int
+class Workload:
+    name: str
+    command: Sequence[object]
+    scratch: Path
+
+    def prove(self, n_ranks: int, *flags: str, **environment: str) -> Record:
+        export = self.scratch / "export"
+        command = [*self.command, *flags, "--ranks", n_ranks, "--export", export]
+        return run_json(command, **environment) | {"sha256": take_sha256(export)}
+
+    def row(self, n_ranks: int, runs: Sequence[Record], whole: Record, method: str) -> Record:
+        """The proof takes as long as the slowest of its `runs`."""
+        for run in runs:
+            require_equal(run, whole, "sha256", "proofs", who="but on one rank")
+        return {
+            "workload": self.name,
+            "ranks": n_ranks,
+            "ms": max(run["ms"] for run in runs),
+            "one_rank_ms": whole["ms"],
+            "method": method,
+            "peak_bytes": max(run["peak_bytes"] for run in runs),
+            "runs": [{"ms": run["ms"], "stages": run["stages"]} for run in runs],
+        }
+
+    def measured(self, n_ranks: int) -> Iterator[Record]:
+        # No one GPU holds the traces for all, so both sides upload them.
+        flags = [] if self.name in CAIRO_PROGRAMS else ["--start-in", "pinned"]
+        yield self.row(n_ranks, [self.prove(n_ranks, *flags)], self.prove(1, *flags), MEASURED)
+
+    def projected(self, n_ranks: int, device: str, links: Sequence[int]) -> Iterator[Record]:
+        record, flags = self.scratch / "record", ["--device", device]
+        whole = self.prove(1, *flags)
+        replays: dict[int, list[Record]] = {link: [] for link in links}
+        # One at a time, since the records of all the ranks may not fit on the disk.
+        for rank in range(n_ranks):
+            self.prove(n_ranks, *flags, GYRE_RECORD=f"{rank}:{record}")
+            for link, runs in replays.items():
+                runs.append(self.prove(n_ranks, *flags, GYRE_REPLAY=f"{link}:{record}"))
+            record.unlink()
+        for link, runs in replays.items():
+            yield self.row(n_ranks, runs, whole, f"projected on {device}, at {link} GB/s")
 
 
-def projected_ms(run: Run, floor_ms: float, link_gb_per_s: float) -> float:
-    """From ranks that took turns on one device, to the same with a device each."""
-    shared_ms = max(run.ms - floor_ms, 0)
-    return min(floor_ms, run.ms) + (shared_ms + run.sent_bytes / link_gb_per_s / 1e6) / run.n_ranks
+def command_of(name: str, options: argparse.Namespace) -> list[object]:
+    repeats = ["--repeats", options.repeats]
+    if name in CAIRO_PROGRAMS:
+        program = options.gyre.with_name("cairo") / f"{name}.json"
+        return [options.gyre.with_name("gyre-cairo"), "bench", program, *repeats]
+    command = [options.gyre, "bench", name, "--json", *repeats]
+    command += ["--log-rows", options.log_rows] if options.log_rows else []
+    return command + (["--profile", options.profile] if name == "reth" else [])
 
 
-def gyre_json(gyre: str, arguments: list[str]) -> Any:
-    done = subprocess.run([gyre, *arguments, "--json"], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(done.stderr.strip())
-    return json.loads(done.stdout)
+def reason_to_skip(name: str, options: argparse.Namespace, n_gpus: int) -> str | None:
+    if name == "reth" and not options.profile:
+        return "set RETH_PROFILE: see docs/internals/benchmarks.md"
+    if name in CAIRO_PROGRAMS and not options.gyre.with_name("gyre-cairo").exists():
+        return "run make cairo"
+    if name == "ledger_large" and n_gpus == 0:
+        return "it needs a GPU"
+    return None
 
 
-def bench(gyre: str, arguments: list[str], n_ranks: int) -> Run:
-    result = gyre_json(gyre, ["bench", *arguments, "--ranks", str(n_ranks)])
-    sent_bytes = sum(stage["sent_bytes"] for stage in result["stages"])
-    return Run(n_ranks, result["ms"], result["peak_bytes"], sent_bytes)
+def line_of(row: Record) -> str:
+    return (
+        f"{row['workload']} on {row['ranks']} ranks, {row['method']}: {row['ms']:.1f} ms, against "
+        f"{row['one_rank_ms']:.1f} on one: {row['one_rank_ms'] / row['ms']:.2f}x, "
+        f"in {row['peak_bytes'] / 1e9:.2f} GB a rank"
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--gyre", default="build/gyre")
-    parser.add_argument("--log-rows", type=int)
-    parser.add_argument("--links", type=float, nargs="+", default=[300, 25], metavar="GB_PER_S")
-    options, arguments = parser.parse_known_args()
-    n_gpus = len(gyre_json(options.gyre, ["devices"])["gpus"])
-    if n_gpus > 1:
-        arguments += ["--start-in", "pinned"]
-    sized = arguments + ([] if options.log_rows is None else ["--log-rows", str(options.log_rows)])
+def parse_options(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "workloads",
+        nargs="*",
+        default=list(USUAL_RANKS),
+        help=f"those of `gyre bench`, or {' or '.join(CAIRO_PROGRAMS)} (default: %(default)s)",
+    )
+    parser.add_argument("--ranks", type=int, nargs="+", choices=[2, 4, 8, 16])
+    parser.add_argument("--links", type=int, nargs="+", default=[300, 25], metavar="GB_PER_S")
+    parser.add_argument("--log-rows", type=int, help="replaces each size, except a program's")
+    parser.add_argument("--repeats", type=int, default=3, help="warm runs of each (default: 3)")
+    parser.add_argument("--gyre", type=Path, default=Path("build/gyre"), help="Gyre's program")
+    parser.add_argument(
+        "--profile",
+        default=os.environ.get("RETH_PROFILE"),
+        help="the block that reth replays (default: $RETH_PROFILE)",
+    )
+    parser.add_argument("--output", type=Path, default=Path("build/scaling.json"))
+    options = parser.parse_args(arguments)
+    if not options.gyre.is_file():
+        parser.error(f"there is no file {options.gyre}")
+    options.gyre = options.gyre.resolve()
+    return options
 
-    for n_ranks in (1, 2, 4, 8):
-        run = bench(options.gyre, sized, n_ranks)
-        line = f"{n_ranks} ranks: peak {run.peak_bytes / 1e9:.2f} GB, "
-        line += f"sent {run.sent_bytes / 1e9:.2f} GB, {run.ms:.1f} ms measured"
-        if n_ranks > max(n_gpus, 1):
-            line += " on shared devices"
-        if n_ranks > 1 >= n_gpus:
-            floor = bench(options.gyre, [*arguments, "--log-rows", str(FLOOR_LOG_ROWS)], n_ranks)
-            line += f", {floor.ms:.1f} ms at 2^{FLOOR_LOG_ROWS} rows; projected"
-            line += ",".join(
-                f" {projected_ms(run, floor.ms, link):.1f} ms at {link:g} GB/s"
-                for link in options.links
-            )
-        print(line, flush=True)
+
+def rows_of(name: str, options: argparse.Namespace, n_gpus: int) -> Iterator[Record]:
+    with tempfile.TemporaryDirectory() as scratch:
+        workload = Workload(name, command_of(name, options), Path(scratch))
+        for n_ranks in options.ranks or [USUAL_RANKS.get(name, 8)]:
+            if n_ranks <= n_gpus:
+                yield from workload.measured(n_ranks)
+            else:
+                yield from workload.projected(n_ranks, "gpu:0" if n_gpus else "cpu", options.links)
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = parse_options(arguments)
+    n_gpus = len(run_json([options.gyre, "devices", "--json"])["gpus"])
+    rows: list[Record] = []
+    has_failed = False
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    options.output.write_text("[]\n")
+    for name in options.workloads:
+        if reason := reason_to_skip(name, options, n_gpus):
+            print(f"{name}: skipped: {reason}")
+            continue
+        try:
+            for row in rows_of(name, options, n_gpus):
+                print(line_of(row), flush=True)
+                rows.append(row)
+                options.output.write_text(json.dumps(rows, indent=2) + "\n")
+        except (BenchError, OSError) as error:
+            print(f"{name}: FAILED: {error}")
+            has_failed = True
+    print(f"Wrote {options.output}")
+    return int(has_failed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main(sys.argv[1:]))

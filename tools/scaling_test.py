@@ -1,12 +1,63 @@
+import contextlib
+import io
+import json
+import os
+import tempfile
 import unittest
+from pathlib import Path
+from unittest import mock
 
-from scaling import Run, projected_ms
+import scaling
+
+# One rank takes 80 ms. Rank R alone takes 1R ms over a fast link, and 3R over a slow one.
+FAKE = """#!/bin/sh
+[ "$1" = devices ] && exec echo '{"gpus": ['"$GPUS"']}'
+echo "$*" >>"${0%/*}/calls"
+while [ $# -gt 0 ]; do
+  case $1 in --export) file=$2 ;; --ranks) ms=$((80 / $2)) ;; esac
+  shift
+done
+[ -z "$GYRE_RECORD" ] || (set -C; echo "${GYRE_RECORD%%:*}" >"${GYRE_RECORD#*:}") || exit 2
+[ -z "$GYRE_REPLAY" ] || read -r rank <"${GYRE_REPLAY#*:}"
+case $GYRE_REPLAY in 300:*) ms=1$rank ;; 25:*) ms=3$rank ;; esac
+[ "$rank" = "$WRONG_RANK" ] && echo other >"$file" || echo proof >"$file"
+echo '{"ms": '$ms', "peak_bytes": 1, "stages": []}'
+"""
 
 
-class Projection(unittest.TestCase):
-    def test_shares_out_all_but_the_floor_and_adds_each_ranks_traffic(self) -> None:
-        run = Run(n_ranks=4, ms=100, peak_bytes=0, sent_bytes=8_000_000_000)
-        self.assertAlmostEqual(projected_ms(run, floor_ms=20, link_gb_per_s=100), 20 + 20 + 20)
+class ScalingTest(unittest.TestCase):
+    def scale(self, n_gpus: int, *arguments: str, wrong_rank: str = "none") -> int:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        gyre, output, calls = folder / "gyre", folder / "scaling.json", folder / "calls"
+        gyre.write_text(FAKE)
+        gyre.chmod(0o755)
+        variables = {"GPUS": ",".join("0" * n_gpus), "WRONG_RANK": wrong_rank, "RETH_PROFILE": ""}
+        with mock.patch.dict(os.environ, variables), contextlib.redirect_stdout(io.StringIO()) as out:
+            code = scaling.main([*arguments, f"--gyre={gyre}", f"--output={output}"])
+        keys = ("workload", "ranks", "ms", "one_rank_ms", "method")
+        self.rows = [tuple(row[key] for key in keys) for row in json.loads(output.read_text())]
+        self.report, self.calls = out.getvalue(), calls.read_text()
+        return code
 
-    def test_a_floor_above_the_time_gains_nothing(self) -> None:
-        self.assertAlmostEqual(projected_ms(Run(8, 5, 0, 0), floor_ms=6, link_gb_per_s=1), 5)
+    def test_one_gpu_projects_the_slowest_rank_and_says_what_it_skipped(self) -> None:
+        self.assertEqual(self.scale(1), 0)
+        expected = [
+            ("fibonacci-large", 8, 17, 80, "projected on gpu:0, at 300 GB/s"),
+            ("fibonacci-large", 8, 37, 80, "projected on gpu:0, at 25 GB/s"),
+        ]
+        self.assertEqual(self.rows, expected)
+        self.assertRegex(self.report, "reth: skipped.*\nledger_large: skipped")
+
+    def test_as_many_ranks_as_there_are_gpus_are_measured_with_their_upload(self) -> None:
+        self.assertEqual(self.scale(2, "vm", "--ranks", "2", "4", "--links=300"), 0)
+        expected = [
+            ("vm", 2, 40, 80, scaling.MEASURED),
+            ("vm", 4, 13, 80, "projected on gpu:0, at 300 GB/s"),
+        ]
+        self.assertEqual(self.rows, expected)
+        self.assertEqual(self.calls.count("--start-in pinned"), 2)
+
+    def test_a_rank_that_makes_another_proof_fails_the_row(self) -> None:
+        self.assertEqual(self.scale(0, "vm", wrong_rank="5"), 1)
+        self.assertEqual(self.rows, [])
+        self.assertIn("vm: FAILED: the proofs differ", self.report)

@@ -40,7 +40,7 @@ tar --create --remove-files --directory "$bundle" bin |
 # Tests read these from the working directory; generated kernels include the headers.
 cp --recursive --parents examples tests/{cairo,stored,vectors} docs README* \
   src/gyre/{kernels,math}/*.{hpp,cuh} "$bundle"
-cp tools/bench{,_cairo,_common,_openvm,_rows}.py "$bundle/tools"
+cp tools/bench{,_cairo,_commands,_common,_openvm,_rows}.py tools/scaling.py "$bundle/tools"
 cp tools/bundle/{run,nccl} "$bundle"
 
 size_mib=$(du --summarize --apparent-size --block-size=1M "$bundle" | cut -f1)

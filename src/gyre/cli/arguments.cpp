@@ -1,9 +1,9 @@
 #include "gyre/cli/arguments.hpp"
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/numbers.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/math/hash.hpp"
 
@@ -30,13 +30,10 @@ void Flags::number(const std::string& name, std::optional<uint32_t>& target,
                    const std::string& help) {
   const CLI::callback_t read = [&target, name](const CLI::results_t& results) {
     const std::string& given = results.front();
-    uint32_t value = 0;
-    const char* end = given.data() + given.size();
-    const std::from_chars_result result = std::from_chars(given.data(), end, value);
-    if (result.ec != std::errc{} || result.ptr != end) {
+    target = parse_number<uint32_t>(given);
+    if (!target) {
       fail_input("{} takes a whole number from 0 to 2^32 - 1, not {}", name, quote(given));
     }
-    target = value;
     return true;
   };
   app_.add_option(name, read, help)->type_name("N");

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/host_name.hpp"
+#include "gyre/base/numbers.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::comm {
@@ -37,9 +37,8 @@ std::string farewell(int code, const std::optional<Error>& error) {
 std::chrono::milliseconds peer_timeout() {
   const char* text = std::getenv("GYRE_PEER_TIMEOUT");
   if (text == nullptr) return 30s;
-  const char* end = text + std::strlen(text);
-  uint32_t seconds = 0;
-  if (std::from_chars(text, end, seconds).ptr != end || seconds == 0 || seconds > 86400) {
+  const uint32_t seconds = parse_number<uint32_t>(text).value_or(0);
+  if (seconds == 0 || seconds > 86400) {
     fail_input("GYRE_PEER_TIMEOUT takes whole seconds from 1 to 86400, not {}", quote(text));
   }
   return std::chrono::seconds(seconds);

@@ -3,6 +3,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/comm/groups.hpp"
 #include "gyre/runtime/devices/peers.hpp"
+#include "gyre/runtime/devices/records.hpp"
 #include "gyre/runtime/processes.hpp"
 #include "gyre/runtime/ranks.hpp"
 
@@ -59,9 +60,14 @@ uint32_t DeviceState::n_ranks_on(const Ops& ops) const {
 
 Device Device::open(std::string_view choice, const DeviceOptions& options) {
   runtime::require_valid_ranks(options.n_ranks);
+  if (std::optional<runtime::Team::Member> only = runtime::replay_if_asked(choice, options)) {
+    return {std::make_shared<detail::DeviceState>(std::move(*only), options)};
+  }
   std::vector<runtime::OpenedDevice> devices = runtime::open_devices(choice, options);
   runtime::connect_peers(devices);
-  return {std::make_shared<detail::DeviceState>(std::move(devices), options)};
+  const auto state = std::make_shared<detail::DeviceState>(std::move(devices), options);
+  runtime::record_if_asked(state->team);
+  return {state};
 }
 
 std::string Device::name() const { return state_of(*this).name(); }

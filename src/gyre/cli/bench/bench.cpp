@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstring>
 #include <functional>
 
 #include "gyre/air/parse/air_file.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/base/numbers.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/cli/bench/reth_workload.hpp"
@@ -35,12 +35,9 @@ RethProfile profile_of(const BenchArguments& arguments) {
 
 Workload reth_segment(const BenchArguments& arguments, uint32_t log_rows) {
   const std::string text = arguments.segment.value_or("115");
-  size_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    fail_input("--segment takes a number or all, not {}", quote(text));
-  }
-  return reth_workload(profile_of(arguments).segment(index, log_rows), log_rows);
+  const std::optional<size_t> index = parse_number<size_t>(text);
+  if (!index) fail_input("--segment takes a number or all, not {}", quote(text));
+  return reth_workload(profile_of(arguments).segment(*index, log_rows), log_rows);
 }
 
 Workload keccak_inputs(const BenchArguments& arguments, uint32_t /*log_rows*/) {

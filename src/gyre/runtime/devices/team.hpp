@@ -34,6 +34,7 @@ class Team : public Immovable {
   ~Team();
 
   const std::vector<Member>& members() const { return members_; }
+  Member& member(size_t index) { return members_[index]; }
   uint32_t n_ranks() const { return members_[0].group->size(); }
 
   // Runs `work` for every member at once, and waits for all. If one fails the others stop, and its
