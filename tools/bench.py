@@ -96,6 +96,10 @@ def print_details(row: Record) -> None:
     if lean := row.get("in_peers_memory"):
         peak = gigabytes(lean["peak_bytes"])
         print(f"  held to the peer's memory, Gyre takes {lean['ms']:.2f} ms and {peak} GB")
+    if "opening_ms" in row:
+        print(f"  starting the GPU and exiting takes {row['opening_ms']:.2f} ms")
+    if "first_compiled_run" in row:
+        print(f"  of commands in a row, number {row['first_compiled_run']} finds all its kernels")
     if "steps_per_second" in row:
         print(
             f"  {row['runs']} runs, at {row['steps_per_second'] / 1e6:.2f} million steps a second"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from bench_commands import median_of
 from bench_common import (
     PEER_TUNABLES,
     BenchError,
@@ -229,10 +230,7 @@ class CairoBench:
 
         def measure() -> Record:
             runs = [one_run() for _ in range(self.repeats if case.device == "gpu" else 1)]
-            median = sorted(runs, key=lambda each: each["ms"])[len(runs) // 2]
-            for each in runs:
-                require_equal(each, median, "sha256", "proofs", who="but in another run")
-            return median | {"runs_ms": [each["ms"] for each in runs]}
+            return median_of(runs)
 
         return self.once(("prove", case.program, case.device), measure)
 

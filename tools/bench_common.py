@@ -42,10 +42,10 @@ def run(command: Sequence[object], **environment: str) -> str:
     return done.stdout
 
 
-def timed(command: Sequence[object]) -> tuple[str, float]:
+def timed(command: Sequence[object], **environment: str) -> tuple[str, float]:
     """Also returns the milliseconds from the start of the process to its end."""
     start = time.monotonic()
-    return run(command), 1e3 * (time.monotonic() - start)
+    return run(command, **environment), 1e3 * (time.monotonic() - start)
 
 
 def parse(output: str, program: object) -> Record:

@@ -1,12 +1,12 @@
 """The rows that prove AIR files: each times Gyre and a peer, and checks they did the same work."""
 
 import shutil
-import statistics
-from array import array
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bench_commands import ProveCommand, opening_ms, write_fibonacci_trace, write_sha256_job
 from bench_common import (
     PEER_TUNABLES,
     BenchError,
@@ -16,7 +16,6 @@ from bench_common import (
     require_equal,
     run_json,
     take_sha256,
-    timed,
 )
 
 DEVICE_ERROR = 3
@@ -33,6 +32,7 @@ COLUMNS = {
 TRACES_IN_MEMORY = 6
 # They open the block's profile, and recursion follows them.
 APPLICATION_SEGMENTS = 149
+SHA256_COMMANDS = ("sha256-cold", "sha256-command")
 
 STWO = Peer("stwo 2.3.0", "stwo-bench", "cpu")
 OPENVM_CPU = Peer("openvm-cpu-backend 2.0.1", "openvm-cpu-bench", "cpu")
@@ -69,6 +69,7 @@ CASES = [
     Case("fibonacci-large", "gpu", 24, STWO),
     Case("fibonacci-host", "gpu", 22, STWO),
     Case("sha256", "gpu", 20, GYRE_CPU),
+    *(Case(name, "gpu", 20, GYRE_CPU) for name in SHA256_COMMANDS),
     Case("poseidon2-hidden", "gpu", 20, GYRE_REVEALED),
     Case("sha256-hidden", "gpu", 20, GYRE_REVEALED),
     Case("reth", "cpu", 18, OPENVM_CPU),
@@ -93,20 +94,6 @@ def total_of(block: Record) -> Record:
     return {"ms": sum(times), "segments_ms": times, "peak_bytes": peak_bytes}
 
 
-def write_fibonacci_trace(path: Path, log_rows: int) -> None:
-    """As a column-major .npy. No constraint links two rows, so the first 4,096 are repeated."""
-    n_rows, n_columns = 1 << log_rows, COLUMNS["fibonacci"]
-    header = f"{{'descr': '<u4', 'fortran_order': True, 'shape': ({n_rows}, {n_columns})}}"
-    n_distinct = min(n_rows, 4096)
-    left, right = [1] * n_distinct, list(range(n_distinct))
-    with path.open("wb") as file:
-        file.write(b"\x93NUMPY\x01\x00\x76\x00" + f"{header:117}\n".encode())
-        for _ in range(n_columns):
-            file.write(array("I", left) * (n_rows // n_distinct))
-            squares = [a * a + b * b for a, b in zip(left, right, strict=True)]
-            left, right = right, [square % (2**31 - 1) for square in squares]
-
-
 class Bench:
     def __init__(
         self, gyre: Path, peers: Path, profile: Path | None, repeats: int, scratch: Path
@@ -128,6 +115,8 @@ class Bench:
         beside_openvm = self.replay_block if case.name == "reth-block" else self.beside_openvm
         measures = {STWO: self.beside_stwo, GYRE_CPU: self.beside_own_cpu}
         measures[GYRE_REVEALED] = self.beside_revealed
+        if case.name in SHA256_COMMANDS:
+            measures[GYRE_CPU] = self.beside_own_cpus_command
         ours, peer = measures.get(case.peer, beside_openvm)(case)
         return beside(ours, case.peer, peer)
 
@@ -141,6 +130,18 @@ class Bench:
         require_equal(ours, peer, "sha256", "proofs")
         return ours, peer | {"stages": None}
 
+    def beside_own_cpus_command(self, case: Case) -> tuple[Record, Record]:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            files = write_sha256_job(self.gyre, Path(folder), case.log_rows)
+            command = self.command(case.device, files)
+            if case.name == "sha256-cold":
+                ours = command.cold()
+            else:
+                ours = command.warm() | {"opening_ms": opening_ms(self.gyre, self.repeats)}
+            peer = self.command(case.peer.device, files).warm()
+        require_equal(ours, peer, "sha256", "proofs")
+        return ours | {"log_rows": case.log_rows}, peer
+
     def beside_revealed(self, case: Case) -> tuple[Record, Record]:
         plain, flags = replace(case, name=case.peer_workload), ["--log-rows", case.log_rows]
         ours = self.run_gyre(plain, [*flags, "--hide"])
@@ -152,7 +153,7 @@ class Bench:
         flags = ["--log-rows", case.log_rows, "--export", export, "--save-air", air]
         ours = self.run_gyre(case, flags) | {"sha256": take_sha256(export)}
         if case.name == "fibonacci":
-            write_fibonacci_trace(trace := self.scratch / "wide.npy", case.log_rows)
+            write_fibonacci_trace(trace := self.scratch / "wide.npy", case.log_rows, COLUMNS["fibonacci"])
             ours["command"] = self.whole_command(case, [air, self.scratch])
             trace.unlink()
 
@@ -201,13 +202,13 @@ class Bench:
             require_same_inputs(*pair, of=f" of segment {index}")
         return total_of(ours) | {"log_rows": case.log_rows}, total_of(peer)
 
+    def command(self, device: str, files: Sequence[object]) -> ProveCommand:
+        return ProveCommand(self.gyre, files, device, self.repeats, self.scratch)
+
     def whole_command(self, case: Case, files: Sequence[object]) -> Record:
-        """The median time of `gyre prove`, from the start of its process to the end."""
-        command = [self.gyre, "prove", *files, "--device", case.device, "--json"]
-        command += ["-o", self.scratch / "whole.proof"]
-        run_json([*command, "--compile", "first"])  # This run fills the cache of kernels.
-        runs_ms = [timed(command)[1] for _ in range(self.repeats)]
-        return {"total_ms": statistics.median(runs_ms)}
+        command = self.command(case.device, files)
+        cold = {"cold_total_ms": command.cold()["ms"]} if case.device == "gpu" else {}
+        return cold | {"total_ms": command.warm()["ms"]}
 
     def run_gyre(self, case: Case, flags: Sequence[object]) -> Record:
         command = [self.gyre, "bench", case.name, "--device", case.device, "--json"]

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,9 +10,16 @@ from pathlib import Path
 FAKE = """#!/bin/sh
 name=${0##*/}
 echo "$name $*" >>calls
+if [ "$1" = trace ]; then
+  exec echo '{"columns": {"rounds": ["a[0]", "a[1]"], "bytes": ["#uses1"]}, "public": {"n": 1}}'
+fi
+if [ -n "$GYRE_CACHE_DIR" ]; then
+  echo >>"$GYRE_CACHE_DIR/runs"
+  [ "$(wc -l <"$GYRE_CACHE_DIR/runs")" -ge 4 ] && [ "$FAULT" != no-compiler ] || pieces=1
+fi
 while [ $# -gt 0 ]; do
   case $1 in
-    --device) device=$2 ;; --export) file=$2 ;; --log-rows) size=$2 ;;
+    --device) device=$2 ;; --export | -o) file=$2 ;; --log-rows) size=$2 ;;
     --profile) profile=$2 ;; --segment) segment=$2 ;;
     --write-inputs) mkdir "$2" ;; --inputs) [ -d "$2" ] || exit 2 ;;
   esac
@@ -27,6 +35,7 @@ esac
 [ "$name" = gyre ] && ms=2 || ms=6
 report='{"ms": '$ms', "runs_ms": [], "log_rows": 12, "cold_ms": 9, "upload_ms": 1,
          "key_hash": "'$key'", "trace_root": "'$root'", "settings": "default",
+         "interpreted_pieces": '${pieces:-0}',
          "peak_bytes": 1, "stages": [{"name": "commit", "ms": 1}]}'
 [ "$segment" = all ] || exec echo "$report"
 while read -r _; do reports="$reports$report,"; done <"$profile"
@@ -46,7 +55,7 @@ class BenchTest(unittest.TestCase):
         command = [sys.executable, str(Path(__file__).resolve().with_name("bench.py"))]
         command += ["--gyre=gyre", "--peers=.", "--workloads=fibonacci", "--log-rows=12"]
         run = subprocess.run(
-            ["env", "RETH_PROFILE=", f"FAULT={fault}", *command, *arguments],
+            ["env", "RETH_PROFILE=", "GYRE_CACHE_DIR=", f"FAULT={fault}", *command, *arguments],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             text=True,
@@ -73,6 +82,22 @@ class BenchTest(unittest.TestCase):
         calls = r"sha256 --device cpu.*\n.*sha256 --device gpu.*--hide\n.*sha256 --device gpu.*12\n"
         self.assertRegex((self.folder / "calls").read_text(), calls)
         self.assertIn("the proofs differ", self.bench("other-proof", "--workloads=sha256")[1])
+
+    def test_each_cold_command_has_an_empty_cache_and_is_repeated_until_that_is_full(self) -> None:
+        code, report, _ = self.bench("none", "--workloads", "sha256-cold", "--repeats=2")
+        self.assertEqual(code, 0)
+        self.assertIn("number 4 finds all its kernels", report)
+        calls = (self.folder / "calls").read_text()
+        self.assertEqual(len(re.findall("gyre prove .* --device gpu", calls)), 8)
+        self.assertNotRegex(calls, "--device gpu .* --compile")
+        self.assertIn("not cached after", self.bench("no-compiler", "--workloads=sha256-cold")[1])
+
+    def test_the_warm_command_stands_beside_its_floor_and_the_cpus_proof(self) -> None:
+        self.assertEqual(self.bench("none", "--workloads=sha256-command")[0], 0)
+        (row,) = json.loads((self.folder / "build/bench.json").read_text())
+        self.assertGreater(min(row["ms"], row["peer_ms"], row["opening_ms"]), 0)
+        report = self.bench("other-proof", "--workloads=sha256-command")[1]
+        self.assertIn("the proofs differ", report)
 
     def test_a_different_proof_fails(self) -> None:
         code, report, devices = self.bench("other-proof")

@@ -15,7 +15,7 @@ from bench import ALL_CASES
 from bench_cairo import RECURSION_PARTS, Measure, names_of
 from bench_common import Record
 from bench_openvm import GUEST_CASES
-from bench_rows import CASES, GYRE_REVEALED
+from bench_rows import CASES, GYRE_REVEALED, SHA256_COMMANDS
 from chart import draw, duration, durations, peer_of, size_of, three_digits, verdict
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,8 +24,8 @@ PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
 KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
 KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
-KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms", "in_less_memory"}
-COMMANDS = names_of(Measure.COMMAND, Measure.STREAM)
+KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms", "in_less_memory", "opening_ms"}
+COMMANDS = [*names_of(Measure.COMMAND, Measure.STREAM), *SHA256_COMMANDS]
 RECURSIVE = names_of(Measure.RECURSIVE)
 GUESTS = [case.name for case in GUEST_CASES]
 HIDDEN = [case.name for case in CASES if case.peer == GYRE_REVEALED]
@@ -75,10 +75,15 @@ def whole_jobs(rows: list[Record]) -> str:
         ours, theirs = durations(row)
         if rate := row.get("steps_per_second"):
             ours += f" a run, or {three_digits(rate / 1e6)} million steps a second"
+        if "opening_ms" in row:
+            ours += f", of which {cell(row, 'opening_ms')} start the GPU and exit"
         peer = f"{theirs}, with {peer_of(row)}"
         lines.append([*label(row), ours, peer, verdict(row["ms"], row["peer_ms"])])
     for row in filter(lambda row: "command" in row and "peer_command" not in row, rows):
-        lines.append([*label(row), cell(row["command"], "total_ms"), "Not measured", ""])
+        ours = cell(row["command"], "total_ms")
+        if cold := cell(row["command"], "cold_total_ms"):
+            ours += f", or {cold} with no kernel cached"
+        lines.append([*label(row), ours, "Not measured", ""])
     return table(2, ["Workload", "Gyre on", "Gyre's whole command", "The peer's", "Gyre is"], lines)
 
 

@@ -67,6 +67,20 @@ TEST_F(Computed, RunsStartAfreshAndPaddingFillsTheRest) {
   expect_refusal(gyre("trace air.json traces -o whole"), "the folder is not empty");
 }
 
+TEST_F(Computed, AWholeTraceInNpyIsTheTraceOfAnAirWithoutFormulas) {
+  const std::string rules = R"("periodic": {"k": [1, 2]}, "constraints": ["y - x * x - k"])";
+  write(rules + R"(, "columns": ["x"], "computed": {"y": "x * x + k"})", "x\n3\n4\n5\n6\n");
+  const std::string expected = whole_trace();
+  const Outcome traced = gyre("trace air.json traces -o arrays --npy --json");
+  EXPECT_THAT(traced.output, HasSubstr(R"("columns":{"t":["x","y"]})"));
+
+  write(rules + R"(, "columns": ["x", "y"])", "");
+  std::filesystem::remove_all("traces");
+  std::filesystem::rename("arrays", "traces");
+  EXPECT_EQ(whole_trace(), expected);
+  EXPECT_EQ(gyre("check air.json traces").code, 0);
+}
+
 TEST_F(Computed, AKeyIsNeverFoundInThePadding) {
   write(R"j("columns": ["x"], "rows": 4, "padding": {"x": 9}, "fixed": {"computed": {"f": "row"}},
             "computed": {"y": "row_of(t.f, row, t.x, x) == row"})j",

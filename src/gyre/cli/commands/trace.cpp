@@ -7,11 +7,16 @@
 #include "gyre/cli/commands/commands.hpp"
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/io/file.hpp"
+#include "gyre/io/npy_format.hpp"
 #include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/inputs.hpp"
 
 namespace gyre::cli {
 namespace {
+
+struct TraceArguments : Arguments {
+  bool wants_npy = false;
+};
 
 std::string csv_of(const std::vector<protocol::NamedColumn>& columns, size_t n_rows) {
   std::string text;
@@ -25,7 +30,17 @@ std::string csv_of(const std::vector<protocol::NamedColumn>& columns, size_t n_r
   return text;
 }
 
-bool run_trace(const Arguments& arguments) {
+void write_npy(const std::filesystem::path& path, std::span<const protocol::NamedColumn> columns,
+               size_t n_rows) {
+  const std::string header = io::encode_npy_header(n_rows, columns.size());
+  std::vector<std::string_view> parts{header};
+  for (const auto& [name, values] : columns) {
+    parts.emplace_back(reinterpret_cast<const char*>(values), sizeof(uint32_t) * n_rows);
+  }
+  io::write_file_parts(path, parts);
+}
+
+bool run_trace(const TraceArguments& arguments) {
   const Air written = jobs::load_air(arguments.job);
   const std::filesystem::path folder = arguments.job.output;
   const protocol::Completed whole =
@@ -39,9 +54,17 @@ bool run_trace(const Arguments& arguments) {
     const air::Table& table = air.definition.tables[i];
     const size_t n_rows = air::n_rows_of(heights[i]);
     if (n_rows == 0) continue;
-    const std::filesystem::path path = folder / (table.name + ".csv");
-    io::write_file(path, csv_of(protocol::columns_of(whole, table), n_rows));
     json["heights"][table.name] = n_rows;
+    const std::vector<protocol::NamedColumn> columns = protocol::columns_of(whole, table);
+    const std::filesystem::path path = folder / (table.name + (arguments.wants_npy ? ".npy" : ".csv"));
+    if (arguments.wants_npy) {
+      // The file has no names, so it holds what a trace would: no fixed column.
+      if (table.columns.empty()) continue;
+      write_npy(path, std::span(columns).last(table.columns.size()), n_rows);
+      json["columns"][table.name] = table.columns;
+    } else {
+      io::write_file(path, csv_of(columns, n_rows));
+    }
     text += fmt::format("wrote {}: {}\n", io::display(path), counted(n_rows, "row"));
   }
   if (!whole.traces.public_values.empty()) {
@@ -55,9 +78,10 @@ bool run_trace(const Arguments& arguments) {
 }  // namespace
 
 void declare_trace(Flags& flags) {
-  Arguments& arguments = flags.bind(run_trace);
+  TraceArguments& arguments = flags.bind(run_trace);
   flags.add_traces();
   flags.required("-o,--output", "FOLDER", arguments.job.output, "A new or empty folder");
+  flags.toggle("--npy", arguments.wants_npy, "Write .npy files, without the fixed columns");
 }
 
 }  // namespace gyre::cli
