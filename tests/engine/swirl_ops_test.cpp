@@ -106,6 +106,27 @@ TEST_P(SwirlOperations, HashesRowsOfEveryWidthAndThenHalves) {
   }
 }
 
+// The backend sets the host's vectors, whose lanes the counts here fill in part, and overflow.
+TEST_P(SwirlOperations, TheVerifiersHashesAreTheSameSideBySide) {
+  for (const size_t n_rows : {0, 2, 16, 38}) {
+    for (const uint32_t width : {0, 1, 8, 21}) {
+      std::vector<BabyBear> cells;
+      for (const Column& column : columns(width, 6)) {
+        for (const uint32_t word : column) cells.push_back({word});
+      }
+      std::vector<std::span<const BabyBear>> rows(n_rows);
+      for (size_t i = 0; i < n_rows; ++i) rows[i] = std::span(cells).subspan(i * width, width);
+      const std::vector<swirl::Digest> leaves = swirl::hash_rows(rows);
+      EXPECT_TRUE(leaves == map_vector(rows, swirl::hash_row));
+      const std::vector<swirl::Digest> parents = swirl::hash_pairs(leaves);
+      ASSERT_EQ(parents.size(), n_rows / 2);
+      for (size_t i = 0; i < parents.size(); ++i) {
+        EXPECT_TRUE(parents[i] == swirl::hash_pair(leaves[2 * i], leaves[2 * i + 1]));
+      }
+    }
+  }
+}
+
 TEST_P(SwirlOperations, FindsTheLeastWitnessAtEveryPosition) {
   swirl::Transcript transcript;
   for (uint32_t n_bits = 1; n_bits <= 12; ++n_bits) {

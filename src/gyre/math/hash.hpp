@@ -1,6 +1,6 @@
 #pragma once
 
-// One hash at a time, on the host: for verifiers, transcripts and tests.
+// Hashes on the host, for verifiers, transcripts and tests.
 
 #include <span>
 #include <string>
@@ -35,6 +35,8 @@ namespace packed {
 // One permutation for SWIRL's transcript, with its words across the lanes of a vector. A transcript
 // has nothing to do beside it, so this is written for latency.
 void permute_poseidon2(std::array<BabyBear, 16>& state);
+// Independent ones, each in a lane of its own, which takes a fraction of the time.
+void permute_poseidon2_each(std::span<std::array<BabyBear, 16>> states);
 
 }  // namespace packed
 }  // namespace gyre

@@ -19,6 +19,16 @@ std::vector<Quartic> repeated_squares(const Quartic& x, size_t count) {
   return list;
 }
 
+Quartic dot(std::span<const Quartic> values, std::span<const BabyBear> entries, size_t first,
+            size_t step) {
+  QuarticSum sum;
+  for (size_t i = 0; i < values.size(); ++i) {
+    sum.add(entries[first + i * step], values[i]);
+    if (i % 4 == 3) sum.make_room();
+  }
+  return sum.total();
+}
+
 Quartic evaluate_coefficients(std::span<const Quartic> coefficients, const Quartic& x) {
   const Multiplier step = Multiplier::from(x);
   Quartic value{};

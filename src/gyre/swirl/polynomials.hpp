@@ -25,6 +25,10 @@ std::vector<Quartic> powers(const Quartic& x, size_t count);
 // x, x², x⁴, ...
 std::vector<Quartic> repeated_squares(const Quartic& x, size_t count);
 
+// Σ values[i] · entries[first + i · step].
+Quartic dot(std::span<const Quartic> values, std::span<const BabyBear> entries, size_t first,
+            size_t step);
+
 Quartic evaluate_coefficients(std::span<const Quartic> coefficients, const Quartic& x);
 // The polynomial with these values at 0, 1, 2, ...
 Quartic evaluate_values(std::span<const Quartic> values, const Quartic& x);

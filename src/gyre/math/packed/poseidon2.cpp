@@ -23,6 +23,10 @@ void permute(std::array<BabyBear, 16>& state) {
   std::ranges::copy(words, state.begin());
 }
 
+void permute_each(std::span<std::array<BabyBear, 16>> states) {
+  for (std::array<BabyBear, 16>& state : states) permute(state);
+}
+
 #else
 
 constexpr size_t kLanes = hn::MaxLanes(kWords);
@@ -115,6 +119,23 @@ HWY_FLATTEN void permute(std::array<BabyBear, 16>& words) {
     hn::StoreU(state[i].value.lanes, kWords, &words[i * kLanes].value);
 }
 
+HWY_FLATTEN void permute_each(std::span<std::array<BabyBear, 16>> states) {
+  for (size_t first = 0; first < states.size(); first += kLanes) {
+    const size_t count = std::min(kLanes, states.size() - first);
+    uint32_t words[kPoseidon2Width][kLanes] = {};
+    for (size_t lane = 0; lane < count; ++lane) {
+      for (size_t i = 0; i < kPoseidon2Width; ++i) words[i][lane] = states[first + lane][i].value;
+    }
+    PackedBabyBear state[kPoseidon2Width];
+    for (size_t i = 0; i < kPoseidon2Width; ++i) state[i] = packed(load(words[i]));
+    poseidon2(state);
+    for (size_t i = 0; i < kPoseidon2Width; ++i) hn::StoreU(state[i].value.lanes, kWords, words[i]);
+    for (size_t lane = 0; lane < count; ++lane) {
+      for (size_t i = 0; i < kPoseidon2Width; ++i) states[first + lane][i].value = words[i][lane];
+    }
+  }
+}
+
 #endif
 
 }  // namespace
@@ -125,8 +146,13 @@ HWY_AFTER_NAMESPACE();
 namespace gyre::packed {
 
 HWY_EXPORT(permute);
+HWY_EXPORT(permute_each);
 
 void permute_poseidon2(std::array<BabyBear, 16>& state) { HWY_DYNAMIC_DISPATCH(permute)(state); }
+
+void permute_poseidon2_each(std::span<std::array<BabyBear, 16>> states) {
+  HWY_DYNAMIC_DISPATCH(permute_each)(states);
+}
 
 }  // namespace gyre::packed
 #endif

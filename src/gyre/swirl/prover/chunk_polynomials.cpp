@@ -8,17 +8,6 @@ void append_coset(std::vector<BabyBear>& points, uint32_t log_size, BabyBear shi
   for (size_t i = 0; i >> log_size == 0; ++i, shift = shift * step) points.push_back(shift);
 }
 
-// Σ values[i] · entries[first + i · step].
-Quartic dot(std::span<const Quartic> values, std::span<const BabyBear> entries, size_t first,
-            size_t step) {
-  QuarticSum sum;
-  for (size_t i = 0; i < values.size(); ++i) {
-    sum.add(entries[first + i * step], values[i]);
-    if (i % 4 == 3) sum.make_room();
-  }
-  return sum.total();
-}
-
 }  // namespace
 
 void add_product(Polynomial& sum, const Polynomial& a, const Polynomial& b) {

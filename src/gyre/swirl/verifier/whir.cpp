@@ -13,22 +13,29 @@ struct Term {
   Quartic point;
 };
 
-void expect_opening(const QueryOpening& opening, uint32_t log_fold, uint32_t leaf,
-                    const Digest& root) {
-  std::vector<Digest> layer(size_t{1} << log_fold);
-  const size_t width = opening.rows.size() >> log_fold;
-  for (size_t row = 0; row < layer.size(); ++row) {
-    layer[row] = hash_row(std::span(opening.rows).subspan(row * width, width));
+// All of a tree's queries climb it together, since hashes are much faster side by side. The
+// openings have the sizes that the layout gives them.
+void expect_openings(std::span<const QueryOpening> openings, uint32_t log_fold,
+                     std::span<const uint32_t> leaves, const Digest& root) {
+  std::vector<std::span<const BabyBear>> rows;
+  for (const QueryOpening& opening : openings) {
+    const size_t width = opening.rows.size() >> log_fold;
+    for (size_t row = 0; row >> log_fold == 0; ++row) {
+      rows.push_back(std::span(opening.rows).subspan(row * width, width));
+    }
   }
-  for (size_t size = layer.size() / 2; size > 0; size /= 2) {
-    for (size_t i = 0; i < size; ++i) layer[i] = hash_pair(layer[2 * i], layer[2 * i + 1]);
+  std::vector<Digest> nodes = hash_rows(rows);
+  for (uint32_t level = 0; level < log_fold; ++level) nodes = hash_pairs(nodes);
+  for (size_t level = 0; !openings.empty() && level < openings[0].path.size(); ++level) {
+    std::vector<Digest> children(2 * nodes.size());
+    for (size_t query = 0; query < nodes.size(); ++query) {
+      const size_t side = leaves[query] >> level & 1;
+      children[2 * query + side] = nodes[query];
+      children[2 * query + 1 - side] = openings[query].path[level];
+    }
+    nodes = hash_pairs(children);
   }
-  Digest node = layer[0];
-  for (const Digest& sibling : opening.path) {
-    node = leaf % 2 == 0 ? hash_pair(node, sibling) : hash_pair(sibling, node);
-    leaf /= 2;
-  }
-  expect(node == root, "a queried row is not in its tree");
+  for (const Digest& node : nodes) expect(node == root, "a queried row is not in its tree");
 }
 
 // The codeword on a query's coset: the columns of all the trees, each times its factor.
@@ -38,7 +45,8 @@ std::vector<Quartic> combine_columns(const WhirRound& round, size_t query,
   for (const std::vector<QueryOpening>& tree : round.openings) {
     const std::vector<BabyBear>& rows = tree[query].rows;
     const size_t width = rows.size() / values.size();
-    for (size_t i = 0; i < rows.size(); ++i) values[i / width] += factors[i % width] * rows[i];
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] += dot(factors.first(width), rows, i * width, 1);
     factors = factors.subspan(width);
   }
   return values;
@@ -119,10 +127,10 @@ class WhirVerifier {
     const Quartic mix = transcript_.sample();
     Quartic weight = mix;
     if (!is_last) add_term({weight, outside_point}, round.outside_value);
+    for (size_t tree = 0; tree < roots_.size(); ++tree) {
+      expect_openings(round.openings[tree], params_.log_fold, leaves, roots_[tree]);
+    }
     for (size_t query = 0; query < leaves.size(); ++query) {
-      for (size_t tree = 0; tree < roots_.size(); ++tree) {
-        expect_opening(round.openings[tree][query], params_.log_fold, leaves[query], roots_[tree]);
-      }
       const BabyBear first = power(root_of_unity(log_size), leaves[query]);
       weight *= mix;
       add_term({weight, Quartic::from(power(first, uint64_t{1} << params_.log_fold))},
