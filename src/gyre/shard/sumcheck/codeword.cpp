@@ -49,7 +49,8 @@ Table Codeword::encode(Rank& rank, TableView columns, std::span<const BabyBear> 
   return evaluate_now(rank, polynomials, log_size, cut);
 }
 
-Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold)
+Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
+                   const std::function<void()>& meanwhile)
     : values_(std::move(encoded)), log_fold_(log_fold) {
   const uint32_t log_leaves = values_.view().log_rows() - log_fold;
   const uint32_t log_lowest = log_leaves - values_.cut().log_ranks;
@@ -67,6 +68,7 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold)
     rank.check_stop();
     rank.ops().hash_halves(heap.block(log_nodes + 1, 1), heap.block(log_nodes, 1));
   }
+  if (meanwhile) meanwhile();
   const std::vector<uint32_t> words =
       rank.ops().gather(std::array{WordRun{heap.data + 1, heap.stride, kDigestWords}});
   for (size_t i = 0; i < root_.size(); ++i) root_[i].value = words[i];

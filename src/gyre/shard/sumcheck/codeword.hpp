@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,9 @@ class Codeword {
   static Table encode(Rank& rank, TableView columns, std::span<const BabyBear> chunk_matrix,
                       uint32_t log_size, uint32_t log_fold);
 
-  Codeword(Rank& rank, Table encoded, uint32_t log_fold);
+  // It calls `meanwhile` once the hashing is queued, and before it waits for the root.
+  Codeword(Rank& rank, Table encoded, uint32_t log_fold,
+           const std::function<void()>& meanwhile = {});
 
   const std::array<BabyBear, 8>& root() const { return root_; }
 

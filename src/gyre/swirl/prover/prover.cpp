@@ -39,7 +39,8 @@ void require_shape(const TableKey& table, const TableInput& input, uint32_t log_
 
 std::shared_ptr<const CommittedPart> commit(shard::Rank& rank, const Params& params,
                                             std::span<const BabyBear> message,
-                                            std::span<const PartSource> sources, bool is_common) {
+                                            std::span<const PartSource> sources, bool is_common,
+                                            const std::function<void()>& meanwhile = {}) {
   const auto log_rows_of = [](const PartSource& source) { return floor_log2(source.at(0).n_rows); };
   size_t n_cells = 0;
   for (const PartSource& source : sources) {
@@ -63,17 +64,29 @@ std::shared_ptr<const CommittedPart> commit(shard::Rank& rank, const Params& par
   shard::Table encoded = shard::Codeword::encode(rank, matrix.view(), message,
                                                  params.log_codeword_size(0), params.log_fold);
   if (is_common) rank.begin_stage(Stage::kMainTree);
-  shard::Codeword codeword(rank, std::move(encoded), params.log_fold);
+  shard::Codeword codeword(rank, std::move(encoded), params.log_fold, meanwhile);
   return std::make_shared<CommittedPart>(std::move(matrix), std::move(codeword));
 }
 
+// All are lowered first, since sending their tapes may wait for the device.
+void prepare_tables(Context& context) {
+  for (const TraceLayout& trace : context.layout.traces) context.key.lowered->table(trace.table);
+  for (size_t i = 0; i < context.traces.size(); ++i) {
+    const TraceLayout& trace = context.layout.traces[i];
+    context.traces[i].prepared =
+        &context.key.table(context.rank, trace.table, trace.log_lifted_rows);
+  }
+}
+
+// A key's first proof prepares its tables while the device hashes.
 std::shared_ptr<const CommittedPart> commit_inputs(Context& context, const Inputs& inputs) {
   std::vector<PartSource> sources;
   for (const TraceLayout& trace : context.layout.traces) {
     PartSource& source = sources.emplace_back(input_of(inputs, trace).common);
     if (source.empty()) source.push_back({.n_rows = size_t{1} << trace.log_rows});
   }
-  return commit(context.rank, context.params(), context.key.message, sources, true);
+  return commit(context.rank, context.params(), context.key.message, sources, true,
+                [&] { prepare_tables(context); });
 }
 
 void find_parts(Context& context, const CommittedPart& common, const Inputs& inputs) {
@@ -136,9 +149,10 @@ Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
   for (const TraceLayout& trace : context.layout.traces) {
     const TableInput& input = input_of(tables, trace);
     require_shape(*trace.key, input, trace.log_lifted_rows);
-    context.traces.push_back(
-        {&key.table(rank, trace.table, trace.log_lifted_rows), input.public_values});
+    context.traces.push_back({.public_values = input.public_values});
   }
+  // A dry run stands for later proofs too, whose tapes take memory from the start.
+  if (resumed != nullptr || !rank.strategy().reads_traces) prepare_tables(context);
   const auto own = resumed == nullptr ? commit_inputs(context, tables) : nullptr;
   const CommittedPart& common = resumed == nullptr ? *own : resumed->common;
   find_parts(context, common, tables);

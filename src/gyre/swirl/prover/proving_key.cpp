@@ -245,17 +245,17 @@ const TableTapes& LoweredKey::table(uint32_t index) {
   return tables_.emplace(index, lower_table(key_->tables[index])).first->second;
 }
 
-ProvingKey::ProvingKey(std::shared_ptr<LoweredKey> lowered)
-    : key(lowered->key()),
+ProvingKey::ProvingKey(std::shared_ptr<LoweredKey> shared)
+    : lowered(std::move(shared)),
+      key(lowered->key()),
       on_subgroup(subgroup_interpolation(key->params.log_skip)),
       extension(extension_matrix(key->params.log_skip, std::max(1U, key->params.max_degree))),
-      message(message_matrix(key->params.log_skip)),
-      lowered_(std::move(lowered)) {}
+      message(message_matrix(key->params.log_skip)) {}
 
 const PreparedTable& ProvingKey::table(shard::Rank& rank, uint32_t index, uint32_t log_rows) {
   auto entry = tables_.find(index);
   if (entry == tables_.end()) {
-    PreparedTable table{lowered_->table(index)};
+    PreparedTable table{lowered->table(index)};
     for (size_t role = 0; role < kRoles; ++role) {
       for (const tape::Tape& tape : table.tapes.sums[role].tapes) {
         table.sums[role].push_back(shard::prepare_sum(rank, tape));

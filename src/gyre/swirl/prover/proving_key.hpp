@@ -81,18 +81,18 @@ struct PreparedTable {
 
 // One rank's. Tables are prepared when a proof first has them.
 struct ProvingKey {
-  explicit ProvingKey(std::shared_ptr<LoweredKey> lowered);
+  explicit ProvingKey(std::shared_ptr<LoweredKey> shared);
 
   const PreparedTable& table(shard::Rank& rank, uint32_t index, uint32_t log_rows);
   const Interpolation& on_cosets(uint32_t n_cosets);
 
+  std::shared_ptr<LoweredKey> lowered;
   std::shared_ptr<const Key> key;
   Interpolation on_subgroup;
   std::vector<BabyBear> extension;
   std::vector<BabyBear> message;
 
  private:
-  std::shared_ptr<LoweredKey> lowered_;
   std::map<uint32_t, PreparedTable> tables_;
   std::map<uint32_t, Interpolation> on_cosets_;
 };
