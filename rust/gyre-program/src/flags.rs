@@ -27,7 +27,7 @@ impl DeviceFlags {
         DeviceOptions {
             choice: self.device.clone(),
             ranks: self.ranks,
-            memory_bytes: self.memory.map(|size| size.0.try_into().unwrap_or(usize::MAX)),
+            memory_bytes: self.memory.map(bytes_of),
             ..Default::default()
         }
     }
@@ -37,6 +37,11 @@ impl DeviceFlags {
         announce(&device);
         Ok(device)
     }
+}
+
+/// A size beyond the address space is as good as no limit.
+pub fn bytes_of(size: ByteSize) -> usize {
+    size.0.try_into().unwrap_or(usize::MAX)
 }
 
 pub fn announce(device: &Device) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Arg, Args, Parser, value_parser};
-use gyre_program::flags::{BatchFlags, DeviceFlags, WorkerFlags};
+use gyre_program::flags::{BatchFlags, DeviceFlags, WorkerFlags, bytes_of};
 
 /// Proves OpenVM guests on GPUs or the CPU, from the ELF to the aggregated proof of OpenVM 2.0
 #[derive(Parser)]
@@ -117,7 +117,7 @@ pub struct SegmentFlags {
 
 impl SegmentFlags {
     pub fn bytes(self) -> Option<usize> {
-        self.segment_max_memory.map(|size| size.0.try_into().unwrap_or(usize::MAX))
+        self.segment_max_memory.map(bytes_of)
     }
 }
 

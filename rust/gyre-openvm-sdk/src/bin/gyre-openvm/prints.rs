@@ -30,8 +30,8 @@ impl Prints {
 
     /// Adds the guest's last words to its failure. They have the message of a panic.
     pub fn explain(&self, error: Error) -> Error {
-        match self.tail() {
-            Ok(tail) if error.message.starts_with(GUEST_FAILS) && !tail.is_empty() => {
+        match error.message.starts_with(GUEST_FAILS).then(|| self.tail()) {
+            Some(Ok(tail)) if !tail.is_empty() => {
                 Error::new(error.kind, format!("{}. It printed last:\n{tail}", error.message))
             }
             _ => error,
