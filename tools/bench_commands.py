@@ -1,4 +1,4 @@
-"""Times `gyre prove` from the start of its process to the end, and writes the files that it reads."""
+"""Times `gyre prove` from the start of its process to the end, and writes its input files."""
 
 import json
 import statistics
@@ -47,7 +47,7 @@ class ProveCommand:
         return median_of([self.first_run() for _ in range(self.repeats)])
 
     def first_run(self) -> Record:
-        """More runs follow until one finds all its kernels, so no compiler slows what comes next."""
+        """More runs follow until the cache is full, so that no compiler slows what comes next."""
         cache = tempfile.mkdtemp(dir=self.scratch)
         first = self.run(GYRE_CACHE_DIR=cache)
         for n_runs in range(2, MOST_RUNS_TO_FILL_CACHE + 1):
@@ -58,7 +58,9 @@ class ProveCommand:
 
 def opening_ms(gyre: Path, repeats: int) -> float:
     """The time of a command that only starts the GPU and exits."""
-    return statistics.median(timed([gyre, "devices", "--device", "gpu:0"])[1] for _ in range(repeats))
+    return statistics.median(
+        timed([gyre, "devices", "--device", "gpu:0"])[1] for _ in range(repeats)
+    )
 
 
 def write_fibonacci_trace(path: Path, log_rows: int, n_columns: int) -> None:

@@ -153,7 +153,9 @@ class Bench:
         flags = ["--log-rows", case.log_rows, "--export", export, "--save-air", air]
         ours = self.run_gyre(case, flags) | {"sha256": take_sha256(export)}
         if case.name == "fibonacci":
-            write_fibonacci_trace(trace := self.scratch / "wide.npy", case.log_rows, COLUMNS["fibonacci"])
+            write_fibonacci_trace(
+                trace := self.scratch / "wide.npy", case.log_rows, COLUMNS["fibonacci"]
+            )
             ours["command"] = self.whole_command(case, [air, self.scratch])
             trace.unlink()
 

@@ -32,7 +32,10 @@ class ScalingTest(unittest.TestCase):
         gyre.write_text(FAKE)
         gyre.chmod(0o755)
         variables = {"GPUS": ",".join("0" * n_gpus), "WRONG_RANK": wrong_rank, "RETH_PROFILE": ""}
-        with mock.patch.dict(os.environ, variables), contextlib.redirect_stdout(io.StringIO()) as out:
+        with (
+            mock.patch.dict(os.environ, variables),
+            contextlib.redirect_stdout(io.StringIO()) as out,
+        ):
             code = scaling.main([*arguments, f"--gyre={gyre}", f"--output={output}"])
         keys = ("workload", "ranks", "ms", "one_rank_ms", "method")
         self.rows = [tuple(row[key] for key in keys) for row in json.loads(output.read_text())]

@@ -72,7 +72,7 @@ TEST_F(Computed, AWholeTraceInNpyIsTheTraceOfAnAirWithoutFormulas) {
   write(rules + R"(, "columns": ["x"], "computed": {"y": "x * x + k"})", "x\n3\n4\n5\n6\n");
   const std::string expected = whole_trace();
   const Outcome traced = gyre("trace air.json traces -o arrays --npy --json");
-  EXPECT_THAT(traced.output, HasSubstr(R"("columns":{"t":["x","y"]})"));
+  EXPECT_THAT(traced.out, HasSubstr(R"("columns":{"t":["x","y"]})"));
 
   write(rules + R"(, "columns": ["x", "y"])", "");
   std::filesystem::remove_all("traces");

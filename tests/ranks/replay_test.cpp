@@ -36,7 +36,7 @@ class Replay : public PlatformTest<> {
   std::string record() const { return folder_.path() / "record"; }
 
  private:
-  TemporaryFolder folder_;
+  io::TemporaryFolder folder_;
 };
 
 GYRE_INSTANTIATE(Replay, testing::ValuesIn(kPlatforms));
@@ -85,7 +85,8 @@ TEST_P(Replay, OtherWorkAndDamagedRecordsAreRefused) {
 TEST_P(Replay, ARecordIsPrivateAndReplacesNothing) {
   using std::filesystem::perms;
   recording(0);
-  EXPECT_EQ(std::filesystem::status(record()).permissions(), perms::owner_read | perms::owner_write);
+  EXPECT_EQ(std::filesystem::status(record()).permissions(),
+            perms::owner_read | perms::owner_write);
   EXPECT_THAT(error_of([&] { open_with("GYRE_RECORD", "0:" + record()); }).what(),
               HasSubstr("File exists"));
 }
@@ -101,7 +102,7 @@ TEST_P(Replay, WrongRequestsAreRefused) {
 }
 
 TEST(ReplayedLink, HoldsAnExchangeBackByTheLargerOfItsDirections) {
-  const TemporaryFolder folder;
+  const io::TemporaryFolder folder;
   const std::filesystem::path record = folder.path() / "record";
   const auto cpu = [] { return runtime::open_device("cpu", {}).ops; };
   const std::unique_ptr<Ops> ops = cpu();

@@ -172,9 +172,10 @@ class ReplayingGroup final : public Group {
     const Message& message = next(Call::kExchange, n_words_of(receives));
     ops_.wait();
     const Timer timer;
-    ops_.copy(map_vector(receives, [rest = message.on_device.data()](const Receive& receive) mutable {
-      return RegionCopy{take_region(rest, receive), receive.region};
-    }));
+    ops_.copy(
+        map_vector(receives, [rest = message.on_device.data()](const Receive& receive) mutable {
+          return RegionCopy{take_region(rest, receive), receive.region};
+        }));
     ops_.wait();
     hold_back(timer, std::max(n_words_of(sends), message.n_words));
   }

@@ -18,7 +18,8 @@ struct Link {
   double latency_ms = 0.01;
 
   double ms_for(size_t n_words) const {
-    return latency_ms + static_cast<double>(sizeof(uint32_t) * n_words) / gigabytes_per_second / 1e6;
+    return latency_ms +
+           static_cast<double>(sizeof(uint32_t) * n_words) / gigabytes_per_second / 1e6;
   }
 };
 

@@ -168,7 +168,8 @@ size_t spill_room_of(Ranks& ranks, size_t working_bytes) {
 DryRun dry_run(const DeviceState& device, std::unique_ptr<Ops> ops, uint32_t n_ranks,
                shard::Strategy strategy, const Script& script) {
   const bool is_gpu = ops->memory_kind() == Memory::kGpu;
-  const bool packs = dynamic_cast<PackedGroup*>(device.team.members().front().group.get()) != nullptr;
+  const bool packs =
+      dynamic_cast<PackedGroup*>(device.team.members().front().group.get()) != nullptr;
   auto group = std::make_unique<IdleGroup>(*ops, n_ranks, packs);
   DryRun run{std::make_shared<DeviceState>(Team::Member{{std::move(ops)}, std::move(group)})};
   strategy.checks_traces = false;

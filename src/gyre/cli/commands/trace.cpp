@@ -56,7 +56,8 @@ bool run_trace(const TraceArguments& arguments) {
     if (n_rows == 0) continue;
     json["heights"][table.name] = n_rows;
     const std::vector<protocol::NamedColumn> columns = protocol::columns_of(whole, table);
-    const std::filesystem::path path = folder / (table.name + (arguments.wants_npy ? ".npy" : ".csv"));
+    const std::filesystem::path path =
+        folder / (table.name + (arguments.wants_npy ? ".npy" : ".csv"));
     if (arguments.wants_npy) {
       // The file has no names, so it holds what a trace would: no fixed column.
       if (table.columns.empty()) continue;

@@ -49,12 +49,14 @@ std::optional<Team::Member> replay_if_asked(std::string_view choice, const Devic
   if (!request) return std::nullopt;
   if (request->number == 0) fail_input("GYRE_REPLAY needs a link of at least 1 GB/s");
   OpenedDevice device = open_device(choice, options);
-  std::unique_ptr<Group> group = comm::make_replaying_group(
-      *device.ops, open_again(*device.ops), request->record, {static_cast<double>(request->number)});
+  std::unique_ptr<Group> group =
+      comm::make_replaying_group(*device.ops, open_again(*device.ops), request->record,
+                                 {static_cast<double>(request->number)});
   if (group->size() != options.n_ranks) {
     fail_input("GYRE_REPLAY has a record of {} ranks, not {}", group->size(), options.n_ranks);
   }
-  device.notes.push_back(fmt::format("rank {} works alone, since GYRE_REPLAY is set", group->rank()));
+  device.notes.push_back(
+      fmt::format("rank {} works alone, since GYRE_REPLAY is set", group->rank()));
   return Team::Member{std::move(device), std::move(group)};
 }
 
