@@ -25,6 +25,7 @@ CAIRO_TESTED := --locked --profile conformance --workspace $(if $(CAIRO_LEAN),--
 
 # OpenVM's pipeline has its own too. Its CUDA build is made where there is a GPU, or for $CUDA_ARCH.
 OPENVM_CPU ?= native
+OPENVM_PROFILE ?= release
 OPENVM_TARGET_DIR ?= $(CACHE)/target-openvm
 export OPENVM_CPU OPENVM_TARGET_DIR
 OPENVM_CARGO := tools/setup/cargo_for_openvm.sh
@@ -118,8 +119,8 @@ cairo-simulated: configure
 
 openvm: configure
 	$(BUILD) --target gyre_static
-	$(OPENVM_CARGO) cpu build --locked --release
-	install "$(OPENVM_TARGET_DIR)"/cpu/release/gyre-openvm build
+	$(OPENVM_CARGO) cpu build --locked --profile $(OPENVM_PROFILE)
+	install "$(OPENVM_TARGET_DIR)"/cpu/$(OPENVM_PROFILE)/gyre-openvm build
 	$(if $(CUDA_ARCH)$(HAS_GPU),$(OPENVM_CARGO) cuda build --locked --release --workspace && \
 	  install $(OPENVM_CUDA_BIN)/gyre-openvm build/gyre-openvm-cuda && \
 	  install $(OPENVM_CUDA_BIN)/openvm-sdk-bench $(OPENVM_CUDA_BIN)/openvm-pipeline-bench build, \
@@ -128,8 +129,8 @@ openvm: configure
 
 test-openvm: openvm
 	@tools/setup/launchers.sh
-	$(OPENVM_CARGO) cpu test --locked --release --lib
-	PYTHONPATH=tests/fleet "$$(tools/setup/python.sh)" -B -m pytest tests/openvm
+	$(OPENVM_CARGO) cpu test --locked --profile $(OPENVM_PROFILE) --lib
+	PYTHONPATH=tests/fleet "$$(tools/setup/python.sh)" -B -m pytest tests/openvm $(PYTEST_ARGS)
 
 .PHONY: web web-check
 web:

@@ -21,7 +21,7 @@ run_step() {
       local options=(--locked --all-targets -- -D warnings)
       tools/setup/cargo.sh clippy --profile quick "${options[@]}"
       tools/setup/cargo_for_cairo.sh clippy --profile conformance --workspace "${options[@]}"
-      tools/setup/cargo_for_openvm.sh cpu clippy --release "${options[@]}"
+      tools/setup/cargo_for_openvm.sh cpu clippy --profile quick "${options[@]}"
       ;;
     rustfmt)
       tools/setup/cargo.sh fmt --check && tools/setup/cargo_for_cairo.sh fmt --all --check &&

@@ -4,13 +4,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/steps.sh
 
-all_steps=(architectures cairo cairo-simulated openvm-cuda fuzz web clang-tidy)
+all_steps=(architectures conformance cairo cairo-simulated openvm openvm-cuda fuzz web clang-tidy)
 
 run_step() {
   case $1 in
     architectures) make program CUDA_ARCHITECTURES=all ;;
+    conformance) make conformance ;;
     cairo) make cairo-conformance ;;
     cairo-simulated) make cairo-simulated ;;
+    openvm) make test-openvm ;;
     openvm-cuda)
       CUDA_ARCH=90 tools/setup/cargo_for_openvm.sh cuda clippy --locked --release --workspace \
         --all-targets -- -D warnings

@@ -5,6 +5,8 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
+
 from nats_server import NatsServer
 
 
@@ -13,6 +15,7 @@ def children_of(pid):
     return [int(child) for path in lists for child in path.read_text().split()]
 
 
+@pytest.mark.slow
 def test_a_killed_workers_segments_are_proved_again(gyre):
     count = 60_000
     flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "1GiB", "--json"]
@@ -40,6 +43,7 @@ def test_an_interrupted_proof_leaves_no_input_or_worker_behind(gyre):
     assert not list(gyre.folder.iterdir())
 
 
+@pytest.mark.slow
 def test_a_queues_worker_proves_what_is_within_its_roots(gyre):
     job = {"elf": str(gyre.elf), "config": str(gyre.config), "input": gyre.entry(7), "out": "proof"}
     outside = job | {"out": str(gyre.folder.parent / "outside")}
