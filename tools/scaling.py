@@ -19,6 +19,8 @@ from bench_common import BenchError, Record, require_equal, run_json, take_sha25
 CAIRO_PROGRAMS = ("ledger", "ledger_large")
 # The workloads that are timed by default, and their ranks.
 USUAL_RANKS = {"fibonacci-large": 8, "reth": 8, "ledger_large": 4}
+# Split, these are to fit GPUs of this size.
+MOST_BYTES_OF_RANK = {"ledger_large": 24 * 10**9}
 MEASURED = "measured, with a GPU for each rank"
 
 
@@ -31,6 +33,8 @@ class Workload:
     def prove(self, n_ranks: int, *flags: str, **environment: str) -> Record:
         export = self.scratch / "export"
         command = [*self.command, *flags, "--ranks", n_ranks, "--export", export]
+        if n_ranks > 1 and self.name in MOST_BYTES_OF_RANK:
+            command += ["--memory", MOST_BYTES_OF_RANK[self.name]]
         return run_json(command, **environment) | {"sha256": take_sha256(export)}
 
     def row(self, n_ranks: int, runs: Sequence[Record], whole: Record, method: str) -> Record:

@@ -31,6 +31,8 @@ class ScalingTest(unittest.TestCase):
         gyre, output, calls = folder / "gyre", folder / "scaling.json", folder / "calls"
         gyre.write_text(FAKE)
         gyre.chmod(0o755)
+        if "ledger_large" in arguments:
+            gyre.with_name("gyre-cairo").symlink_to(gyre)
         variables = {"GPUS": ",".join("0" * n_gpus), "WRONG_RANK": wrong_rank, "RETH_PROFILE": ""}
         with (
             mock.patch.dict(os.environ, variables),
@@ -59,6 +61,13 @@ class ScalingTest(unittest.TestCase):
         ]
         self.assertEqual(self.rows, expected)
         self.assertEqual(self.calls.count("--start-in pinned"), 2)
+
+    def test_the_long_ledger_is_held_to_small_gpus_only_when_it_is_split(self) -> None:
+        self.assertEqual(self.scale(4, "ledger_large"), 0)
+        self.assertEqual(self.rows, [("ledger_large", 4, 20, 80, scaling.MEASURED)])
+        split, whole = self.calls.splitlines()
+        self.assertRegex(split, "cairo/ledger_large.json .*--ranks 4 .*--memory 24000000000")
+        self.assertNotIn("--memory", whole)
 
     def test_a_rank_that_makes_another_proof_fails_the_row(self) -> None:
         self.assertEqual(self.scale(0, "vm", wrong_rank="5"), 1)
