@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +35,10 @@ NpyHeader read_npy_header(const ByteSource& source, std::string_view origin);
 
 // For little-endian uint32 values, column after column.
 std::string encode_npy_header(size_t n_rows, size_t n_columns);
+
+// The columns need not be neighbours in memory.
+void write_npy(const std::filesystem::path& path, std::span<const uint32_t* const> columns,
+               size_t n_rows);
 
 // Turns the items of one of NumPy's types into field elements. Its conversions do not throw, and
 // return whether all the items were in range.

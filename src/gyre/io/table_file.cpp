@@ -1,7 +1,5 @@
 #include "gyre/io/table_file.hpp"
 
-#include <array>
-
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/io/byte_source.hpp"
@@ -61,11 +59,20 @@ HostTable read_table(const std::filesystem::path& path, const TableSchema& schem
   return table;
 }
 
+void write_npy(const std::filesystem::path& path, std::span<const uint32_t* const> columns,
+               size_t n_rows) {
+  const std::string header = encode_npy_header(n_rows, columns.size());
+  std::vector<std::string_view> parts{header};
+  for (const uint32_t* column : columns) {
+    parts.emplace_back(reinterpret_cast<const char*>(column), sizeof(uint32_t) * n_rows);
+  }
+  write_file_parts(path, parts);
+}
+
 void write_npy(const std::filesystem::path& path, const HostTable& table) {
-  const std::string header = encode_npy_header(table.n_rows(), table.n_columns());
-  const std::string_view values(reinterpret_cast<const char*>(table.data()),
-                                table.n_rows() * table.n_columns() * sizeof(uint32_t));
-  write_file_parts(path, std::array<std::string_view, 2>{header, values});
+  std::vector<const uint32_t*> columns(table.n_columns());
+  for (size_t i = 0; i < columns.size(); ++i) columns[i] = table.column(i).data();
+  write_npy(path, columns, table.n_rows());
 }
 
 }  // namespace gyre::io

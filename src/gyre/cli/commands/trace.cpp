@@ -30,16 +30,6 @@ std::string csv_of(const std::vector<protocol::NamedColumn>& columns, size_t n_r
   return text;
 }
 
-void write_npy(const std::filesystem::path& path, std::span<const protocol::NamedColumn> columns,
-               size_t n_rows) {
-  const std::string header = io::encode_npy_header(n_rows, columns.size());
-  std::vector<std::string_view> parts{header};
-  for (const auto& [name, values] : columns) {
-    parts.emplace_back(reinterpret_cast<const char*>(values), sizeof(uint32_t) * n_rows);
-  }
-  io::write_file_parts(path, parts);
-}
-
 bool run_trace(const TraceArguments& arguments) {
   const Air written = jobs::load_air(arguments.job);
   const std::filesystem::path folder = arguments.job.output;
@@ -61,7 +51,8 @@ bool run_trace(const TraceArguments& arguments) {
     if (arguments.wants_npy) {
       // The file has no names, so it holds what a trace would: no fixed column.
       if (table.columns.empty()) continue;
-      write_npy(path, std::span(columns).last(table.columns.size()), n_rows);
+      const auto own = std::span(columns).last(table.columns.size());
+      io::write_npy(path, map_vector(own, &protocol::NamedColumn::values), n_rows);
       json["columns"][table.name] = table.columns;
     } else {
       io::write_file(path, csv_of(columns, n_rows));
