@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from bench_commands import median_of
 from bench_common import (
     PEER_TUNABLES,
     BenchError,
     Peer,
     Record,
     beside,
+    median_of,
     parse,
     require_equal,
     run,

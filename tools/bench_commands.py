@@ -9,18 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench_common import BenchError, Record, parse, require_equal, run_json, take_sha256, timed
+from bench_common import BenchError, Record, median_of, parse, run_json, take_sha256, timed
 
 SHA256_AIR = Path(__file__).resolve().parents[1] / "examples/sha256/air.json"
 SHA256_LEAST_PADDING = 9
 MOST_RUNS_TO_FILL_CACHE = 50
-
-
-def median_of(runs: Sequence[Record]) -> Record:
-    median = sorted(runs, key=lambda run: run["ms"])[len(runs) // 2]
-    for run in runs:
-        require_equal(run, median, "sha256", "proofs", who="but in another run")
-    return median | {"runs_ms": [run["ms"] for run in runs]}
 
 
 @dataclass(frozen=True)

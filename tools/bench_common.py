@@ -71,6 +71,13 @@ def require_equal(ours: Record, other: Record, key: str, what: str, who: str = "
         raise BenchError(f"the {what} differ: Gyre has {key} {ours[key]}, {who} {other[key]}")
 
 
+def median_of(runs: Sequence[Record]) -> Record:
+    median = sorted(runs, key=lambda run: run["ms"])[len(runs) // 2]
+    for run in runs:
+        require_equal(run, median, "sha256", "proofs", who="but in another run")
+    return median | {"runs_ms": [run["ms"] for run in runs]}
+
+
 def beside(ours: Record, peer: Peer, theirs: Record) -> Record:
     details = ["ms", "runs_ms", "segments_ms", "stages", "peak_bytes", "command"]
     details += ["settings", "tried"]
