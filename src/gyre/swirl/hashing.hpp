@@ -19,7 +19,7 @@ void permute(SpongeState& state);
 Digest hash_row(std::span<const BabyBear> values);
 Digest hash_pair(const Digest& left, const Digest& right);
 
-// The same for many at once, which is several times as fast. The rows are equally long.
+// The same for many at once, which is faster. The rows are equally long.
 std::vector<Digest> hash_rows(std::span<const std::span<const BabyBear>> rows);
 // Each digest of an even index is on the left of the next.
 std::vector<Digest> hash_pairs(std::span<const Digest> children);
