@@ -21,11 +21,11 @@ class FleetTest(CairoTest):
 
         job = {"task": executable(), "arguments": [6, 7], "out": "proof"}
         file.write_text(lines_of([job, job | {"out": scratch("outside")}]))
-        proved, refused = results_of(
-            call(
-                "gyre-cairo", "batch", file, "--params", params, "--queue", server.url, timeout=900
-            )
+        batch = call(
+            "gyre-cairo", "batch", file, "--params", params, "--queue", server.url, timeout=900
         )
+        self.assertEqual(batch.returncode, 2, batch.stderr)
+        proved, refused = results_of(batch)
         self.assertTrue(proved["ok"], proved)
         self.assertIn("outside the folders", refused["error"])
         # Its receipt holds only if the worker had the same settings.

@@ -222,14 +222,33 @@ class Fleet(unittest.TestCase):
         worker = Worker(self)
         self.assertEqual(self.submit([job("fibonacci", "p")]).end(), 0)
         worker.kill()
-        with socket.create_connection(("127.0.0.1", self.server.port), 60) as client:
-            client.sendall(b"SUB done 1\r\nPUB $JS.API.STREAM.DELETE.GYRE_JOBS done 0\r\n\r\n")
-            with client.makefile("r") as stream:
-                next(line for line in stream if '"success":true' in line)
+        self.server.ask_jet_stream("STREAM.DELETE.GYRE_JOBS")
         batch = self.submit([job("vm", "p")])
         wait_for(lambda: "no worker is live" in batch.errors.read_text())
         self.assertEqual(self.submit([job("vm", "p")], "--cancel").end(), 0)
         self.assertEqual(batch.end(), 3)
+
+    def test_a_stream_that_another_client_makes_first_is_used(self) -> None:
+        request = "STREAM.CREATE.GYRE_RESULTS"
+        rivals = []
+
+        def get_in_first(data: bytes) -> None:
+            if request.encode() in data and not rivals:
+                stream = {"name": "GYRE_RESULTS", "subjects": ["gyre.results.>", "gyre.attempts.>"]}
+                rivals.append(self.server.ask_jet_stream(request, stream))
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            listener.settimeout(60)
+            self.server.url = f"nats://127.0.0.1:{listener.getsockname()[1]}"
+            batch = self.submit([job("vm", "p")], "--cancel")
+            self.server.relay(listener.accept()[0], get_in_first)
+        self.assertEqual((batch.end(), len(rivals)), (0, 1), batch.errors.read_text())
+
+    def test_a_stream_that_cannot_be_made_is_reported(self) -> None:
+        self.server.ask_jet_stream("STREAM.CREATE.OTHER", {"name": "OTHER", "subjects": ["gyre.>"]})
+        batch = self.submit([job("vm", "p")])
+        self.assertEqual(batch.end(), 3)
+        self.assertIn("subjects overlap", batch.errors.read_text())
 
     def test_a_job_keeps_to_the_roots_and_spares_other_files(self) -> None:
         outside = self.scratch / "root-not"
