@@ -6,6 +6,7 @@
 #include "gyre/base/bytes.hpp"
 #include "gyre/swirl/keygen/keygen.hpp"
 #include "gyre/swirl/prover/prover.hpp"
+#include "gyre/swirl/prover/proving_key.hpp"
 #include "gyre/swirl/settings.hpp"
 #include "gyre/swirl/verifier/verifier.hpp"
 #include "tests/engine/verdict.hpp"
@@ -38,7 +39,8 @@ class DishonestSwirlProver : public test::DishonestRank {
               std::vector<std::shared_ptr<const CommittedPart>> committed = {}) {
     const TableInput input{
         kLogRows, {{values.data(), kRows, values.size() / kRows}}, std::move(committed)};
-    return make_proof(rank_, *make_proving_key(std::make_shared<Key>(key)), {input});
+    ProvingKey proving_key(std::make_shared<LoweredKey>(std::make_shared<Key>(key)));
+    return make_proof(rank_, proving_key, {input});
   }
 
   Params params_ = preset_params(Preset::kTest, 8);

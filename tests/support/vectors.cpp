@@ -11,6 +11,7 @@
 #include "gyre/io/file.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/prover/prover.hpp"
+#include "gyre/swirl/prover/proving_key.hpp"
 
 namespace gyre::test {
 namespace {
@@ -124,7 +125,8 @@ std::string prove(Ops& ops, const SwirlVector& vector, const shard::Strategy& st
       inputs.back() = input_of(rank, vector, table, trace->second.values);
     }
   }
-  return swirl::encode(swirl::make_proof(rank, *swirl::make_proving_key(vector.key), inputs));
+  swirl::ProvingKey key(std::make_shared<swirl::LoweredKey>(vector.key));
+  return swirl::encode(swirl::make_proof(rank, key, inputs));
 }
 
 }  // namespace gyre::test

@@ -134,10 +134,6 @@ std::shared_ptr<const CommittedPart> commit_common(shard::Rank& rank, const Para
 
 const Digest& root_of(const CommittedPart& part) { return part.codeword.root(); }
 
-std::shared_ptr<ProvingKey> make_proving_key(std::shared_ptr<const Key> key) {
-  return std::make_shared<ProvingKey>(std::make_shared<LoweredKey>(std::move(key)));
-}
-
 Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
                  const CallersTranscript* resumed) {
   rank.begin_stage(resumed == nullptr ? Stage::kMainImport : Stage::kPlan);

@@ -35,8 +35,6 @@ const Digest& root_of(const CommittedPart& part);
 // A key with its expressions lowered to tapes, which stay on one device once a proof has used them.
 struct ProvingKey;
 
-std::shared_ptr<ProvingKey> make_proving_key(std::shared_ptr<const Key> key);
-
 struct TableInput {
   uint32_t log_rows = 0;
   PartSource common;
