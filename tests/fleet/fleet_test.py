@@ -230,7 +230,7 @@ class Fleet(unittest.TestCase):
 
     def test_a_stream_that_another_client_makes_first_is_used(self) -> None:
         request = "STREAM.CREATE.GYRE_RESULTS"
-        rivals = []
+        rivals: list[Json] = []
 
         def get_in_first(data: bytes) -> None:
             if request.encode() in data and not rivals:
