@@ -1,9 +1,9 @@
 //! Devices, progress and export.
 
-use std::env;
 use std::fmt::Debug;
 use std::process::Command;
 use std::sync::Arc;
+use std::{env, fs};
 
 use gyre_openvm::{Device, DeviceOptions, ErrorKind, GyreEngine, export};
 use openvm_stark_backend::StarkEngine;
@@ -18,7 +18,7 @@ use tracing::subscriber::NoSubscriber;
 use tracing::{Dispatch, Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::statement::{PREPROCESSED, Statement};
+use crate::statement::{PREPROCESSED, Statement, Traces};
 
 /// On a device of its own, of the kind that the other tests share.
 fn engine_with(statement: &Statement, options: DeviceOptions) -> GyreEngine {
@@ -73,13 +73,21 @@ impl<S: Subscriber> Layer<S> for Stages {
     }
 }
 
-fn stages_of(statement: &Statement) -> Vec<String> {
+/// The proof takes its cached traces' data from `owner`.
+fn stages_of(statement: &Statement, owner: &Traces) -> Vec<String> {
+    let mut traces = statement.traces();
+    for ((_, own), (_, held)) in traces.per_trace.iter_mut().zip(&owner.per_trace) {
+        own.cached_mains.clone_from(&held.cached_mains);
+    }
     // While there is only one subscriber, another test's thread that first reaches an event turns
     // it off for all threads.
     let _second = Dispatch::new(NoSubscriber::new());
     let stages = Stages::default();
     let subscriber = tracing_subscriber::registry().with(stages.clone());
-    tracing::subscriber::with_default(subscriber, || statement.prove());
+    tracing::subscriber::with_default(subscriber, || {
+        statement.engine.prove(&statement.key, traces)
+    })
+    .unwrap();
     stages.0.lock().clone()
 }
 
@@ -91,30 +99,33 @@ fn stages_are_traced_and_commitments_last_as_long_as_their_owners() {
     let fixture = MixtureFixture::standard(3, engine.config().clone());
     let mut statement = Statement::new(engine, &fixture);
     let n_commitments = |stages: &[String]| stages.iter().filter(|&s| s == "main tree").count();
-    let first = stages_of(&statement);
+    let owner = statement.traces();
+    let first = stages_of(&statement, &owner);
     assert_eq!(first.last().unwrap(), "self-check");
     assert!(first.iter().any(|stage| stage == "constraints"), "{first:?}");
     assert_eq!(n_commitments(&first), 4, "one common, one preprocessed and two cached");
-    assert_eq!(n_commitments(&stages_of(&statement)), 1);
+    Statement::mixture(3).prove();
+    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "they outlive others' proofs");
     statement.engine = GyreEngine::new(params.clone());
-    assert_eq!(n_commitments(&stages_of(&statement)), 1, "they outlive an engine");
+    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "they outlive an engine");
     statement.engine = statement.engine.sibling(params);
-    assert_eq!(n_commitments(&stages_of(&statement)), 1);
+    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1);
 
-    // A proof of the first AIR alone frees the cached traces' commitments, but not the key's.
+    // Now a proof of the first AIR alone frees the cached traces' commitments, but not the key's.
+    drop(owner);
     let mut traces = statement.traces();
     traces.per_trace.truncate(1);
     statement.engine.prove(&statement.key, traces).unwrap();
     statement.engine = statement.engine.without_self_check();
-    let last = stages_of(&statement);
+    let last = stages_of(&statement, &statement.traces());
     assert_eq!(n_commitments(&last), 3);
     assert_ne!(last.last().unwrap(), "self-check");
 }
 
 #[test]
 fn the_program_makes_the_same_proof_of_an_export() {
-    let program = env::var_os("GYRE_PROGRAM")
-        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../../build/gyre").into());
+    let program = env::var_os("GYRE_PROGRAM").unwrap_or("../../build/gyre".into());
+    let program = fs::canonicalize(program).expect("the program is built");
     let statement = Statement::mixture(5);
     for absent in [None, Some(PREPROCESSED)] {
         let folder = tempfile::tempdir().unwrap();
