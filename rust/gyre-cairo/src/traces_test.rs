@@ -22,8 +22,8 @@ use crate::{
 };
 
 pub fn compiled(name: &str) -> PathBuf {
-    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../build");
-    env::var_os("CAIRO_BUILD").map_or(own, PathBuf::from).join(format!("cairo/{name}.json"))
+    let build = env::var_os("CAIRO_BUILD").unwrap_or("../../build".into());
+    Path::new(&build).join(format!("cairo/{name}.json"))
 }
 
 fn open(ranks: u32) -> Device {

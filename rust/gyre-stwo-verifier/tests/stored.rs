@@ -10,7 +10,7 @@ const HIDDEN: &str = "v2/hidden";
 const VERSION_PLACE: usize = 8;
 
 fn path_of(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stored").join(name)
+    Path::new("../../tests/stored").join(name)
 }
 
 fn proof(kind: &str) -> Vec<u8> {

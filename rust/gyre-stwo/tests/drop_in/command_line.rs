@@ -17,8 +17,7 @@ use crate::flow::{Case, provers};
 
 /// Runs it in `folder`, and returns its exit code and all that it wrote.
 fn gyre(folder: &Path, arguments: &str) -> (Option<i32>, String) {
-    let default = concat!(env!("CARGO_MANIFEST_DIR"), "/../../build/gyre");
-    let program = fs::canonicalize(env::var("GYRE_PROGRAM").unwrap_or(default.into()));
+    let program = fs::canonicalize(env::var("GYRE_PROGRAM").unwrap_or("../../build/gyre".into()));
     let mut command = Command::new(program.expect("the program is built"));
     let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
