@@ -40,8 +40,9 @@ impl Identity {
 
 struct Kept {
     commitment: OnDevice<ffi::gyre_swirl_commitment>,
-    /// The caller's data that it stands for. Once that is gone, the next call frees it.
-    owner: Weak<dyn Any + Send + Sync>,
+    /// The callers' data that it stands for. Once all are gone, the next call frees it. A proof must
+    /// be among its owners, since another thread may drop its own at any time.
+    owners: Vec<Weak<dyn Any + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -135,7 +136,10 @@ impl Session {
     }
 
     fn free_unowned(&mut self) {
-        self.commitments.retain(|_, kept| kept.owner.strong_count() > 0);
+        self.commitments.retain(|_, kept| {
+            kept.owners.retain(|owner| owner.strong_count() > 0);
+            !kept.owners.is_empty()
+        });
     }
 
     fn prover<B: Backend>(&mut self, key: &Key<B>) -> Result<*const ffi::gyre_swirl_prover> {
@@ -165,8 +169,9 @@ impl Session {
                 format!("a preprocessed or cached trace of {}", table.name.to_string_lossy());
             for (part, (given, view)) in table.parts.iter_mut().zip(&table.committed) {
                 let kept = self.commitment::<B>(params, given.commitment, &[*view], &what)?;
-                if kept.owner.strong_count() == 0 {
-                    kept.owner = Arc::<B::PcsData>::downgrade(&given.data);
+                let owner: Weak<dyn Any + Send + Sync> = Arc::<B::PcsData>::downgrade(&given.data);
+                if !kept.owners.iter().any(|known| known.ptr_eq(&owner)) {
+                    kept.owners.push(owner);
                 }
                 part.commitment = kept.commitment.lock().as_ptr();
             }
@@ -215,7 +220,7 @@ impl Session {
         };
         let root = root.words.map(F::from_u32);
         // One that is there already may be attached to a table, so it stays.
-        let kept = Kept { commitment, owner: Weak::<()>::new() };
+        let kept = Kept { commitment, owners: Vec::new() };
         self.commitments.entry(Identity::new(params, root, traces)).or_insert(kept);
         Ok(root)
     }

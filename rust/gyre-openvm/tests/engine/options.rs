@@ -99,13 +99,15 @@ fn stages_are_traced_and_commitments_last_as_long_as_their_owners() {
     let fixture = MixtureFixture::standard(3, engine.config().clone());
     let mut statement = Statement::new(engine, &fixture);
     let n_commitments = |stages: &[String]| stages.iter().filter(|&s| s == "main tree").count();
-    let owner = statement.traces();
-    let first = stages_of(&statement, &owner);
+    let (first_owner, owner) = (statement.traces(), statement.traces());
+    let first = stages_of(&statement, &first_owner);
     assert_eq!(first.last().unwrap(), "self-check");
     assert!(first.iter().any(|stage| stage == "constraints"), "{first:?}");
     assert_eq!(n_commitments(&first), 4, "one common, one preprocessed and two cached");
+    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "equal traces share them");
+    drop(first_owner);
     Statement::mixture(3).prove();
-    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "they outlive others' proofs");
+    assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "any owner keeps them");
     statement.engine = GyreEngine::new(params.clone());
     assert_eq!(n_commitments(&stages_of(&statement, &owner)), 1, "they outlive an engine");
     statement.engine = statement.engine.sibling(params);
