@@ -222,7 +222,7 @@ class Fleet(unittest.TestCase):
         worker = Worker(self)
         self.assertEqual(self.submit([job("fibonacci", "p")]).end(), 0)
         worker.kill()
-        self.server.ask_jet_stream("STREAM.DELETE.GYRE_JOBS")
+        self.assertIs(self.server.ask_jet_stream("STREAM.DELETE.GYRE_JOBS")["success"], True)
         batch = self.submit([job("vm", "p")])
         wait_for(lambda: "no worker is live" in batch.errors.read_text())
         self.assertEqual(self.submit([job("vm", "p")], "--cancel").end(), 0)

@@ -38,39 +38,13 @@ Json json_of(const NatsMessage& message) {
   }
 }
 
-// An operator may have changed one that is there, as by giving it replicas. Of clients that add the
-// same one at once, the server may refuse all but the first, so a refusal gets a second look.
-template <class Find, class Add>
-natsStatus add_unless_there(const Find& find, const Add& add) {
-  const auto attempt = [&] {
-    const natsStatus status = find();
-    return status == NATS_NOT_FOUND ? add() : status;
-  };
-  const natsStatus status = attempt();
-  return status == NATS_ERR ? attempt() : status;
-}
-
-natsStatus provide_stream(jsCtx* jet_stream, jsStreamConfig& config, jsErrCode* code) {
-  const auto find = [&] {
-    jsStreamInfo* info = nullptr;
-    const natsStatus status = js_GetStreamInfo(&info, jet_stream, config.Name, nullptr, code);
-    jsStreamInfo_Destroy(info);
-    return status;
-  };
-  return add_unless_there(
-      find, [&] { return js_AddStream(nullptr, jet_stream, &config, nullptr, code); });
-}
-
-natsStatus provide_consumer(jsCtx* jet_stream, jsConsumerConfig& config, jsErrCode* code) {
-  const auto find = [&] {
-    jsConsumerInfo* info = nullptr;
-    const natsStatus status =
-        js_GetConsumerInfo(&info, jet_stream, kJobs, config.Durable, nullptr, code);
-    jsConsumerInfo_Destroy(info);
-    return status;
-  };
-  return add_unless_there(
-      find, [&] { return js_AddConsumer(nullptr, jet_stream, kJobs, &config, nullptr, code); });
+// An operator may have changed one that is there, as by giving it replicas.
+natsStatus add_unless_there(jsCtx* jet_stream, jsStreamConfig& config, jsErrCode* code) {
+  jsStreamInfo* info = nullptr;
+  const natsStatus status = js_GetStreamInfo(&info, jet_stream, config.Name, nullptr, code);
+  jsStreamInfo_Destroy(info);
+  return status == NATS_NOT_FOUND ? js_AddStream(nullptr, jet_stream, &config, nullptr, code)
+                                  : status;
 }
 
 }  // namespace
@@ -108,9 +82,10 @@ void Delivery::finish() const { natsMsg_Ack(message_.get(), nullptr); }
 
 Queue::Queue(const std::string& url, std::string program, const std::string& client, const Log& log)
     : program_(std::move(program)), connection_(url, client, log) {
-  // A server that has just started may not answer for JetStream yet.
+  // A server that has just started may not answer for JetStream yet. And of clients that add the
+  // same stream at once it may refuse all but the first, whose stream the next try finds.
   natsStatus status = provide(nullptr);
-  for (int i = 0; i < 10 && status == NATS_NO_RESPONDERS; ++i) {
+  for (int i = 0; i < 10 && (status == NATS_NO_RESPONDERS || status == NATS_ERR); ++i) {
     std::this_thread::sleep_for(200ms);
     status = provide(nullptr);
   }
@@ -148,11 +123,17 @@ natsStatus Queue::provide(jsErrCode* code) const {
 
   jsCtx* jet_stream = connection_.jet_stream();
   for (jsStreamConfig* stream : {&jobs, &results}) {
-    if (const natsStatus status = provide_stream(jet_stream, *stream, code); status != NATS_OK) {
+    if (const natsStatus status = add_unless_there(jet_stream, *stream, code); status != NATS_OK) {
       return status;
     }
   }
-  return provide_consumer(jet_stream, workers, code);
+  jsConsumerInfo* info = nullptr;
+  const natsStatus status =
+      js_GetConsumerInfo(&info, jet_stream, kJobs, workers.Durable, nullptr, code);
+  jsConsumerInfo_Destroy(info);
+  return status == NATS_NOT_FOUND
+             ? js_AddConsumer(nullptr, jet_stream, kJobs, &workers, nullptr, code)
+             : status;
 }
 
 std::string Queue::subject_of(std::string_view family, std::string_view rest) const {
