@@ -42,6 +42,11 @@ class Observed final : public Base {
     after_();
     return ends;
   }
+  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override {
+    std::vector<Quartic> sums = Base::sum_fraction_grid(grid);
+    after_();
+    return sums;
+  }
 
  private:
   const std::function<void()>& after_;

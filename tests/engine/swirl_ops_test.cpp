@@ -2,9 +2,10 @@
 
 #include "gyre/air/tape/graph.hpp"
 #include "gyre/comm/groups.hpp"
-#include "gyre/shard/sumcheck/vectors.hpp"
+#include "gyre/shard/sumcheck/layer_sumcheck.hpp"
 #include "gyre/swirl/hashing.hpp"
 #include "gyre/swirl/polynomials.hpp"
+#include "gyre/swirl/prover/chunk_polynomials.hpp"
 #include "gyre/swirl/transcript.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/columns.hpp"
@@ -52,6 +53,44 @@ class SwirlOperations : public BackendTest {
     SoloGroup group;
     shard::Rank rank(ops(), group);
     return shard::download(rank, {&planes, 1});
+  }
+
+  void expect_map_of_chunks(uint32_t log_chunk, uint32_t log_chunks,
+                            const std::vector<BabyBear>& matrix) {
+    const size_t size = size_t{1} << log_chunk;
+    const auto n_outputs = static_cast<uint32_t>(matrix.size() / size);
+    const Columns in = columns(3, log_chunk + log_chunks);
+    const Matrix on_device = upload(ops(), in);
+    for (const bool is_next : {false, true}) {
+      Columns expected(in.size() * n_outputs, Column(size_t{1} << log_chunks));
+      for (size_t i = 0; i < expected.size(); ++i) {
+        for (size_t row = 0; row < in[0].size(); ++row) {
+          const BabyBear value{in[i / n_outputs][(row + (is_next ? 1 : 0)) % in[0].size()]};
+          uint32_t& sum = expected[i][row / size];
+          sum = (BabyBear{sum} + matrix[i % n_outputs * size + row % size] * value).value;
+        }
+      }
+      Matrix out(ops().pool(), expected.size(), log_chunks);
+      const MatrixView to = out.view();
+      ops().map_chunks(log_chunk, matrix,
+                       std::array{ChunkMap{on_device.view(), is_next, 0, log_chunks, n_outputs,
+                                           to.data, n_outputs * to.stride, to.stride, 1}});
+      EXPECT_TRUE(holds(ops(), to, expected)) << log_chunk << ", " << log_chunks;
+    }
+  }
+
+  // The first `size` nodes are random, and the rest padding.
+  shard::FractionLayer layer_of(std::vector<Fraction>& nodes, size_t size, bool are_leaves) {
+    shard::FractionLayer layer{floor_log2(nodes.size()), size, {}, Planes(ops().pool(), size, 8)};
+    layer.view = {layer.planes.view(), are_leaves, quartic()};
+    Vector numerators = quartics(size);
+    for (Quartic& value : numerators) value = are_leaves ? Quartic::from(value[0]) : value;
+    const Vector denominators = quartics(size);
+    std::ranges::fill(nodes, Fraction{{}, layer.view.padding});
+    for (size_t i = 0; i < size; ++i) nodes[i] = {numerators[i], denominators[i]};
+    write(denominators, layer.view.planes);
+    write(numerators, {layer.view.planes.plane(4), layer.view.planes.stride, size});
+    return layer;
   }
 
   Random random_;
@@ -140,29 +179,18 @@ TEST_P(SwirlOperations, FindsTheLeastWitnessAtEveryPosition) {
 TEST_P(SwirlOperations, MapsChunksOfThisRowAndTheNext) {
   for (uint32_t log_chunk = 0; log_chunk <= 5; ++log_chunk) {
     for (const uint32_t log_chunks : {0, 3, 7}) {
-      const size_t size = size_t{1} << log_chunk;
-      const Columns in = columns(3, log_chunk + log_chunks);
-      std::vector<BabyBear> matrix(5 * size);
+      std::vector<BabyBear> matrix(size_t{5} << log_chunk);
       std::ranges::generate(matrix, [&] { return element(); });
-      const Matrix on_device = upload(ops(), in);
-      for (const bool is_next : {false, true}) {
-        Columns expected(15, Column(size_t{1} << log_chunks));
-        for (size_t i = 0; i < expected.size(); ++i) {
-          for (size_t row = 0; row < in[0].size(); ++row) {
-            const BabyBear value{in[i / 5][(row + (is_next ? 1 : 0)) % in[0].size()]};
-            uint32_t& sum = expected[i][row / size];
-            sum = (BabyBear{sum} + matrix[i % 5 * size + row % size] * value).value;
-          }
-        }
-        Matrix out(ops().pool(), 15, log_chunks);
-        const MatrixView to = out.view();
-        ops().map_chunks(log_chunk, matrix,
-                         std::array{ChunkMap{on_device.view(), is_next, 0, log_chunks, 5, to.data,
-                                             5 * to.stride, to.stride, 1}});
-        ASSERT_TRUE(holds(ops(), to, expected)) << log_chunk << ", " << log_chunks;
-      }
+      expect_map_of_chunks(log_chunk, log_chunks, matrix);
     }
   }
+}
+
+TEST_P(SwirlOperations, MapsChunksByCirculantsAndByMatricesThatNearlyAre) {
+  std::vector<BabyBear> matrix = swirl::extension_matrix(4, 3);
+  expect_map_of_chunks(4, 7, matrix);
+  matrix.back() = matrix.back() + BabyBear::one();
+  expect_map_of_chunks(4, 7, matrix);
 }
 
 TEST_P(SwirlOperations, MultipliesOutTensorsWithASeedAndARotation) {
@@ -237,6 +265,59 @@ TEST_P(SwirlOperations, AddsPowersOfManyPoints) {
     }
     ops().add_powers(points, coefficients, sum.view());
     EXPECT_TRUE(to_host(sum.view()) == expected) << log_size;
+  }
+}
+
+std::vector<Fraction> bound_at(const std::vector<Fraction>& nodes, const Quartic& x) {
+  std::vector<Fraction> bound(nodes.size() / 2);
+  for (size_t i = 0; i < bound.size(); ++i) {
+    const Fraction& zero = nodes[2 * i - i % 2];
+    const Fraction& one = nodes[2 * i - i % 2 + 2];
+    bound[i] = {swirl::interpolate(zero.numerator, one.numerator, x),
+                swirl::interpolate(zero.denominator, one.denominator, x)};
+  }
+  return bound;
+}
+
+QuadraticEnds round_by_definition(const std::vector<Fraction>& nodes, swirl::Point later,
+                                  const Quartic& lambda) {
+  const Vector weights = swirl::eq_table(later);
+  Quartic values[3] = {};
+  for (uint32_t x = 0; x < 3; ++x) {
+    const std::vector<Fraction> children = bound_at(nodes, swirl::from_integer(x));
+    for (size_t i = 0; i < weights.size(); ++i) {
+      const Fraction parent = parent_of(children[2 * i], children[2 * i + 1]);
+      values[x] += weights[i] * (parent.numerator + lambda * parent.denominator);
+    }
+  }
+  return {values[0], (values[0] + values[2] - values[1] - values[1]) * inverse(BabyBear::from(2))};
+}
+
+// By backend and size, the rounds come singly, from grids of three or four, and from the host.
+TEST_P(SwirlOperations, SumsALayerOfFractionsRoundByRound) {
+  SoloGroup group;
+  shard::Rank rank(ops(), group);
+  for (const size_t size : {512, 1001, 2050, 8191}) {
+    for (const bool are_leaves : {false, true}) {
+      std::vector<Fraction> nodes(std::bit_ceil(size));
+      const Vector point = quartics(floor_log2(nodes.size()) - 1);
+      const Quartic lambda = quartic();
+      shard::LayerSumcheck sumcheck(rank, layer_of(nodes, size, are_leaves), point, lambda);
+      for (size_t round = 0; round < point.size(); ++round) {
+        const QuadraticEnds ends = sumcheck.next_round();
+        const QuadraticEnds expected =
+            round_by_definition(nodes, std::span(point).subspan(round + 1), lambda);
+        ASSERT_TRUE(ends.constant == expected.constant && ends.leading == expected.leading)
+            << "round " << round << " of " << size << " nodes";
+        const Quartic challenge = quartic();
+        sumcheck.bind(challenge);
+        nodes = bound_at(nodes, challenge);
+      }
+      for (size_t i = 0; i < nodes.size(); ++i) {
+        EXPECT_TRUE(sumcheck.children()[i].numerator == nodes[i].numerator &&
+                    sumcheck.children()[i].denominator == nodes[i].denominator);
+      }
+    }
   }
 }
 

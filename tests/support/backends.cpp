@@ -24,7 +24,9 @@ constexpr gpu::GpuOptions kShrunken{.waits_for_jit = true,
                                     .most_top_layers = 2,
                                     .log_most_subtree_nodes = 3,
                                     .batch_bytes = 8 << 10,
-                                    .n_shared_slots = 1};
+                                    .n_shared_slots = 1,
+                                    .log_most_grid_nodes = 10,
+                                    .takes_slower_poseidon2 = true};
 
 // It stays open, since restarting a GPU's context for every test would take most of the time.
 const gpu::Driver& resident_gpu() {

@@ -22,6 +22,8 @@ static_assert(std::endian::native == std::endian::little, "Gyre needs a little-e
 
 class ByteWriter {
  public:
+  void reserve(size_t n_bytes) { bytes_.reserve(n_bytes); }
+
   void raw(std::string_view bytes) { bytes_.append(bytes); }
   void u32(uint32_t value) { append(value); }
   void u64(uint64_t value) { append(value); }

@@ -97,6 +97,8 @@ class CpuOps : public Ops {
 
   void add_fractions(const FractionsView& children, PlanesView parents) override;
   QuadraticEnds sum_fraction_round(const FractionRound& round) override;
+  void bind_fractions(const FractionBinding& binding) override;
+  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override;
 
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,

@@ -161,5 +161,19 @@ QuadraticEnds CpuOps::sum_fraction_round(const FractionRound& round) {
   return ends;
 }
 
+void CpuOps::bind_fractions(const FractionBinding& binding) {
+  parallel_ranges(binding.out.size, kGrain, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) binding.write_node(i);
+  });
+}
+
+std::vector<Quartic> CpuOps::sum_fraction_grid(const FractionGrid& grid) {
+  std::vector<Quartic> sums(n_grid_points(grid.n_variables));
+  for (uint32_t point = 0; point < sums.size(); ++point) {
+    for (size_t i = 0; i < grid.n_groups(); ++i) sums[point] += grid.term(i, GridPoint(point));
+  }
+  return sums;
+}
+
 }  // namespace gyre::cpu
 #endif

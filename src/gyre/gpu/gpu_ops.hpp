@@ -20,6 +20,7 @@
 #include "gyre/gpu/transfer/uploader.hpp"
 #include "gyre/hal/ops.hpp"
 #include "gyre/hal/twiddle_cache.hpp"
+#include "gyre/kernels/poseidon2.hpp"
 
 namespace gyre::gpu {
 
@@ -47,6 +48,9 @@ struct GpuOptions {
   size_t batch_bytes = size_t{1} << 30;
   // Warps keep this many of a summed tape's slots in shared memory, and the rest in global memory.
   uint32_t n_shared_slots = 12;
+  uint32_t log_most_grid_nodes = 19;
+
+  bool takes_slower_poseidon2 = false;  // Of its two forms, so that tests reach both on any GPU.
 
   bool reads_traces = true;  // False in a stand-in, whose imports only take their memory.
 };
@@ -132,6 +136,9 @@ class GpuOps : public Ops {
 
   void add_fractions(const FractionsView& children, PlanesView parents) override;
   QuadraticEnds sum_fraction_round(const FractionRound& round) override;
+  void bind_fractions(const FractionBinding& binding) override;
+  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override;
+  uint32_t log_most_grid_nodes() const override { return options_.log_most_grid_nodes; }
 
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,
@@ -153,7 +160,7 @@ class GpuOps : public Ops {
   size_t upload_batch_bytes() const { return within_scratch_limit(options_.upload_batch_bytes); }
   size_t most_slot_bytes() const { return within_scratch_limit(options_.max_slot_bytes); }
   void run_in_steps(const ProgramRun& run);
-  std::vector<Driver::Function> compiled_sums(std::span<const ProgramSum> sums);
+  const kernels::Poseidon2Kernels& poseidon2_kernels() const;
   // The grid of a kernel whose blocks loop over their work: no more blocks than run at once.
   size_t resident_blocks(size_t n_threads, uint32_t block_size) const;
 
@@ -169,6 +176,7 @@ class GpuOps : public Ops {
   TwiddleCache subgroup_twiddles_;
   std::optional<Jit> jit_;
   size_t n_interpreted_pieces_ = 0;
+  uint64_t n_sum_programs_ = 0;
 };
 
 }  // namespace gyre::gpu

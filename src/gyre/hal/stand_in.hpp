@@ -269,6 +269,17 @@ class StandInOps : public Ops {
     return {};
   }
 
+  void bind_fractions(const FractionBinding& binding) override {
+    add(work_.products, 2 * kProductsInExtension * binding.in.planes.size);
+  }
+
+  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override {
+    wait();
+    const size_t n_points = n_grid_points(grid.n_variables);
+    add(work_.products, 5 * kProductsInExtension * n_points * grid.n_groups());
+    return std::vector<Quartic>(n_points);
+  }
+
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override {
     return prepare(std::move(tape), 0);
   }

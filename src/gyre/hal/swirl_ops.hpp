@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gyre/hal/program.hpp"
-#include "gyre/math/fractions.hpp"
+#include "gyre/math/fraction_grid.hpp"
 #include "gyre/math/sumcheck.hpp"
 
 namespace gyre {
@@ -76,6 +76,10 @@ class SwirlOps {
   // Each parent is the sum of two neighbouring children. An odd last child is added to padding.
   virtual void add_fractions(const FractionsView& children, PlanesView parents) = 0;
   virtual QuadraticEnds sum_fraction_round(const FractionRound& round) = 0;
+  virtual void bind_fractions(const FractionBinding& binding) = 0;
+  virtual std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) = 0;
+  // Up to this size a layer's work costs less than the waits that a grid saves.
+  virtual uint32_t log_most_grid_nodes() const { return 8; }
 
   // For a tape that only adds, subtracts and multiplies, and whose inputs have no offset.
   virtual std::unique_ptr<Program> prepare_sum(tape::Tape tape) = 0;

@@ -1,6 +1,6 @@
 #include "gyre/kernels/kernel.hpp"
 #include "gyre/kernels/vectors.hpp"
-#include "gyre/math/baby_bear.hpp"
+#include "gyre/math/convolution.hpp"
 
 namespace gyre::kernels {
 namespace {
@@ -27,6 +27,14 @@ struct Chunk {
   GYRE_DEVICE BabyBear wrapped(size_t offset) const {
     return {load_read_only(column + ((first_row + offset) & (map.in.n_rows() - 1)))};
   }
+
+  template <int Size>
+  GYRE_DEVICE void load(BabyBear (&values)[Size]) const {
+    load_words<Size>(values, column + first_row);
+    if (!map.is_next) return;
+    GYRE_UNROLL
+    for (int i = 0; i < Size; ++i) values[i] = i + 1 < Size ? values[i + 1] : wrapped(Size);
+  }
 };
 
 template <int Size>
@@ -47,11 +55,7 @@ GYRE_DEVICE void map_in_registers(const ChunkMapArgs& args) {
   const Chunk chunk(args);
   if (!chunk.exists) return;
   BabyBear values[Size];
-  load_words<Size>(values, chunk.column + chunk.first_row);
-  if (chunk.map.is_next) {
-    GYRE_UNROLL
-    for (int i = 0; i < Size; ++i) values[i] = i + 1 < Size ? values[i + 1] : chunk.wrapped(Size);
-  }
+  chunk.load(values);
   if (chunk.map.chunk_stride == 1) {
     uint32_t* out = chunk.out;
     for (uint32_t i = 0; i < chunk.map.n_outputs; ++i, out += chunk.map.output_stride) {
@@ -69,6 +73,28 @@ GYRE_DEVICE void map_in_registers(const ChunkMapArgs& args) {
 
 GYRE_KERNEL(gyre_chunk_maps_4, kMapChunks4) { map_in_registers<4>(args); }
 GYRE_KERNEL(gyre_chunk_maps_16, kMapChunks16) { map_in_registers<16>(args); }
+
+GYRE_KERNEL(gyre_chunk_maps_convolve, kConvolveChunks) {
+  const Chunk chunk(args);
+  if (!chunk.exists) return;
+  BabyBear spectrum[kConvolutionSize];
+  chunk.load(spectrum);
+  to_spectrum(spectrum);
+  uint32_t* out = chunk.out;
+  GYRE_KEEP_ROLLED
+  for (uint32_t first = 0; first < chunk.map.n_outputs; first += kConvolutionSize) {
+    BabyBear values[kConvolutionSize];
+    load_words<kConvolutionSize>(values, args.matrix + first);
+    GYRE_UNROLL
+    for (size_t i = 0; i < kConvolutionSize; ++i) values[i] = values[i] * spectrum[i];
+    from_spectrum(values);
+    GYRE_UNROLL
+    for (const BabyBear value : values) {
+      *out = value.value;
+      out += chunk.map.output_stride;
+    }
+  }
+}
 
 GYRE_KERNEL(gyre_chunk_maps_any, kMapAnyChunks) {
   const Chunk chunk(args);

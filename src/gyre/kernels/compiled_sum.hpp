@@ -1,19 +1,28 @@
 #pragma once
 
-// The kernel that sums a compiled tape over rows, but for the tape's own arithmetic, which gpu/jit
-// generates.
+// The kernel that sums a *bundle* of compiled tapes over the same rows, but for the tapes' own
+// arithmetic, which gpu/jit generates. One tape alone seldom fills the device.
 
 #include "gyre/kernels/totals.hpp"
 #include "gyre/math/sumcheck.hpp"
 
 namespace gyre::kernels {
 
-// The arguments of a compiled sum, whose rows have the form kAtPoints. A warp takes 32 · n_turns
-// rows at one point.
+inline constexpr size_t kMostBundledTapes = 16;
+
+struct TapeConstants {
+  const uint32_t* uniforms;
+  const Multiplier* output_weights;
+};
+
+// The rows have the form kAtPoints. Each tape takes `n_blocks` blocks, in which a warp takes
+// 32 · n_turns rows at one point.
 struct SumFrame {
   RowSum rows;
   uint32_t n_turns;
+  uint32_t n_blocks;
   uint64_t* totals;
+  TapeConstants tapes[kMostBundledTapes];
 };
 
 GYRE_DEVICE Quartic output_weight(const Multiplier* weights, uint32_t output) {
@@ -22,11 +31,13 @@ GYRE_DEVICE Quartic output_weight(const Multiplier* weights, uint32_t output) {
   return weight;
 }
 
-// `Evaluate` gives the weighted outputs of the row whose first input is at an address.
-template <auto Evaluate>
+// Each `Evaluate` gives a tape's weighted outputs on the row whose first input is at an address.
+template <auto... Evaluate>
 GYRE_DEVICE void sum_compiled(const SumFrame& frame) {
   const RowSum& rows = frame.rows;
-  const auto warp = static_cast<uint32_t>(global_index() / 32);
+  const uint32_t tape = block_index() / frame.n_blocks;
+  const TapeConstants constants = frame.tapes[tape];
+  const uint32_t warp = (block_index() % frame.n_blocks * block_size() + thread_index()) / 32;
   const uint32_t point = warp % rows.n_points;
   const size_t first = size_t{warp / rows.n_points} * 32 * frame.n_turns + thread_index() % 32;
   const size_t wanted = first + size_t{32} * frame.n_turns;
@@ -34,9 +45,11 @@ GYRE_DEVICE void sum_compiled(const SumFrame& frame) {
   Quartic total{};
   GYRE_KEEP_ROLLED
   for (size_t row = first; row < end; row += 32) {
-    total += Evaluate(rows.inputs + point * rows.step + row, rows.column_stride, rows.uniforms,
-                      rows.output_weights) *
-             rows.row_weights.at(row);
+    const uint32_t* cells = rows.inputs + point * rows.step + row;
+    Quartic value{};
+    uint32_t index = 0;
+    ((value = index++ == tape ? Evaluate(cells, rows.column_stride, constants) : value), ...);
+    total += value * rows.row_weights.at(row);
   }
   add_warp_total(total, frame.totals + 4 * size_t{rows.first_total + point});
 }

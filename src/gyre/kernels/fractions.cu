@@ -85,4 +85,28 @@ GYRE_KERNEL(gyre_fractions_sum_nodes, kSumNodes) { sum_round<Fraction, false>(ar
 GYRE_KERNEL(gyre_fractions_bind_leaves, kBindLeaves) { sum_round<Leaf, true>(args); }
 GYRE_KERNEL(gyre_fractions_bind_nodes, kBindNodes) { sum_round<Fraction, true>(args); }
 
+GYRE_KERNEL(gyre_fractions_bind_variables, kBindVariables) {
+  if (global_index() < args.out.size) args.write_node(global_index());
+}
+
+GYRE_KERNEL(gyre_fractions_sum_grid, kSumGrid) {
+  const uint32_t n_points = n_grid_points(args.grid.n_variables);
+  if (thread_index() < kGridThreads) {
+    const GridPoint point(thread_index() % n_points);
+    const size_t n_side_by_side = kGridThreads / n_points;
+    Quartic sum{};
+    for (size_t group = block_index() * n_side_by_side + thread_index() / n_points;
+         group < args.grid.n_groups(); group += grid_size() * n_side_by_side) {
+      sum += args.grid.term(group, point);
+    }
+    store_words<4>(sum.coordinates, shared_words() + 4 * thread_index());
+  }
+  sync_block();
+  for (uint32_t word = thread_index(); word < 4 * n_points; word += block_size()) {
+    uint64_t total = 0;
+    for (uint32_t i = word; i < 4 * kGridThreads; i += 4 * n_points) total += shared_words()[i];
+    atomic_add(args.totals + word, total);
+  }
+}
+
 }  // namespace gyre::kernels

@@ -1,9 +1,10 @@
 #pragma once
 
-// The operations on LogUp's tree in SwirlOps. Each has a kernel for leaves and one for other nodes.
+// The operations on LogUp's tree in SwirlOps. Those for large layers have a kernel for leaves and
+// one for other nodes.
 
 #include "gyre/kernels/launch.hpp"
-#include "gyre/math/fractions.hpp"
+#include "gyre/math/fraction_grid.hpp"
 
 namespace gyre::kernels {
 
@@ -30,5 +31,17 @@ inline constexpr auto kSumLeaves = fraction_round_kernel("gyre_fractions_sum_lea
 inline constexpr auto kSumNodes = fraction_round_kernel("gyre_fractions_sum_nodes");
 inline constexpr auto kBindLeaves = fraction_round_kernel("gyre_fractions_bind_leaves");
 inline constexpr auto kBindNodes = fraction_round_kernel("gyre_fractions_bind_nodes");
+
+// A thread for each node of the result.
+inline constexpr Kernel<FractionBinding> kBindVariables{"gyre_fractions_bind_variables", 128};
+
+// Any number of blocks. A thread keeps to one point, so neighbours read the same nodes.
+struct FractionGridArgs {
+  FractionGrid grid;
+  uint64_t* totals;
+};
+
+inline constexpr uint32_t kGridThreads = 3 * n_grid_points(kMostGridVariables);
+inline constexpr Kernel<FractionGridArgs> kSumGrid{"gyre_fractions_sum_grid", 256, 256 * 16, 2};
 
 }  // namespace gyre::kernels

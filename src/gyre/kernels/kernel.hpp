@@ -19,6 +19,8 @@ namespace gyre::kernels {
 
 #define GYRE_DEVICE __device__ __forceinline__
 #define GYRE_CALLED static __device__ __noinline__
+// Instructions read it as an operand, where each constant of 64 bits would take two more.
+#define GYRE_UNFOLDED_TABLE static __constant__
 #define GYRE_ENTRY(name, Args, n_threads, min_blocks) \
   extern "C" __global__ __launch_bounds__(n_threads,  \
                                           min_blocks) void name(const __grid_constant__ Args args)
@@ -77,10 +79,23 @@ GYRE_DEVICE Word load_read_only(const Word* from) {
 
 GYRE_DEVICE void check_alignment(const void* /*address*/, size_t /*bytes*/) {}
 
+// One instruction, which the compiler would take apart to reorder a longer sum.
+GYRE_DEVICE uint32_t multiply_add_low(uint32_t a, uint32_t b, uint32_t c) {
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+}
+
+GYRE_DEVICE uint32_t low_word(double x) { return __double2loint(x); }
+GYRE_DEVICE uint32_t high_word(double x) { return __double2hiint(x); }
+GYRE_DEVICE double of_words(uint32_t high, uint32_t low) { return __hiloint2double(high, low); }
+// A product that is subnormal too, rounded down.
+GYRE_DEVICE double scale_subnormal(double x, double factor) { return __dmul_rz(x, factor); }
+
 #else
 
 #define GYRE_DEVICE inline
 #define GYRE_CALLED static
+#define GYRE_UNFOLDED_TABLE inline constexpr
 #define GYRE_ENTRY(name, Args, n_threads, min_blocks)                                           \
   namespace {                                                                                   \
   struct name##_body {                                                                          \
@@ -116,6 +131,21 @@ inline void add_together(uint64_t* sum, uint32_t term) { *sum += term; }
 template <class Word>
 Word load_read_only(const Word* from) {
   return *from;
+}
+
+inline uint32_t multiply_add_low(uint32_t a, uint32_t b, uint32_t c) { return a * b + c; }
+inline uint32_t low_word(double x) {
+  return static_cast<uint32_t>(__builtin_bit_cast(uint64_t, x));
+}
+inline uint32_t high_word(double x) {
+  return static_cast<uint32_t>(__builtin_bit_cast(uint64_t, x) >> 32);
+}
+inline double of_words(uint32_t high, uint32_t low) {
+  return __builtin_bit_cast(double, uint64_t{high} << 32 | low);
+}
+inline double scale_subnormal(double x, double factor) {
+  const auto integer = static_cast<double>(__builtin_bit_cast(uint64_t, x));
+  return __builtin_bit_cast(double, static_cast<uint64_t>(integer * factor));
 }
 
 #endif

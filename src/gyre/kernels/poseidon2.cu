@@ -1,27 +1,29 @@
-#include "gyre/kernels/kernel.hpp"
 #include "gyre/kernels/poseidon2.hpp"
-#include "gyre/math/poseidon2.hpp"
+#include "gyre/kernels/poseidon2_doubles.cuh"
 
 namespace gyre::kernels {
 namespace {
 
-GYRE_DEVICE void store_digest(const BabyBear (&state)[kPoseidon2Width], MatrixView out,
-                              size_t row) {
+// A state's elements are of either type, BabyBear or Unreduced.
+GYRE_DEVICE void assign(BabyBear& to, BabyBear from) { to = from; }
+GYRE_DEVICE BabyBear element_of(BabyBear x) { return x; }
+
+template <class T>
+GYRE_DEVICE void store_digest(const T (&state)[kPoseidon2Width], MatrixView out, size_t row) {
   GYRE_UNROLL
-  for (size_t i = 0; i < kPoseidon2Rate; ++i) out.column(i)[row] = state[i].value;
+  for (size_t i = 0; i < kPoseidon2Rate; ++i) out.column(i)[row] = element_of(state[i]).value;
 }
 
-}  // namespace
-
-GYRE_KERNEL(gyre_poseidon2_codeword, kHashCodeword) {
+template <class T>
+GYRE_DEVICE void hash_codeword(const HashCodewordArgs& args) {
   const size_t row = global_index();
   if (row >= args.out.n_rows()) return;
-  BabyBear state[kPoseidon2Width] = {};
+  T state[kPoseidon2Width] = {};
   const uint32_t* cell = args.codeword.data + row;
   for (uint32_t first = 0; first < args.codeword.n_columns; first += kPoseidon2Rate) {
     GYRE_UNROLL
     for (uint32_t i = 0; i < kPoseidon2Rate; ++i, cell += args.codeword.stride) {
-      if (first + i < args.codeword.n_columns) state[i].value = load_read_only(cell);
+      if (first + i < args.codeword.n_columns) assign(state[i], {load_read_only(cell)});
     }
     poseidon2(state);
   }
@@ -29,30 +31,47 @@ GYRE_KERNEL(gyre_poseidon2_codeword, kHashCodeword) {
   store_digest(state, args.out, low << (args.out.log_rows - args.log_fold) | row >> args.log_fold);
 }
 
-GYRE_KERNEL(gyre_poseidon2_halves, kHashHalves) {
+template <class T>
+GYRE_DEVICE void hash_halves(const HashHalvesArgs& args) {
   const size_t row = global_index();
   if (row >= args.out.n_rows()) return;
-  BabyBear state[kPoseidon2Width];
+  T state[kPoseidon2Width];
   GYRE_UNROLL
   for (size_t i = 0; i < kPoseidon2Rate; ++i) {
-    state[i].value = args.children.column(i)[row];
-    state[kPoseidon2Rate + i].value = args.children.column(i)[args.out.n_rows() + row];
+    assign(state[i], {args.children.column(i)[row]});
+    assign(state[kPoseidon2Rate + i], {args.children.column(i)[args.out.n_rows() + row]});
   }
   poseidon2(state);
   store_digest(state, args.out, row);
 }
 
-GYRE_KERNEL(gyre_poseidon2_witness, kFindWitness) {
+template <class T>
+GYRE_DEVICE void find_witness(const WitnessArgs& args) {
   const uint64_t witness = args.first + global_index();
   // A stale value only costs time.
   if (*static_cast<volatile uint64_t*>(args.best) <= witness) return;
   const BabyBear word = BabyBear::from(static_cast<uint32_t>(witness));
-  BabyBear state[kPoseidon2Width];
+  T state[kPoseidon2Width];
   GYRE_UNROLL
-  for (uint32_t i = 0; i < kPoseidon2Width; ++i)
-    state[i] = i == args.position ? word : args.state[i];
+  for (uint32_t i = 0; i < kPoseidon2Width; ++i) {
+    assign(state[i], i == args.position ? word : args.state[i]);
+  }
   poseidon2(state);
-  if ((state[kPoseidon2Rate - 1].integer() & args.mask) == 0) atomic_min(args.best, witness);
+  if ((element_of(state[kPoseidon2Rate - 1]).integer() & args.mask) == 0) {
+    atomic_min(args.best, witness);
+  }
 }
+
+}  // namespace
+
+GYRE_KERNEL(gyre_poseidon2_codeword, kInIntegers.codeword) { hash_codeword<BabyBear>(args); }
+GYRE_KERNEL(gyre_poseidon2_halves, kInIntegers.halves) { hash_halves<BabyBear>(args); }
+GYRE_KERNEL(gyre_poseidon2_witness, kInIntegers.witness) { find_witness<BabyBear>(args); }
+
+GYRE_KERNEL(gyre_poseidon2_doubles_codeword, kInDoubles.codeword) {
+  hash_codeword<Unreduced>(args);
+}
+GYRE_KERNEL(gyre_poseidon2_doubles_halves, kInDoubles.halves) { hash_halves<Unreduced>(args); }
+GYRE_KERNEL(gyre_poseidon2_doubles_witness, kInDoubles.witness) { find_witness<Unreduced>(args); }
 
 }  // namespace gyre::kernels

@@ -14,14 +14,10 @@ struct HashCodewordArgs {
   MatrixView out;
 };
 
-inline constexpr Kernel<HashCodewordArgs> kHashCodeword{"gyre_poseidon2_codeword", 256, 0, 4};
-
 struct HashHalvesArgs {
   ConstMatrixView children;
   MatrixView out;
 };
-
-inline constexpr Kernel<HashHalvesArgs> kHashHalves{"gyre_poseidon2_halves", 128, 0, 8};
 
 struct WitnessArgs {
   BabyBear state[16];
@@ -31,6 +27,19 @@ struct WitnessArgs {
   uint64_t* best;
 };
 
-inline constexpr Kernel<WitnessArgs> kFindWitness{"gyre_poseidon2_witness", 128, 0, 8};
+struct Poseidon2Kernels {
+  Kernel<HashCodewordArgs> codeword;
+  Kernel<HashHalvesArgs> halves;
+  Kernel<WitnessArgs> witness;
+};
+
+inline constexpr Poseidon2Kernels kInIntegers{{"gyre_poseidon2_codeword", 256, 0, 4},
+                                              {"gyre_poseidon2_halves", 128, 0, 8},
+                                              {"gyre_poseidon2_witness", 128, 0, 8}};
+
+// See poseidon2_doubles.cuh.
+inline constexpr Poseidon2Kernels kInDoubles{{"gyre_poseidon2_doubles_codeword", 128, 0, 8},
+                                             {"gyre_poseidon2_doubles_halves", 128, 0, 8},
+                                             {"gyre_poseidon2_doubles_witness", 128, 0, 8}};
 
 }  // namespace gyre::kernels

@@ -75,5 +75,7 @@ struct ChunkMapArgs {
 inline constexpr Kernel<ChunkMapArgs> kMapChunks4{"gyre_chunk_maps_4"};
 inline constexpr Kernel<ChunkMapArgs> kMapChunks16{"gyre_chunk_maps_16", 256, 0, 4};
 inline constexpr Kernel<ChunkMapArgs> kMapAnyChunks{"gyre_chunk_maps_any"};
+// For chunks of 16 and a stack of circulants. `matrix` has their spectra, divided by 16.
+inline constexpr Kernel<ChunkMapArgs> kConvolveChunks{"gyre_chunk_maps_convolve", 256, 0, 4};
 
 }  // namespace gyre::kernels

@@ -38,6 +38,11 @@ GYRE_HD BabyBear sbox(BabyBear x, RoundConstant constant) {
   return BabyBear::raise(static_cast<uint32_t>(seventh));
 }
 
+template <class T>
+GYRE_HD T add_twice(const T& a, const T& b) {
+  return a + (b + b);
+}
+
 // Each group of four is multiplied by the circulant matrix (2 3 1 1), and the groups' sum is added.
 template <class T>
 GYRE_HD void mix_fully(T (&state)[kPoseidon2Width]) {
@@ -48,8 +53,8 @@ GYRE_HD void mix_fully(T (&state)[kPoseidon2Width]) {
     const T all = low + high;
     const T with_second = all + state[i + 1];
     const T with_fourth = all + state[i + 3];
-    state[i + 1] = with_second + (state[i + 2] + state[i + 2]);
-    state[i + 3] = with_fourth + (state[i] + state[i]);
+    state[i + 1] = add_twice(with_second, state[i + 2]);
+    state[i + 3] = add_twice(with_fourth, state[i]);
     state[i] = with_second + low;
     state[i + 2] = with_fourth + high;
   }
@@ -61,12 +66,18 @@ GYRE_HD void mix_fully(T (&state)[kPoseidon2Width]) {
   }
 }
 
+// Of all but the first.
+template <class T>
+GYRE_HD constexpr T sum_of_others(const T (&s)[kPoseidon2Width]) {
+  return (((s[1] + s[2]) + (s[3] + s[4])) + ((s[5] + s[6]) + (s[7] + s[8]))) +
+         (((s[9] + s[10]) + (s[11] + s[12])) + ((s[13] + s[14]) + s[15]));
+}
+
 // Each element becomes the sum of all, plus itself times its entry of
 // (-2, 1, 2, 1/2, 3, 4, -1/2, -3, -4, 1/2^8, 1/4, 1/8, 1/2^27, -1/2^8, -1/16, -1/2^27).
 template <class T>
 GYRE_HD constexpr void mix_partly(T (&s)[kPoseidon2Width]) {
-  const T others = (((s[1] + s[2]) + (s[3] + s[4])) + ((s[5] + s[6]) + (s[7] + s[8]))) +
-                   (((s[9] + s[10]) + (s[11] + s[12])) + ((s[13] + s[14]) + s[15]));
+  const T others = sum_of_others(s);
   const T sum = others + s[0];
   const T twice5 = s[5] + s[5];
   const T twice8 = s[8] + s[8];
@@ -88,25 +99,40 @@ GYRE_HD constexpr void mix_partly(T (&s)[kPoseidon2Width]) {
   s[15] = sum - divide_by_power_of_two(s[15], 27);
 }
 
-// The loops stay rolled, so that the code fits the instruction cache.
+GYRE_HD constexpr BabyBear diagonal_entry(size_t index) {
+  BabyBear unit[kPoseidon2Width] = {};
+  unit[index] = BabyBear::one();
+  mix_partly(unit);
+  return unit[index] - BabyBear::one();
+}
+
 template <class T>
-GYRE_HD void poseidon2(T (&state)[kPoseidon2Width]) {
+GYRE_HD void partial_rounds(T (&state)[kPoseidon2Width]) {
+  GYRE_KEEP_ROLLED
+  for (const RoundConstant constant : kPartialRoundConstants<>) {
+    state[0] = sbox(state[0], constant);
+    mix_partly(state);
+  }
+}
+
+// The loops stay rolled, so that the code fits the instruction cache.
+template <class Constant, class T>
+GYRE_HD void all_rounds(T (&state)[kPoseidon2Width]) {
   mix_fully(state);
   GYRE_KEEP_ROLLED
   for (size_t round = 0; round < 8; ++round) {
-    if (round == 4) {
-      GYRE_KEEP_ROLLED
-      for (const RoundConstant constant : kPartialRoundConstants) {
-        state[0] = sbox(state[0], constant);
-        mix_partly(state);
-      }
-    }
+    if (round == 4) partial_rounds(state);
     GYRE_UNROLL
     for (size_t i = 0; i < kPoseidon2Width; ++i) {
-      state[i] = sbox(state[i], kFullRoundConstants[round * kPoseidon2Width + i]);
+      state[i] = sbox(state[i], kFullRoundConstants<Constant>[round * kPoseidon2Width + i]);
     }
     mix_fully(state);
   }
+}
+
+template <class T>
+GYRE_HD void poseidon2(T (&state)[kPoseidon2Width]) {
+  all_rounds<RoundConstant>(state);
 }
 
 }  // namespace gyre

@@ -16,7 +16,8 @@ struct RoundConstant {
 };
 
 // Sixteen for each of the four first and four last rounds.
-GYRE_TABLE RoundConstant kFullRoundConstants[128] = {
+template <class Constant = RoundConstant>
+GYRE_TABLE Constant kFullRoundConstants[128] = {
     0x69cbb6af, 0x46ad93f9, 0x60a00f4e, 0x6b1297cd, 0x23189afe, 0x732e7bef, 0x72c246de, 0x2c941900,
     0x0557eede, 0x1580496f, 0x3a3ea77b, 0x54f3f271, 0x0f49b029, 0x47872fe1, 0x221e2e36, 0x1ab7202e,
     0x487779a6, 0x3851c9d8, 0x38dc17c0, 0x209f8849, 0x268dcee8, 0x350c48da, 0x5b9ad32e, 0x0523272b,
@@ -35,7 +36,10 @@ GYRE_TABLE RoundConstant kFullRoundConstants[128] = {
     0x351979cd, 0x5008fb73, 0x547bca78, 0x711af481, 0x3f93bf64, 0x644d987b, 0x3c8bcd87, 0x608758b8,
 };
 
-GYRE_TABLE RoundConstant kPartialRoundConstants[13] = {
+inline constexpr uint32_t kPartialRounds = 13;
+
+template <class Constant = RoundConstant>
+GYRE_TABLE Constant kPartialRoundConstants[kPartialRounds] = {
     0x5a8053c0, 0x693be639, 0x3858867d, 0x19334f6b, 0x128f0fd8, 0x4e2b1ccb, 0x61210ce0,
     0x3c318939, 0x0b5b2f22, 0x2edb11d5, 0x213effdf, 0x0cac4606, 0x241af16d,
 };

@@ -97,7 +97,9 @@ DeviceProperties CudaApi::properties(int ordinal) const {
           .n_multiprocessors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           .is_integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
           .uses_memory_pool = attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0 &&
-                              Switches::from_environment().memory_pools};
+                              Switches::from_environment().memory_pools,
+          .has_fast_doubles =
+              attribute(gpu, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) <= 2};
 }
 
 CurrentContext::CurrentContext(const CudaApi& api, CUdevice device) : api_(api), device_(device) {

@@ -24,8 +24,9 @@ struct DeviceProperties {
   int architecture = 0;  // 90 for compute capability 9.0.
   size_t total_bytes = 0;
   int n_multiprocessors = 0;
-  bool is_integrated = false;    // Its memory is the host's.
-  bool uses_memory_pool = true;  // Otherwise it makes plain allocations, which are slower.
+  bool is_integrated = false;     // Its memory is the host's.
+  bool uses_memory_pool = true;   // Otherwise it makes plain allocations, which are slower.
+  bool has_fast_doubles = false;  // As fast as its products of integers.
 };
 
 // Of a GPU's free memory the driver needs some for kernels that are loaded later and for their

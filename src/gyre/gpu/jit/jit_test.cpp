@@ -89,7 +89,7 @@ TEST_P(Nvrtc, CompilesATapeOverBabyBearAsAPieceAndAsASum) {
   graph.output(graph.input({0}) * graph.input({1}) - graph.parameter() * graph.constant(7));
   const tape::Tape tape = graph.lower();
   EXPECT_TRUE(compiler_->compile(cut_into_pieces(tape, 100).at(0).source).starts_with("\177ELF"));
-  EXPECT_TRUE(compiler_->compile(sum_source(tape)).starts_with("\177ELF"));
+  EXPECT_TRUE(compiler_->compile(sum_source(std::array{&tape, &tape})).starts_with("\177ELF"));
 }
 
 TEST_P(Nvrtc, ReportsWhatItCannotCompile) { EXPECT_THROW(compiler_->compile("nonsense"), Error); }

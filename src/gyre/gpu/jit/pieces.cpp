@@ -200,27 +200,23 @@ class SumWriter final : public BodyWriter {
  public:
   using BodyWriter::BodyWriter;
 
-  std::string source() {
+  std::string function(size_t number) {
     for (const Instruction& instruction : tape().instructions) {
       const std::string value = write(instruction);
       if (instruction.opcode != Opcode::kStore) continue;
-      line("sum.add({}, output_weight(weights, {}));", value, instruction.destination);
+      line("sum.add({}, output_weight(constants.output_weights, {}));", value,
+           instruction.destination);
       if (instruction.destination % 4 == 3) line("sum.make_room();");
     }
-    return fmt::format(kTemplate, body(), kPieceEntry, kPieceThreads);
+    return fmt::format(kTemplate, number, body());
   }
 
  private:
   // Inlined into the loop over rows, the body would have all its weights hoisted into registers.
-  static constexpr const char* kTemplate = R"(#include "gyre/kernels/compiled_sum.hpp"
-namespace gyre::kernels {{
-using F = BabyBear;
-GYRE_CALLED Quartic evaluate(const uint32_t* cells, size_t stride, const uint32_t* uniforms,
-const Multiplier* weights) {{
+  static constexpr const char* kTemplate = R"(
+GYRE_CALLED Quartic evaluate{}(const uint32_t* cells, size_t stride, TapeConstants constants) {{
 QuarticSum sum;
 {}return sum.total();
-}}
-GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<evaluate>(args); }}
 }}
 )";
 
@@ -228,7 +224,9 @@ GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<evaluate>(args); }}
     return fmt::format("load_read_only(cells + {} * stride)", input.column);
   }
 
-  std::string uniform(uint32_t index) override { return fmt::format("uniforms[{}]", index); }
+  std::string uniform(uint32_t index) override {
+    return fmt::format("constants.uniforms[{}]", index);
+  }
 };
 
 }  // namespace
@@ -244,6 +242,20 @@ std::vector<Piece> cut_into_pieces(const tape::Tape& tape, size_t max_cost) {
   return pieces;
 }
 
-std::string sum_source(const tape::Tape& tape) { return SumWriter(tape).source(); }
+std::string sum_source(std::span<const tape::Tape* const> tapes) {
+  constexpr const char* kTemplate = R"(#include "gyre/kernels/compiled_sum.hpp"
+namespace gyre::kernels {{
+using F = BabyBear;
+{}GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<{}>(args); }}
+}}
+)";
+  std::string functions;
+  std::string names;
+  for (size_t i = 0; i < tapes.size(); ++i) {
+    functions += SumWriter(*tapes[i]).function(i);
+    names += fmt::format("{}evaluate{}", i == 0 ? "" : ", ", i);
+  }
+  return fmt::format(kTemplate, functions, kPieceEntry, kPieceThreads, names);
+}
 
 }  // namespace gyre::gpu

@@ -3,6 +3,7 @@
 // CUDA source for tapes. NVRTC's time grows faster than a kernel's length, so a long tape is cut
 // into pieces. No name from a user's file reaches the source, which is made of numbers alone.
 
+#include <span>
 #include <string>
 #include <vector>
 #include "gyre/air/tape/tape.hpp"
@@ -25,7 +26,7 @@ struct Piece {
 // `max_cost` is in products or sums. Each cut falls where few values are alive.
 std::vector<Piece> cut_into_pieces(const tape::Tape& tape, size_t max_cost);
 
-// The source of one kernel that sums a whole tape over rows. It takes a SumFrame.
-std::string sum_source(const tape::Tape& tape);
+// The source of one kernel that sums whole tapes over rows. It takes a SumFrame.
+std::string sum_source(std::span<const tape::Tape* const> tapes);
 
 }  // namespace gyre::gpu

@@ -75,12 +75,18 @@ uint64_t GpuOps::grind(const GrindJob& job) {
   return kNone;
 }
 
+const kernels::Poseidon2Kernels& GpuOps::poseidon2_kernels() const {
+  return driver_->properties().has_fast_doubles != options_.takes_slower_poseidon2
+             ? kernels::kInDoubles
+             : kernels::kInIntegers;
+}
+
 void GpuOps::hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) {
-  queue_.launch_threads(kernels::kHashCodeword, out.n_rows(), {codeword, log_fold, out});
+  queue_.launch_threads(poseidon2_kernels().codeword, out.n_rows(), {codeword, log_fold, out});
 }
 
 void GpuOps::hash_halves(ConstMatrixView children, MatrixView out) {
-  queue_.launch_threads(kernels::kHashHalves, out.n_rows(), {children, out});
+  queue_.launch_threads(poseidon2_kernels().halves, out.n_rows(), {children, out});
 }
 
 // Its launches are sized as those of `grind` are.
@@ -91,7 +97,8 @@ uint32_t GpuOps::find_witness(const WitnessJob& job) {
       .position = job.position, .mask = (1U << job.n_bits) - 1, .best = best.data()};
   std::ranges::copy(job.state, args.state);
   for (args.first = job.first; args.first < job.end; args.first += n_in_launch) {
-    queue_.launch_threads(kernels::kFindWitness, std::min(n_in_launch, job.end - args.first), args);
+    queue_.launch_threads(poseidon2_kernels().witness, std::min(n_in_launch, job.end - args.first),
+                          args);
     const uint64_t witness = queue_.receive(best.data(), 1)[0];
     if (witness != job.end) return static_cast<uint32_t>(witness);
   }

@@ -22,7 +22,9 @@ class SumProgram final : public Program {
 
   Buffer<SumStep> steps;
   uint32_t n_slots = 0;  // Those that the steps write.
-  Jit::Kernel* kernel = nullptr;
+  uint64_t number = 0;   // Unlike its address, no later program has it.
+  // The kernels of the bundles that begin with it, by their programs' numbers.
+  std::map<std::vector<uint64_t>, Jit::Kernel*> bundles;
 };
 
 // A value that is only read while it is the last result takes no slot.
@@ -62,14 +64,58 @@ std::vector<SumStep> encode_steps(const tape::Tape& tape, uint32_t& n_slots) {
 
 size_t n_cells(const RowSum& rows) { return rows.n_points * rows.row_weights.size; }
 
-void launch_compiled(Queue& queue, Driver::Function function, const RowSum& rows,
-                     uint64_t* totals) {
+SumProgram& program_of(const ProgramSum& sum) { return dynamic_cast<SumProgram&>(*sum.program); }
+size_t cost_of(const ProgramSum& sum) { return sum.program->tape().instructions.size(); }
+
+// Neighbouring sums that add the same rows to the same totals, and share a compiled kernel.
+struct Bundle {
+  std::span<const ProgramSum> sums;
+  size_t cost = 0;
+  Jit::Kernel* kernel = nullptr;
+  Driver::Function function = nullptr;  // Without one, they are interpreted.
+};
+
+// A kernel of several functions compiles faster than one function of that length.
+std::vector<Bundle> bundles_of(std::span<const ProgramSum> sums, size_t max_piece_cost) {
+  const auto can_join = [&](const Bundle& bundle, const ProgramSum& sum) {
+    const RowSum& rows = bundle.sums[0].rows;
+    return rows.first_total == sum.rows.first_total && rows.inputs == sum.rows.inputs &&
+           rows.row_weights.data == sum.rows.row_weights.data &&
+           bundle.sums.size() < kernels::kMostBundledTapes &&
+           std::max(cost_of(bundle.sums[0]), cost_of(sum)) <= max_piece_cost &&
+           bundle.cost + cost_of(sum) <= 2 * max_piece_cost;
+  };
+  std::vector<Bundle> bundles;
+  for (const ProgramSum& sum : sums) {
+    if (bundles.empty() || !can_join(bundles.back(), sum)) bundles.push_back({{&sum, 0}});
+    Bundle& bundle = bundles.back();
+    bundle.sums = {bundle.sums.data(), bundle.sums.size() + 1};
+    bundle.cost += cost_of(sum);
+  }
+  return bundles;
+}
+
+Jit::Kernel& kernel_of(Jit& jit, std::span<const ProgramSum> bundle) {
+  const auto number_of = [](const ProgramSum& sum) { return program_of(sum).number; };
+  Jit::Kernel*& kernel = program_of(bundle[0]).bundles[map_vector(bundle, number_of)];
+  if (kernel != nullptr) return *kernel;
+  const auto tape_of = [](const ProgramSum& sum) { return &sum.program->tape(); };
+  return *(kernel = &jit.request(sum_source(map_vector(bundle, tape_of))));
+}
+
+void launch_compiled(Queue& queue, const Bundle& bundle, uint64_t* totals) {
+  const RowSum& rows = bundle.sums[0].rows;
   // More turns mean fewer atomic additions, so take as many as still fill the card.
   constexpr size_t kCellsInFlight = size_t{1} << 19;
   const size_t n_turns = std::clamp<size_t>(n_cells(rows) / kCellsInFlight, 1, 8);
-  const kernels::SumFrame frame{rows, static_cast<uint32_t>(n_turns), totals};
   const size_t n_warps = rows.n_points * divide_up(rows.row_weights.size, 32 * n_turns);
-  queue.launch(function, divide_up(32 * n_warps, kPieceThreads), kPieceThreads, 0,
+  const size_t n_blocks = divide_up(32 * n_warps, kPieceThreads);
+  kernels::SumFrame frame{rows, static_cast<uint32_t>(n_turns), static_cast<uint32_t>(n_blocks),
+                          totals};
+  std::ranges::transform(bundle.sums, frame.tapes, [](const ProgramSum& sum) {
+    return kernels::TapeConstants{sum.rows.uniforms, sum.rows.output_weights};
+  });
+  queue.launch(bundle.function, n_blocks * bundle.sums.size(), kPieceThreads, 0,
                std::as_bytes(std::span(&frame, 1)));
 }
 
@@ -78,51 +124,41 @@ void launch_compiled(Queue& queue, Driver::Function function, const RowSum& rows
 std::unique_ptr<Program> GpuOps::prepare_sum(tape::Tape tape) {
   auto program = std::make_unique<SumProgram>(std::move(tape));
   program->steps = queue_.send(encode_steps(program->tape(), program->n_slots));
+  program->number = n_sum_programs_++;
   return program;
-}
-
-// All are requested before any is waited for.
-std::vector<Driver::Function> GpuOps::compiled_sums(std::span<const ProgramSum> sums) {
-  const auto deserves_compiling = [&](const ProgramSum& sum) {
-    return n_cells(sum.rows) >> options_.log_least_compiled_cells != 0 &&
-           sum.program->tape().instructions.size() <= options_.max_piece_cost;
-  };
-  for (const ProgramSum& sum : sums) {
-    auto& program = dynamic_cast<SumProgram&>(*sum.program);
-    if (jit_ && deserves_compiling(sum) && program.kernel == nullptr) {
-      program.kernel = &jit_->request(sum_source(program.tape()));
-    }
-  }
-  std::vector<Driver::Function> functions(sums.size());
-  for (size_t i = 0; i < sums.size(); ++i) {
-    if (!deserves_compiling(sums[i])) continue;
-    Jit::Kernel* kernel = dynamic_cast<SumProgram&>(*sums[i].program).kernel;
-    if (jit_) functions[i] = jit_->function(*kernel, kPieceEntry, options_.waits_for_jit);
-    if (functions[i] == nullptr) ++n_interpreted_pieces_;
-  }
-  return functions;
 }
 
 std::vector<Quartic> GpuOps::sum_rows(RowForm form, std::span<const ProgramSum> sums,
                                       size_t n_totals) {
   const bool at_points = form == RowForm::kAtPoints;
-  const std::vector<Driver::Function> functions =
-      at_points ? compiled_sums(sums) : std::vector<Driver::Function>(sums.size());
+  const auto deserves_compiling = [&](const Bundle& bundle) {
+    return at_points && n_cells(bundle.sums[0].rows) >> options_.log_least_compiled_cells != 0 &&
+           cost_of(bundle.sums[0]) <= options_.max_piece_cost;
+  };
+  // All are requested before any is waited for.
+  std::vector<Bundle> bundles = bundles_of(sums, options_.max_piece_cost);
+  for (Bundle& bundle : bundles) {
+    if (jit_ && deserves_compiling(bundle)) bundle.kernel = &kernel_of(*jit_, bundle.sums);
+  }
+  std::vector<const ProgramSum*> interpreted;
+  for (Bundle& bundle : bundles) {
+    if (jit_ && bundle.kernel != nullptr) {
+      bundle.function = jit_->function(*bundle.kernel, kPieceEntry, options_.waits_for_jit);
+    }
+    if (bundle.function != nullptr) continue;
+    if (deserves_compiling(bundle)) ++n_interpreted_pieces_;
+    for (const ProgramSum& sum : bundle.sums) interpreted.push_back(&sum);
+  }
 
   // The longest tapes start first, so that the short ones fill in beside them.
-  std::vector<const ProgramSum*> interpreted;
-  for (size_t i = 0; i < sums.size(); ++i) {
-    if (functions[i] == nullptr) interpreted.push_back(&sums[i]);
-  }
-  std::ranges::stable_sort(interpreted, std::greater(), [](const ProgramSum* sum) {
-    return sum->program->tape().instructions.size();
-  });
+  std::ranges::stable_sort(interpreted, std::greater(),
+                           [](const ProgramSum* sum) { return cost_of(*sum); });
   JobBuilder<kernels::SumJob> jobs;
   uint32_t n_slots = 0;
   for (const ProgramSum* sum : interpreted) {
-    const auto& program = dynamic_cast<const SumProgram&>(*sum->program);
+    const SumProgram& program = program_of(*sum);
     n_slots = std::max(n_slots, program.n_slots);
-    jobs.add({sum->rows, program.steps.data(), program.tape().instructions.size()},
+    jobs.add({sum->rows, program.steps.data(), cost_of(*sum)},
              sum->rows.n_points * divide_up(sum->rows.row_weights.size, at_points ? 128 : 32));
   }
 
@@ -140,8 +176,8 @@ std::vector<Quartic> GpuOps::sum_rows(RowForm form, std::span<const ProgramSum> 
   queue_.launch_blocks(kernel, n_blocks,
                        {jobs.list(list), jobs.n_tasks(), n_shared, other_slots.data(), totals},
                        16 * kernel.n_threads * n_shared);
-  for (size_t i = 0; i < sums.size(); ++i) {
-    if (functions[i] != nullptr) launch_compiled(queue_, functions[i], sums[i].rows, totals);
+  for (const Bundle& bundle : bundles) {
+    if (bundle.function != nullptr) launch_compiled(queue_, bundle, totals);
   }
   return queue_.receive_reduced<Quartic>(totals, n_totals);
 }

@@ -7,6 +7,7 @@
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/ops/queue.hpp"
 #include "gyre/kernels/fractions.hpp"
+#include "gyre/math/convolution.hpp"
 
 namespace gyre::gpu {
 namespace {
@@ -27,6 +28,28 @@ std::array<Quartic, Count> launch_and_add(Queue& queue, const kernels::Kernel<Ar
   return sums;
 }
 
+// A matrix that extends chunks of 16 to cosets is a stack of circulants. This returns the spectrum
+// of each, or nothing if the maps are of another kind.
+std::vector<BabyBear> circulants_spectra(std::span<const BabyBear> matrix,
+                                         std::span<const ChunkMap> maps) {
+  constexpr size_t kSize = kConvolutionSize;
+  const auto takes_whole_cosets = [](const ChunkMap& map) {
+    return map.n_outputs % kSize == 0 && map.chunk_stride == 1;
+  };
+  if (!std::ranges::all_of(maps, takes_whole_cosets)) return {};
+  std::vector<BabyBear> spectra;
+  for (; matrix.size() >= kSize * kSize; matrix = matrix.subspan(kSize * kSize)) {
+    BabyBear column[kSize];
+    for (size_t i = 0; i < kSize; ++i) column[i] = matrix[i * kSize];
+    for (size_t i = 0; i < kSize * kSize; ++i) {
+      if (matrix[i] != column[(i / kSize - i) % kSize]) return {};
+    }
+    to_spectrum(column);
+    for (const BabyBear entry : column) spectra.push_back(divide_by_power_of_two(entry, 4));
+  }
+  return spectra;
+}
+
 }  // namespace
 
 size_t GpuOps::resident_blocks(size_t n_threads, uint32_t block_size) const {
@@ -36,14 +59,18 @@ size_t GpuOps::resident_blocks(size_t n_threads, uint32_t block_size) const {
 
 void GpuOps::map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
                         std::span<const ChunkMap> maps) {
-  const auto& kernel = log_chunk == 4   ? kernels::kMapChunks16
+  const std::vector<BabyBear> spectra =
+      log_chunk == 4 ? circulants_spectra(matrix, maps) : std::vector<BabyBear>();
+  const auto& kernel = !spectra.empty() ? kernels::kConvolveChunks
+                       : log_chunk == 4 ? kernels::kMapChunks16
                        : log_chunk == 2 ? kernels::kMapChunks4
                                         : kernels::kMapAnyChunks;
   JobBuilder<ChunkMap> jobs;
   for (const ChunkMap& map : maps) {
     jobs.add(map, divide_up(size_t{map.in.n_columns} << map.log_chunks, kernel.n_threads));
   }
-  const auto [parcel, list, entries] = queue_.send_together(jobs.jobs(), words_of(matrix));
+  const auto [parcel, list, entries] =
+      queue_.send_together(jobs.jobs(), spectra.empty() ? words_of(matrix) : words_of(spectra));
   queue_.launch_blocks(kernel, jobs.n_tasks(), {jobs.list(list), entries, log_chunk});
 }
 
@@ -102,6 +129,20 @@ QuadraticEnds GpuOps::sum_fraction_round(const FractionRound& round) {
   const auto [constant, leading] = launch_and_add<2>(
       queue_, kernel, resident_blocks(round.n_groups(), kernel.n_threads), {round});
   return {constant, leading};
+}
+
+void GpuOps::bind_fractions(const FractionBinding& binding) {
+  queue_.launch_threads(kernels::kBindVariables, binding.out.size, binding);
+}
+
+std::vector<Quartic> GpuOps::sum_fraction_grid(const FractionGrid& grid) {
+  const size_t n_points = n_grid_points(grid.n_variables);
+  const Buffer<uint64_t> totals(pool_, 4 * n_points);
+  clear(reinterpret_cast<uint32_t*>(totals.data()), 2 * totals.size());
+  queue_.launch_blocks(kernels::kSumGrid,
+                       resident_blocks(n_points * grid.n_groups(), kernels::kGridThreads),
+                       {grid, totals.data()});
+  return queue_.receive_reduced<Quartic>(totals.data(), n_points);
 }
 
 }  // namespace gyre::gpu

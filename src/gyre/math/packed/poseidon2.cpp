@@ -70,7 +70,7 @@ void full_rounds(State& state, size_t first) {
   for (size_t round = first; round < first + 4; ++round) {
     GYRE_UNROLL
     for (size_t i = 0; i < kVectors; ++i) {
-      const Words constants = load(kFullRoundConstants + round * kPoseidon2Width + i * kLanes);
+      const Words constants = load(kFullRoundConstants<> + round * kPoseidon2Width + i * kLanes);
       state[i] = seventh_power(state[i].value.lanes + constants);
     }
     mix_groups(state);
@@ -80,16 +80,13 @@ void full_rounds(State& state, size_t first) {
 // The first word is held apart, where its S-box is quickest, and its lane stays zero.
 void partial_rounds(State& state) {
   static constexpr std::array<BabyBear, kPoseidon2Width> kDiagonal = [] {
-    BabyBear ones[kPoseidon2Width];
-    std::ranges::fill(ones, BabyBear::one());
-    mix_partly(ones);
     std::array<BabyBear, kPoseidon2Width> entries{};
-    for (size_t i = 1; i < kPoseidon2Width; ++i) entries[i] = ones[i] - BabyBear::from(16);
+    for (size_t i = 1; i < kPoseidon2Width; ++i) entries[i] = diagonal_entry(i);
     return entries;
   }();
   const auto is_first = hn::FirstN(kWords, 1);
   BabyBear first{hn::GetLane(state[0].value.lanes)};
-  for (const RoundConstant constant : kPartialRoundConstants) {
+  for (const RoundConstant constant : kPartialRoundConstants<>) {
     state[0] = packed(hn::IfThenZeroElse(is_first, state[0].value.lanes));
     PackedBabyBear sums = add_groups(state);
     sums = sums + packed(hn::Shuffle1032(sums.value.lanes));

@@ -5,7 +5,6 @@
 // are dealt out in the traces' pages, and each layer above has pages half as long. A layer with few
 // nodes moves to the host, where its work costs less than a launch.
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,8 +24,9 @@ struct FractionLayer {
   FractionsView view{};
   std::vector<Fraction> on_host;  // Unless it is empty, the device has none of the layer.
 
-  // The next layer up or the next round's, uninitialised: half as many nodes, on the device.
-  FractionLayer halved(Rank& rank, size_t new_size, const Quartic& padding) const;
+  // A layer above or a later round's, uninitialised and on the device.
+  FractionLayer shrunk(Rank& rank, uint32_t log_factor, size_t new_size,
+                       const Quartic& padding) const;
 
   void replicate(Rank& rank);
   void move_to_host(Rank& rank);
@@ -61,36 +61,6 @@ class FractionTree {
   uint32_t depth_;
   Quartic padding_;
   std::vector<FractionLayer> layers_;  // From the lowest that is kept.
-};
-
-// One layer of GKR: the sumcheck of Σ eq(point, y) · (numerator + λ · denominator of parent y),
-// where each parent is computed from its two children. The ranks add up their sums while their
-// pages last, and then each goes on with the whole layer.
-class LayerSumcheck {
- public:
-  LayerSumcheck(Rank& rank, FractionLayer children, std::span<const Quartic> point,
-                const Quartic& lambda);
-
-  // The round's polynomial, without the eq of this round's variable or of those that are bound.
-  QuadraticEnds next_round();
-  void bind(const Quartic& challenge);
-  // The two children at the bound point, after the last round.
-  std::array<Fraction, 2> children() const { return {layer_.on_host[0], layer_.on_host[1]}; }
-
- private:
-  QuadraticEnds round_on_device();
-  QuadraticEnds round_on_host() const;
-  void bind_on_host(const Multiplier& challenge);
-
-  Rank& rank_;
-  FractionLayer layer_;
-  std::span<const Quartic> point_;
-  OwnPoint own_point_;
-  size_t n_shared_rounds_ = 0;
-  Multiplier lambda_;
-  TensorTables weights_;  // A low and a high table for each round.
-  size_t round_ = 0;
-  std::optional<Multiplier> challenge_;  // Not yet applied on the device.
 };
 
 }  // namespace gyre::shard

@@ -32,7 +32,8 @@ Key decode_key(std::string_view bytes);
 
 // The codec leaves out the lengths that follow from others, so the proof's lists must agree with
 // one another, as those of the prover and of `decode_proof` do.
-std::string encode(const Proof& proof);
+// A file's own `preamble` goes first, which saves copying the proof.
+std::string encode(const Proof& proof, std::string_view preamble = {});
 
 // Throws kInvalidInput for bytes that `encode` could not have written. Whether the shape is the one
 // that a key calls for is the verifier's business.

@@ -78,8 +78,7 @@ std::string encode(const ProofFile& file) {
   ByteWriter out;
   air::write_file_header(out, air::FileKind::kProof, Protocol::kSwirl);
   write_header(out, file.header);
-  out.raw(encode(file.proof));
-  return out.take();
+  return encode(file.proof, out.bytes());
 }
 
 ProofFile decode_proof_file(std::string_view bytes) {

@@ -283,10 +283,28 @@ void read_whir_openings(Decoder& io, WhirProof& whir) {
   }
 }
 
+// Of the openings, which are nearly all of a large proof, and enough for the rest of most.
+size_t likely_bytes(const Proof& proof) {
+  size_t n_bytes = size_t{64} << 10;
+  for (const TableOpenings& table : proof.zerocheck.openings) {
+    for (const std::vector<Quartic>& part : table) n_bytes += std::span(part).size_bytes();
+  }
+  for (const WhirRound& round : proof.whir.rounds) {
+    for (const std::vector<QueryOpening>& tree : round.openings) {
+      for (const auto& [rows, path] : tree) {
+        n_bytes += std::span(rows).size_bytes() + std::span(path).size_bytes();
+      }
+    }
+  }
+  return n_bytes + std::span(proof.whir.final_coefficients).size_bytes();
+}
+
 }  // namespace
 
-std::string encode(const Proof& proof) {
+std::string encode(const Proof& proof, std::string_view preamble) {
   Encoder io;
+  io.out.reserve(preamble.size() + likely_bytes(proof));
+  io.out.raw(preamble);
   io.out.u32(kCodecVersion);
   io(proof.common_root);
   write_claims(io, proof.tables);

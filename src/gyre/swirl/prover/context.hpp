@@ -46,9 +46,18 @@ struct Context {
   // Observes the least witness, so that proofs are deterministic.
   BabyBear grind(uint32_t n_bits) {
     if (n_bits == 0) return {};
-    const BabyBear witness = BabyBear::from(
-        shard::find_witness(rank, {transcript.state(), transcript.position(), n_bits}));
+    const BabyBear witness = BabyBear::from(least_witness(n_bits));
     transcript.check_witness(n_bits, witness);
+    return witness;
+  }
+
+  uint32_t least_witness(uint32_t n_bits) const {
+    constexpr uint32_t kMostHostBits = 6;  // They take less than a launch.
+    if (n_bits > kMostHostBits) {
+      return shard::find_witness(rank, {transcript.state(), transcript.position(), n_bits});
+    }
+    uint32_t witness = 0;
+    while (!Transcript(transcript).check_witness(n_bits, BabyBear::from(witness))) ++witness;
     return witness;
   }
 };

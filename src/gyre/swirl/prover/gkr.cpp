@@ -1,5 +1,5 @@
 #include "gyre/base/fail.hpp"
-#include "gyre/shard/sumcheck/fraction_tree.hpp"
+#include "gyre/shard/sumcheck/layer_sumcheck.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {

@@ -11,6 +11,8 @@ namespace {
 
 struct Query {
   QueryOpening* opening = nullptr;
+  const shard::Codeword* tree = nullptr;
+  uint32_t leaf = 0;
   shard::Openings::Ticket rows;
   shard::Openings::Ticket path;
 };
@@ -36,9 +38,10 @@ class Whir {
     for (uint32_t round = 0; round < params_.n_rounds(); ++round) run_round(round);
 
     rank_.begin_stage(Stage::kOpenings);
+    request_openings();
     openings_.fetch(rank_);
-    for (const auto& [opening, rows, path] : queries_) {
-      *opening = {openings_.read<BabyBear>(rows), openings_.read<Digest>(path)};
+    for (const Query& query : queries_) {
+      *query.opening = {openings_.read<BabyBear>(query.rows), openings_.read<Digest>(query.path)};
     }
   }
 
@@ -73,7 +76,9 @@ class Whir {
     const ConstMatrixView planes = coefficients.as_matrix(0, floor_log2(coefficients.size));
     shard::Table encoded = shard::Codeword::encode(
         rank_, planes, params_.log_codeword_size(index + 1), params_.log_fold);
-    round.root = codewords_.emplace_back(rank_, std::move(encoded), params_.log_fold).root();
+    codewords_.emplace_back(rank_, std::move(encoded), params_.log_fold,
+                            [this] { request_openings(); });
+    round.root = codewords_.back().root();
     context_.transcript.observe_all(round.root);
     std::vector<BitWeights> factors;
     for (const Quartic& square : repeated_squares(context_.transcript.sample(), planes.log_rows)) {
@@ -96,11 +101,19 @@ class Whir {
       const uint32_t leaf = context_.transcript.sample_bits(log_leaves);
       points.push_back(power(generator, leaf));
       for (size_t i = 0; i < trees_.size(); ++i) {
-        queries_.push_back({&round.openings[i][query], trees_[i]->request_rows(openings_, leaf),
-                            trees_[i]->request_path(openings_, leaf)});
+        queries_.push_back({&round.openings[i][query], trees_[i], leaf});
       }
     }
     return points;
+  }
+
+  // There are tens of thousands, so they are listed while the device hashes the next tree.
+  void request_openings() {
+    for (; n_requested_ < queries_.size(); ++n_requested_) {
+      Query& query = queries_[n_requested_];
+      query.rows = query.tree->request_rows(openings_, query.leaf);
+      query.path = query.tree->request_path(openings_, query.leaf);
+    }
   }
 
   void run_round(uint32_t index) {
@@ -143,6 +156,7 @@ class Whir {
   std::deque<shard::Codeword> codewords_;
   shard::Openings openings_;
   std::vector<Query> queries_;
+  size_t n_requested_ = 0;
 };
 
 }  // namespace

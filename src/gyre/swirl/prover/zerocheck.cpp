@@ -5,6 +5,7 @@
 // its own degree calls for, and a term's claim is its value once its rows have run out.
 
 #include <bit>
+#include <future>
 
 #include "gyre/base/fail.hpp"
 #include "gyre/swirl/polynomials.hpp"
@@ -159,8 +160,9 @@ class Zerocheck {
     for (uint32_t round = 0; round < high_.size(); ++round) run_round(round);
     context_.rank.begin_stage(Stage::kColumnOpenings);
     proof_.openings = arrange_openings(context_, sumcheck_.inputs_at_point());
-    if (context_.rank.strategy().checks_traces) require_constraints();
+    std::future<void> check = start_check();
     context_.transcript.observe_all(stacked_openings(context_.layout, proof_.openings));
+    if (check.valid()) check.get();
     return point_;
   }
 
@@ -316,6 +318,18 @@ class Zerocheck {
       terms_[i].claim = evaluate_values(values[i], challenge);
     bound_eq_ *= eq(x, challenge);
     finished_ *= challenge;
+  }
+
+  // For a large key this and the transcript each take milliseconds, while the device waits.
+  std::future<void> start_check() const {
+    constexpr size_t kLeastNodesForThread = 8192;
+    if (!context_.rank.strategy().checks_traces) return {};
+    size_t n_nodes = 0;
+    for (const TraceLayout& trace : context_.layout.traces) n_nodes += trace.key->nodes.size();
+    const std::launch policy = n_nodes < kLeastNodesForThread
+                                   ? std::launch::deferred
+                                   : std::launch::async | std::launch::deferred;
+    return std::async(policy, [this] { require_constraints(); });
   }
 
   // The rounds took it for granted that the constraints hold. If they do not, this fails.
