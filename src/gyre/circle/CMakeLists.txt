@@ -13,6 +13,7 @@ gyre_layer(circle_prover
     prover/graph_prover.cpp prover/quotients.cpp prover/row_program.cpp prover/stark_prover.cpp
     prover/table_graph.cpp prover/tree_prover.cpp
   USES gyre_circle gyre_shard)
+target_link_libraries(gyre_circle_prover PRIVATE OpenMP::OpenMP_CXX)
 
 gyre_layer(circle_driver
   SOURCES driver/driver.cpp driver/fixed_columns.cpp driver/primitives.cpp driver/steps.cpp

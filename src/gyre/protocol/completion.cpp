@@ -138,6 +138,21 @@ Completed complete(const Air& air, const Traces& traces, const ProveOptions& opt
   return complete(air, traces, state_of(air).system.degree_limits(state_of(air), options), choose);
 }
 
+void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options) {
+  const AirState& written = state_of(air);
+  const air::Degrees limits = written.system.degree_limits(written, options);
+  const bool computes = computes_traces(written, limits);
+  if (!computes && !needs_heights(written)) return;
+  const air::Heights heights = whole_heights(written, traces, true);
+  const Air kept = plain_air(air, heights, limits);
+  const AirState& plain = state_of(kept);
+  if (computes) plain.sweeps();
+  const std::vector<air::FixedGroup>& groups = plain.definition.fixed_groups;
+  for (uint32_t i = 0; i < groups.size(); ++i) {
+    if (groups[i].has_formulas() && heights[groups[i].table]) plain.fixed_group(i);
+  }
+}
+
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options) {
   const AirState& written = state_of(air);
   const air::Degrees limits = written.system.degree_limits(written, options);

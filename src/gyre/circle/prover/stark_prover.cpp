@@ -4,6 +4,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/base/threads.hpp"
 #include "gyre/circle/prover/quotients.hpp"
 #include "gyre/circle/statement.hpp"
 
@@ -32,6 +33,16 @@ class ConstraintPrograms {
   std::map<std::pair<uint32_t, Scaling>, shard::Table> scales_;
 };
 
+// Most of the time goes to touching new pages, which cores can do side by side.
+void fill_fixed_columns(io::HostTable& table, std::span<const FixedSource> sources,
+                        const FixedValues& fixed_values) {
+  constexpr size_t kLeastRowsToShare = size_t{1} << 16;
+#pragma omp parallel for num_threads(usable_threads_if(table.n_rows() >= kLeastRowsToShare))
+  for (size_t i = 0; i < table.n_columns(); ++i) {
+    fill_fixed_column(table.column(i), sources[i], fixed_values);
+  }
+}
+
 }  // namespace
 
 Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
@@ -42,10 +53,8 @@ Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
     const uint32_t log_rows = sources.front().log_rows;
     size_t count = 1;
     while (count < sources.size() && sources[count].log_rows == log_rows) ++count;
-    io::HostTable host(size_t{1} << log_rows, count);
-    for (size_t i = 0; rank.strategy().reads_traces && i < count; ++i) {
-      fill_fixed_column(host.column(i), sources[i], fixed_values);
-    }
+    io::HostTable host = io::allocate_table(size_t{1} << log_rows, count, "the fixed columns");
+    if (rank.strategy().reads_traces) fill_fixed_columns(host, sources, fixed_values);
     // Execution order is never borrowed, so the kept values outlive `host`.
     const TraceView trace{.data = host.data(), .n_rows = host.n_rows(), .n_columns = count};
     const ColumnShape& shape = layout.trees[kFixedTree][builder.n_columns()];

@@ -15,6 +15,7 @@
 #include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/secrecy.hpp"
 #include "gyre/runtime/driver.hpp"
 
@@ -61,6 +62,7 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proo
   std::optional<DeviceForJob> opening;
   if (is_proof) opening.emplace(arguments);
   Traces traces = has_traces ? load_traces(air, arguments.job.traces) : Traces{};
+  if (is_proof) protocol::prepare_completion(air, traces, options);
   on_stage(stage_name(Stage::kOpeningDevice));
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
   const Device device = opening ? opening->take(air, traces, options)
