@@ -130,6 +130,8 @@ openvm: configure
 test-openvm: openvm
 	@tools/setup/launchers.sh
 	$(OPENVM_CARGO) cpu test --locked --profile $(OPENVM_PROFILE) --lib
+	$(if $(HAS_GPU),$(OPENVM_CARGO) cuda test --locked --release --workspace --test traces_on_the_gpu, \
+	  @echo "skipped: traces_on_the_gpu needs a GPU")
 	PYTHONPATH=tests/fleet "$$(tools/setup/python.sh)" -B -m pytest tests/openvm $(PYTEST_ARGS)
 
 .PHONY: web web-check

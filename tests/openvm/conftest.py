@@ -26,9 +26,9 @@ class Program:
         return self.guest / "openvm.toml"
 
     def start(self, *words):
-        """Its temporary files are in the test's folder."""
+        """Its temporary files are in the test's folder, and it heeds signals even under nohup."""
         return subprocess.Popen(
-            [BUILD / "gyre-openvm", *map(str, words)],
+            ["env", "--default-signal", BUILD / "gyre-openvm", *map(str, words)],
             cwd=self.folder,
             env=os.environ | {"TMPDIR": str(self.folder)},
             stdout=subprocess.PIPE,

@@ -42,6 +42,25 @@ def test_configs(gyre, contents, message):
     assert_fails(gyre.prove(config=gyre.save("openvm.toml", contents)), 2, message)
 
 
+@pytest.mark.parametrize("count", [0, 4, 24, 64])
+def test_counts_of_public_values(gyre, count):
+    cells = [(0, "Null"), (128, "U8"), (1 << 29, "U8"), (32, "U8")]
+    spaces = ", ".join(f"{{num_cells = {n}, layout = '{layout}'}}" for n, layout in cells)
+    system = f"""
+        [app_vm_config.system.config]
+        max_constraint_degree = 3
+        num_public_values = {count}
+        [app_vm_config.system.config.memory_config]
+        addr_space_height = 3
+        addr_spaces = [{spaces}]
+        pointer_max_bits = 29
+        timestamp_max_bits = 29
+        decomp = 17
+    """
+    config = gyre.save("openvm.toml", gyre.config.read_bytes() + system.encode())
+    assert_fails(gyre.prove(config=config), 2, f"is {count}, and must be a power of two from 8 to")
+
+
 def test_elfs(gyre):
     assert_fails(gyre.prove(elf=gyre.guest / "host"), 2, "no guest's ELF")
     assert_fails(gyre.prove(elf=gyre.save("cut", gyre.elf.read_bytes()[:5000])), 2, "cut: ")
@@ -67,4 +86,4 @@ def test_flags(gyre, flags, message):
 def test_a_guest_that_panics_has_no_proof(gyre, n_workers):
     done = gyre.prove("--input", "0x01ff", "--workers", n_workers)
     assert_fails(done, 1, "the guest fails: its exit code is 1")
-    assert "the input is four bytes" in done.stderr
+    assert done.stderr.count("the input is four bytes") == 1

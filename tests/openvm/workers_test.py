@@ -32,14 +32,15 @@ def test_a_killed_workers_segments_are_proved_again(gyre):
     assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
 
 
-def test_an_interrupted_proof_leaves_no_input_or_worker_behind(gyre):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupted_proof_leaves_no_input_or_worker_behind(gyre, ending):
     with gyre.start(*gyre.prove_words("--input", gyre.entry(7), "--workers", 2)) as process:
         next(line for line in process.stderr if "using" in line)
         assert list(gyre.folder.glob("*/guest"))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         # The workers hold its standard error until they end.
         process.communicate(timeout=60)
-    assert process.returncode == -signal.SIGINT
+    assert process.returncode == -ending
     assert not list(gyre.folder.iterdir())
 
 

@@ -9,8 +9,8 @@ use gyre_program::error::catching;
 use openvm_stark_backend::StarkEngine;
 use openvm_stark_backend::prover::DeviceDataTransporter;
 
-use crate::keys::Keys;
-use crate::{Builder, Engine, Machine, Result, fault, spawn};
+use crate::keys::{Keys, refused_config};
+use crate::{Builder, Engine, Error, Machine, Result, fault, spawn};
 
 /// It says whether it succeeded.
 type Work = Box<dyn FnOnce(Result<&mut Machine>) -> bool + Send>;
@@ -26,11 +26,11 @@ impl Lanes {
         let start_lane = |engine: Engine| {
             let (keys, waiting) = (keys.clone(), waiting.clone());
             spawn(move || {
-                let mut machine = new_machine(&keys, &engine);
+                let mut machine = new_machine(&keys, &engine, |cause| refused_config(cause));
                 for work in waiting {
                     // Work that fails may leave half a segment's counts in the chips.
                     if !work(machine.as_mut().map_err(|error| error.clone())) {
-                        machine = new_machine(&keys, &engine);
+                        machine = new_machine(&keys, &engine, |cause| fault(cause));
                     }
                 }
             })
@@ -64,11 +64,11 @@ impl Drop for Lanes {
     }
 }
 
+/// `refusal` is for chips that cannot be built. A config that has built them before is not at fault.
 #[tracing::instrument(name = "machine", skip_all)]
-fn new_machine(keys: &Keys, engine: &Engine) -> Result<Machine> {
-    let make = || {
-        let key = engine.device().transport_pk_to_device(&keys.segment_key);
-        Machine::new(engine.clone(), Builder::default(), keys.vm_config.clone(), key).map_err(fault)
-    };
-    catching(make, |cause| fault(cause))?
+fn new_machine(keys: &Keys, engine: &Engine, refusal: fn(&str) -> Error) -> Result<Machine> {
+    let transport = || engine.device().transport_pk_to_device(&keys.segment_key);
+    let key = catching(transport, |cause| fault(cause))?;
+    let build = || Machine::new(engine.clone(), Builder::default(), keys.vm_config.clone(), key);
+    catching(build, refusal)?.map_err(|error| refusal(&error.to_string()))
 }

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::execution::Execution;
 use crate::guest::Guest;
+use crate::keys::refused_config;
 use crate::preflight::{Preflight, Records};
 use crate::{
     Backend, Error, Executable, F, Machine, Node, Pipeline, Proof, Result, SC, StdIn, VmStarkProof,
@@ -66,7 +67,8 @@ impl Run {
     pub fn start(pipeline: &Pipeline, executable: Executable, input: StdIn) -> Result<Self> {
         let (keys, lanes) = (pipeline.keys().clone(), pipeline.lanes());
         let (guest, context) = lanes.run(move |machine| {
-            let context = machine.build_metered_ctx(&executable);
+            let context =
+                catching(|| machine.build_metered_ctx(&executable), |cause| refused_config(cause))?;
             let airs_of_executors = machine.executor_idx_to_air_idx();
             Ok((Arc::new(Guest { keys, executable, input, airs_of_executors }), context))
         })?;

@@ -19,6 +19,20 @@ pub fn batch<K: JobKind>(
     flags: &BatchFlags,
     check: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
+    batch_with_log(kind, jobs, flags, say_as::<K>, check)
+}
+
+pub fn say_as<K: JobKind>(message: &str) {
+    say(&format!("{}: {message}", K::PROGRAM.to_string_lossy()));
+}
+
+pub fn batch_with_log(
+    kind: &impl JobKind,
+    jobs: &Path,
+    flags: &BatchFlags,
+    log: fn(&str),
+    check: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     if let Some(socket) = flags.processes.worker_socket {
         return batch::serve(kind, socket);
     }
@@ -30,7 +44,6 @@ pub fn batch<K: JobKind>(
         cancels: flags.cancel,
         on_result: |line| print(line).is_ok(),
     };
-    let log = |message: &str| say(&format!("{}: {message}", K::PROGRAM.to_string_lossy()));
     processes(&flags.processes, log).run_batch(kind, &batch)
 }
 

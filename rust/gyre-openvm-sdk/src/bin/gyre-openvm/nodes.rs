@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gyre_openvm_sdk::{
-    DeviceOptions, Error, ErrorKind, Hardware, Node, Part, Pipeline, Result, Run,
+    DeviceOptions, Error, ErrorKind, GUEST_FAILS, Hardware, Node, Part, Pipeline, Result, Run,
     fitting_segment_bytes,
 };
 use gyre_program::error::about_file;
@@ -89,11 +89,27 @@ pub fn serve(Nodes { folder, segments, flags }: &Nodes) -> Result<()> {
         segment_bytes: segments.bytes(),
         started: OnceLock::new(),
     };
-    jobs::batch(&kind, Path::new("-"), flags, || {
+    // The parent shows a guest's failure.
+    let log = |message: &str| {
+        if !message.contains(GUEST_FAILS) {
+            jobs::say_as::<NodeJobs>(message);
+        }
+    };
+    jobs::batch_with_log(&kind, Path::new("-"), flags, log, || {
         // Its workers would otherwise hold their devices for a proof that nobody awaits.
         set_parent_process_death_signal(Some(Signal::KILL))
             .map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
     })
+}
+
+/// Traces that break a constraint are no input here, so their node is worth another attempt.
+fn as_workers_fault(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::Unsatisfied if !error.message.starts_with(GUEST_FAILS) => {
+            Error::new(ErrorKind::Internal, error.message)
+        }
+        _ => error,
+    }
 }
 
 impl NodeJobs<'_> {
@@ -130,7 +146,9 @@ impl JobKind for NodeJobs<'_> {
             (parsed(line.text)?, self.started.get().expect("the device is open"));
         let children = self.children(&job).iter().map(|path| load(path)).collect::<Result<_>>()?;
         begin_stage(&job.node.to_string())?;
-        let part = run.prove(job.node, children).map_err(|error| prints.explain(error))?;
+        let part = run
+            .prove(job.node, children)
+            .map_err(|error| as_workers_fault(prints.explain(error)))?;
         let result = NodeResult { node: job.node, is_last: part.as_ref().map(Part::is_last) };
         let contents = match part {
             Some(root) if job.node.is_root(job.n_children) => {

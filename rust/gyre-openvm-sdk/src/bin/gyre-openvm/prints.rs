@@ -50,7 +50,10 @@ impl Prints {
         // Earlier segments may go on printing after the meter has come to the panic.
         let panic = lines.iter().rposition(|line| line.contains("panicked at"));
         let first = panic.unwrap_or(lines.len().saturating_sub(SHOWN_LINES));
-        Ok(lines[first..lines.len().min(first + SHOWN_LINES)].join("\n"))
+        let shown = &lines[first..lines.len().min(first + SHOWN_LINES)];
+        // Another run's copy of the message may follow, where the two have printed in turns.
+        let repeat = panic.and((2..shown.len()).find(|&index| shown[index].starts_with(shown[1])));
+        Ok(shown[..repeat.unwrap_or(shown.len())].join("\n"))
     }
 }
 

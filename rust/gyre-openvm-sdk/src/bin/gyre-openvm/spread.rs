@@ -1,11 +1,12 @@
 //! Proves one guest on several workers. This process walks the tree, and a child runs its nodes as a
 //! batch on standard input.
 
+use std::ffi::c_int;
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Lines, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::thread;
+use std::{mem, ptr, thread};
 
 use gyre_openvm_sdk::{
     DeviceOptions, Error, ErrorKind, GUEST_FAILS, Hardware, Node, Provers, Result, prove_tree,
@@ -15,7 +16,7 @@ use gyre_program::exit_code;
 use gyre_program::jobs::parsed;
 use serde::Deserialize;
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 use tempfile::TempDir;
@@ -46,7 +47,8 @@ pub fn prove(
 
 /// The guest's input may be a secret, so not even Ctrl-C leaves it behind.
 fn private_folder() -> io::Result<TempDir> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let endings = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+    let mut signals = Signals::new(endings.into_iter().filter(|&signal| !is_ignored(signal)))?;
     let only_owner = Permissions::from_mode(0o700);
     let folder =
         tempfile::Builder::new().prefix("gyre-openvm-").permissions(only_owner).tempdir()?;
@@ -58,6 +60,16 @@ fn private_folder() -> io::Result<TempDir> {
         }
     })?;
     Ok(folder)
+}
+
+/// As `nohup` has it.
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: zeros are a valid action, and without a new one the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &raw mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 struct Workers<'a> {
