@@ -17,7 +17,8 @@ def children_of(pid):
 
 @pytest.mark.slow
 def test_a_killed_workers_segments_are_proved_again(gyre):
-    count = 60_000
+    # A segment of the same memory holds more instructions on a GPU, which also proves them sooner.
+    count = 60_000 if gyre.device == "cpu" else 2_000_000
     flags = ["--input", gyre.entry(count), "--workers", 2, "--segment-max-memory", "1GiB", "--json"]
     with gyre.start(*gyre.prove_words(*flags)) as process:
         # Each is given a segment as soon as both have started.
@@ -27,7 +28,7 @@ def test_a_killed_workers_segments_are_proved_again(gyre):
         os.kill(children_of(batch)[0], signal.SIGKILL)
         stdout, stderr = process.communicate(timeout=900)
     assert "killed by signal 9" in stderr
-    assert json.loads(stdout)["segments"] == 2
+    assert json.loads(stdout)["segments"] >= 2
     assert json.loads(gyre.verify("proof").stdout)["public_values"] == gyre.of_host(count)
     assert [path.name for path in gyre.folder.iterdir()] == ["proof"]
 

@@ -48,7 +48,7 @@ struct GpuOptions {
   size_t batch_bytes = size_t{1} << 30;
   // Warps keep this many of a summed tape's slots in shared memory, and the rest in global memory.
   uint32_t n_shared_slots = 12;
-  uint32_t log_most_grid_nodes = 19;
+  uint32_t log_most_grid_nodes = 17;
 
   bool takes_slower_poseidon2 = false;  // Of its two forms, so that tests reach both on any GPU.
 
