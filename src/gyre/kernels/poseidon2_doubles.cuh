@@ -90,8 +90,8 @@ GYRE_DEVICE void partial_rounds(Unreduced (&state)[kPoseidon2Width]) {
   GYRE_UNROLL
   for (size_t i = 1; i < kPoseidon2Width; ++i) state[i] = widen(reduce(state[i]));
   GYRE_KEEP_ROLLED
-  for (uint32_t round = 0; round < kPartialRounds; ++round) {
-    state[0] = sbox(state[0], kPartialRoundConstants<PlainRoundConstant>[round]);
+  for (const PlainRoundConstant constant : kPartialRoundConstants<PlainRoundConstant>) {
+    state[0] = sbox(state[0], constant);
     const uint32_t sum = reduce(sum_of_others(state) + state[0]);
     GYRE_UNROLL
     for (size_t i = 0; i < kPoseidon2Width; ++i) {

@@ -27,12 +27,12 @@ Completed complete(const Air& air, const Traces& traces, std::optional<air::Degr
 Completed complete(const Air& air, const Traces& traces, const ProveOptions& options,
                    const ChooseSweeper& choose = {});
 
-// Does the part of that which reads no cell, and whose results the AIR keeps: lowering, planning the
-// sweeps and computing fixed columns. It is for a caller that is waiting for its device anyway.
+// For a caller that is waiting for its device anyway. It does the work whose results the AIR keeps:
+// lowering, planning the sweeps and computing fixed columns.
 void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options);
 
-// As `complete`, with only the shapes: no cell may be read. A table whose height the AIR gives needs no
-// trace, and no computed public value is right.
+// As `complete`, with only the shapes: no cell may be read. A table whose height the AIR gives
+// needs no trace, and no computed public value is right.
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options);
 
 struct NamedColumn {
