@@ -74,7 +74,9 @@ TEST_P(TwoGpus, RanksCopyRegionsFromEachOtherAtOnce) {
   const auto receive = [&](uint32_t rank) {
     const Buffer<uint32_t> target(ops[rank]->pool(), kWords);
     ops[rank]->clear(target.data(), kWords);
+    ops[rank]->wait();
     ops[rank]->copy_from(*ops[1 - rank], assorted_copies(sources[1 - rank].data(), target.data()));
+    ops[rank]->wait();
     EXPECT_EQ(ops[rank]->download({target.data(), kWords, 1, 12}),
               after_assorted_copies(counting(kWords, 1 + (1 - rank) * kWords)));
   };

@@ -64,7 +64,8 @@ class RiggedOps final : public cpu::CpuOps {
     }
   }
 
-  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override {
+  void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                 MatrixView out) override {
     std::vector<Vector>& tree = leaves.emplace_back(out.n_rows());
     for (uint32_t row = 0; row < tree.size(); ++row) {
       for (const ConstMatrixView& matrix : matrices) {
@@ -73,7 +74,7 @@ class RiggedOps final : public cpu::CpuOps {
         }
       }
     }
-    CpuOps::hash_rows(hash, matrices, out);
+    CpuOps::hash_rows(how, matrices, out);
   }
 };
 

@@ -115,9 +115,9 @@ RC_GTEST_PROP(Property, ATreeOpensAnyOfItsRowsAndNoOthers, ()) {
   Columns columns = draw_columns(40, log_rows);
   const Matrix matrix = upload(ops, columns);
   Matrix heap = upload(ops, filled_columns(kDigestWords, log_rows + 1, M31{0}));
-  ops.hash_rows(hash, std::array<ConstMatrixView, 1>{matrix.view()},
+  ops.hash_rows({hash}, std::array<ConstMatrixView, 1>{matrix.view()},
                 heap.view().block(log_rows, 1));
-  const Digest root = ops.hash_heap(hash, heap.view());
+  const Digest root = ops.hash_heap(hash, heap.view(), 0)[0];
 
   std::set<uint32_t> nodes;
   for (uint32_t left = draw(1, 6); left > 0; --left) nodes.insert(draw(n_rows, 2 * n_rows - 1));

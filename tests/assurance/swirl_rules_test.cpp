@@ -40,7 +40,7 @@ class DishonestSwirlProver : public test::DishonestRank {
     const TableInput input{
         kLogRows, {{values.data(), kRows, values.size() / kRows}}, std::move(committed)};
     ProvingKey proving_key(std::make_shared<LoweredKey>(std::make_shared<Key>(key)));
-    return make_proof(rank_, proving_key, {input});
+    return make_proof(rank_, proving_key, {input}).proof;
   }
 
   Params params_ = preset_params(Preset::kTest, 8);

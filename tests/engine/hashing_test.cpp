@@ -55,7 +55,7 @@ testing::AssertionResult hashes_rows(Ops& ops, Random& random, Hash hash,
   std::vector<Digest> expected(rows.size());
   for (size_t row = 0; row < rows.size(); ++row) expected[row] = hash_row(hash, rows[row]);
   Matrix out(ops.pool(), kDigestWords, log_rows);
-  ops.hash_rows(hash, views, out.view());
+  ops.hash_rows({hash}, views, out.view());
   return holds(ops, out.view(), as_columns(expected)) << ", for " << testing::PrintToString(shapes);
 }
 
@@ -83,6 +83,25 @@ TEST_P(EveryBackend, HashesRowsOfMixedHeights) {
       std::ranges::sort(shapes, {}, &Shape::second);
       ASSERT_TRUE(hashes_rows(ops(), random_, hash, shapes));
     }
+  }
+}
+
+TEST_P(EveryBackend, HashesRowsInPartsWithTheStatesInPlace) {
+  for (const Hash hash : kHashes) {
+    const Matrix first = upload(ops(), random_.columns(51, 5));
+    const Matrix taller = upload(ops(), random_.columns(18, 6));
+    Matrix whole(ops().pool(), kDigestWords, 6);
+    ops().hash_rows({hash}, std::array{first.view(), taller.view()}, whole.view());
+
+    Matrix states(ops().pool(), n_state_words(hash), 5);
+    const ConstMatrixView resumed = states.view();
+    ops().hash_rows({hash, 0, false}, std::array{first.view().columns(0, 16)}, states.view());
+    ops().hash_rows({hash, 16, false}, std::array{resumed, first.view().columns(16, 32)},
+                    states.view());
+    Matrix out(ops().pool(), kDigestWords, 6);
+    ops().hash_rows({hash, 48}, std::array{resumed, first.view().columns(48, 3), taller.view()},
+                    out.view());
+    EXPECT_EQ(ops().download(out.view()), ops().download(whole.view())) << label(hash);
   }
 }
 
@@ -131,7 +150,9 @@ TEST_P(EveryBackend, FillsAHeapFromItsLeaves) {
       for (size_t i = nodes.size() / 2; --i > 0;) {
         nodes[i] = hash_pair(hash, nodes[2 * i], nodes[2 * i + 1]);
       }
-      ASSERT_EQ(ops().hash_heap(hash, heap.view()), nodes[1]);
+      const uint32_t log_roots = (heap.view().log_rows - 1) / 2;
+      ASSERT_EQ(ops().hash_heap(hash, heap.view(), log_roots),
+                std::vector(nodes.begin() + (1 << log_roots), nodes.begin() + (2 << log_roots)));
       ASSERT_TRUE(holds(ops(), heap.view(), as_columns(nodes)));
     }
   }
@@ -180,8 +201,8 @@ GYRE_INSTANTIATE(HugeCommitment, testing::Values(Backend{"Gpu", Backend::Kind::k
 
 Digest root_of(Ops& ops, ConstMatrixView matrix) {
   Matrix heap(ops.pool(), kDigestWords, matrix.log_rows + 1);
-  ops.hash_rows(Hash::kBlake2s, {&matrix, 1}, heap.view().block(matrix.log_rows, 1));
-  return ops.hash_heap(Hash::kBlake2s, heap.view());
+  ops.hash_rows({Hash::kBlake2s}, {&matrix, 1}, heap.view().block(matrix.log_rows, 1));
+  return ops.hash_heap(Hash::kBlake2s, heap.view(), 0)[0];
 }
 
 // An index of 32 bits would take the last column for the first. This needs 18 GiB, on the GPU

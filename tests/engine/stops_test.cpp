@@ -21,8 +21,9 @@ class Observed final : public Base {
     Base::transform(transform);
     after_();
   }
-  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override {
-    Base::hash_rows(hash, matrices, out);
+  void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                 MatrixView out) override {
+    Base::hash_rows(how, matrices, out);
     after_();
   }
   void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) override {
@@ -42,8 +43,9 @@ class Observed final : public Base {
     after_();
     return ends;
   }
-  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override {
-    std::vector<Quartic> sums = Base::sum_fraction_grid(grid);
+  std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
+                                         const FractionGrid& grid) override {
+    std::vector<Quartic> sums = Base::sum_fraction_grid(binding, grid);
     after_();
     return sums;
   }

@@ -80,16 +80,26 @@ class SwirlOperations : public BackendTest {
   }
 
   // The first `size` nodes are random, and the rest padding.
-  shard::FractionLayer layer_of(std::vector<Fraction>& nodes, size_t size, bool are_leaves) {
-    shard::FractionLayer layer{floor_log2(nodes.size()), size, {}, Planes(ops().pool(), size, 8)};
-    layer.view = {layer.planes.view(), are_leaves, quartic()};
+  shard::FractionLayer layer_of(std::vector<Fraction>& nodes, size_t size, LayerForm form) {
+    shard::FractionLayer layer{floor_log2(nodes.size()), size};
+    if (form == LayerForm::kParentsOfLeaves) {
+      size = 2 * size - 1;
+      nodes.resize(2 * nodes.size());
+    }
+    layer.planes = Planes(ops().pool(), size, 8);
+    layer.view = {layer.planes.view(), form, quartic()};
     Vector numerators = quartics(size);
-    for (Quartic& value : numerators) value = are_leaves ? Quartic::from(value[0]) : value;
+    for (Quartic& value : numerators) {
+      value = form == LayerForm::kNodes ? value : Quartic::from(value[0]);
+    }
     const Vector denominators = quartics(size);
     std::ranges::fill(nodes, Fraction{{}, layer.view.padding});
     for (size_t i = 0; i < size; ++i) nodes[i] = {numerators[i], denominators[i]};
     write(denominators, layer.view.planes);
     write(numerators, {layer.view.planes.plane(4), layer.view.planes.stride, size});
+    if (form != LayerForm::kParentsOfLeaves) return layer;
+    for (size_t i = 0; i < nodes.size(); i += 2) nodes[i / 2] = parent_of(nodes[i], nodes[i + 1]);
+    nodes.resize(nodes.size() / 2);
     return layer;
   }
 
@@ -172,6 +182,7 @@ TEST_P(SwirlOperations, FindsTheLeastWitnessAtEveryPosition) {
     uint32_t least = 0;
     while (!swirl::Transcript(transcript).check_witness(n_bits, BabyBear::from(least))) ++least;
     EXPECT_EQ(ops().find_witness({transcript.state(), transcript.position(), n_bits}), least);
+    EXPECT_EQ(transcript.least_witness(n_bits), least);
     transcript.observe(element());
   }
 }
@@ -191,6 +202,26 @@ TEST_P(SwirlOperations, MapsChunksByCirculantsAndByMatricesThatNearlyAre) {
   expect_map_of_chunks(4, 7, matrix);
   matrix.back() = matrix.back() + BabyBear::one();
   expect_map_of_chunks(4, 7, matrix);
+}
+
+TEST_P(SwirlOperations, MapsChunksInOrderToMessagesAndByMatricesThatNearlyDo) {
+  const Columns in = columns(3, 9);
+  const Matrix on_device = upload(ops(), in);
+  std::vector<BabyBear> matrix = swirl::message_matrix(4);
+  for (BabyBear& entry : matrix) entry = entry * BabyBear::from(7);
+  for (const uint32_t change : {0, 1}) {
+    matrix.back() = matrix.back() + BabyBear::from(change);
+    Columns expected(in.size(), Column(in[0].size()));
+    for (size_t column = 0; column < in.size(); ++column) {
+      for (size_t i = 0; i < 16 * in[0].size(); ++i) {
+        uint32_t& sum = expected[column][i / 16];
+        sum = (BabyBear{sum} + matrix[i % 256] * BabyBear{in[column][i / 256 * 16 + i % 16]}).value;
+      }
+    }
+    Matrix out(ops().pool(), in.size(), 9);
+    ops().map_chunks(4, matrix, std::array{shard::map_in_order(4, on_device.view(), out.view())});
+    EXPECT_TRUE(holds(ops(), out.view(), expected)) << change;
+  }
 }
 
 TEST_P(SwirlOperations, MultipliesOutTensorsWithASeedAndARotation) {
@@ -298,11 +329,15 @@ TEST_P(SwirlOperations, SumsALayerOfFractionsRoundByRound) {
   SoloGroup group;
   shard::Rank rank(ops(), group);
   for (const size_t size : {512, 1001, 2050, 8191}) {
-    for (const bool are_leaves : {false, true}) {
+    for (const LayerForm form :
+         {LayerForm::kNodes, LayerForm::kLeaves, LayerForm::kParentsOfLeaves}) {
       std::vector<Fraction> nodes(std::bit_ceil(size));
       const Vector point = quartics(floor_log2(nodes.size()) - 1);
       const Quartic lambda = quartic();
-      shard::LayerSumcheck sumcheck(rank, layer_of(nodes, size, are_leaves), point, lambda);
+      shard::FractionLayer layer = layer_of(nodes, size, form);
+      shard::LayerSumcheck sumcheck(
+          rank, std::move(layer), point, lambda,
+          round_by_definition(nodes, std::span(point).subspan(1), lambda).constant);
       for (size_t round = 0; round < point.size(); ++round) {
         const QuadraticEnds ends = sumcheck.next_round();
         const QuadraticEnds expected =

@@ -200,7 +200,7 @@ TEST_P(EveryBackend, BorrowsOnlyStoredColumnsInItsOwnMemory) {
   for (Form form : forms_for(ops())) {
     form.gap *= 4;
     const Trace trace(ops(), columns, form);
-    const std::optional<ConstMatrixView> borrowed = ops().borrow(trace.view());
+    const std::optional<ConstMatrixView> borrowed = ops().borrow(trace.view(), Field::kM31);
     ASSERT_EQ(borrowed.has_value(), form.layout == Layout::kColumnMajor &&
                                         form.order == RowOrder::kStored &&
                                         form.memory == ops().memory_kind())
@@ -216,10 +216,10 @@ TEST_P(EveryBackend, ChecksWhatItBorrowsUnlessToldNotTo) {
   columns[2][63] = M31::kModulus;
   const Trace trace(ops(), columns, {.memory = ops().memory_kind()});
   TraceView view = trace.view();
-  EXPECT_EQ(input_error([&] { ops().borrow(view); }),
+  EXPECT_EQ(input_error([&] { ops().borrow(view, Field::kM31); }),
             "the value in row 63 of column 2 is not below the modulus 2147483647");
   view.known_canonical = true;
-  EXPECT_TRUE(ops().borrow(view).has_value());
+  EXPECT_TRUE(ops().borrow(view, Field::kM31).has_value());
 }
 
 TEST_P(EveryBackend, DownloadsABlockOfSomeColumns) {

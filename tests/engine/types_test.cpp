@@ -39,7 +39,8 @@ static_assert(GYRE_TAKES_ONLY(air::HostColumn{}.at(x, 1), ExecutionRow, StoredRo
 static_assert(GYRE_TAKES_ONLY(Paging{}.rank_of(x), GlobalRow, LocalRow, size_t));
 static_assert(GYRE_TAKES_ONLY(Paging{}.to_local(0, x), GlobalRow, LocalRow, size_t));
 static_assert(GYRE_TAKES_ONLY(Paging{}.to_global(0, x), LocalRow, GlobalRow, size_t));
-static_assert(GYRE_TAKES_ONLY(Openings().request(std::declval<Openings::Ticket&>(), TableView{}, x),
+static_assert(GYRE_TAKES_ONLY(Openings(rank).request(std::declval<Openings::Ticket&>(), TableView{},
+                                                     x),
                               StoredRow, ExecutionRow, LocalRow, uint32_t));
 
 static_assert(sizeof(StoredRow) == sizeof(uint32_t) && std::is_trivially_copyable_v<StoredRow>);

@@ -44,7 +44,7 @@ void check_exchange(Ops& ops, Group& group) {
     if (sends(group.rank(), peer)) to_send.push_back({peer, Region::of(part(outgoing, peer))});
     if (sends(peer, group.rank())) to_receive.push_back({peer, Region::of(part(incoming, peer))});
   }
-  group.exchange(to_send, to_receive);
+  group.exchange(to_send, to_receive, {});
   for (const Group::Receive& receive : to_receive) {
     require(ops.download(part(incoming, receive.peer)) == message(receive.peer, group.rank()),
             "an exchange");

@@ -94,6 +94,7 @@ void make_eager(const Device& device) {
   shard::Strategy& strategy = state_of(device).strategy;
   strategy.log_least_block = 4;
   strategy.log_least_page = 3;
+  strategy.log_least_leg_words = 4;
   strategy.least_shared_grinding_bits = 1;
   strategy.mask_key = {1, 2, 3, 4, 5, 6, 7, 8};
 }

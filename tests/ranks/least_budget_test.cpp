@@ -38,7 +38,7 @@ class PackedThreadGroup final : public PackedGroup {
       receives.push_back({peer, {incoming[peer].data(), incoming[peer].size(), {1, 1}, {0, 0}}});
     }
     try {
-      threads_->exchange(sends, receives);
+      threads_->exchange(sends, receives, {});
     } catch (const PeerFailure& failure) {
       throw Error(ErrorCode::kDevice, failure.what());
     }

@@ -109,13 +109,15 @@ TEST(ReplayedLink, HoldsAnExchangeBackByTheLargerOfItsDirections) {
   std::vector<uint32_t> words(1024);
   const Group::Send sends[] = {{0, ConstRegion::of({words.data(), words.size(), 1, 10})}};
   comm::make_recording_group(std::make_unique<SoloGroup>(), *ops, cpu(), record)
-      ->exchange(sends, {});
+      ->exchange(sends, {}, {});
 
   const comm::Link link{.gigabytes_per_second = 4096e-9 / 0.02, .latency_ms = 5};
   EXPECT_DOUBLE_EQ(link.ms_for(words.size()), 25);
   const std::unique_ptr<Group> group = comm::make_replaying_group(*ops, cpu(), record, link);
   const Timer timer;
-  group->exchange(sends, {});
+  bool has_worked = false;
+  group->exchange(sends, {}, {[&] { has_worked = true; }});
+  EXPECT_TRUE(has_worked);
   EXPECT_GE(timer.ms(), 25);
 }
 

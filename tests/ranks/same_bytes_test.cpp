@@ -1,5 +1,6 @@
 // One device's proofs are checked against upstream's elsewhere, so they are the reference here.
 
+#include "gyre/math/baby_bear.hpp"
 #include "tests/ranks/jobs.hpp"
 #include "tests/support/devices.hpp"
 
@@ -54,6 +55,50 @@ TEST_P(EveryHardware, HiddenBytesIgnoreRanksAndTiers) {
 
 TEST_P(EveryHardware, SwirlBytesIgnoreRanksAndTiers) {
   expect_same_bytes(mixed_job(Protocol::kSwirl, GetParam().log_rows));
+}
+
+// The main and the lookup columns both take several legs, and the leaves' hashing begins early.
+TEST_P(EveryHardware, WideTablesTravelInLegs) {
+  const Job job = wide_job(Protocol::kCircle, GetParam().log_rows - 2, 67, 2, 22);
+  const std::string expected = job.bytes_on(eager_device("cpu", {}));
+  for (const uint32_t n_ranks : {2, 4}) EXPECT_TRUE(job.bytes_on(open(n_ranks)) == expected);
+}
+
+Trace in_montgomery_form(const TraceView& view) {
+  Trace trace =
+      trace_of(view.n_rows, view.n_columns, Layout::kColumnMajor, [&](size_t row, size_t column) {
+        const size_t index = view.layout == Layout::kRowMajor ? row * view.n_columns + column
+                                                              : column * view.n_rows + row;
+        return BabyBear::from(view.data[index]).value;
+      });
+  trace.view.is_montgomery = true;
+  return trace;
+}
+
+TEST_P(EveryHardware, SwirlReadsTracesOfEitherFormInPlace) {
+  const Job job = mixed_job(Protocol::kSwirl, GetParam().log_rows);
+  const std::string expected = job.bytes_on(eager_device("cpu", {}));
+  for (const std::vector<std::string>& in_montgomery :
+       {std::vector<std::string>{}, {"tall", "short"}, {"narrow", "range"}}) {
+    Job placed = job;
+    for (const std::string& name : in_montgomery) {
+      placed.traces.tables.at(name) = in_montgomery_form(job.traces.tables.at(name).view);
+    }
+    placed.traces = upload_traces(open(1), job.air, placed.traces);
+    EXPECT_TRUE(placed.bytes_on(open(1)) == expected) << testing::PrintToString(in_montgomery);
+  }
+}
+
+TEST_P(EveryHardware, SwirlTakesNoMemoryForTracesThatItReadsInPlace) {
+  constexpr size_t kColumns = 64;
+  const uint32_t log_rows = GetParam().log_rows;
+  Job job = wide_job(Protocol::kSwirl, log_rows, kColumns);
+  job.traces.tables.at("t") = trace_of(size_t{1} << log_rows, kColumns, Layout::kRowMajor,
+                                       [](uint32_t row, uint32_t) { return row % 2; });
+  const size_t with_copy = job.prove_on(open(1)).report.peak_bytes;
+  job.traces = upload_traces(open(1), job.air, job.traces);
+  EXPECT_LE(job.prove_on(open(1)).report.peak_bytes + (sizeof(uint32_t) * kColumns << log_rows),
+            with_copy);
 }
 
 TEST_P(EveryHardware, PrimitivesGiveTheSameOverAnyRanks) {

@@ -20,11 +20,13 @@ constexpr gpu::GpuOptions kShrunken{.waits_for_jit = true,
                                     .max_slot_bytes = 16 << 10,
                                     .upload_chunk_bytes = 3 << 10,
                                     .upload_batch_bytes = 20 << 10,
+                                    .least_engine_copy_bytes = 256,
                                     .most_layers_with_small_low_tile = 15,
                                     .most_top_layers = 2,
                                     .log_most_subtree_nodes = 3,
                                     .batch_bytes = 8 << 10,
                                     .n_shared_slots = 1,
+                                    .log_least_busy_warps = 2,
                                     .log_most_grid_nodes = 10,
                                     .takes_slower_poseidon2 = true};
 

@@ -126,7 +126,7 @@ std::string prove(Ops& ops, const SwirlVector& vector, const shard::Strategy& st
     }
   }
   swirl::ProvingKey key(std::make_shared<swirl::LoweredKey>(vector.key));
-  return swirl::encode(swirl::make_proof(rank, key, inputs));
+  return swirl::encode(swirl::make_proof(rank, key, inputs).proof);
 }
 
 }  // namespace gyre::test

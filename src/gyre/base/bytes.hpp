@@ -22,7 +22,8 @@ static_assert(std::endian::native == std::endian::little, "Gyre needs a little-e
 
 class ByteWriter {
  public:
-  void reserve(size_t n_bytes) { bytes_.reserve(n_bytes); }
+  ByteWriter() = default;
+  explicit ByteWriter(std::string start) : bytes_(std::move(start)) {}
 
   void raw(std::string_view bytes) { bytes_.append(bytes); }
   void u32(uint32_t value) { append(value); }

@@ -146,10 +146,11 @@ class ThreadGroup final : public Group {
     return all;
   }
 
-  void exchange(std::span<const Send> sends, std::span<const Receive> receives) override {
+  void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                const Overlap& overlap) override {
     Ops& device = *hub_->posts[rank_].device;
     hub_->posts[rank_].sends.assign(sends.begin(), sends.end());
-    device.wait();
+    if (!overlap.has_begun) device.wait();
     hub_->meet();
     hub_->read_peers(device, [&] {
       // Each rank starts with another peer, so that all links are busy.
@@ -158,6 +159,7 @@ class ThreadGroup final : public Group {
         const std::vector<RegionCopy> copies = copies_from(peer, receives);
         if (!copies.empty()) device.copy_from(*hub_->posts[peer].device, copies);
       }
+      overlap.meanwhile();
     });
     hub_->meet();
   }
@@ -193,7 +195,8 @@ class ThreadGroup final : public Group {
 
 }  // namespace
 
-void PackedGroup::exchange(std::span<const Send> sends, std::span<const Receive> receives) {
+void PackedGroup::exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                           const Overlap& overlap) {
   const Packing outgoing(ops_.pool(), size(), sends);
   const Packing incoming(ops_.pool(), size(), receives);
   std::vector<RegionCopy> copies;
@@ -207,6 +210,7 @@ void PackedGroup::exchange(std::span<const Send> sends, std::span<const Receive>
     copies.push_back({incoming.regions[i], receives[i].region});
   }
   ops_.copy(copies);
+  overlap.meanwhile();
 }
 
 std::vector<uint32_t> IdleGroup::all_gather(std::span<const uint32_t> words) {
@@ -217,7 +221,8 @@ std::vector<uint32_t> IdleGroup::all_gather(std::span<const uint32_t> words) {
 
 // Another rank may send as much as the first receives, or the reverse, so the larger amount counts
 // for both directions.
-void IdleGroup::exchange(std::span<const Send> sends, std::span<const Receive> receives) {
+void IdleGroup::exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                         const Overlap& overlap) {
   size_t n_sent = 0;
   size_t n_received = 0;
   std::vector<RegionCopy> copies;
@@ -227,9 +232,10 @@ void IdleGroup::exchange(std::span<const Send> sends, std::span<const Receive> r
     copies.push_back({receive.region, receive.region});
   }
   const Buffer<uint32_t> messages(ops_.pool(), packs_ ? 2 * std::max(n_sent, n_received) : 0);
-  if (size_ == 1) return;
-  ops_.wait();
+  if (size_ == 1) return overlap.meanwhile();
+  if (!overlap.has_begun) ops_.wait();
   ops_.copy(copies);
+  overlap.meanwhile();
   ops_.wait();
 }
 

@@ -28,7 +28,10 @@ class SoloGroup final : public Group {
   }
 
   // There is no peer to send to, or to tell.
-  void exchange(std::span<const Send> /*sends*/, std::span<const Receive> /*receives*/) override {}
+  void exchange(std::span<const Send> /*sends*/, std::span<const Receive> /*receives*/,
+                const Overlap& overlap) override {
+    overlap.meanwhile();
+  }
   void abort() noexcept override {}
 };
 
@@ -39,16 +42,18 @@ class PeerFailure final : public std::exception {
 };
 
 // Makes a group for ranks that are threads of one process, one on each of these devices. A receiver
-// copies straight from the sender's memory. There is no deadline, since a thread that hangs cannot
-// be ended anyway.
+// copies straight from the sender's memory, beside its other work. There is no deadline, since a
+// thread that hangs cannot be ended anyway.
 std::vector<std::unique_ptr<Group>> make_thread_group(std::span<Ops* const> devices);
 
-// The base of groups whose transport moves one contiguous message between each two ranks.
+// The base of groups whose transport moves one contiguous message between each two ranks. No
+// work runs beside it.
 class PackedGroup : public Group {
  public:
   explicit PackedGroup(Ops& ops) : ops_(ops) {}
 
-  void exchange(std::span<const Send> sends, std::span<const Receive> receives) final;
+  void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                const Overlap& overlap) final;
 
  protected:
   // One message for each rank, in the device's memory. Any may be empty, and this rank's own always
@@ -75,7 +80,8 @@ class IdleGroup final : public Group {
   uint32_t rank() const override { return 0; }
 
   std::vector<uint32_t> all_gather(std::span<const uint32_t> words) override;
-  void exchange(std::span<const Send> sends, std::span<const Receive> receives) override;
+  void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                const Overlap& overlap) override;
   void abort() noexcept override {}
 
  private:

@@ -105,9 +105,10 @@ class RecordingGroup final : public Group {
     return all;
   }
 
-  void exchange(std::span<const Send> sends, std::span<const Receive> receives) override {
+  void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                const Overlap& overlap) override {
     constexpr uint32_t kLogRun = 16;  // A download is of whole columns.
-    group_->exchange(sends, receives);
+    group_->exchange(sends, receives, overlap);
     const size_t n_words = n_words_of(receives);
     const auto n_runs = static_cast<uint32_t>(divide_up(n_words, size_t{1} << kLogRun));
     const Buffer<uint32_t> message(store_->pool(), size_t{n_runs} << kLogRun);
@@ -167,15 +168,18 @@ class ReplayingGroup final : public Group {
     return all;
   }
 
-  // As between threads, it begins once the device is idle, and nothing overlaps it.
-  void exchange(std::span<const Send> sends, std::span<const Receive> receives) override {
+  // As between threads, it begins once its regions are ready, and ends when the device is idle.
+  void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                const Overlap& overlap) override {
     const Message& message = next(Call::kExchange, n_words_of(receives));
-    ops_.wait();
+    if (!overlap.has_begun) ops_.wait();
     const Timer timer;
-    ops_.copy(
+    ops_.copy_from(
+        *store_,
         map_vector(receives, [rest = message.on_device.data()](const Receive& receive) mutable {
           return RegionCopy{take_region(rest, receive), receive.region};
         }));
+    overlap.meanwhile();
     ops_.wait();
     hold_back(timer, std::max(n_words_of(sends), message.n_words));
   }

@@ -44,7 +44,7 @@ class CpuOps : public Ops {
   std::unique_ptr<Ops> make_stand_in() const override;
 
   void require_readable(const TraceView& trace, Field field) override;
-  std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
+  std::optional<ConstMatrixView> borrow(const TraceView& trace, Field field) override;
   void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
               Import how) override;
   bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
@@ -52,7 +52,7 @@ class CpuOps : public Ops {
   void write(std::span<const uint32_t> words, uint32_t* to) override;
   void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;
-  std::vector<uint32_t> gather(std::span<const WordRun> runs) override;
+  void lend_gathered(std::span<const WordRun> runs, const UseWords& use) override;
   void copy(std::span<const RegionCopy> copies) override;
   void copy_from(Ops& owner, std::span<const RegionCopy> copies) override;
 
@@ -62,10 +62,11 @@ class CpuOps : public Ops {
   std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
   void mask(const MaskJob& job, MatrixView coefficients) override;
 
-  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
+  void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                 MatrixView out) override;
   void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) override;
   void hash_layer(Hash hash, ConstMatrixView children, MatrixView out) override;
-  Digest hash_heap(Hash hash, MatrixView heap) override;
+  std::vector<Digest> hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) override;
   uint64_t grind(const GrindJob& job) override;
 
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
@@ -98,7 +99,8 @@ class CpuOps : public Ops {
   void add_fractions(const FractionsView& children, PlanesView parents) override;
   QuadraticEnds sum_fraction_round(const FractionRound& round) override;
   void bind_fractions(const FractionBinding& binding) override;
-  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override;
+  std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
+                                         const FractionGrid& grid) override;
 
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,

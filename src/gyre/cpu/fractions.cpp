@@ -16,9 +16,14 @@ HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
 namespace {
 
+using enum LayerForm;
+
+template <LayerForm Form>
+using NodeOf = FractionOf<Bears, std::conditional_t<Form == kLeaves, Bears, QuarticOf<Bears>>>;
+
 template <class Numerator, size_t Count>
-void load_nodes(ConstPlanesView planes, size_t first,
-                FractionOf<Bears, Numerator> (&nodes)[Count]) {
+void load_stored(ConstPlanesView planes, size_t first,
+                 FractionOf<Bears, Numerator> (&nodes)[Count]) {
   constexpr bool kAreLeaves = std::is_same_v<Numerator, Bears>;
   GYRE_UNROLL
   for (size_t k = 0; k < (kAreLeaves ? 5 : 8); ++k) {
@@ -29,6 +34,18 @@ void load_nodes(ConstPlanesView planes, size_t first,
       __builtin_prefetch(planes.plane(k) + first + 256 + i * kLanes);
       plane_of(nodes[i], k) = dealt[i];
     }
+  }
+}
+
+template <LayerForm Form, size_t Count>
+void load_nodes(ConstPlanesView planes, size_t first, NodeOf<Form> (&nodes)[Count]) {
+  if constexpr (Form == kParentsOfLeaves) {
+    NodeOf<kLeaves> leaves[2 * Count];
+    load_stored(planes, 2 * first, leaves);
+    GYRE_KEEP_ROLLED
+    for (size_t i = 0; i < Count; ++i) nodes[i] = parent_of(leaves[2 * i], leaves[2 * i + 1]);
+  } else {
+    load_stored(planes, first, nodes);
   }
 }
 
@@ -43,46 +60,55 @@ void store_nodes(FractionOf<Bears> (&nodes)[Count], PlanesView planes, size_t fi
   }
 }
 
-template <class Numerator>
+template <LayerForm Form>
 HWY_FLATTEN void add_children(ConstPlanesView children, PlanesView parents, size_t begin,
                               size_t end) {
   for (size_t i = begin; i < end; i += kLanes) {
-    FractionOf<Bears, Numerator> pair[2];
-    load_nodes(children, 2 * i, pair);
+    NodeOf<Form> pair[2];
+    load_nodes<Form>(children, 2 * i, pair);
     FractionOf<Bears> parent[] = {parent_of(pair[0], pair[1])};
     store_nodes(parent, parents, i);
   }
 }
 
 void add_range(const FractionsView& children, PlanesView parents, size_t begin, size_t end) {
-  if (children.are_leaves) return add_children<Bears>(children.planes, parents, begin, end);
-  add_children<QuarticOf<Bears>>(children.planes, parents, begin, end);
+  const auto add = children.form == kNodes    ? add_children<kNodes>
+                   : children.form == kLeaves ? add_children<kLeaves>
+                                              : add_children<kParentsOfLeaves>;
+  add(children.planes, parents, begin, end);
 }
 
-template <class Numerator>
+template <LayerForm Form>
+HWY_FLATTEN HWY_NOINLINE void load_lanes(const FractionRound& round, size_t first_group,
+                                         NodeOf<Form> (&group)[4]) {
+  load_nodes<Form>(round.in.planes, 4 * first_group, group);
+}
+
+template <LayerForm Form>
 HWY_FLATTEN HWY_NOINLINE void bind_lanes(const FractionRound& round, size_t first_group,
                                          FractionOf<Bears> (&group)[4]) {
-  FractionOf<Bears, Numerator> nodes[8];
-  load_nodes(round.in.planes, 8 * first_group, nodes);
+  NodeOf<Form> nodes[8];
+  load_nodes<Form>(round.in.planes, 8 * first_group, nodes);
   bind_groups(nodes, round.challenge, group);
   store_nodes(group, round.out, 4 * first_group);
 }
 
 // `fill` gives the groups from an index.
-template <class Numerator, class Fill>
+template <class Node>
 HWY_FLATTEN void sum_groups(const FractionRound& round, size_t begin, size_t end, Quartic* totals,
-                            Fill fill) {
+                            void (*fill)(const FractionRound&, size_t, Node (&)[4])) {
   constexpr size_t kTile = size_t{1} << kLogLowGroups;
   QuarticOf<Bears> weighted[2] = {QuarticOf<Bears>::splat({}), QuarticOf<Bears>::splat({})};
   for (size_t tile = begin; tile < end; tile += kTile) {
     QuarticSumOf<Bears> sums[2];
     for (size_t i = tile; i < std::min(end, tile + kTile); i += kLanes) {
-      FractionOf<Bears, Numerator> group[4];
-      fill(i, group);
-      const QuadraticEndsOf<Bears> ends = ends_of_group(group, round.lambda);
+      Node group[4];
+      fill(round, i, group);
       const auto by_low = MultiplierOf<Bears>::from(load_quartics(round.low, i - tile));
-      sums[0].add(ends.constant, by_low);
-      sums[1].add(ends.leading, by_low);
+      if (!round.skips_constant) {
+        sums[0].add(batched_parent(group[0], group[1], round.lambda), by_low);
+      }
+      sums[1].add(leading_of_group(group, round.lambda), by_low);
       for (QuarticSumOf<Bears>& sum : sums) sum.make_room();
     }
     const Multiplier by_high = Multiplier::from(round.high.at(tile / kTile));
@@ -91,17 +117,17 @@ HWY_FLATTEN void sum_groups(const FractionRound& round, size_t begin, size_t end
   for (size_t k = 0; k < 2; ++k) totals[k] += add_lanes(weighted[k]);
 }
 
+template <LayerForm Form>
+void sum_form(const FractionRound& round, size_t begin, size_t end, Quartic* totals) {
+  if (round.binds) return sum_groups(round, begin, end, totals, bind_lanes<Form>);
+  sum_groups(round, begin, end, totals, load_lanes<Form>);
+}
+
 void sum_range(const FractionRound& round, size_t begin, size_t end, Quartic* totals) {
-  if (round.in.are_leaves && !round.binds) {
-    return sum_groups<Bears>(round, begin, end, totals, [&](size_t i, auto& group) HWY_ATTR {
-      load_nodes(round.in.planes, 4 * i, group);
-    });
-  }
-  sum_groups<QuarticOf<Bears>>(round, begin, end, totals, [&](size_t i, auto& group) HWY_ATTR {
-    if (!round.binds) return load_nodes(round.in.planes, 4 * i, group);
-    if (round.in.are_leaves) return bind_lanes<Bears>(round, i, group);
-    bind_lanes<QuarticOf<Bears>>(round, i, group);
-  });
+  const auto sum = round.in.form == kNodes    ? sum_form<kNodes>
+                   : round.in.form == kLeaves ? sum_form<kLeaves>
+                                              : sum_form<kParentsOfLeaves>;
+  sum(round, begin, end, totals);
 }
 
 }  // namespace
@@ -114,6 +140,12 @@ namespace {
 
 constexpr size_t kMostLanes = 16;
 constexpr size_t kGrain = 2048;
+
+// Those that fill vectors, and reach no padding.
+size_t n_whole_groups(const FractionsView& layer, size_t group_size) {
+  const size_t n_stored = layer.form == LayerForm::kParentsOfLeaves ? 2 * group_size : group_size;
+  return layer.planes.size / n_stored / kMostLanes * kMostLanes;
+}
 
 QuadraticEnds sum_one_group(const FractionRound& round, size_t index) {
   Fraction group[4];
@@ -137,7 +169,7 @@ HWY_EXPORT(add_range);
 HWY_EXPORT(sum_range);
 
 void CpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
-  const size_t n_whole = children.planes.size / 2 / kMostLanes * kMostLanes;
+  const size_t n_whole = n_whole_groups(children, 2);
   parallel_ranges(n_whole, 4 * kGrain, [&](size_t begin, size_t end) {
     HWY_DYNAMIC_DISPATCH(add_range)(children, parents, begin, end);
   });
@@ -147,7 +179,7 @@ void CpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
 }
 
 QuadraticEnds CpuOps::sum_fraction_round(const FractionRound& round) {
-  const size_t n_whole = round.in.planes.size / (round.binds ? 8 : 4) / kMostLanes * kMostLanes;
+  const size_t n_whole = n_whole_groups(round.in, round.binds ? 8 : 4);
   const std::vector<Quartic> totals = parallel_sums(
       divide_up(n_whole, kGrain), 2, [&](size_t task, size_t /*worker*/, Quartic* sums) {
         HWY_DYNAMIC_DISPATCH(sum_range)
@@ -163,14 +195,19 @@ QuadraticEnds CpuOps::sum_fraction_round(const FractionRound& round) {
 
 void CpuOps::bind_fractions(const FractionBinding& binding) {
   parallel_ranges(binding.out.size, kGrain, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) binding.write_node(i);
+    for (size_t i = begin; i < end; ++i) store_if_inside(binding.bound_node(i), binding.out, i);
   });
 }
 
-std::vector<Quartic> CpuOps::sum_fraction_grid(const FractionGrid& grid) {
+std::vector<Quartic> CpuOps::sum_fraction_grid(const FractionBinding& binding,
+                                               const FractionGrid& grid) {
+  bind_fractions(binding);
   std::vector<Quartic> sums(n_grid_points(grid.n_variables));
-  for (uint32_t point = 0; point < sums.size(); ++point) {
-    for (size_t i = 0; i < grid.n_groups(); ++i) sums[point] += grid.term(i, GridPoint(point));
+  for (size_t group = 0; group < grid.n_groups(); ++group) {
+    const auto node_at = [&](size_t i) { return grid.in.at((2 * group << grid.n_variables) + i); };
+    for (uint32_t point = 0; point < sums.size(); ++point) {
+      sums[point] += grid.term(group, GridPoint(point), node_at);
+    }
   }
   return sums;
 }

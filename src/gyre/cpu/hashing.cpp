@@ -187,9 +187,9 @@ void run_pass(Hash hash, const RowPass& pass) {
 
 }  // namespace
 
-void CpuOps::hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
-  hash_rows_in_passes(pool_, hash, matrices, out,
-                      [hash](RowPass pass, std::span<const uint32_t* const> rest) {
+void CpuOps::hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices, MatrixView out) {
+  hash_rows_in_passes(pool_, how, matrices, out,
+                      [hash = how.hash](RowPass pass, std::span<const uint32_t* const> rest) {
                         pass.rest = rest.data();
                         run_pass(hash, pass);
                       });
@@ -208,7 +208,7 @@ void CpuOps::hash_layer(Hash hash, ConstMatrixView children, MatrixView out) {
   });
 }
 
-Digest CpuOps::hash_heap(Hash hash, MatrixView heap) {
+std::vector<Digest> CpuOps::hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) {
   // A task climbs a subtree while it is in cache, and stops while its levels still fill vectors.
   const uint32_t log_subtree = log_hashes_in_task(hash);
   const uint32_t log_stop = traits_of(hash).is_slow ? 0 : 4;
@@ -224,9 +224,11 @@ Digest CpuOps::hash_heap(Hash hash, MatrixView heap) {
     });
     log_nodes = log_tasks + log_left;
   }
-  Digest root;
-  for (size_t i = 0; i < root.size(); ++i) root[i] = heap.column(i)[1];
-  return root;
+  std::vector<Digest> roots(size_t{1} << log_roots);
+  for (size_t i = 0; i < roots.size(); ++i) {
+    for (size_t k = 0; k < kDigestWords; ++k) roots[i][k] = heap.column(k)[roots.size() + i];
+  }
+  return roots;
 }
 
 uint64_t CpuOps::grind(const GrindJob& job) {

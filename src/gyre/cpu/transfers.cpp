@@ -63,9 +63,9 @@ void CpuOps::require_readable(const TraceView& trace, Field field) {
   if (!trace.known_canonical) require_canonical(trace, field);
 }
 
-std::optional<ConstMatrixView> CpuOps::borrow(const TraceView& trace) {
-  if (trace.layout != Layout::kColumnMajor || trace.order != RowOrder::kStored) return std::nullopt;
-  require_readable(trace, Field::kM31);
+std::optional<ConstMatrixView> CpuOps::borrow(const TraceView& trace, Field field) {
+  if (trace.layout != Layout::kColumnMajor || Import{field}.reorders(trace)) return std::nullopt;
+  require_readable(trace, field);
   return ConstMatrixView{trace.data, runs_of(trace).stride, static_cast<uint32_t>(trace.n_columns),
                          static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
 }
@@ -121,12 +121,12 @@ std::vector<uint32_t> CpuOps::download(ConstMatrixView matrix) {
   return words;
 }
 
-std::vector<uint32_t> CpuOps::gather(std::span<const WordRun> runs) {
+void CpuOps::lend_gathered(std::span<const WordRun> runs, const UseWords& use) {
   std::vector<uint32_t> words;
   for (const WordRun& run : runs) {
     for (size_t i = 0; i < run.count; ++i) words.push_back(run.first[i * run.stride]);
   }
-  return words;
+  use(words);
 }
 
 void CpuOps::copy(std::span<const RegionCopy> copies) { copy_on_host(copies); }

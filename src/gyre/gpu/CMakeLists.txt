@@ -9,7 +9,7 @@ gyre_layer(gpu
     gpu_ops.cpp driver/nvml.cpp driver/platform.cpp jit/jit.cpp jit/pieces.cpp jit/postponed.cpp
     jit/sweep_source.cpp
     ops/blocks.cpp ops/columns.cpp ops/fft.cpp ops/hashing.cpp ops/programs.cpp ops/queue.cpp
-    ops/row_programs.cpp ops/row_sums.cpp ops/stand_in.cpp ops/sweeps.cpp ops/vectors.cpp
+    ops/row_programs.cpp ops/row_sums.cpp ops/sum_steps.cpp ops/stand_in.cpp ops/sweeps.cpp ops/vectors.cpp
     transfer/peers.cpp transfer/pinned_memory.cpp transfer/staging.cpp transfer/transfers.cpp
     transfer/uploader.cpp
   USES gyre_hal gyre_io Threads::Threads)

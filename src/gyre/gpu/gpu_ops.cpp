@@ -82,11 +82,17 @@ std::string GpuOps::description() const {
                      device.total_bytes >> 30);
 }
 
+void GpuOps::wait() {
+  if (std::exchange(has_engine_copies_, false)) driver_->synchronize(Driver::Stream::kCopy);
+  queue_.wait();
+}
+
 size_t GpuOps::capacity_bytes() { return pool_.stats().live_bytes + driver_->available_bytes(); }
 
 void GpuOps::trim() {
   twiddles_.clear();
   subgroup_twiddles_.clear();
+  tally_ = {};
   pool_.trim();
   spill_pool_.trim();
 }

@@ -8,7 +8,7 @@
 // - transfer/ moves data to the GPU, from it and between GPUs: see uploader.hpp.
 //
 // Kernels run in order on the *compute stream*, and a call returns before they finish unless it has
-// a result. Traces arrive on the *copy stream* meanwhile.
+// a result. Traces and peers' rows arrive on the *copy stream* meanwhile.
 
 #include <limits>
 #include <map>
@@ -38,6 +38,10 @@ struct GpuOptions {
   size_t upload_chunk_bytes = size_t{16} << 20;
   size_t upload_batch_bytes = size_t{32} << 20;
 
+  // Copies from a peer go to the copy engines, beside the kernels, if their rectangles average
+  // this.
+  size_t least_engine_copy_bytes = size_t{1} << 20;
+
   // FFTs of more layers than these use the larger tile, in the low pass and in the top one.
   uint32_t most_layers_with_small_low_tile = 20;
   uint32_t most_top_layers = 10;
@@ -48,6 +52,7 @@ struct GpuOptions {
   size_t batch_bytes = size_t{1} << 30;
   // Warps keep this many of a summed tape's slots in shared memory, and the rest in global memory.
   uint32_t n_shared_slots = 12;
+  uint32_t log_least_busy_warps = 13;  // Fewer leave the interpreter of sums waiting for memory.
   uint32_t log_most_grid_nodes = 17;
 
   bool takes_slower_poseidon2 = false;  // Of its two forms, so that tests reach both on any GPU.
@@ -72,7 +77,7 @@ class GpuOps : public Ops {
   std::string description() const override;
   Memory memory_kind() const override { return Memory::kGpu; }
   std::unique_ptr<Stopwatch> make_stopwatch() override;
-  void wait() override { queue_.wait(); }
+  void wait() override;
 
   MemoryPool& pool() override { return pool_; }
   MemoryPool& spill_pool() override { return spill_pool_; }
@@ -81,7 +86,7 @@ class GpuOps : public Ops {
   std::unique_ptr<Ops> make_stand_in() const override;
 
   void require_readable(const TraceView& trace, Field field) override;
-  std::optional<ConstMatrixView> borrow(const TraceView& trace) override;
+  std::optional<ConstMatrixView> borrow(const TraceView& trace, Field field) override;
   void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
               Import how) override;
   bool import_loose(std::span<const uint32_t* const> columns, MatrixView out,
@@ -89,7 +94,7 @@ class GpuOps : public Ops {
   void write(std::span<const uint32_t> words, uint32_t* to) override;
   void clear(uint32_t* words, size_t count) override;
   std::vector<uint32_t> download(ConstMatrixView matrix) override;
-  std::vector<uint32_t> gather(std::span<const WordRun> runs) override;
+  void lend_gathered(std::span<const WordRun> runs, const UseWords& use) override;
   void copy(std::span<const RegionCopy> copies) override;
   void copy_from(Ops& owner, std::span<const RegionCopy> copies) override;
 
@@ -99,10 +104,11 @@ class GpuOps : public Ops {
   std::vector<QM31> sample(std::span<const SampleBatch> batches) override;
   void mask(const MaskJob& job, MatrixView coefficients) override;
 
-  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override;
+  void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                 MatrixView out) override;
   void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) override;
   void hash_layer(Hash hash, ConstMatrixView children, MatrixView out) override;
-  Digest hash_heap(Hash hash, MatrixView heap) override;
+  std::vector<Digest> hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) override;
   uint64_t grind(const GrindJob& job) override;
 
   std::unique_ptr<Program> prepare(tape::Tape tape, uint32_t log_rows) override;
@@ -137,7 +143,8 @@ class GpuOps : public Ops {
   void add_fractions(const FractionsView& children, PlanesView parents) override;
   QuadraticEnds sum_fraction_round(const FractionRound& round) override;
   void bind_fractions(const FractionBinding& binding) override;
-  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override;
+  std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
+                                         const FractionGrid& grid) override;
   uint32_t log_most_grid_nodes() const override { return options_.log_most_grid_nodes; }
 
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
@@ -172,8 +179,10 @@ class GpuOps : public Ops {
   Uploader uploader_;
   Relay relay_;
   std::map<int, PeerRoute> routes_;  // By the owner's ordinal.
+  bool has_engine_copies_ = false;   // From peers, since the last `wait`.
   TwiddleCache twiddles_;
   TwiddleCache subgroup_twiddles_;
+  Buffer<uint64_t> tally_;  // All zeros between launches: see kernels::Tally.
   std::optional<Jit> jit_;
   size_t n_interpreted_pieces_ = 0;
   uint64_t n_sum_programs_ = 0;

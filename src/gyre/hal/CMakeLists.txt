@@ -1,4 +1,4 @@
 gyre_layer(hal
-  SOURCES memory.cpp row_hashing.cpp
+  SOURCES arena.cpp memory.cpp row_hashing.cpp
   USES gyre_air gyre_tape gyre_witness)
 target_link_libraries(gyre_hal PRIVATE OpenMP::OpenMP_CXX)

@@ -38,6 +38,17 @@ struct GrindJob {
   }
 };
 
+// Rows may be hashed in parts. Each but the last has whole blocks of columns, and gives the
+// hashers' states in place of digests. The next takes those as its first matrix, which may be its
+// output.
+struct RowHashing {
+  static constexpr uint32_t kBlockColumns = 16;
+
+  Hash hash = Hash::kBlake2s;
+  uint32_t n_earlier_columns = 0;
+  bool is_last = true;
+};
+
 // The part of Ops that only Circle STARKs use. Its words are of M31.
 class CircleOps {
  public:
@@ -50,13 +61,15 @@ class CircleOps {
 
   // Hashes each row of the matrices, which ascend in height to that of `out`. Shorter ones are
   // lifted.
-  virtual void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) = 0;
+  virtual void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                         MatrixView out) = 0;
   // Hashes each four neighbouring rows of four columns.
   virtual void hash_quads(Hash hash, ConstMatrixView values, MatrixView out) = 0;
   // Hashes neighbouring children if `out` is half as tall, and each child with itself if as tall.
   virtual void hash_layer(Hash hash, ConstMatrixView children, MatrixView out) = 0;
   // Given the leaves in the second half of `heap`, fills in each row i > 0 from rows 2i and 2i + 1.
-  virtual Digest hash_heap(Hash hash, MatrixView heap) = 0;
+  // Returns the level of 2^log_roots nodes.
+  virtual std::vector<Digest> hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) = 0;
   // The least nonce that passes, if any does.
   virtual uint64_t grind(const GrindJob& job) = 0;
 
@@ -88,8 +101,9 @@ using RowPassKernel = std::function<void(RowPass pass, std::span<const uint32_t*
 
 // How both backends hash the rows of columns of mixed heights. Rows that share their values in the
 // shorter columns share a prefix, so it is hashed once, at the shorter height, and its state kept.
-void hash_rows_in_passes(MemoryPool& pool, Hash hash, std::span<const ConstMatrixView> matrices,
-                         MatrixView out, const RowPassKernel& kernel);
+void hash_rows_in_passes(MemoryPool& pool, RowHashing how,
+                         std::span<const ConstMatrixView> matrices, MatrixView out,
+                         const RowPassKernel& kernel);
 
 // The one pass of Ops::hash_quads.
 RowPass quad_pass(Hash hash, ConstMatrixView values, MatrixView out);

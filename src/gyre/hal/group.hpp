@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,15 @@ class Group : public Polymorphic {
     Region region{};
   };
 
+  // The work that may run beside an exchange. It reads no region that is received, and writes none
+  // that moves.
+  struct Overlap {
+    // Queues some during the exchange, without calling the group.
+    std::function<void()> meanwhile = [] {};
+    // Whether all that was queued since the last exchange is such work too.
+    bool has_begun = false;
+  };
+
   virtual uint32_t size() const = 0;
   virtual uint32_t rank() const = 0;
 
@@ -31,8 +41,9 @@ class Group : public Polymorphic {
   virtual std::vector<uint32_t> all_gather(std::span<const uint32_t> words) = 0;
 
   // The k-th region sent to a peer lands in the k-th that it receives from this rank, which has the
-  // same shape. It takes effect in the order of the device's work.
-  virtual void exchange(std::span<const Send> sends, std::span<const Receive> receives) = 0;
+  // same shape. It takes effect in the order of the device's work, but for the overlap.
+  virtual void exchange(std::span<const Send> sends, std::span<const Receive> receives,
+                        const Overlap& overlap) = 0;
 
   // Called by a rank that failed, so that its peers stop waiting for it.
   virtual void abort() noexcept = 0;

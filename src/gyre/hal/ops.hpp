@@ -110,6 +110,7 @@ std::span<const uint32_t> words_of(const Range& elements) {
 class Ops : public CircleOps, public SwirlOps, public Polymorphic {
  public:
   using ColumnsReady = std::function<void(uint32_t first, uint32_t count)>;
+  using UseWords = std::function<void(std::span<const uint32_t> words)>;
 
   // "cpu" or "gpu:0", and then a longer form for people.
   virtual std::string name() const = 0;
@@ -139,9 +140,9 @@ class Ops : public CircleOps, public SwirlOps, public Polymorphic {
   // Refuses a trace that does not lie where it says, or that has a value at or above the modulus.
   virtual void require_readable(const TraceView& trace, Field field) = 0;
 
-  // A trace over M31 as a matrix, without a copy, if the other operations can read it where it
-  // lies.
-  virtual std::optional<ConstMatrixView> borrow(const TraceView& trace) = 0;
+  // A trace as a matrix, without a copy, if the other operations can read it where it lies. Its
+  // words keep their form.
+  virtual std::optional<ConstMatrixView> borrow(const TraceView& trace, Field field) = 0;
   // Calls `ready` for each range of columns as soon as work on it may be queued, so that the work
   // overlaps the rest of the transfer.
   virtual void import(const TraceView& trace, MatrixView out, const ColumnsReady& ready,
@@ -154,10 +155,17 @@ class Ops : public CircleOps, public SwirlOps, public Polymorphic {
   virtual void clear(uint32_t* words, size_t count) = 0;
   // Returns column after column, without gaps.
   virtual std::vector<uint32_t> download(ConstMatrixView matrix) = 0;
-  virtual std::vector<uint32_t> gather(std::span<const WordRun> runs) = 0;
+  // `use` sees the runs' words, one run after another, and may not call the device.
+  virtual void lend_gathered(std::span<const WordRun> runs, const UseWords& use) = 0;
+  std::vector<uint32_t> gather(std::span<const WordRun> runs) {
+    std::vector<uint32_t> copy;
+    lend_gathered(
+        runs, [&](std::span<const uint32_t> words) { copy.assign(words.begin(), words.end()); });
+    return copy;
+  }
   virtual void copy(std::span<const RegionCopy> copies) = 0;
-  // From the memory of another rank's device, whose work on it has finished. That rank's thread may
-  // be inside this call too, but makes no other until this device has been waited for.
+  // From the memory of another rank's device, once both devices have finished their work on the
+  // regions. Alone among the operations it may run beside later ones, until the next `wait`.
   virtual void copy_from(Ops& owner, std::span<const RegionCopy> copies) = 0;
 
   // Columns.

@@ -5,7 +5,7 @@
 namespace gyre {
 namespace {
 
-constexpr size_t kBlockColumns = 16;
+constexpr size_t kBlockColumns = RowHashing::kBlockColumns;
 
 struct Column {
   const uint32_t* values;
@@ -28,16 +28,22 @@ void run_pass(RowPass pass, std::span<const Column> columns, const RowPassKernel
 
 }  // namespace
 
-void hash_rows_in_passes(MemoryPool& pool, Hash hash, std::span<const ConstMatrixView> matrices,
-                         MatrixView out, const RowPassKernel& kernel) {
-  RowPass pass{.reduces = traits_of(hash).reduces()};
+void hash_rows_in_passes(MemoryPool& pool, RowHashing how,
+                         std::span<const ConstMatrixView> matrices, MatrixView out,
+                         const RowPassKernel& kernel) {
+  RowPass pass{.n_earlier_columns = how.n_earlier_columns,
+               .reduces = traits_of(how.hash).reduces()};
+  if (how.n_earlier_columns != 0) {
+    pass.resumed = matrices.front();
+    matrices = matrices.subspan(1);
+  }
   Matrix states;
   std::vector<Column> pending;
   for (const ConstMatrixView& matrix : matrices) {
     // Before the height grows, absorb every full block. More columns follow, so none is the last.
     if (pending.size() >= kBlockColumns && matrix.log_rows > pending.back().log_rows) {
       const size_t n_absorbed = pending.size() / kBlockColumns * kBlockColumns;
-      Matrix next_states(pool, n_state_words(hash), pending.back().log_rows);
+      Matrix next_states(pool, n_state_words(how.hash), pending.back().log_rows);
       pass.out = next_states.view();
       run_pass(pass, std::span(pending).first(n_absorbed), kernel);
       pending.erase(pending.begin(), pending.begin() + static_cast<ptrdiff_t>(n_absorbed));
@@ -49,7 +55,7 @@ void hash_rows_in_passes(MemoryPool& pool, Hash hash, std::span<const ConstMatri
       pending.push_back({matrix.column(i), matrix.log_rows});
     }
   }
-  pass.is_last = true;
+  pass.is_last = how.is_last;
   pass.out = out;
   run_pass(pass, pending, kernel);
 }

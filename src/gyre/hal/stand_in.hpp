@@ -66,9 +66,9 @@ class StandInOps : public Ops {
   size_t batch_bytes() const override { return within_scratch_limit(batch_bytes_); }
 
   void require_readable(const TraceView& /*trace*/, Field /*field*/) override {}
-  std::optional<ConstMatrixView> borrow(const TraceView& trace) override {
+  std::optional<ConstMatrixView> borrow(const TraceView& trace, Field field) override {
     if (trace.memory != kind_ || trace.layout != Layout::kColumnMajor ||
-        trace.order != RowOrder::kStored) {
+        Import{field}.reorders(trace)) {
       return std::nullopt;
     }
     return ConstMatrixView{trace.data, runs_of(trace).stride,
@@ -96,11 +96,11 @@ class StandInOps : public Ops {
     return std::vector<uint32_t>(n_cells(matrix));
   }
 
-  std::vector<uint32_t> gather(std::span<const WordRun> runs) override {
+  void lend_gathered(std::span<const WordRun> runs, const UseWords& use) override {
     wait();
     size_t n_words = 0;
     for (const WordRun& run : runs) n_words += run.count;
-    return std::vector<uint32_t>(n_words);
+    use(std::vector<uint32_t>(n_words));
   }
 
   void copy(std::span<const RegionCopy> copies) override {
@@ -133,10 +133,11 @@ class StandInOps : public Ops {
     return std::vector<QM31>(n_samples);
   }
 
-  void hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) override {
-    hash_rows_in_passes(pool_, hash, matrices, out,
+  void hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices,
+                 MatrixView out) override {
+    hash_rows_in_passes(pool_, how, matrices, out,
                         [&](RowPass pass, std::span<const uint32_t* const> /*rest*/) {
-                          count_hashes(hash, (pass.n_columns + 15) / 16 * pass.out.n_rows());
+                          count_hashes(how.hash, (pass.n_columns + 15) / 16 * pass.out.n_rows());
                         });
   }
 
@@ -148,10 +149,10 @@ class StandInOps : public Ops {
     count_hashes(hash, out.n_rows());
   }
 
-  Digest hash_heap(Hash hash, MatrixView heap) override {
+  std::vector<Digest> hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) override {
     wait();
     count_hashes(hash, heap.n_rows() / 2);
-    return {};
+    return std::vector<Digest>(size_t{1} << log_roots);
   }
 
   // Ranks search ranges that come to half the expected work, and here the first always succeeds.
@@ -270,11 +271,13 @@ class StandInOps : public Ops {
   }
 
   void bind_fractions(const FractionBinding& binding) override {
-    add(work_.products, 2 * kProductsInExtension * binding.in.planes.size);
+    add(work_.products, 2 * kProductsInExtension * binding.in.size());
   }
 
-  std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) override {
+  std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
+                                         const FractionGrid& grid) override {
     wait();
+    bind_fractions(binding);
     const size_t n_points = n_grid_points(grid.n_variables);
     add(work_.products, 5 * kProductsInExtension * n_points * grid.n_groups());
     return std::vector<Quartic>(n_points);

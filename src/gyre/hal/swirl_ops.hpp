@@ -77,7 +77,9 @@ class SwirlOps {
   virtual void add_fractions(const FractionsView& children, PlanesView parents) = 0;
   virtual QuadraticEnds sum_fraction_round(const FractionRound& round) = 0;
   virtual void bind_fractions(const FractionBinding& binding) = 0;
-  virtual std::vector<Quartic> sum_fraction_grid(const FractionGrid& grid) = 0;
+  // It binds first, and the grid is over what that gives.
+  virtual std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
+                                                 const FractionGrid& grid) = 0;
   // Up to this size a layer's work costs less than the waits that a grid saves.
   virtual uint32_t log_most_grid_nodes() const { return 8; }
 

@@ -96,6 +96,18 @@ GYRE_KERNEL(gyre_chunk_maps_convolve, kConvolveChunks) {
   }
 }
 
+GYRE_KERNEL(gyre_chunk_maps_message, kMakeMessages) {
+  const Chunk chunk(args);
+  if (!chunk.exists) return;
+  BabyBear values[kConvolutionSize];
+  chunk.load(values);
+  to_message(values);
+  const BabyBear scale{args.matrix[0]};
+  GYRE_UNROLL
+  for (BabyBear& value : values) value = value * scale;
+  store_words<kConvolutionSize>(values, chunk.out);
+}
+
 GYRE_KERNEL(gyre_chunk_maps_any, kMapAnyChunks) {
   const Chunk chunk(args);
   if (!chunk.exists) return;

@@ -42,13 +42,14 @@ GYRE_DEVICE void sum_compiled(const SumFrame& frame) {
   const size_t first = size_t{warp / rows.n_points} * 32 * frame.n_turns + thread_index() % 32;
   const size_t wanted = first + size_t{32} * frame.n_turns;
   const size_t end = wanted < rows.row_weights.size ? wanted : rows.row_weights.size;
+  const auto stride = static_cast<uint32_t>(rows.column_stride);
   Quartic total{};
   GYRE_KEEP_ROLLED
   for (size_t row = first; row < end; row += 32) {
     const uint32_t* cells = rows.inputs + point * rows.step + row;
     Quartic value{};
     uint32_t index = 0;
-    ((value = index++ == tape ? Evaluate(cells, rows.column_stride, constants) : value), ...);
+    ((value = index++ == tape ? Evaluate(cells, stride, constants) : value), ...);
     total += value * rows.row_weights.at(row);
   }
   add_warp_total(total, frame.totals + 4 * size_t{rows.first_total + point});

@@ -8,9 +8,31 @@ namespace {
 template <class F>
 constexpr bool kIsCircle = kFieldOf<F> == Field::kM31;
 
+GYRE_DEVICE uint32_t high_product(uint32_t a, uint32_t b) {
+  return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
+// Over BabyBear the table has each twiddle's *fraction*, which is 2^32 times it over p. A product
+// then takes only one high word, as Shoup's does. Values stay below 2p until `settled`.
+GYRE_DEVICE void lazy_butterfly(BabyBear& a, BabyBear& b, uint32_t fraction) {
+  constexpr uint32_t kModulus = BabyBear::kModulus;
+  const uint32_t twiddle = high_product(fraction, kModulus) + 1;
+  const uint32_t product = BabyBear::reduce_once(multiply_add_low(high_product(b.value, fraction),
+                                                                  0 - kModulus, b.value * twiddle))
+                               .value;
+  const uint32_t reduced = BabyBear::reduce_once(a.value).value;
+  a.value = reduced + product;
+  b.value = reduced - product + kModulus;
+}
+
+GYRE_DEVICE M31 settled(M31 x) { return x; }
+GYRE_DEVICE BabyBear settled(BabyBear x) { return BabyBear::reduce_once(x.value); }
+
 template <bool IsInverse, class F>
 GYRE_DEVICE void step(F& a, F& b, uint32_t twiddle) {
-  if constexpr (IsInverse) {
+  if constexpr (!kIsCircle<F>) {
+    lazy_butterfly(a, b, twiddle);
+  } else if constexpr (IsInverse) {
     inverse_butterfly(a, b, twiddle);
   } else {
     butterfly(a, b, twiddle);
@@ -119,6 +141,8 @@ class LowTile {
     sync_warp();
     GYRE_UNROLL
     for (int i = 0; i < 32; i += 4) load_words<4>(v_ + i, shared(coalesced(0), 32 * i));
+    GYRE_UNROLL
+    for (F& value : v_) value = settled(value);
     GYRE_UNROLL
     for (int i = 0; i < 32; i += 4) store_words<4>(v_ + i, to + coalesced(i));
   }
@@ -278,7 +302,7 @@ GYRE_DEVICE void small_fft(const SmallFftArgs& args) {
     shared_layers<false>(values, {log_rows, node}, fft.forward_twiddles);
   }
   for (uint32_t row = thread_index(); row < fft.in.n_rows(); row += block_size()) {
-    fft.out.block(log_rows, task.tile).column(task.column)[row] = values[row].value;
+    fft.out.block(log_rows, task.tile).column(task.column)[row] = settled(values[row]).value;
   }
 }
 
@@ -317,7 +341,10 @@ GYRE_KERNEL(gyre_fft_subgroup_strided_10, kSubgroupStrided10) {
 
 GYRE_KERNEL(gyre_fft_fill_subgroup_twiddles, kFillSubgroupTwiddles) {
   const size_t node = global_index();
-  if (node < args.count) args.forward[node] = subgroup_twiddle(static_cast<uint32_t>(node)).value;
+  if (node >= args.count) return;
+  // The word is 2^32 times the twiddle, less the fraction times p.
+  args.forward[node] =
+      subgroup_twiddle(static_cast<uint32_t>(node)).value * BabyBear::kMinusInverse;
 }
 
 GYRE_KERNEL(gyre_fft_fill_twiddles, kFillTwiddles) {

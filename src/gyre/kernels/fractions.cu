@@ -1,15 +1,20 @@
+#include <type_traits>
+
 #include "gyre/kernels/fractions.hpp"
 #include "gyre/kernels/totals.hpp"
 
 namespace gyre::kernels {
 namespace {
 
-using Leaf = FractionOf<BabyBear, BabyBear>;
+using enum LayerForm;
 
-// Planes have room up to a multiple of eight nodes, so a load may pass their end. What it finds
+template <LayerForm Form>
+using NodeOf = std::conditional_t<Form == kLeaves, Leaf, Fraction>;
+
+// Planes have room up to a multiple of sixteen nodes, so a load may pass their end. What it finds
 // there is replaced.
 template <class Node, int Count>
-GYRE_DEVICE void load_nodes(const FractionsView& view, size_t first, Node (&nodes)[Count]) {
+GYRE_DEVICE void load_stored(const FractionsView& view, size_t first, Node (&nodes)[Count]) {
   GYRE_UNROLL
   for (size_t k = 0; k < sizeof(Node) / sizeof(BabyBear); ++k) {
     BabyBear words[Count];
@@ -24,6 +29,21 @@ GYRE_DEVICE void load_nodes(const FractionsView& view, size_t first, Node (&node
   }
 }
 
+template <LayerForm Form, int Count>
+GYRE_DEVICE void load_nodes(const FractionsView& view, size_t first, NodeOf<Form> (&nodes)[Count]) {
+  if constexpr (Form == kParentsOfLeaves) {
+    GYRE_UNROLL
+    for (int done = 0; done < Count; done += 4) {
+      Leaf leaves[8];
+      load_stored(view, 2 * (first + done), leaves);
+      GYRE_UNROLL
+      for (int i = 0; i < 4; ++i) nodes[done + i] = parent_of(leaves[2 * i], leaves[2 * i + 1]);
+    }
+  } else {
+    load_stored(view, first, nodes);
+  }
+}
+
 template <int Count>
 GYRE_DEVICE void store_nodes(Fraction (&nodes)[Count], PlanesView planes, size_t first) {
   GYRE_UNROLL
@@ -35,78 +55,166 @@ GYRE_DEVICE void store_nodes(Fraction (&nodes)[Count], PlanesView planes, size_t
   }
 }
 
-template <class Node>
+template <LayerForm Form>
 GYRE_DEVICE void add_fractions(const AddFractionsArgs& args) {
   const size_t first = 2 * global_index();
   if (first >= args.parents.size) return;
-  Node children[4];
-  load_nodes(args.children, 2 * first, children);
+  NodeOf<Form> children[4];
+  load_nodes<Form>(args.children, 2 * first, children);
   Fraction parents[] = {parent_of(children[0], children[1]), parent_of(children[2], children[3])};
   store_nodes(parents, args.parents, first);
 }
 
-template <class Node, bool Binds>
-GYRE_DEVICE QuadraticEnds ends_at(const FractionRound& round, size_t index) {
-  Node nodes[Binds ? 8 : 4];
-  load_nodes(round.in, (Binds ? 8 : 4) * index, nodes);
-  if constexpr (Binds) {
-    Fraction group[4];
-    bind_groups(nodes, round.challenge, group);
-    store_nodes(group, round.out, 4 * index);
-    return ends_of_group(group, round.lambda);
-  } else {
-    return ends_of_group(nodes, round.lambda);
-  }
+template <class Node>
+GYRE_DEVICE void add_ends(const Node (&group)[4], const Multiplier& lambda, bool skips_constant,
+                          const Quartic& weight, Quartic (&sums)[2]) {
+  const Multiplier by_weight = Multiplier::from(weight);
+  if (!skips_constant) sums[0] += batched_parent(group[0], group[1], lambda) * by_weight;
+  sums[1] += leading_of_group(group, lambda) * by_weight;
 }
 
-template <class Node, bool Binds>
+template <LayerForm Form, bool Binds>
 GYRE_DEVICE void sum_round(const FractionRoundArgs& args) {
   const FractionRound& round = args.round;
-  const Quartic low = round.low.at(thread_index() & (round.low.size - 1));
   Quartic sums[2] = {};
   const size_t step = size_t{grid_size()} << kLogLowGroups;
   for (size_t index = global_index(); index < round.n_groups(); index += step) {
     const Quartic high = round.high.at(index >> kLogLowGroups);
-    const QuadraticEnds ends = ends_at<Node, Binds>(round, index);
-    const Multiplier by_high = Multiplier::from(high);
-    sums[0] += ends.constant * by_high;
-    sums[1] += ends.leading * by_high;
+    NodeOf<Form> nodes[Binds ? 8 : 4];
+    load_nodes<Form>(round.in, (Binds ? 8 : 4) * index, nodes);
+    if constexpr (Binds) {
+      Fraction group[4];
+      bind_groups(nodes, round.challenge, group);
+      store_nodes(group, round.out, 4 * index);
+      add_ends(group, round.lambda, false, high, sums);
+    } else {
+      add_ends(nodes, round.lambda, round.skips_constant, high, sums);
+    }
   }
+  const Quartic low = round.low.at(thread_index() & (round.low.size - 1));
   const Quartic totals[] = {sums[0] * low, sums[1] * low};
   write_block_totals(totals, args.totals);
 }
 
+// A node's *halves* are its denominator and its numerator, in the order of their planes.
+GYRE_DEVICE PlanesView half_of(PlanesView nodes, uint32_t half) {
+  return {nodes.plane(size_t{4} * half), nodes.stride, nodes.size};
+}
+
+// With the count known, all loads are under way before the first is needed.
+template <uint32_t Count>
+GYRE_DEVICE Quartic bind_stored_half(const FractionBinding& binding, size_t index, uint32_t half) {
+  const PlanesView planes = half_of(binding.in.planes, half);
+  const Quartic padding = half == 0 ? binding.in.padding : Quartic{};
+  Quartic values[Count];
+  GYRE_UNROLL
+  for (uint32_t i = 0; i < Count; ++i) {
+    const size_t source = binding.source_of(index, i);
+    values[i] = source < planes.size ? planes.at(source) : padding;
+  }
+  if (Count == 1) return values[0];
+  QuarticSum sum;
+  GYRE_UNROLL
+  for (uint32_t i = 0; i < Count; ++i) {
+    sum.add(values[i], binding.weights[i]);
+    sum.make_room();
+  }
+  return sum.total();
+}
+
+GYRE_DEVICE Quartic bound_half(const FractionBinding& binding, size_t index, uint32_t half) {
+  if (binding.in.form != kNodes) {
+    const Fraction node = binding.bound_node(index);
+    return half == 0 ? node.denominator : node.numerator;
+  }
+  static_assert(kMostGridVariables == 4);
+  switch (binding.n_variables) {
+    case 0: return bind_stored_half<1>(binding, index, half);
+    case 1: return bind_stored_half<2>(binding, index, half);
+    case 2: return bind_stored_half<4>(binding, index, half);
+    case 3: return bind_stored_half<8>(binding, index, half);
+    default: return bind_stored_half<16>(binding, index, half);
+  }
+}
+
+GYRE_DEVICE void bind_into_shared(const FractionBinding& binding, size_t first, PlanesView shared) {
+  const auto n_nodes = static_cast<uint32_t>(shared.size);
+  for (uint32_t task = thread_index(); task < 2 * n_nodes; task += block_size()) {
+    const uint32_t half = task / n_nodes;
+    const uint32_t node = task % n_nodes;
+    const Quartic value = bound_half(binding, first + node, half);
+    half_of(shared, half).set(node, value);
+    if (first + node < binding.out.size) half_of(binding.out, half).set(first + node, value);
+  }
+}
+
+GYRE_DEVICE void finish_tally(const Tally& tally, uint32_t n_words) {
+  fence();
+  sync_block();
+  if (thread_index() == 0) shared_words()[0] = atomic_add(tally.n_finished, 1) + 1 == grid_size();
+  sync_block();
+  if (shared_words()[0] == 0) return;
+  fence();
+  for (uint32_t word = thread_index(); word < n_words; word += block_size()) {
+    tally.totals[word] = BabyBear::reduce(atomic_take(tally.sums + word));
+  }
+  if (thread_index() == 0) atomic_take(tally.n_finished);
+}
+
 }  // namespace
 
-GYRE_KERNEL(gyre_fractions_add_leaves, kAddLeaves) { add_fractions<Leaf>(args); }
-GYRE_KERNEL(gyre_fractions_add_nodes, kAddNodes) { add_fractions<Fraction>(args); }
-GYRE_KERNEL(gyre_fractions_sum_leaves, kSumLeaves) { sum_round<Leaf, false>(args); }
-GYRE_KERNEL(gyre_fractions_sum_nodes, kSumNodes) { sum_round<Fraction, false>(args); }
-GYRE_KERNEL(gyre_fractions_bind_leaves, kBindLeaves) { sum_round<Leaf, true>(args); }
-GYRE_KERNEL(gyre_fractions_bind_nodes, kBindNodes) { sum_round<Fraction, true>(args); }
+GYRE_KERNEL(gyre_fractions_add_nodes, kOnNodes.add) { add_fractions<kNodes>(args); }
+GYRE_KERNEL(gyre_fractions_sum_nodes, kOnNodes.sum) { sum_round<kNodes, false>(args); }
+GYRE_KERNEL(gyre_fractions_bind_nodes, kOnNodes.bind_and_sum) { sum_round<kNodes, true>(args); }
+
+GYRE_KERNEL(gyre_fractions_add_leaves, kOnLeaves.add) { add_fractions<kLeaves>(args); }
+GYRE_KERNEL(gyre_fractions_sum_leaves, kOnLeaves.sum) { sum_round<kLeaves, false>(args); }
+GYRE_KERNEL(gyre_fractions_bind_leaves, kOnLeaves.bind_and_sum) { sum_round<kLeaves, true>(args); }
+
+GYRE_KERNEL(gyre_fractions_add_parents, kOnParents.add) { add_fractions<kParentsOfLeaves>(args); }
+GYRE_KERNEL(gyre_fractions_sum_parents, kOnParents.sum) {
+  sum_round<kParentsOfLeaves, false>(args);
+}
+GYRE_KERNEL(gyre_fractions_bind_parents, kOnParents.bind_and_sum) {
+  sum_round<kParentsOfLeaves, true>(args);
+}
 
 GYRE_KERNEL(gyre_fractions_bind_variables, kBindVariables) {
-  if (global_index() < args.out.size) args.write_node(global_index());
+  const uint32_t half = global_index() < args.out.size ? 0 : 1;
+  const size_t index = global_index() - half * args.out.size;
+  if (index < args.out.size) half_of(args.out, half).set(index, bound_half(args, index, half));
 }
 
 GYRE_KERNEL(gyre_fractions_sum_grid, kSumGrid) {
-  const uint32_t n_points = n_grid_points(args.grid.n_variables);
-  if (thread_index() < kGridThreads) {
-    const GridPoint point(thread_index() % n_points);
-    const size_t n_side_by_side = kGridThreads / n_points;
-    Quartic sum{};
-    for (size_t group = block_index() * n_side_by_side + thread_index() / n_points;
-         group < args.grid.n_groups(); group += grid_size() * n_side_by_side) {
-      sum += args.grid.term(group, point);
+  const FractionGrid& grid = args.grid;
+  const uint32_t n_points = n_grid_points(grid.n_variables);
+  const uint32_t n_side_by_side = kGridThreads / n_points;
+  const uint32_t log_group = grid.n_variables + 1;
+  const uint32_t own = thread_index() / n_points;
+  const GridPoint point(thread_index() % n_points);
+  const PlanesView shared{shared_words(), kMostGridNodes, size_t{n_side_by_side} << log_group};
+  const auto node_at = [&](uint32_t index) {
+    const uint32_t node = own << log_group | index;
+    return Fraction{half_of(shared, 1).at(node), half_of(shared, 0).at(node)};
+  };
+  Quartic sum{};
+  for (size_t first = size_t{block_index()} * n_side_by_side; first < grid.n_groups();
+       first += size_t{grid_size()} * n_side_by_side) {
+    bind_into_shared(args.binding, first << log_group, shared);
+    sync_block();
+    if (own < n_side_by_side && first + own < grid.n_groups()) {
+      sum += grid.term(first + own, point, node_at);
     }
-    store_words<4>(sum.coordinates, shared_words() + 4 * thread_index());
+    sync_block();
   }
+  store_words<4>(sum.coordinates, shared_words() + 4 * thread_index());
   sync_block();
   for (uint32_t word = thread_index(); word < 4 * n_points; word += block_size()) {
     uint64_t total = 0;
     for (uint32_t i = word; i < 4 * kGridThreads; i += 4 * n_points) total += shared_words()[i];
-    atomic_add(args.totals + word, total);
+    atomic_add(args.tally.sums + word, total);
   }
+  finish_tally(args.tally, 4 * n_points);
 }
 
 }  // namespace gyre::kernels

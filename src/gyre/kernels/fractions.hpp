@@ -1,7 +1,6 @@
 #pragma once
 
-// The operations on LogUp's tree in SwirlOps. Those for large layers have a kernel for leaves and
-// one for other nodes.
+// The operations on LogUp's tree in SwirlOps. Those for large layers have a kernel for each form.
 
 #include "gyre/kernels/launch.hpp"
 #include "gyre/math/fraction_grid.hpp"
@@ -14,34 +13,52 @@ struct AddFractionsArgs {
   PlanesView parents;
 };
 
-inline constexpr Kernel<AddFractionsArgs> kAddLeaves{"gyre_fractions_add_leaves", 256, 0, 3};
-inline constexpr Kernel<AddFractionsArgs> kAddNodes{"gyre_fractions_add_nodes", 256, 0, 3};
-
 // Any number of blocks, each of which writes two totals. A thread keeps one low weight throughout.
 struct FractionRoundArgs {
   FractionRound round;
   BabyBear* totals;
 };
 
-constexpr Kernel<FractionRoundArgs> fraction_round_kernel(const char* name) {
-  return {name, 1U << kLogLowGroups, 8 * 2 * 16, 2};
+struct LayerKernels {
+  Kernel<AddFractionsArgs> add;
+  Kernel<FractionRoundArgs> sum;
+  Kernel<FractionRoundArgs> bind_and_sum;
+};
+
+constexpr LayerKernels layer_kernels(const char* add, const char* sum, const char* bind_and_sum) {
+  constexpr uint32_t kThreads = 1U << kLogLowGroups;
+  constexpr uint32_t kBytes = kThreads / 32 * 2 * sizeof(Quartic);
+  return {{add, 256, 0, 3}, {sum, kThreads, kBytes, 2}, {bind_and_sum, kThreads, kBytes, 2}};
 }
 
-inline constexpr auto kSumLeaves = fraction_round_kernel("gyre_fractions_sum_leaves");
-inline constexpr auto kSumNodes = fraction_round_kernel("gyre_fractions_sum_nodes");
-inline constexpr auto kBindLeaves = fraction_round_kernel("gyre_fractions_bind_leaves");
-inline constexpr auto kBindNodes = fraction_round_kernel("gyre_fractions_bind_nodes");
+inline constexpr LayerKernels kOnNodes = layer_kernels(
+    "gyre_fractions_add_nodes", "gyre_fractions_sum_nodes", "gyre_fractions_bind_nodes");
+inline constexpr LayerKernels kOnLeaves = layer_kernels(
+    "gyre_fractions_add_leaves", "gyre_fractions_sum_leaves", "gyre_fractions_bind_leaves");
+inline constexpr LayerKernels kOnParents = layer_kernels(
+    "gyre_fractions_add_parents", "gyre_fractions_sum_parents", "gyre_fractions_bind_parents");
 
-// A thread for each node of the result.
+// Two threads for each node of the result.
 inline constexpr Kernel<FractionBinding> kBindVariables{"gyre_fractions_bind_variables", 128};
 
-// Any number of blocks. A thread keeps to one point, so neighbours read the same nodes.
+// Blocks add their words to `sums`. The last to finish moves them to the host, and leaves zeros for
+// the next launch. That spares a short kernel one before it and a copy after it.
+struct Tally {
+  uint64_t* sums;
+  uint64_t* n_finished;
+  BabyBear* totals;
+};
+
+// Any number of blocks. Each binds some groups into shared memory, where a thread takes one point.
 struct FractionGridArgs {
+  FractionBinding binding;
   FractionGrid grid;
-  uint64_t* totals;
+  Tally tally;
 };
 
 inline constexpr uint32_t kGridThreads = 3 * n_grid_points(kMostGridVariables);
-inline constexpr Kernel<FractionGridArgs> kSumGrid{"gyre_fractions_sum_grid", 256, 256 * 16, 2};
+inline constexpr uint32_t kMostGridNodes = kGridThreads / 3 * 4;  // For one variable.
+inline constexpr Kernel<FractionGridArgs> kSumGrid{"gyre_fractions_sum_grid", 256,
+                                                   kMostGridNodes * sizeof(Fraction), 2};
 
 }  // namespace gyre::kernels

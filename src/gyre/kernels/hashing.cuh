@@ -91,8 +91,10 @@ GYRE_DEVICE void hash_subtrees(const SubtreeArgs& args) {
     }
     sync_block();
   }
-  if (top == 1 && thread_index() < 8)
-    args.root[thread_index()] = args.heap.column(thread_index())[1];
+  if (top != 1) return;
+  for (uint32_t word = thread_index(); word < 8 * args.n_roots; word += block_size()) {
+    args.roots[word] = args.heap.column(word % 8)[args.n_roots + word / 8];
+  }
 }
 
 template <class Hasher>

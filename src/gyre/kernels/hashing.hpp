@@ -22,7 +22,8 @@ struct SubtreeArgs {
   uint32_t log_nodes;
   uint32_t n_levels;
   bool reduces;
-  uint32_t* root;  // Takes the root's words, if the launch reaches it.
+  uint32_t n_roots;
+  uint32_t* roots;  // Takes the level of so many nodes, if the launch reaches the top.
 };
 
 inline constexpr uint32_t kMostSubtreeLevels = 9;

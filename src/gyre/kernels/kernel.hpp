@@ -38,8 +38,16 @@ GYRE_DEVICE uint32_t* shared_words() {
   return dynamic_shared_memory;
 }
 
-GYRE_DEVICE void atomic_add(uint64_t* sum, uint64_t term) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(sum), term);
+// Orders this thread's accesses to global memory, as every other block sees them.
+GYRE_DEVICE void fence() { __threadfence(); }
+
+// Both return what the word was. The second leaves 0.
+GYRE_DEVICE uint64_t atomic_add(uint64_t* sum, uint64_t term) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(sum), term);
+}
+
+GYRE_DEVICE uint64_t atomic_take(uint64_t* word) {
+  return atomicExch(reinterpret_cast<unsigned long long*>(word), 0);
 }
 
 GYRE_DEVICE void atomic_min(uint64_t* least, uint64_t value) {
@@ -116,7 +124,13 @@ uint32_t* shared_words();
 void check_alignment(const void* address, size_t bytes);
 
 // The simulator runs one thread at a time.
-inline void atomic_add(uint64_t* sum, uint64_t term) { *sum += term; }
+inline void fence() {}
+inline uint64_t atomic_add(uint64_t* sum, uint64_t term) { return (*sum += term) - term; }
+inline uint64_t atomic_take(uint64_t* word) {
+  const uint64_t found = *word;
+  *word = 0;
+  return found;
+}
 inline void atomic_min(uint64_t* least, uint64_t value) {
   *least = value < *least ? value : *least;
 }

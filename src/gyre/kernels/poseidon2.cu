@@ -5,7 +5,10 @@ namespace gyre::kernels {
 namespace {
 
 // A state's elements are of either type, BabyBear or Unreduced.
-GYRE_DEVICE void assign(BabyBear& to, BabyBear from) { to = from; }
+GYRE_DEVICE void assign(BabyBear (&state)[kPoseidon2Width], size_t index, BabyBear value) {
+  state[index] = value;
+}
+GYRE_DEVICE void keep(BabyBear (& /*state*/)[kPoseidon2Width], size_t /*index*/) {}
 GYRE_DEVICE BabyBear element_of(BabyBear x) { return x; }
 
 template <class T>
@@ -20,10 +23,27 @@ GYRE_DEVICE void hash_codeword(const HashCodewordArgs& args) {
   if (row >= args.out.n_rows()) return;
   T state[kPoseidon2Width] = {};
   const uint32_t* cell = args.codeword.data + row;
+  const auto next_word = [&] {
+    const BabyBear word{load_read_only(cell)};
+    cell += args.codeword.stride;
+    return word;
+  };
+  GYRE_KEEP_ROLLED
   for (uint32_t first = 0; first < args.codeword.n_columns; first += kPoseidon2Rate) {
+    BabyBear block[kPoseidon2Rate];
+    if (first + kPoseidon2Rate <= args.codeword.n_columns) {
+      GYRE_UNROLL
+      for (BabyBear& word : block) word = next_word();
+    } else {
+      GYRE_UNROLL
+      for (uint32_t i = 0; i < kPoseidon2Rate; ++i) {
+        block[i] = first + i < args.codeword.n_columns ? next_word() : element_of(state[i]);
+      }
+    }
     GYRE_UNROLL
-    for (uint32_t i = 0; i < kPoseidon2Rate; ++i, cell += args.codeword.stride) {
-      if (first + i < args.codeword.n_columns) assign(state[i], {load_read_only(cell)});
+    for (uint32_t i = 0; i < kPoseidon2Rate; ++i) {
+      assign(state, i, block[i]);
+      keep(state, kPoseidon2Rate + i);
     }
     poseidon2(state);
   }
@@ -38,8 +58,8 @@ GYRE_DEVICE void hash_halves(const HashHalvesArgs& args) {
   T state[kPoseidon2Width];
   GYRE_UNROLL
   for (size_t i = 0; i < kPoseidon2Rate; ++i) {
-    assign(state[i], {args.children.column(i)[row]});
-    assign(state[kPoseidon2Rate + i], {args.children.column(i)[args.out.n_rows() + row]});
+    assign(state, i, {args.children.column(i)[row]});
+    assign(state, kPoseidon2Rate + i, {args.children.column(i)[args.out.n_rows() + row]});
   }
   poseidon2(state);
   store_digest(state, args.out, row);
@@ -54,7 +74,7 @@ GYRE_DEVICE void find_witness(const WitnessArgs& args) {
   T state[kPoseidon2Width];
   GYRE_UNROLL
   for (uint32_t i = 0; i < kPoseidon2Width; ++i) {
-    assign(state[i], i == args.position ? word : args.state[i]);
+    assign(state, i, i == args.position ? word : args.state[i]);
   }
   poseidon2(state);
   if ((element_of(state[kPoseidon2Rate - 1]).integer() & args.mask) == 0) {

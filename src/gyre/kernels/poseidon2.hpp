@@ -37,9 +37,9 @@ inline constexpr Poseidon2Kernels kInIntegers{{"gyre_poseidon2_codeword", 256, 0
                                               {"gyre_poseidon2_halves", 128, 0, 8},
                                               {"gyre_poseidon2_witness", 128, 0, 8}};
 
-// See poseidon2_doubles.cuh.
-inline constexpr Poseidon2Kernels kInDoubles{{"gyre_poseidon2_doubles_codeword", 128, 0, 8},
-                                             {"gyre_poseidon2_doubles_halves", 128, 0, 8},
-                                             {"gyre_poseidon2_doubles_witness", 128, 0, 8}};
+// See poseidon2_doubles.cuh. With more registers the compiler interleaves more, and adds moves.
+inline constexpr Poseidon2Kernels kInDoubles{{"gyre_poseidon2_doubles_codeword", 128, 0, 10},
+                                             {"gyre_poseidon2_doubles_halves", 128, 0, 10},
+                                             {"gyre_poseidon2_doubles_witness", 128, 0, 10}};
 
 }  // namespace gyre::kernels

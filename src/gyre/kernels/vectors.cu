@@ -14,6 +14,24 @@ GYRE_DEVICE void load_pair(ConstPlanesView planes, size_t index, Quartic (&pair)
   }
 }
 
+// Few threads are at work, so each has several chains of products under way.
+GYRE_DEVICE void raise_points(const PowerTerm* terms, uint32_t exponent, uint32_t bound,
+                              BabyBear (&powers)[kPowerTermsAtOnce]) {
+  BabyBear squares[kPowerTermsAtOnce];
+  GYRE_UNROLL
+  for (uint32_t i = 0; i < kPowerTermsAtOnce; ++i) {
+    squares[i] = terms[i].point;
+    powers[i] = BabyBear::one();
+  }
+  for (uint32_t bit = 1; bit < bound; bit *= 2) {
+    GYRE_UNROLL
+    for (uint32_t i = 0; i < kPowerTermsAtOnce; ++i) {
+      powers[i] = powers[i] * ((exponent & bit) != 0 ? squares[i] : BabyBear::one());
+      squares[i] = squares[i] * squares[i];
+    }
+  }
+}
+
 }  // namespace
 
 GYRE_KERNEL(gyre_vectors_tensor, kTensor) {
@@ -81,14 +99,18 @@ GYRE_KERNEL(gyre_vectors_powers, kAddPowers) {
   const size_t n_threads = args.sum.size >> args.log_turns;
   if (index >= n_threads) return;
   QuarticSum sums[kMostTurns];
-  for (size_t q = 0; q < args.n_terms; ++q) {
-    const PowerTerm term = args.terms[q];
-    BabyBear value = power(term.point, index);
+  for (const PowerTerm* terms = args.terms; terms != args.terms + args.n_terms;
+       terms += kPowerTermsAtOnce) {
+    BabyBear values[kPowerTermsAtOnce];
+    raise_points(terms, static_cast<uint32_t>(index), static_cast<uint32_t>(n_threads), values);
     GYRE_UNROLL
     for (QuarticSum& sum : sums) {
-      sum.add(value, term.coefficient);
-      if (q % 4 == 3) sum.make_room();
-      value = value * term.step;
+      GYRE_UNROLL
+      for (uint32_t i = 0; i < kPowerTermsAtOnce; ++i) {
+        sum.add(values[i], terms[i].coefficient);
+        values[i] = values[i] * terms[i].step;
+      }
+      sum.make_room();
     }
   }
   GYRE_UNROLL

@@ -56,12 +56,13 @@ struct PowerTerm {
 
 struct AddPowersArgs {
   const PowerTerm* terms;
-  size_t n_terms;
+  size_t n_terms;  // A multiple of kPowerTermsAtOnce.
   uint32_t log_turns;
   PlanesView sum;
 };
 
 inline constexpr uint32_t kLogMostPowerTurns = 3;
+inline constexpr uint32_t kPowerTermsAtOnce = 4;
 inline constexpr Kernel<AddPowersArgs> kAddPowers{"gyre_vectors_powers", 128};
 
 // A thread for each chunk, and a task for each block.
@@ -77,5 +78,7 @@ inline constexpr Kernel<ChunkMapArgs> kMapChunks16{"gyre_chunk_maps_16", 256, 0,
 inline constexpr Kernel<ChunkMapArgs> kMapAnyChunks{"gyre_chunk_maps_any"};
 // For chunks of 16 and a stack of circulants. `matrix` has their spectra, divided by 16.
 inline constexpr Kernel<ChunkMapArgs> kConvolveChunks{"gyre_chunk_maps_convolve", 256, 0, 4};
+// For a matrix that is `to_message` times its first entry.
+inline constexpr Kernel<ChunkMapArgs> kMakeMessages{"gyre_chunk_maps_message", 256, 0, 4};
 
 }  // namespace gyre::kernels

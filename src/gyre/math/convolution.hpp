@@ -37,6 +37,26 @@ GYRE_HD void to_spectrum(BabyBear (&values)[kConvolutionSize]) {
   }
 }
 
+// Interpolates a chunk, and adds up the coefficients over the subsets of each index's bits. The
+// result is 16 times the chunk's part of a codeword's message.
+GYRE_HD void to_message(BabyBear (&values)[kConvolutionSize]) {
+  BabyBear spectrum[kConvolutionSize];
+  GYRE_UNROLL
+  for (size_t i = 0; i < kConvolutionSize; ++i) spectrum[i] = values[(0 - i) % kConvolutionSize];
+  to_spectrum(spectrum);
+  GYRE_UNROLL
+  for (size_t i = 0; i < kConvolutionSize; ++i) {
+    values[i] = spectrum[(i & 1) << 3 | (i & 2) << 1 | (i & 4) >> 1 | i >> 3];
+  }
+  GYRE_UNROLL
+  for (size_t layer = 0; layer < 4; ++layer) {
+    GYRE_UNROLL
+    for (size_t i = 0; i < kConvolutionSize; ++i) {
+      if ((i >> layer & 1) != 0) values[i] = values[i] + values[i ^ size_t{1} << layer];
+    }
+  }
+}
+
 // The result is 16 times too large.
 GYRE_HD void from_spectrum(BabyBear (&values)[kConvolutionSize]) {
   GYRE_UNROLL

@@ -38,18 +38,20 @@ struct FractionGrid {
   ConstPlanesView low;
   ConstPlanesView high;
 
-  GYRE_HD size_t n_groups() const { return divide_up(in.planes.size, size_t{2} << n_variables); }
+  GYRE_HD size_t n_groups() const { return divide_up(in.size(), size_t{2} << n_variables); }
 
-  GYRE_HD Quartic term(size_t group, GridPoint point) const {
+  // `node_at` gives the nodes of the group.
+  template <class NodeAt>
+  GYRE_HD Quartic term(size_t group, GridPoint point, NodeAt node_at) const {
     Fraction children[2] = {};
     // Each corner in turn is subtracted from all before it. In this order, which is Gray's, that
     // gives the signs of a difference in every infinite variable, but for one sign of the whole.
     // The parent does not see that one.
     uint32_t corner = 0;
     for (uint32_t turn = 0;;) {
-      const size_t first = 2 * (group << n_variables | point.ones | corner);
-      children[0] = difference(in.at(first), children[0]);
-      children[1] = difference(in.at(first + 1), children[1]);
+      const uint32_t first = 2 * (point.ones | corner);
+      children[0] = difference(node_at(first), children[0]);
+      children[1] = difference(node_at(first + 1), children[1]);
       turn = (turn - point.infinite) & point.infinite;
       if (turn == 0) break;
       corner ^= turn & (0 - turn);
@@ -59,24 +61,29 @@ struct FractionGrid {
   }
 };
 
-// Binds the parents' lowest k variables.
+// Binds the parents' lowest k variables. With none, it has nothing to write.
 struct FractionBinding {
   FractionsView in;
   uint32_t n_variables;
   Multiplier weights[1U << kMostGridVariables];  // eq(challenges, ·).
   PlanesView out;                                // Two nodes for each group.
 
-  GYRE_HD void write_node(size_t index) const {
+  // Where the i-th of the nodes that make a bound one lies.
+  GYRE_HD size_t source_of(size_t index, uint32_t i) const {
+    return 2 * (index / 2 << n_variables | i) + index % 2;
+  }
+
+  GYRE_HD Fraction bound_node(size_t index) const {
     QuarticSum numerator;
     QuarticSum denominator;
     for (uint32_t i = 0; i >> n_variables == 0; ++i) {
-      const Fraction node = in.at(2 * (index / 2 << n_variables | i) + index % 2);
+      const Fraction node = in.at(source_of(index, i));
       numerator.add(node.numerator, weights[i]);
       denominator.add(node.denominator, weights[i]);
       numerator.make_room();
       denominator.make_room();
     }
-    store_if_inside({numerator.total(), denominator.total()}, out, index);
+    return {numerator.total(), denominator.total()};
   }
 };
 

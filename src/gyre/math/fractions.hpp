@@ -15,21 +15,7 @@ struct FractionOf {
 };
 
 using Fraction = FractionOf<BabyBear>;
-
-// A layer of the tree: four planes of denominators, and then the numerators' planes. Every node
-// beyond its size is the fraction 0 / padding.
-struct FractionsView {
-  PlanesView planes;
-  bool are_leaves;
-  Quartic padding;
-
-  GYRE_HD Fraction at(size_t index) const {
-    if (index >= planes.size) return {Quartic{}, padding};
-    const PlanesView numerators{planes.plane(4), planes.stride, planes.size};
-    return {are_leaves ? Quartic::from(BabyBear{numerators.data[index]}) : numerators.at(index),
-            planes.at(index)};
-  }
-};
+using Leaf = FractionOf<BabyBear, BabyBear>;
 
 template <class T>
 GYRE_HD T& plane_of(FractionOf<T>& node, size_t k) {
@@ -69,6 +55,42 @@ GYRE_HD FractionOf<T> parent_of(const FractionOf<T, T>& a, const FractionOf<T, T
   numerator.add(b.numerator, a.denominator);
   return {numerator.total(), a.denominator * b.denominator};
 }
+
+// What a layer's planes hold. The leaves' parents are never stored: they take nearly as long to
+// read as to compute, and would be a third of the tree.
+enum class LayerForm { kNodes, kLeaves, kParentsOfLeaves };
+
+// A layer of the tree: four planes of denominators, and then the numerators' planes. Whatever lies
+// beyond the planes' size is the fraction 0 / padding.
+struct FractionsView {
+  PlanesView planes;
+  LayerForm form;
+  Quartic padding;
+
+  GYRE_HD size_t size() const {
+    return form == LayerForm::kParentsOfLeaves ? (planes.size + 1) / 2 : planes.size;
+  }
+
+  // The denominator of every node beyond the layer's size.
+  GYRE_HD Quartic padding_of_nodes() const {
+    return form == LayerForm::kParentsOfLeaves ? padding * padding : padding;
+  }
+
+  GYRE_HD Fraction at(size_t index) const {
+    if (form == LayerForm::kParentsOfLeaves) return parent_of(leaf(2 * index), leaf(2 * index + 1));
+    if (form == LayerForm::kLeaves) {
+      const Leaf node = leaf(index);
+      return {Quartic::from(node.numerator), node.denominator};
+    }
+    if (index >= planes.size) return {Quartic{}, padding};
+    return {PlanesView{planes.plane(4), planes.stride, planes.size}.at(index), planes.at(index)};
+  }
+
+  GYRE_HD Leaf leaf(size_t index) const {
+    if (index >= planes.size) return {BabyBear{}, padding};
+    return {{planes.plane(4)[index]}, planes.at(index)};
+  }
+};
 
 // The parent's numerator + λ · its denominator.
 template <class T>
@@ -132,10 +154,15 @@ struct QuadraticEndsOf {
 using QuadraticEnds = QuadraticEndsOf<BabyBear>;
 
 template <class T, class N>
+GYRE_HD QuarticOf<T> leading_of_group(const FractionOf<T, N> (&group)[4],
+                                      const Multiplier& lambda) {
+  return batched_parent(difference(group[2], group[0]), difference(group[3], group[1]), lambda);
+}
+
+template <class T, class N>
 GYRE_HD QuadraticEndsOf<T> ends_of_group(const FractionOf<T, N> (&group)[4],
                                          const Multiplier& lambda) {
-  return {batched_parent(group[0], group[1], lambda),
-          batched_parent(difference(group[2], group[0]), difference(group[3], group[1]), lambda)};
+  return {batched_parent(group[0], group[1], lambda), leading_of_group(group, lambda)};
 }
 
 inline constexpr uint32_t kLogLowGroups = 8;
@@ -145,13 +172,14 @@ inline constexpr uint32_t kLogLowGroups = 8;
 struct FractionRound {
   FractionsView in;
   bool binds;
+  bool skips_constant;  // Its sum then means nothing. Only for a round that does not bind.
   Multiplier challenge;
   PlanesView out;  // If it binds: two nodes for each four of `in`, rounded up.
   Multiplier lambda;
   ConstPlanesView low;
   ConstPlanesView high;
 
-  GYRE_HD size_t n_groups() const { return ((binds ? out.size : in.planes.size) + 3) / 4; }
+  GYRE_HD size_t n_groups() const { return ((binds ? out.size : in.size()) + 3) / 4; }
 };
 
 }  // namespace gyre

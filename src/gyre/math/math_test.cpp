@@ -2,6 +2,7 @@
 
 #include "gyre/math/blake2s.hpp"
 #include "gyre/math/hash.hpp"
+#include "gyre/math/packed/integers.hpp"
 #include "gyre/math/quotient.hpp"
 #include "gyre/math/row_order.hpp"
 #include "tests/support/reference.hpp"
@@ -92,6 +93,18 @@ TEST(Qm31, IsTheFieldOfItsDefinition) {
     ASSERT_EQ(a * inverse(a), to_qm31(M31{a == QM31{} ? 0U : 1U}));
   }
   EXPECT_EQ(inverse(QM31{}), QM31{});
+}
+
+TEST(BabyBear, WritesIntegersForAnyNumberOfValues) {
+  test::Random random;
+  std::vector<uint32_t> expected{0, BabyBear::kModulus - 1};
+  for (; expected.size() < 70; expected.push_back(random.below(BabyBear::kModulus))) {
+    std::vector<BabyBear> values(expected.size());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = BabyBear::from(expected[i]);
+    std::vector<uint32_t> integers(values.size());
+    packed::write_integers(values, integers.data());
+    ASSERT_EQ(integers, expected);
+  }
 }
 
 TEST(RowOrder, FollowsItsDefinition) {

@@ -26,7 +26,7 @@ using uint64_t = unsigned long;
 
 // A table that code may index at run time.
 #ifdef __CUDACC__
-#define GYRE_TABLE __constant__ const
+#define GYRE_TABLE __constant__ constexpr
 #else
 #define GYRE_TABLE inline constexpr
 #endif

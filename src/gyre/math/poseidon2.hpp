@@ -116,23 +116,18 @@ GYRE_HD void partial_rounds(T (&state)[kPoseidon2Width]) {
 }
 
 // The loops stay rolled, so that the code fits the instruction cache.
-template <class Constant, class T>
-GYRE_HD void all_rounds(T (&state)[kPoseidon2Width]) {
+template <class T>
+GYRE_HD void poseidon2(T (&state)[kPoseidon2Width]) {
   mix_fully(state);
   GYRE_KEEP_ROLLED
   for (size_t round = 0; round < 8; ++round) {
     if (round == 4) partial_rounds(state);
     GYRE_UNROLL
     for (size_t i = 0; i < kPoseidon2Width; ++i) {
-      state[i] = sbox(state[i], kFullRoundConstants<Constant>[round * kPoseidon2Width + i]);
+      state[i] = sbox(state[i], kFullRoundConstants<>[round * kPoseidon2Width + i]);
     }
     mix_fully(state);
   }
-}
-
-template <class T>
-GYRE_HD void poseidon2(T (&state)[kPoseidon2Width]) {
-  all_rounds<RoundConstant>(state);
 }
 
 }  // namespace gyre

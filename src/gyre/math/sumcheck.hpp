@@ -50,7 +50,7 @@ struct RowSum {
   const uint32_t* uniforms;
   const Multiplier* output_weights;
   const uint32_t* inputs;
-  size_t column_stride;
+  size_t column_stride;  // Below 2^32.
   size_t step;
   ConstPlanesView row_weights;  // A power of two of them.
   uint32_t n_points;

@@ -95,7 +95,7 @@ air::Heights heights_of(const AirState& air, const Traces& traces) {
     if (log_rows) require_fixed_heights(air, air.definition.tables[i], *log_rows);
   }
   if (std::ranges::max(heights) == std::nullopt) fail_input("every table is absent");
-  air::require_counts_cannot_wrap(air.definition, heights, modulus_of(air.field()));
+  air.require_counts_cannot_wrap(heights);
   return heights;
 }
 

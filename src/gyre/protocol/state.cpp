@@ -113,6 +113,13 @@ size_t AirState::n_fixed_rows(uint32_t group) const {
   return own.has_formulas() ? n_formula_rows(definition, own) : fixed_group(group).n_rows();
 }
 
+void AirState::require_counts_cannot_wrap(const air::Heights& heights) const {
+  const std::scoped_lock lock(mutex_);
+  if (unwrapping_heights_ == heights) return;
+  air::require_counts_cannot_wrap(definition, heights, modulus_of(field()));
+  unwrapping_heights_ = heights;
+}
+
 const air::Sweeps& AirState::sweeps() const {
   const std::scoped_lock lock(mutex_);
   if (!sweeps_) sweeps_ = std::make_shared<air::Sweeps>(air::sweeps_of(definition, field()));

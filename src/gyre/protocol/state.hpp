@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "gyre/air/heights.hpp"
 #include "gyre/air/lowering.hpp"
 #include "gyre/api/swirl_tables.hpp"
 #include "gyre/base/utility.hpp"
@@ -60,6 +61,10 @@ struct AirState {
   // Its height, for which formulas need not be computed.
   size_t n_fixed_rows(uint32_t group) const;
 
+  // air::require_counts_cannot_wrap, which reads every node. A proof asks several times, so the
+  // heights that last passed are remembered.
+  void require_counts_cannot_wrap(const air::Heights& heights) const;
+
   // Of a plain AIR. They are made on first use.
   const air::Sweeps& sweeps() const;
 
@@ -76,6 +81,7 @@ struct AirState {
   mutable FixedGroups of_formulas_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const air::Sweeps> sweeps_;
+  mutable std::optional<air::Heights> unwrapping_heights_;
   mutable Lru<std::vector<uint32_t>, Air> derived_{8};
 };
 

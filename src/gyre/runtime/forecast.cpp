@@ -36,7 +36,7 @@ Speeds speeds_of(Ops& ops, const Topology& topology) {
 // The rates are those that the stages of docs/reference/performance.md reach.
 double h100_ms(const Work& work) {
   return work.butterflies / 2.2e9 + work.blake2s_blocks / 19e6 +
-         work.poseidon252_permutations / 1e5 + work.poseidon2_permutations / 5.2e6 +
+         work.poseidon252_permutations / 1e5 + work.poseidon2_permutations / 5.5e6 +
          work.products / 3e9 + work.streamed_bytes / 2.6e9;
 }
 

@@ -20,6 +20,7 @@ constexpr size_t kMiB = size_t{1} << 20;
 // From the fastest to the leanest.
 constexpr shard::Strategy kStrategies[] = {
     {},
+    {.scratch_bytes = 512 * kMiB},
     {.scratch_bytes = 64 * kMiB},
     {.scratch_bytes = kMiB},
     {.tier = MemoryTier::kRecomputed, .log_passes = 1, .scratch_bytes = 128 * kMiB},

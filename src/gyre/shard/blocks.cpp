@@ -4,6 +4,7 @@
 #include <array>
 
 #include "gyre/math/sampling.hpp"
+#include "gyre/shard/pipeline.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 
 namespace gyre::shard {
@@ -40,30 +41,42 @@ void transform_block(Rank& rank, const Polynomials& polynomials, ConstMatrixView
 }
 
 // Each rank folds its pages of the coefficients for every rank's block, and hands them over.
-void fold_across_ranks(Rank& rank, CoefficientsView coefficients, Field field,
-                       std::span<const Block> blocks, MatrixView out) {
-  const auto [own, paging] = pages_of(coefficients.as_table());
-  const uint32_t log_ranks = rank.log_ranks();
-  Matrix folded(rank.ops().pool(), out.n_columns, out.log_rows);
-  rank.ops().mix_blocks({field, out.log_rows - log_ranks, own,
-                         folding_matrix(field, blocks, coefficients.log_rows() - out.log_rows),
-                         folded.view()});
-  gather(rank, {folded.view(), paging},
-         pieces_of(blocks_in_turn(rank, {0, log_ranks}, 0), out.n_columns), out);
+void evaluate_across_ranks(Rank& rank, const Polynomials& polynomials,
+                           std::span<const BlockTarget> targets) {
+  const auto [own, paging] = pages_of(polynomials.coefficients.as_table());
+  const uint32_t log_rows = targets[0].out.log_rows;
+  const size_t batch =
+      columns_in_leg(rank, own.n_columns, log_rows, columns_in_batch(rank, log_rows + 1));
+  const size_t n_batches = divide_up(own.n_columns, batch);
+  const auto columns_of = [&](auto matrix, size_t leg) {
+    const size_t first = leg % n_batches * batch;
+    return matrix.columns(first, std::min(batch, matrix.n_columns - first));
+  };
+  const auto fold = [&](size_t leg) {
+    const ConstMatrixView in = columns_of(own, leg);
+    Matrix folded(rank.ops().pool(), in.n_columns, log_rows);
+    rank.ops().mix_blocks({polynomials.field, log_rows - rank.log_ranks(), in,
+                           folding_matrix(polynomials.field, targets[leg / n_batches].blocks,
+                                          polynomials.coefficients.log_rows() - log_rows),
+                           folded.view()});
+    return folded;
+  };
+  const auto send = [&](size_t leg, const Matrix& folded, const Group::Overlap& overlap) {
+    gather(rank, {folded.view(), paging},
+           pieces_of(blocks_in_turn(rank, {0, rank.log_ranks()}, 0), folded.view().n_columns),
+           columns_of(targets[leg / n_batches].out, leg), overlap);
+  };
+  run_pipeline(rank, targets.size() * n_batches, true, fold, send, [&](size_t leg) {
+    const auto& [blocks, out] = targets[leg / n_batches];
+    transform_block(rank, polynomials, columns_of(out, leg), blocks[rank.index()],
+                    columns_of(out, leg));
+  });
 }
 
 // NOLINTBEGIN(misc-no-recursion): coefficients are never themselves recomputed.
-void evaluate_batch(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
-                    MatrixView out) {
-  const CoefficientsView coefficients = polynomials.coefficients;
-  const Block own = blocks[rank.index()];
-  const Paging paging = coefficients.as_table().storage->paging();
-  const uint32_t log_size = coefficients.log_rows();
-  if (paging.is_split() && out.log_rows >= paging.log_cycle() && out.log_rows <= log_size) {
-    fold_across_ranks(rank, coefficients, polynomials.field, blocks, out);
-    return transform_block(rank, polynomials, out, own, out);
-  }
-  const Rows whole = fetch_whole(rank, coefficients.as_table());
+void evaluate_alone(Rank& rank, const Polynomials& polynomials, Block own, MatrixView out) {
+  const uint32_t log_size = polynomials.coefficients.log_rows();
+  const Rows whole = fetch_whole(rank, polynomials.coefficients.as_table());
   if (out.log_rows >= log_size) return transform_block(rank, polynomials, whole.view, own, out);
   rank.ops().mix_blocks({polynomials.field, out.log_rows, whole.view,
                          folding_matrix(polynomials.field, {&own, 1}, log_size - out.log_rows),
@@ -95,22 +108,35 @@ std::vector<F> products_above(uint32_t node, uint32_t n_layers, F first, Factor 
 
 }  // namespace
 
-void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
-                     MatrixView out) {
+void evaluate_blocks(Rank& rank, const Polynomials& polynomials,
+                     std::span<const BlockTarget> targets) {
   const Remade remade(rank, std::array{polynomials.coefficients.as_table()});
-  const size_t batch = columns_in_batch(rank, out.log_rows + 1);
-  for (size_t first = 0; first < out.n_columns; first += batch) {
-    rank.check_stop();
-    const size_t count = std::min(batch, out.n_columns - first);
-    evaluate_batch(rank, polynomials.columns(first, count), blocks, out.columns(first, count));
+  const Paging paging = polynomials.coefficients.as_table().storage->paging();
+  const uint32_t log_rows = targets[0].out.log_rows;
+  if (paging.is_split() && log_rows >= paging.log_cycle() &&
+      log_rows <= polynomials.coefficients.log_rows()) {
+    return evaluate_across_ranks(rank, polynomials, targets);
   }
+  const size_t batch = columns_in_batch(rank, log_rows + 1);
+  for (const auto& [blocks, out] : targets) {
+    for (size_t first = 0; first < out.n_columns; first += batch) {
+      rank.check_stop();
+      const size_t count = std::min(batch, out.n_columns - first);
+      evaluate_alone(rank, polynomials.columns(first, count), blocks[rank.index()],
+                     out.columns(first, count));
+    }
+  }
+}
+
+bool is_at_hand(TableView table, std::span<const Block> blocks) {
+  return !table.is_recomputed() && are_held(*table.storage, in_storage(table, blocks));
 }
 
 Rows fetch(Rank& rank, TableView table, std::span<const Block> blocks) {
   const Storage& storage = *table.storage;
   const std::vector<Block> stored = in_storage(table, blocks);
   const uint32_t log_block = storage.log_rows - stored[0].log_count;
-  if (!table.is_recomputed() && are_held(storage, stored)) {
+  if (is_at_hand(table, blocks)) {
     const LocalRow first = storage.paging().to_local(
         rank.index(), GlobalRow{size_t{stored[rank.index()].index} << log_block});
     return {{},
@@ -120,7 +146,7 @@ Rows fetch(Rank& rank, TableView table, std::span<const Block> blocks) {
   Rows rows{Matrix(rank.ops().pool(), table.count, log_block)};
   rows.view = rows.owned.view();
   if (const std::optional<Polynomials> polynomials = table.polynomials()) {
-    evaluate_blocks(rank, *polynomials, stored, rows.owned.view());
+    evaluate_blocks(rank, *polynomials, std::array{BlockTarget{stored, rows.owned.view()}});
   } else {
     gather(rank, storage.pages().columns(table.first_column, table.count),
            pieces_of(stored, table.count), rows.owned.view());
@@ -146,15 +172,6 @@ std::vector<Block> blocks_in_turn(const Rank& rank, Cut cut, uint32_t turn) {
 
 std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns) {
   return map_vector(blocks, [&](Block block) { return Piece{0, n_columns, block}; });
-}
-
-std::vector<Piece> share_columns(const Rank& rank, size_t first, size_t count) {
-  std::vector<Piece> pieces;
-  for (size_t i = 0; i < rank.n_ranks(); ++i) {
-    pieces.push_back({first, (count + rank.n_ranks() - 1 - i) / rank.n_ranks()});
-    first += pieces.back().n_columns;
-  }
-  return pieces;
 }
 
 void transform(Rank& rank, const Transform& job) {

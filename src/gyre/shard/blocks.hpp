@@ -21,20 +21,25 @@ struct Rows {
 std::vector<Block> blocks_in_turn(const Rank& rank, Cut cut, uint32_t turn);
 std::vector<Piece> pieces_of(std::span<const Block> blocks, size_t n_columns);
 
-// For each rank, its share of some whole columns.
-std::vector<Piece> share_columns(const Rank& rank, size_t first, size_t count);
-
 // The table must keep its rows, and the view must be of all of them or of whole bands.
 ConstPages pages_of(TableView table);
 
+// Whether every rank holds its own of the blocks, so that `fetch` has nothing to do.
+bool is_at_hand(TableView table, std::span<const Block> blocks);
 // Brings each rank its own of the blocks, which are all of one size.
 Rows fetch(Rank& rank, TableView table, std::span<const Block> blocks);
 Rows fetch_whole(Rank& rank, TableView table);
 
-// Gives each rank its own of those blocks of the polynomials' values, on a canonical domain or a
-// subgroup.
-void evaluate_blocks(Rank& rank, const Polynomials& polynomials, std::span<const Block> blocks,
-                     MatrixView out);
+// A block for each rank, and where this rank's goes.
+struct BlockTarget {
+  std::vector<Block> blocks;
+  MatrixView out{};
+};
+
+// Fills the targets, which are all of one size, with the polynomials' values on a canonical domain
+// or a subgroup.
+void evaluate_blocks(Rank& rank, const Polynomials& polynomials,
+                     std::span<const BlockTarget> targets);
 
 // Ops::transform, a slice of the columns at a time.
 void transform(Rank& rank, const Transform& job);

@@ -7,14 +7,12 @@
 
 namespace gyre::shard {
 
-void Openings::HeldRows::add(size_t place, uint32_t holder, const WordRun& run) {
-  runs.push_back(run);
+void Openings::HeldRows::add(size_t place, uint32_t holder, size_t n_words) {
   if (answers.empty() || answers.back().holder != holder ||
       answers.back().place + answers.back().n_words != place) {
-    answers.push_back({place, 0, holder, 0});
+    answers.push_back({place, 0, holder});
   }
-  answers.back().n_words += run.count;
-  ++answers.back().n_runs;
+  answers.back().n_words += n_words;
 }
 
 size_t Openings::reserve(Ticket& ticket, size_t n_words) {
@@ -33,8 +31,10 @@ uint32_t Openings::holder_of(Paging paging, GlobalRow row) {
 void Openings::request(Ticket& ticket, ConstPages table, GlobalRow row) {
   const auto& [local, paging] = table;
   const uint32_t holder = holder_of(paging, row);
-  held_.add(reserve(ticket, local.n_columns), holder,
-            {local.data + paging.to_local(holder, row).index, local.stride, local.n_columns});
+  held_.add(reserve(ticket, local.n_columns), holder, local.n_columns);
+  if (!is_own(holder)) return;
+  held_.own_runs.push_back(
+      {local.data + paging.to_local(holder, row).index, local.stride, local.n_columns});
 }
 
 void Openings::request(Ticket& ticket, TableView table, StoredRow row) {
@@ -52,27 +52,14 @@ void Openings::request(Ticket& ticket, TableView table, StoredRow row) {
 }
 
 void Openings::gather_held(Rank& rank, const HeldRows& rows) {
-  const auto is_own = [&](const Answer& answer) {
-    return answer.holder == kEveryRank || answer.holder == rank.index();
-  };
-  if (rows.answers.size() == 1 && is_own(rows.answers[0]) && rows.answers[0].n_words == n_words_) {
-    words_ = rank.ops().gather(rows.runs);
-    return;
-  }
-  std::vector<WordRun> runs;
-  const WordRun* first = rows.runs.data();
-  for (const Answer& answer : rows.answers) {
-    if (is_own(answer)) runs.insert(runs.end(), first, first + answer.n_runs);
-    first += answer.n_runs;
-  }
-  const std::vector<uint32_t> words = rank.ops().gather(runs);
   words_.resize(n_words_);
-  std::span<const uint32_t> rest = words;
-  for (const Answer& answer : rows.answers) {
-    if (!is_own(answer)) continue;
-    write(answer.place, rest.first(answer.n_words));
-    rest = rest.subspan(answer.n_words);
-  }
+  rank.ops().lend_gathered(rows.own_runs, [&](std::span<const uint32_t> words) {
+    for (const Answer& answer : rows.answers) {
+      if (!is_own(answer.holder)) continue;
+      write(answer.place, words.first(answer.n_words));
+      words = words.subspan(answer.n_words);
+    }
+  });
 }
 
 // A turn in which nothing is asked for is computed too, so that the memory taken does not depend on
@@ -86,43 +73,42 @@ void Openings::recompute(Rank& rank, const Storage& table, std::span<const Recom
     HeldRows held;
     for (const auto& [answer, first_column, row] : rows) {
       if (row.index >> log_block != reader.block().index) continue;
-      held.add(answer.place, answer.holder,
-               {block.column(first_column) + row.index % block.n_rows(), block.stride,
-                static_cast<uint32_t>(answer.n_words)});
+      held.add(answer.place, answer.holder, answer.n_words);
+      held.own_runs.push_back({block.column(first_column) + row.index % block.n_rows(),
+                               block.stride, static_cast<uint32_t>(answer.n_words)});
     }
     gather_held(rank, held);
   }
 }
 
 void Openings::share(Rank& rank) {
-  std::vector<std::vector<Answer>> by_holder(rank.n_ranks());
-  std::vector<size_t> sizes(rank.n_ranks());
-  const auto note = [&](const Answer& answer) {
-    if (answer.holder == kEveryRank) return;
-    by_holder[answer.holder].push_back(answer);
-    sizes[answer.holder] += answer.n_words;
+  const auto for_each_answer = [&](auto visit) {
+    for (const Answer& answer : held_.answers) {
+      if (answer.holder != kEveryRank) visit(answer);
+    }
+    for (const auto& [table, rows] : recomputed_) {
+      for (const RecomputedRow& row : rows) {
+        if (row.answer.holder != kEveryRank) visit(row.answer);
+      }
+    }
   };
-  for (const Answer& answer : held_.answers) note(answer);
-  for (const auto& [table, rows] : recomputed_) {
-    for (const RecomputedRow& row : rows) note(row.answer);
-  }
+  std::vector<size_t> sizes(rank.n_ranks());
+  for_each_answer([&](const Answer& answer) { sizes[answer.holder] += answer.n_words; });
   const size_t size = std::ranges::max(sizes);
   if (size == 0) return;
 
-  std::vector<uint32_t> own;
-  for (const Answer& answer : by_holder[rank.index()]) {
-    own.insert(own.end(), words_.data() + answer.place,
-               words_.data() + answer.place + answer.n_words);
-  }
-  own.resize(size);
+  std::vector<uint32_t> own(size);
+  uint32_t* end = own.data();
+  for_each_answer([&](const Answer& answer) {
+    if (answer.holder == rank.index())
+      end = std::copy_n(&words_[answer.place], answer.n_words, end);
+  });
   const std::vector<uint32_t> all = rank.all_gather(own);
-  for (size_t holder = 0; holder < by_holder.size(); ++holder) {
-    const uint32_t* next = &all[holder * size];
-    for (const Answer& answer : by_holder[holder]) {
-      write(answer.place, {next, answer.n_words});
-      next += answer.n_words;
-    }
-  }
+  std::ranges::fill(sizes, 0);
+  for_each_answer([&](const Answer& answer) {
+    write(answer.place, {&all[answer.holder * size + sizes[answer.holder]], answer.n_words});
+    sizes[answer.holder] += answer.n_words;
+  });
 }
 
 void Openings::fetch(Rank& rank) {
@@ -130,6 +116,14 @@ void Openings::fetch(Rank& rank) {
   for (const auto& [table, rows] : recomputed_) recompute(rank, *table, rows);
   if (rank.n_ranks() > 1) share(rank);
   for (const auto& supply : suppliers_) supply(*this);
+}
+
+void Openings::fetch(Rank& rank, const Ops::UseWords& use) {
+  if (rank.n_ranks() == 1 && suppliers_.empty() && recomputed_.empty()) {
+    return rank.ops().lend_gathered(held_.own_runs, use);
+  }
+  fetch(rank);
+  use(words_);
 }
 
 }  // namespace gyre::shard

@@ -16,7 +16,16 @@ class Openings {
   struct Ticket {
     size_t first = 0;
     size_t count = 0;
+
+    // T is made of words: M31, QM31 or Digest.
+    template <class T>
+    void read(std::span<const uint32_t> answers, std::vector<T>& items) const {
+      items.resize(count * sizeof(uint32_t) / sizeof(T));
+      if (count != 0) std::memcpy(items.data(), &answers[first], count * sizeof(uint32_t));
+    }
   };
+
+  explicit Openings(const Rank& rank) : own_index_(rank.index()) {}
 
   Ticket new_ticket() const { return {n_words_, 0}; }
 
@@ -31,14 +40,14 @@ class Openings {
   void write(size_t place, std::span<const uint32_t> words);
 
   void fetch(Rank& rank);
+  // Instead of the other `fetch`. It shows `use` the answers once, which may spare it a copy.
+  void fetch(Rank& rank, const Ops::UseWords& use);
 
-  // After `fetch`. T is made of words: M31, QM31 or Digest.
+  // After `fetch`.
   template <class T>
   std::vector<T> read(Ticket ticket) const {
-    std::vector<T> items(ticket.count * sizeof(uint32_t) / sizeof(T));
-    if (!items.empty()) {
-      std::memcpy(items.data(), words_.data() + ticket.first, ticket.count * sizeof(uint32_t));
-    }
+    std::vector<T> items;
+    ticket.read(words_, items);
     return items;
   }
 
@@ -50,15 +59,14 @@ class Openings {
     size_t place = 0;
     size_t n_words = 0;
     uint32_t holder = kEveryRank;
-    size_t n_runs = 1;
   };
   // Requests for rows that are in memory. A proof has tens of thousands, so neighbours with one
   // holder are merged into one answer.
   struct HeldRows {
     std::vector<Answer> answers;
-    std::vector<WordRun> runs;  // They mean nothing to other ranks than their holders.
+    std::vector<WordRun> own_runs;  // Of the answers that this rank holds.
 
-    void add(size_t place, uint32_t holder, const WordRun& run);
+    void add(size_t place, uint32_t holder, size_t n_words);
   };
   struct RecomputedRow {
     Answer answer;
@@ -67,10 +75,12 @@ class Openings {
   };
 
   static uint32_t holder_of(Paging paging, GlobalRow row);
+  bool is_own(uint32_t holder) const { return holder == kEveryRank || holder == own_index_; }
   void gather_held(Rank& rank, const HeldRows& rows);
   void recompute(Rank& rank, const Storage& table, std::span<const RecomputedRow> rows);
   void share(Rank& rank);
 
+  uint32_t own_index_;
   HeldRows held_;
   // Requests for recomputed rows, by table. The tables are in the order of their first request,
   // which is the same on every rank.

@@ -101,14 +101,30 @@ GlobalRow Paging::to_global(uint32_t rank, LocalRow row) const {
   return {(row.index / page << log_cycle()) + rank * page + row.index % page};
 }
 
-void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own) {
-  const auto [sends, receives] = overlaps<Group::Send, Group::Receive>(rank, from, pieces, own);
-  rank.exchange(sends, receives);
+void Transfers::add_gather(ConstPages from, std::span<const Piece> pieces, MatrixView own) {
+  const auto [sends, receives] = overlaps<Group::Send, Group::Receive>(rank_, from, pieces, own);
+  sends_.insert(sends_.end(), sends.begin(), sends.end());
+  receives_.insert(receives_.end(), receives.begin(), receives.end());
 }
 
-void scatter(Rank& rank, ConstMatrixView own, std::span<const Piece> pieces, Pages to) {
-  const auto [receives, sends] = overlaps<Group::Receive, Group::Send>(rank, to, pieces, own);
-  rank.exchange(sends, receives);
+void Transfers::add_scatter(ConstMatrixView own, std::span<const Piece> pieces, Pages to) {
+  const auto [receives, sends] = overlaps<Group::Receive, Group::Send>(rank_, to, pieces, own);
+  sends_.insert(sends_.end(), sends.begin(), sends.end());
+  receives_.insert(receives_.end(), receives.begin(), receives.end());
+}
+
+void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own,
+            const Group::Overlap& overlap) {
+  Transfers transfers(rank);
+  transfers.add_gather(from, pieces, own);
+  transfers.exchange(overlap);
+}
+
+void scatter(Rank& rank, ConstMatrixView own, std::span<const Piece> pieces, Pages to,
+             const Group::Overlap& overlap) {
+  Transfers transfers(rank);
+  transfers.add_scatter(own, pieces, to);
+  transfers.exchange(overlap);
 }
 
 void replicate(Rank& rank, Paging paging, ConstPlanesView own, size_t n_planes, PlanesView whole) {

@@ -72,8 +72,25 @@ struct Piece {
 
 // Both take a piece for each rank, and `own` holds this rank's piece. The pages must be split,
 // unless there is only one rank.
-void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own);
-void scatter(Rank& rank, ConstMatrixView own, std::span<const Piece> pieces, Pages to);
+void gather(Rank& rank, ConstPages from, std::span<const Piece> pieces, MatrixView own,
+            const Group::Overlap& overlap = {});
+void scatter(Rank& rank, ConstMatrixView own, std::span<const Piece> pieces, Pages to,
+             const Group::Overlap& overlap = {});
+
+// Several of those in one exchange.
+class Transfers {
+ public:
+  explicit Transfers(Rank& rank) : rank_(rank) {}
+
+  void add_gather(ConstPages from, std::span<const Piece> pieces, MatrixView own);
+  void add_scatter(ConstMatrixView own, std::span<const Piece> pieces, Pages to);
+  void exchange(const Group::Overlap& overlap) const { rank_.exchange(sends_, receives_, overlap); }
+
+ private:
+  Rank& rank_;
+  std::vector<Group::Send> sends_;
+  std::vector<Group::Receive> receives_;
+};
 
 // The next two are for vectors of any length, with `n_planes` planes.
 

@@ -62,7 +62,8 @@ void Rank::count_sent(size_t n_words) {
   if (!sent_bytes_.empty()) sent_bytes_.back() += sizeof(uint32_t) * n_words;
 }
 
-void Rank::exchange(std::span<const Group::Send> sends, std::span<const Group::Receive> receives) {
+void Rank::exchange(std::span<const Group::Send> sends, std::span<const Group::Receive> receives,
+                    const Group::Overlap& overlap) {
   std::vector<RegionCopy> own;
   std::vector<Group::Send> outgoing;
   std::vector<Group::Receive> incoming;
@@ -82,8 +83,11 @@ void Rank::exchange(std::span<const Group::Send> sends, std::span<const Group::R
       incoming.push_back(receive);
     }
   }
-  if (!own.empty()) ops_.copy(own);
-  group_.exchange(outgoing, incoming);
+  const auto meanwhile = [&] {
+    if (!own.empty()) ops_.copy(own);
+    overlap.meanwhile();
+  };
+  group_.exchange(outgoing, incoming, {meanwhile, overlap.has_begun});
 }
 
 std::vector<uint32_t> Rank::all_gather(std::span<const uint32_t> words) {

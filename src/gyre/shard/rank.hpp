@@ -68,7 +68,8 @@ class Rank {
   MemoryPool& pool_for(size_t n_elements) const;
 
   // These two are as Group's, but a rank may send to itself.
-  void exchange(std::span<const Group::Send> sends, std::span<const Group::Receive> receives);
+  void exchange(std::span<const Group::Send> sends, std::span<const Group::Receive> receives,
+                const Group::Overlap& overlap = {});
   std::vector<uint32_t> all_gather(std::span<const uint32_t> words);
   // Every rank's numbers, one rank after another.
   std::vector<uint64_t> gather_numbers(const std::vector<uint64_t>& own);

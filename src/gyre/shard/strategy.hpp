@@ -25,8 +25,9 @@ struct Strategy {
   uint32_t n_remade_tables = 0;
 
   // Tests shrink these, so that small tables reach every path.
-  uint32_t log_least_block = 8;  // At least 4.
-  uint32_t log_least_page = 6;   // Of a trace under SWIRL. At least 3.
+  uint32_t log_least_block = 8;       // At least 4.
+  uint32_t log_least_page = 6;        // Of a trace under SWIRL. At least 3.
+  uint32_t log_least_leg_words = 23;  // See pipeline.hpp.
   uint32_t least_shared_grinding_bits = 16;
   // See Rank::slice_words. At least 9, and at least 7 more than WHIR's log folding factor.
   uint32_t log_slice_words = 27;

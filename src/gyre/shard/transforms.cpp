@@ -4,6 +4,8 @@
 #include <map>
 
 #include "gyre/shard/blocks.hpp"
+#include "gyre/shard/owners.hpp"
+#include "gyre/shard/pipeline.hpp"
 
 namespace gyre::shard {
 namespace {
@@ -27,16 +29,39 @@ void fill_on_device(Rank& rank, MatrixView out, Cut cut, Fill fill) {
 void interpolate_across_ranks(Rank& rank, TableView values, Cut cut, Domain domain, Pages out) {
   const uint32_t log_block = values.log_rows() - cut.log_blocks();
   Matrix dealt(rank.ops().pool(), values.n_columns(), out.local.log_rows);
-  for (uint32_t turn = 0; turn < cut.n_turns(); ++turn) {
-    const std::vector<Block> blocks = blocks_in_turn(rank, cut, turn);
-    Matrix own(rank.ops().pool(), values.n_columns(), log_block);
-    const Rows rows = fetch(rank, values, blocks);
+  const size_t batch = columns_in_leg(rank, values.n_columns(), log_block, values.n_columns());
+  const auto first_of = [&](size_t leg) { return leg / cut.n_turns() * batch; };
+  const auto count_of = [&](size_t leg) {
+    return std::min(batch, values.n_columns() - first_of(leg));
+  };
+  const auto blocks_of = [&](size_t leg) {
+    return blocks_in_turn(rank, cut, static_cast<uint32_t>(leg % cut.n_turns()));
+  };
+  const auto interpolate_block = [&](size_t leg) {
+    const std::vector<Block> blocks = blocks_of(leg);
+    Matrix own(rank.ops().pool(), count_of(leg), log_block);
+    const Rows rows = fetch(rank, values.columns(first_of(leg), count_of(leg)), blocks);
     rank.ops().transform(
         {.in = rows.view, .from = blocks[rank.index()].of(domain), .out = own.view()});
-    scatter(rank, own.view(), pieces_of(blocks, values.n_columns()), {dealt.view(), out.paging});
+    return own;
+  };
+  const auto deal = [&](size_t leg, const Matrix& own, const Group::Overlap& overlap) {
+    scatter(rank, own.view(), pieces_of(blocks_of(leg), count_of(leg)),
+            {dealt.view().columns(first_of(leg), count_of(leg)), out.paging}, overlap);
+  };
+  const std::vector<uint32_t> top_layers = unfolding_matrix(domain, cut.log_blocks());
+  const auto unfold = [&](size_t leg) {
+    if ((leg + 1) % cut.n_turns() != 0) return;
+    rank.ops().mix_blocks({Field::kM31, out.paging.log_page,
+                           dealt.view().columns(first_of(leg), count_of(leg)), top_layers,
+                           out.local.columns(first_of(leg), count_of(leg))});
+  };
+  bool are_at_hand = true;
+  for (size_t turn = 0; turn < cut.n_turns(); ++turn) {
+    are_at_hand = are_at_hand && is_at_hand(values, blocks_of(turn));
   }
-  rank.ops().mix_blocks({Field::kM31, out.paging.log_page, dealt.view(),
-                         unfolding_matrix(domain, cut.log_blocks()), out.local});
+  run_pipeline(rank, divide_up(values.n_columns(), batch) * cut.n_turns(), are_at_hand,
+               interpolate_block, deal, unfold);
 }
 
 void interpolate_into(Rank& rank, TableView values, Cut cut, Domain domain, Pages out) {
@@ -120,11 +145,13 @@ void evaluate_into(Rank& rank, const Polynomials& polynomials, Table& values, si
   const MatrixView out =
       values.pages().local.columns(first_column, polynomials.coefficients.n_columns());
   fill_on_device(rank, out, values.cut(), [&](size_t first, MatrixView columns) {
-    const Polynomials batch = polynomials.columns(first, columns.n_columns);
+    std::vector<BlockTarget> targets;
+    targets.reserve(cut.n_turns());
     for (uint32_t turn = 0; turn < cut.n_turns(); ++turn) {
-      evaluate_blocks(rank, batch, blocks_in_turn(rank, cut, turn),
-                      columns.block(columns.log_rows - floor_log2(cut.n_turns()), turn));
+      targets.push_back({blocks_in_turn(rank, cut, turn),
+                         columns.block(columns.log_rows - floor_log2(cut.n_turns()), turn)});
     }
+    evaluate_blocks(rank, polynomials.columns(first, columns.n_columns), targets);
   });
 }
 
@@ -151,6 +178,10 @@ Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
       const Rows rows = fetch_whole(rank, values.columns(first, out.n_columns));
       transform(rank, {.in = rows.view, .from = domain, .evaluates = true, .out = out});
     });
+    return extension;
+  }
+  if (suits_owners(rank, values, log_rows)) {
+    extend_by_owners(rank, pages_of(values), domain, extension.pages());
     return extension;
   }
   const size_t batch = columns_in_batch(rank, values.log_rows() - cut.log_ranks + 2);

@@ -84,6 +84,7 @@ void require_literal_counts_fit(std::span<const TraceLayout> traces) {
   };
   std::map<uint32_t, BusBound> buses;
   for (const TraceLayout& trace : traces) {
+    if (trace.key->interactions.empty()) continue;
     const std::vector<std::optional<BabyBear>> literals = literal_nodes(*trace.key);
     for (const Interaction& interaction : trace.key->interactions) {
       const uint32_t count = literals[interaction.count].value_or(BabyBear{}).integer();

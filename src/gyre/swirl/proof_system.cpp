@@ -297,9 +297,9 @@ const protocol::ProofSystem& proof_system() {
   return system;
 }
 
-gyre::Proof proof_file_of(ProofFile file) {
+gyre::Proof proof_file_of(ProofFile file, std::string room) {
   const auto state = std::make_shared<ProofFileState>();
-  state->bytes = encode(file);
+  state->bytes = encode(file, std::move(room));
   state->file = std::move(file);
   return {state};
 }

@@ -7,7 +7,7 @@
 
 namespace gyre::swirl {
 
-gyre::Proof proof_file_of(ProofFile file);
+gyre::Proof proof_file_of(ProofFile file, std::string room);
 gyre::Key key_file_of(KeyFile file);
 
 // Both refuse a key of the other protocol, and the second one that Gyre made for another AIR.

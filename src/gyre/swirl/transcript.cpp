@@ -1,5 +1,6 @@
 #include "gyre/swirl/transcript.hpp"
 
+#include "gyre/math/hash.hpp"
 #include "gyre/math/poseidon2.hpp"
 
 namespace gyre::swirl {
@@ -35,6 +36,18 @@ bool Transcript::check_witness(uint32_t n_bits, BabyBear witness) {
   if (n_bits == 0) return true;
   observe(witness);
   return sample_bits(n_bits) == 0;
+}
+
+uint32_t Transcript::least_witness(uint32_t n_bits) const {
+  std::array<SpongeState, 16> states;
+  for (uint32_t first = 0;; first += states.size()) {
+    states.fill(state_);
+    for (uint32_t i = 0; i < states.size(); ++i) states[i][n_absorbed_] = BabyBear::from(first + i);
+    packed::permute_poseidon2_each(states);
+    for (uint32_t i = 0; i < states.size(); ++i) {
+      if (states[i][kPoseidon2Rate - 1].integer() % (1U << n_bits) == 0) return first + i;
+    }
+  }
 }
 
 void observe_statement(Transcript& transcript, const Key& key, const Digest& common_root,

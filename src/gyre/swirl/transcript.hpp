@@ -34,6 +34,9 @@ class Transcript {
   // With no bits any witness passes, and the transcript is left as it was.
   bool check_witness(uint32_t n_bits, BabyBear witness);
 
+  // Searches on the calling thread, so it is for a few bits.
+  uint32_t least_witness(uint32_t n_bits) const;
+
   // What a search for a witness needs: the next value overwrites this word of the state.
   const SpongeState& state() const { return state_; }
   uint32_t position() const { return n_absorbed_; }

@@ -15,10 +15,11 @@ struct Commitment {
   mutable shard::TableList values;
 
   Commitment() = default;
-  Commitment(shard::Rank& rank, Hash hash, shard::TableList extended, uint32_t log_size)
+  Commitment(shard::Rank& rank, Hash hash, shard::TableList extended, uint32_t log_size,
+             const shard::LeafPrefix* prefix = nullptr)
       : extensions(std::move(extended)),
         log_leaves(extensions.columns().empty() ? 0 : log_size),
-        tree(shard::MerkleTree::of_rows(rank, hash, extensions.views(), log_size)) {}
+        tree(shard::MerkleTree::of_rows(rank, hash, extensions.views(), log_size, prefix)) {}
   Commitment(shard::Rank& rank, const TreeLayout& layout, shard::TableList extended)
       : Commitment(rank, layout.settings.hash, std::move(extended), layout.log_leaves()) {}
 };

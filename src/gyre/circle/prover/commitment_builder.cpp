@@ -35,7 +35,8 @@ void CommitmentBuilder::add_random(shard::Rank& rank, size_t count, shard::Mask 
 void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values,
                             const Mask& mask) {
   if (mask) return add_masked(rank, shard::borrow_or_upload(rank, ranges), *mask, keeps_values);
-  add_table(shard::import_and_extend(rank, ranges, settings_.log_blowup, keeps_values),
+  shard::LeafPrefix* prefix = prefix_ && n_columns() == 0 ? &*prefix_ : nullptr;
+  add_table(shard::import_and_extend(rank, ranges, settings_.log_blowup, keeps_values, prefix),
             keeps_values);
 }
 
@@ -94,7 +95,9 @@ QM31 CommitmentBuilder::add_lookups(shard::Rank& rank, const BoundComponent& com
 
 Commitment CommitmentBuilder::commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values) {
   if (!keeps_values) values_ = {};
-  Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves);
+  const std::optional<shard::LeafPrefix> prefix = std::exchange(prefix_, {});
+  Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves,
+                        prefix ? &*prefix : nullptr);
   commitment.values = std::exchange(values_, {});
   std::ranges::for_each(commitment.extensions.views(), shard::Remade::give_up);
   return commitment;

@@ -23,6 +23,10 @@ class CommitmentBuilder {
   size_t n_columns() const { return extensions_.columns().size(); }
   const shard::TableList& values() const { return values_; }
 
+  // Tells an empty builder that no table will be shorter than its first, whose hashing may then
+  // begin at once.
+  void expect_shortest_first() { prefix_.emplace(settings_.hash); }
+
   // Each of these adds one table, whose columns are of one height. Values that are kept may be the
   // caller's own memory, unless the columns are loose.
   void add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values,
@@ -47,6 +51,7 @@ class CommitmentBuilder {
   Settings settings_;
   shard::TableList extensions_;
   shard::TableList values_;
+  std::optional<shard::LeafPrefix> prefix_;
 };
 
 }  // namespace gyre::circle

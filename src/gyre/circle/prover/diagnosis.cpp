@@ -41,7 +41,7 @@ BrokenRows find_rows(shard::Rank& rank, const BoundComponent& component, const T
 
 Cells read_row(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values,
                StoredRow stored_row) {
-  shard::Openings openings;
+  shard::Openings openings(rank);
   shard::Openings::Ticket ticket = openings.new_ticket();
   std::vector<Cells::key_type> keys;
   for (const uint32_t mask : component.program.masks) {

@@ -137,6 +137,10 @@ Digest StarkProver::commit_main(std::span<const TraceView> traces) {
   rank_.begin_stage(Stage::kMainExtension);
   const StarkLayout& layout = setup_.layout;
   if (layout.is_hiding()) draw_masks();
+  const std::vector<ColumnShape>& columns = layout.trees[kMainTree];
+  if (std::ranges::min_element(columns, {}, &ColumnShape::log_rows) == columns.begin()) {
+    builder_.expect_shortest_first();
+  }
   for (size_t i = 0; i < layout.components.size(); ++i) {
     const Component& component = layout.components[i];
     const CommitmentBuilder::Mask mask = mask_of(kMainTree, component);

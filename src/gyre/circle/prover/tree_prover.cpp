@@ -73,7 +73,7 @@ void open(shard::Rank& rank, const TreeLayout& layout, std::span<const Commitmen
           FriProver& fri, Channel& channel, StarkProof& proof, OpenedPaths* paths) {
   const std::vector<uint32_t> queries =
       draw_queries(channel, layout.log_leaves(), layout.settings.n_queries);
-  shard::Openings openings;
+  shard::Openings openings(rank);
   const std::vector<OpenedTree> opened = map_vector(trees, [&](const Commitment* tree) {
     return request_rows(openings, *tree, queries, layout.log_leaves(), paths != nullptr);
   });

@@ -128,7 +128,7 @@ class CudaDriver final : public Driver {
     if (runs.n_runs == 1 || pitch == runs.run_bytes) {
       return copy(runs.to, runs.from, runs.n_runs * runs.run_bytes, stream);
     }
-    if (runs.run_bytes >= kLongRunBytes || pitch > most_pitch_bytes_) {
+    if ((runs.run_bytes >= kLongRunBytes && !runs.stays_whole) || pitch > most_pitch_bytes_) {
       for (size_t i = 0; i < runs.n_runs; ++i) {
         copy(static_cast<std::byte*>(runs.to) + i * runs.to_pitch,
              static_cast<const std::byte*>(runs.from) + i * runs.from_pitch, runs.run_bytes,

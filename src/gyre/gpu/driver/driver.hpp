@@ -64,6 +64,7 @@ class Driver : public Polymorphic {
     size_t from_pitch = 0;
     size_t run_bytes = 0;
     size_t n_runs = 0;
+    bool stays_whole = false;  // For a link so fast that a call for each run would hold it up.
   };
 
   virtual const DeviceProperties& properties() const = 0;

@@ -214,14 +214,14 @@ class SumWriter final : public BodyWriter {
  private:
   // Inlined into the loop over rows, the body would have all its weights hoisted into registers.
   static constexpr const char* kTemplate = R"(
-GYRE_CALLED Quartic evaluate{}(const uint32_t* cells, size_t stride, TapeConstants constants) {{
+GYRE_CALLED Quartic evaluate{}(const uint32_t* cells, uint32_t stride, TapeConstants constants) {{
 QuarticSum sum;
 {}return sum.total();
 }}
 )";
 
   std::string input(const tape::Input& input) override {
-    return fmt::format("load_read_only(cells + {} * stride)", input.column);
+    return fmt::format("load_read_only(cells + size_t{{{}}} * stride)", input.column);
   }
 
   std::string uniform(uint32_t index) override {
@@ -246,7 +246,7 @@ std::string sum_source(std::span<const tape::Tape* const> tapes) {
   constexpr const char* kTemplate = R"(#include "gyre/kernels/compiled_sum.hpp"
 namespace gyre::kernels {{
 using F = BabyBear;
-{}GYRE_ENTRY({}, SumFrame, {}, 4) {{ sum_compiled<{}>(args); }}
+{}GYRE_ENTRY({}, SumFrame, {}, 5) {{ sum_compiled<{}>(args); }}
 }}
 )";
   std::string functions;

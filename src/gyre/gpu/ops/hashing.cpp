@@ -17,12 +17,12 @@ const kernels::HashKernels& kernels_for(Hash hash) {
 
 }  // namespace
 
-void GpuOps::hash_rows(Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
-  hash_rows_in_passes(pool_, hash, matrices, out,
+void GpuOps::hash_rows(RowHashing how, std::span<const ConstMatrixView> matrices, MatrixView out) {
+  hash_rows_in_passes(pool_, how, matrices, out,
                       [&](RowPass pass, std::span<const uint32_t* const> rest) {
                         const Buffer<const uint32_t*> columns = queue_.send(rest);
                         pass.rest = columns.data();
-                        queue_.launch_threads(kernels_for(hash).rows, pass.out.n_rows(), pass);
+                        queue_.launch_threads(kernels_for(how.hash).rows, pass.out.n_rows(), pass);
                       });
 }
 
@@ -35,20 +35,22 @@ void GpuOps::hash_layer(Hash hash, ConstMatrixView children, MatrixView out) {
                         {children, out, traits_of(hash).reduces()});
 }
 
-Digest GpuOps::hash_heap(Hash hash, MatrixView heap) {
+std::vector<Digest> GpuOps::hash_heap(Hash hash, MatrixView heap, uint32_t log_roots) {
   uint32_t log_nodes = heap.log_rows - 1;
   for (; log_nodes > options_.log_most_subtree_nodes; --log_nodes) {
     hash_layer(hash, heap.block(log_nodes, 1), heap.block(log_nodes - 1, 1));
   }
-  auto* root = queue_.mailbox<Digest>(1);
+  const uint32_t n_roots = 1U << log_roots;
+  auto* roots = queue_.mailbox<Digest>(n_roots);
   do {
     const uint32_t n_levels = std::min(log_nodes, kernels::kMostSubtreeLevels);
-    queue_.launch_blocks(kernels_for(hash).subtrees, size_t{1} << (log_nodes - n_levels),
-                         {heap, log_nodes, n_levels, traits_of(hash).reduces(), root->data()});
+    queue_.launch_blocks(
+        kernels_for(hash).subtrees, size_t{1} << (log_nodes - n_levels),
+        {heap, log_nodes, n_levels, traits_of(hash).reduces(), n_roots, roots->data()});
     log_nodes -= n_levels;
   } while (log_nodes > 0);
   queue_.wait();
-  return *root;
+  return {roots, roots + n_roots};
 }
 
 // A launch covers a few times the expected work. Its blocks start in order, and those after a hit

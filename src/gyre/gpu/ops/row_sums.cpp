@@ -8,64 +8,64 @@
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/gpu/jit/pieces.hpp"
 #include "gyre/gpu/ops/queue.hpp"
+#include "gyre/gpu/ops/sum_steps.hpp"
 #include "gyre/kernels/compiled_sum.hpp"
 
 namespace gyre::gpu {
 namespace {
 
-using kernels::Source;
-using kernels::SumStep;
-
 class SumProgram final : public Program {
  public:
   using Program::Program;
 
-  Buffer<SumStep> steps;
+  Buffer<std::byte> parcel;
+  const kernels::SumStep* steps = nullptr;
+  const uint32_t* bounds = nullptr;  // As SumSteps has them.
+  uint32_t n_segments = 0;
   uint32_t n_slots = 0;  // Those that the steps write.
   uint64_t number = 0;   // Unlike its address, no later program has it.
   // The kernels of the bundles that begin with it, by their programs' numbers.
   std::map<std::vector<uint64_t>, Jit::Kernel*> bundles;
 };
 
-// A value that is only read while it is the last result takes no slot.
-std::vector<SumStep> encode_steps(const tape::Tape& tape, uint32_t& n_slots) {
-  std::vector<SumStep> steps;
-  std::vector<size_t> writer(tape.n_slots);
-  size_t last_result = 0;
-  const auto encode = [&](const tape::Operand& operand) {
-    const auto pack = [](Source source, uint32_t index) {
-      return static_cast<uint32_t>(source) << kernels::kSourceShift | index;
-    };
-    if (operand.place == tape::Place::kUniform) return pack(Source::kUniform, operand.index);
-    if (operand.place == tape::Place::kInput) {
-      return pack(Source::kColumn, tape.inputs[operand.index].column);
-    }
-    if (writer[operand.index] == last_result) return pack(Source::kLastResult, 0);
-    steps[writer[operand.index]].destination = operand.index;
-    n_slots = std::max(n_slots, operand.index + 1);
-    return pack(Source::kSlot, operand.index);
-  };
-  for (const tape::Instruction& instruction : tape.instructions) {
-    const std::span<const tape::Operand> operands = tape.operands_of(instruction);
-    if (instruction.opcode == tape::Opcode::kStore) {
-      steps.push_back({instruction.opcode, instruction.destination, encode(operands[0])});
-      continue;
-    }
-    SumStep step{instruction.opcode, kernels::kNoSlot, encode(operands[0]), encode(operands[1])};
-    if (step.opcode == tape::Opcode::kMul && operands[0].place == tape::Place::kUniform) {
-      std::swap(step.left, step.right);
-    }
-    writer[instruction.destination] = last_result = steps.size();
-    steps.push_back(step);
-  }
-  steps.emplace_back();
-  return steps;
-}
-
 size_t n_cells(const RowSum& rows) { return rows.n_points * rows.row_weights.size; }
 
-SumProgram& program_of(const ProgramSum& sum) { return dynamic_cast<SumProgram&>(*sum.program); }
+size_t n_warps_of(RowForm form, const RowSum& rows) {
+  return rows.n_points * divide_up(rows.row_weights.size, form == RowForm::kOnLines ? 32 : 128);
+}
+
+SumProgram& program_of(const ProgramSum& sum) { return static_cast<SumProgram&>(*sum.program); }
 size_t cost_of(const ProgramSum& sum) { return sum.program->tape().instructions.size(); }
+
+// One launch of the interpreter. With few rows its time is that of the longest task, so tapes go in
+// segments. With many, a task takes several points.
+struct Interpretation {
+  const kernels::Kernel<kernels::RowSumArgs>* kernel = &kernels::kSumAtPoints;
+  JobBuilder<kernels::SumJob> jobs;
+  uint32_t most_points_at_once = 1;
+  uint32_t n_slots = 0;
+
+  Interpretation(RowForm form, std::vector<const ProgramSum*> sums, bool is_busy) {
+    if (form == RowForm::kOnLines) {
+      kernel = is_busy ? &kernels::kSumAlongLines : &kernels::kSumOnLines;
+      most_points_at_once = is_busy ? kernels::kMostPointsAtOnce : 1;
+    }
+    // The longest tapes start first, so that the short ones fill in beside them.
+    if (is_busy) {
+      std::ranges::stable_sort(sums, std::greater(),
+                               [](const ProgramSum* sum) { return cost_of(*sum); });
+    }
+    for (const ProgramSum* sum : sums) {
+      const SumProgram& program = program_of(*sum);
+      uint32_t at_once = most_points_at_once;
+      while (sum->rows.n_points % at_once != 0) --at_once;
+      const uint32_t n_segments = is_busy ? 1 : program.n_segments;
+      n_slots = std::max(n_slots, program.n_slots * at_once);
+      jobs.add({sum->rows, program.steps, program.bounds + (is_busy ? 0 : 2), n_segments, at_once},
+               n_warps_of(form, sum->rows) / at_once * n_segments);
+    }
+  }
+};
 
 // Neighbouring sums that add the same rows to the same totals, and share a compiled kernel.
 struct Bundle {
@@ -123,7 +123,11 @@ void launch_compiled(Queue& queue, const Bundle& bundle, uint64_t* totals) {
 
 std::unique_ptr<Program> GpuOps::prepare_sum(tape::Tape tape) {
   auto program = std::make_unique<SumProgram>(std::move(tape));
-  program->steps = queue_.send(encode_steps(program->tape(), program->n_slots));
+  const SumSteps encoded(program->tape());
+  std::tie(program->parcel, program->steps, program->bounds) =
+      queue_.send_together(encoded.steps, encoded.bounds);
+  program->n_segments = static_cast<uint32_t>(encoded.bounds.size() - 3);
+  program->n_slots = encoded.n_slots;
   program->number = n_sum_programs_++;
   return program;
 }
@@ -150,23 +154,22 @@ std::vector<Quartic> GpuOps::sum_rows(RowForm form, std::span<const ProgramSum> 
     for (const ProgramSum& sum : bundle.sums) interpreted.push_back(&sum);
   }
 
-  // The longest tapes start first, so that the short ones fill in beside them.
-  std::ranges::stable_sort(interpreted, std::greater(),
-                           [](const ProgramSum* sum) { return cost_of(*sum); });
-  JobBuilder<kernels::SumJob> jobs;
-  uint32_t n_slots = 0;
-  for (const ProgramSum* sum : interpreted) {
-    const SumProgram& program = program_of(*sum);
-    n_slots = std::max(n_slots, program.n_slots);
-    jobs.add({sum->rows, program.steps.data(), cost_of(*sum)},
-             sum->rows.n_points * divide_up(sum->rows.row_weights.size, at_points ? 128 : 32));
-  }
-
+  // The compiled sums count too, so that the memory taken does not grow as they become ready.
+  size_t n_warps = 0;
+  for (const ProgramSum& sum : sums) n_warps += n_warps_of(form, sum.rows);
+  const Interpretation work(form, std::move(interpreted),
+                            n_warps >> options_.log_least_busy_warps != 0);
+  const JobBuilder<kernels::SumJob>& jobs = work.jobs;
+  const auto& kernel = *work.kernel;
   const auto [parcel, list, totals] =
       queue_.send_together(jobs.jobs(), std::vector<uint64_t>(4 * n_totals));
-  const auto& kernel = at_points ? kernels::kSumAtPoints : kernels::kSumOnLines;
-  const uint32_t n_shared = std::min({n_slots, options_.n_shared_slots, kernels::kMostSharedSlots});
-  const size_t other_words = size_t{4} * kernel.n_threads * (n_slots - n_shared);
+  const uint32_t n_shared =
+      std::min({work.n_slots, options_.n_shared_slots * work.most_points_at_once,
+                kernels::kMostSharedSlots});
+  // A job's last shared slot may not be whole.
+  const uint32_t n_others =
+      n_shared == work.n_slots ? 0 : work.n_slots - n_shared + work.most_points_at_once - 1;
+  const size_t other_words = size_t{4} * kernel.n_threads * n_others;
   const size_t most_blocks = divide_up(32 * jobs.n_tasks(), kernel.n_threads);
   // It is not rounded down to whole blocks, so that it never grows when fewer tapes are interpreted
   // than a plan assumed.

@@ -28,6 +28,11 @@ std::array<Quartic, Count> launch_and_add(Queue& queue, const kernels::Kernel<Ar
   return sums;
 }
 
+const kernels::LayerKernels& kernels_for(LayerForm form) {
+  if (form == LayerForm::kNodes) return kernels::kOnNodes;
+  return form == LayerForm::kLeaves ? kernels::kOnLeaves : kernels::kOnParents;
+}
+
 // A matrix that extends chunks of 16 to cosets is a stack of circulants. This returns the spectrum
 // of each, or nothing if the maps are of another kind.
 std::vector<BabyBear> circulants_spectra(std::span<const BabyBear> matrix,
@@ -50,6 +55,30 @@ std::vector<BabyBear> circulants_spectra(std::span<const BabyBear> matrix,
   return spectra;
 }
 
+// Whether the maps keep their rows' order, and the matrix is `to_message` times its first entry.
+bool makes_messages(std::span<const BabyBear> matrix, std::span<const ChunkMap> maps) {
+  constexpr size_t kSize = kConvolutionSize;
+  const auto keeps_order = [](const ChunkMap& map) { return map.chunk_stride == kSize; };
+  if (matrix.size() != kSize * kSize || !std::ranges::all_of(maps, keeps_order)) return false;
+  for (size_t column = 0; column < kSize; ++column) {
+    BabyBear values[kSize] = {};
+    values[column] = matrix[0];
+    to_message(values);
+    for (size_t row = 0; row < kSize; ++row) {
+      if (values[row] != matrix[row * kSize + column]) return false;
+    }
+  }
+  return true;
+}
+
+const kernels::Kernel<kernels::ChunkMapArgs>& kernel_for(uint32_t log_chunk,
+                                                         std::span<const BabyBear> matrix,
+                                                         std::span<const ChunkMap> maps) {
+  if (log_chunk == 2) return kernels::kMapChunks4;
+  if (log_chunk != 4) return kernels::kMapAnyChunks;
+  return makes_messages(matrix, maps) ? kernels::kMakeMessages : kernels::kMapChunks16;
+}
+
 }  // namespace
 
 size_t GpuOps::resident_blocks(size_t n_threads, uint32_t block_size) const {
@@ -61,10 +90,8 @@ void GpuOps::map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
                         std::span<const ChunkMap> maps) {
   const std::vector<BabyBear> spectra =
       log_chunk == 4 ? circulants_spectra(matrix, maps) : std::vector<BabyBear>();
-  const auto& kernel = !spectra.empty() ? kernels::kConvolveChunks
-                       : log_chunk == 4 ? kernels::kMapChunks16
-                       : log_chunk == 2 ? kernels::kMapChunks4
-                                        : kernels::kMapAnyChunks;
+  const auto& kernel =
+      spectra.empty() ? kernel_for(log_chunk, matrix, maps) : kernels::kConvolveChunks;
   JobBuilder<ChunkMap> jobs;
   for (const ChunkMap& map : maps) {
     jobs.add(map, divide_up(size_t{map.in.n_columns} << map.log_chunks, kernel.n_threads));
@@ -107,10 +134,10 @@ void GpuOps::add_powers(std::span<const BabyBear> points, std::span<const Quarti
                         PlanesView sum) {
   const uint32_t log_turns = std::min(floor_log2(sum.size), kernels::kLogMostPowerTurns);
   const size_t n_threads = sum.size >> log_turns;
-  std::vector<kernels::PowerTerm> terms;
-  terms.reserve(points.size());
+  std::vector<kernels::PowerTerm> terms(divide_up(points.size(), kernels::kPowerTermsAtOnce) *
+                                        kernels::kPowerTermsAtOnce);
   for (size_t i = 0; i < points.size(); ++i) {
-    terms.push_back({coefficients[i], points[i], power(points[i], n_threads)});
+    terms[i] = {coefficients[i], points[i], power(points[i], n_threads)};
   }
   const Buffer<kernels::PowerTerm> copy = queue_.send(terms);
   queue_.launch_threads(kernels::kAddPowers, n_threads,
@@ -118,31 +145,37 @@ void GpuOps::add_powers(std::span<const BabyBear> points, std::span<const Quarti
 }
 
 void GpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
-  queue_.launch_threads(children.are_leaves ? kernels::kAddLeaves : kernels::kAddNodes,
-                        divide_up(parents.size, 2), {children, parents});
+  queue_.launch_threads(kernels_for(children.form).add, divide_up(parents.size, 2),
+                        {children, parents});
 }
 
 QuadraticEnds GpuOps::sum_fraction_round(const FractionRound& round) {
-  const auto& kernel = round.binds
-                           ? (round.in.are_leaves ? kernels::kBindLeaves : kernels::kBindNodes)
-                           : (round.in.are_leaves ? kernels::kSumLeaves : kernels::kSumNodes);
+  const kernels::LayerKernels& kernels = kernels_for(round.in.form);
+  const auto& kernel = round.binds ? kernels.bind_and_sum : kernels.sum;
   const auto [constant, leading] = launch_and_add<2>(
       queue_, kernel, resident_blocks(round.n_groups(), kernel.n_threads), {round});
   return {constant, leading};
 }
 
 void GpuOps::bind_fractions(const FractionBinding& binding) {
-  queue_.launch_threads(kernels::kBindVariables, binding.out.size, binding);
+  queue_.launch_threads(kernels::kBindVariables, 2 * binding.out.size, binding);
 }
 
-std::vector<Quartic> GpuOps::sum_fraction_grid(const FractionGrid& grid) {
+std::vector<Quartic> GpuOps::sum_fraction_grid(const FractionBinding& binding,
+                                               const FractionGrid& grid) {
+  if (tally_.size() == 0) {
+    Buffer<uint64_t> tally(pool_, 1 + 4 * size_t{n_grid_points(kMostGridVariables)});
+    clear(reinterpret_cast<uint32_t*>(tally.data()), 2 * tally.size());
+    tally_ = std::move(tally);
+  }
   const size_t n_points = n_grid_points(grid.n_variables);
-  const Buffer<uint64_t> totals(pool_, 4 * n_points);
-  clear(reinterpret_cast<uint32_t*>(totals.data()), 2 * totals.size());
+  if (grid.n_groups() == 0) return std::vector<Quartic>(n_points);
+  auto* totals = queue_.mailbox<Quartic>(n_points);
   queue_.launch_blocks(kernels::kSumGrid,
                        resident_blocks(n_points * grid.n_groups(), kernels::kGridThreads),
-                       {grid, totals.data()});
-  return queue_.receive_reduced<Quartic>(totals.data(), n_points);
+                       {binding, grid, {tally_.data() + 1, tally_.data(), totals->coordinates}});
+  queue_.wait();
+  return {totals, totals + n_points};
 }
 
 }  // namespace gyre::gpu

@@ -50,6 +50,13 @@ void cut(const RegionCopy& copy, size_t most_words, std::vector<RunCopy>& pieces
 
 size_t bytes_of(const RunCopy& piece) { return piece.n_runs * piece.run_bytes; }
 
+// Each rectangle takes the host a call, and an engine is slow on short runs.
+bool suits_copy_engine(ConstRegion region, size_t least_bytes) {
+  const size_t run_bytes = sizeof(uint32_t) * region.length;
+  return run_bytes >= least_bytes / 256 &&
+         run_bytes * std::max(region.counts[0], region.counts[1]) >= least_bytes;
+}
+
 PeerRoute find_route(Driver& reader, Driver& owner) {
   if (reader.properties().ordinal == owner.properties().ordinal) return {.is_direct = true};
   if (!Switches::from_environment().peer_access) return {.fault = kPeerAccessIsOff};
@@ -158,8 +165,22 @@ void GpuOps::copy_from(Ops& owner, std::span<const RegionCopy> copies) {
   if (peer == nullptr) {
     fail(ErrorCode::kDevice, "{} cannot read the memory of {}", name(), owner.name());
   }
-  if (connect(*peer).is_direct) return copy(copies);
-  relay_.copy(*peer->driver_, copies, Relay::Waiter::kHost);
+  if (!connect(*peer).is_direct) return relay_.copy(*peer->driver_, copies, Relay::Waiter::kHost);
+  std::vector<RegionCopy> by_kernel;
+  std::vector<RunCopy> by_engine;
+  for (const RegionCopy& region : copies) {
+    if (suits_copy_engine(region.from, options_.least_engine_copy_bytes)) {
+      cut(region, SIZE_MAX, by_engine);
+    } else {
+      by_kernel.push_back(region);
+    }
+  }
+  for (RunCopy& rectangle : by_engine) {
+    rectangle.stays_whole = true;
+    has_engine_copies_ = true;
+    driver_->copy_runs(rectangle, kCopy);
+  }
+  copy(by_kernel);
 }
 
 void GpuOps::copy_in_order(GpuOps& owner, const uint32_t* from, uint32_t* to, size_t n_words) {

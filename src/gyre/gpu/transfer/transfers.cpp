@@ -34,13 +34,13 @@ void GpuOps::require_usable_on_device(const TraceView& trace, Field field) {
   }
 }
 
-std::optional<ConstMatrixView> GpuOps::borrow(const TraceView& trace) {
+std::optional<ConstMatrixView> GpuOps::borrow(const TraceView& trace, Field field) {
   const size_t stride = runs_of(trace).stride;
   if (trace.memory != Memory::kGpu || trace.layout != Layout::kColumnMajor ||
-      trace.order != RowOrder::kStored || !is_aligned(trace.data, stride)) {
+      Import{field}.reorders(trace) || !is_aligned(trace.data, stride)) {
     return std::nullopt;
   }
-  require_readable(trace, Field::kM31);
+  require_readable(trace, field);
   return ConstMatrixView{trace.data, stride, static_cast<uint32_t>(trace.n_columns),
                          static_cast<uint32_t>(std::countr_zero(trace.n_rows))};
 }
@@ -91,7 +91,7 @@ std::vector<uint32_t> GpuOps::download(ConstMatrixView matrix) {
   return words;
 }
 
-std::vector<uint32_t> GpuOps::gather(std::span<const WordRun> runs) {
+void GpuOps::lend_gathered(std::span<const WordRun> runs, const UseWords& use) {
   // The list and the words stay in pinned memory. How many of a proof's openings fall to one rank
   // or one pass depends on the queries, so no plan could count device memory for them.
   auto* items = queue_.outbox<kernels::GatherItem>(runs.size());
@@ -100,12 +100,12 @@ std::vector<uint32_t> GpuOps::gather(std::span<const WordRun> runs) {
     items[i] = {runs[i], n_words};
     n_words += runs[i].count;
   }
-  if (n_words == 0) return {};
+  if (n_words == 0) return use({});
   auto* words = queue_.mailbox<uint32_t>(n_words);
   queue_.launch_threads(kernels::kGather, runs.size() * kernels::kThreadsPerGatherItem,
                         {items, runs.size(), words});
   queue_.wait();
-  return {words, words + n_words};
+  use({words, n_words});
 }
 
 }  // namespace gyre::gpu

@@ -103,7 +103,7 @@ void measure_gpu(gpu::GpuOps& ops, GpuInfo& info) {
                    .evaluates = true,
                    .out = extension.view()});
     const ConstMatrixView rows = extension.view();
-    ops.hash_rows(Hash::kBlake2s, {&rows, 1}, leaves.view());
+    ops.hash_rows({Hash::kBlake2s}, {&rows, 1}, leaves.view());
   };
   info.measured_cells_per_s = cells_of(values) / seconds_for(ops, commit);
 }

@@ -4,6 +4,8 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/shard/blocks.hpp"
+#include "gyre/shard/owners.hpp"
+#include "gyre/shard/pipeline.hpp"
 #include "gyre/shard/trace_rows.hpp"
 #include "gyre/shard/transforms.hpp"
 
@@ -17,7 +19,7 @@ class Source {
       : rank_(rank),
         ranges_(ranges),
         log_rows_(log_rows_of(ranges, Field::kM31)),
-        borrowed_(ranges.size() == 1 ? rank.ops().borrow(ranges[0]) : std::nullopt) {}
+        borrowed_(ranges.size() == 1 ? rank.ops().borrow(ranges[0], Field::kM31) : std::nullopt) {}
   Source(Rank& rank, std::span<const uint32_t* const> loose, uint32_t log_rows)
       : rank_(rank), loose_(loose), log_rows_(log_rows) {}
 
@@ -72,30 +74,41 @@ class Source {
   std::optional<ConstMatrixView> borrowed_;
 };
 
-// Each column goes whole to one rank, which transforms it and deals out the result's rows. If
-// there is a table for `values`, the imported columns are dealt out to it too.
+struct TransformedColumns {
+  Matrix landing;
+  Matrix out;
+};
+
+// Each column's owner transforms it, and deals out the result's rows. If
+// there is a table for `values`, the imported columns are dealt out to it too. `on_arrival` learns
+// how many of the first columns are complete.
 void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Pages result,
-                         Table* values) {
+                         Table* values, const std::function<void(size_t count)>& on_arrival = {}) {
   const uint32_t log_out = result.log_rows();
-  const size_t share = (source.n_columns() - 1) / rank.n_ranks() + 1;
-  const size_t batch = std::min(columns_in_batch(rank, log_out + 1), (share + 3) / 4);
-  for (size_t first = 0; first < source.n_columns();) {
-    rank.check_stop();
-    const size_t count = std::min(batch * rank.n_ranks(), source.n_columns() - first);
-    const std::vector<Piece> pieces = share_columns(rank, first, count);
-    first += count;
-    const Piece& own = pieces[rank.index()];
+  const size_t share = divide_up(source.n_columns(), rank.n_ranks());
+  const size_t most = std::min(columns_in_batch(rank, log_out + 1), divide_up(share, 4));
+  const Owners owners(rank, source.n_columns(), log_out, most);
+  const auto transform_own = [&](size_t leg) {
+    const Piece own = owners.pieces_in(leg)[rank.index()];
     const bool lands_apart = evaluates && !source.is_borrowed();
-    Matrix landing(rank.ops().pool(), lands_apart ? own.n_columns : 0, source.log_rows());
-    Matrix out(rank.ops().pool(), own.n_columns, log_out);
+    TransformedColumns made{
+        Matrix(rank.ops().pool(), lands_apart ? own.n_columns : 0, source.log_rows()),
+        Matrix(rank.ops().pool(), own.n_columns, log_out)};
     if (own.n_columns != 0) {
-      source.transform(own.first_column, (lands_apart ? landing : out).view(), evaluates,
-                       out.view());
+      source.transform(own.first_column, (lands_apart ? made.landing : made.out).view(), evaluates,
+                       made.out.view());
     }
-    scatter(rank, out.view(), pieces, result);
-    if (values != nullptr) scatter(rank, landing.view(), pieces, values->pages());
+    return made;
+  };
+  const auto deal = [&](size_t leg, const TransformedColumns& made, const Group::Overlap& overlap) {
+    scatter(rank, made.out.view(), owners.pieces_in(leg), result, overlap);
+    if (values != nullptr)
+      scatter(rank, made.landing.view(), owners.pieces_in(leg), values->pages());
     rank.ops().spill_pool().page_out();
-  }
+  };
+  run_pipeline(rank, owners.n_legs(), rank.n_ranks() > 1, transform_own, deal, [&](size_t leg) {
+    if (on_arrival) on_arrival(owners.end_of(leg));
+  });
 }
 
 ExtendedTrace extend_whole(Rank& rank, const Source& source, uint32_t log_out) {
@@ -107,7 +120,7 @@ ExtendedTrace extend_whole(Rank& rank, const Source& source, uint32_t log_out) {
 }
 
 ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowup,
-                            bool keeps_values) {
+                            bool keeps_values, LeafPrefix* prefix = nullptr) {
   const uint32_t log_rows = source.log_rows();
   const uint32_t log_out = log_rows + log_blowup;
   const Cut cut = rank.cut_for(log_rows);
@@ -134,7 +147,10 @@ ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowu
     if (copies_values) result.values = Table(rank, source.n_columns(), log_rows, cut);
     if (source.is_borrowed()) result.values = source.values();
     transform_by_owners(rank, source, true, result.extension.pages(),
-                        copies_values ? &result.values : nullptr);
+                        copies_values ? &result.values : nullptr, [&](size_t n_arrived) {
+                          if (prefix == nullptr || rank.strategy().is_lean()) return;
+                          prefix->absorb(rank, result.extension, n_arrived);
+                        });
   }
   return result;
 }
@@ -158,8 +174,8 @@ Table borrow_or_upload(Rank& rank, std::span<const TraceView> ranges) {
 }
 
 ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,
-                                bool keeps_values) {
-  return extend_source(rank, {rank, ranges}, log_blowup, keeps_values);
+                                bool keeps_values, LeafPrefix* prefix) {
+  return extend_source(rank, {rank, ranges}, log_blowup, keeps_values, prefix);
 }
 
 ExtendedTrace extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,

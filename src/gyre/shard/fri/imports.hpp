@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "gyre/shard/fri/leaf_prefix.hpp"
 #include "gyre/shard/table.hpp"
 
 namespace gyre::shard {
@@ -20,9 +21,10 @@ struct ExtendedTrace {
   Table extension;
 };
 
-// Extends the first columns while the later ones are still on their way.
+// Extends the first columns while the later ones are still on their way. Ranks that exchange
+// columns also hash them into the prefix, if there is one.
 ExtendedTrace import_and_extend(Rank& rank, std::span<const TraceView> ranges, uint32_t log_blowup,
-                                bool keeps_values = true);
+                                bool keeps_values = true, LeafPrefix* prefix = nullptr);
 
 // The same for columns that are separate arrays, as Ops::import_loose takes them.
 ExtendedTrace extend_loose(Rank& rank, std::span<const uint32_t* const> columns, uint32_t log_rows,

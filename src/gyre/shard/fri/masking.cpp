@@ -7,6 +7,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/shard/blocks.hpp"
+#include "gyre/shard/owners.hpp"
 #include "gyre/shard/transforms.hpp"
 
 namespace gyre::shard {

@@ -22,11 +22,12 @@ std::vector<ConstMatrixView> slices_of(std::span<const ConstMatrixView> matrices
 }
 
 // Ops::hash_rows, a slice of the rows at a time.
-void hash_rows(Rank& rank, Hash hash, std::span<const ConstMatrixView> matrices, MatrixView out) {
+void hash_rows(Rank& rank, RowHashing how, std::span<const ConstMatrixView> matrices,
+               MatrixView out) {
   size_t n_columns = out.n_columns;
   for (const ConstMatrixView& matrix : matrices) n_columns += matrix.n_columns;
   rank.for_each_slice(n_columns, out.log_rows, [&](Block slice) {
-    rank.ops().hash_rows(hash, slices_of(matrices, slice), slice.of(out));
+    rank.ops().hash_rows(how, slices_of(matrices, slice), slice.of(out));
   });
 }
 
@@ -49,7 +50,7 @@ void in_parallel(size_t n_tasks, Task task) {
 }  // namespace
 
 MerkleTree MerkleTree::of_rows(Rank& rank, Hash hash, std::vector<TableView> tables,
-                               uint32_t log_leaves) {
+                               uint32_t log_leaves, const LeafPrefix* prefix) {
   MerkleTree tree;
   if (tables.empty()) {
     // As SimdBackend. Under Poseidon252 CpuBackend differs, and Stwo's verifier takes either.
@@ -60,7 +61,7 @@ MerkleTree MerkleTree::of_rows(Rank& rank, Hash hash, std::vector<TableView> tab
   tree.hash_ = hash;
   tree.tables_ = std::move(tables);
   tree.log_leaves_ = log_leaves;
-  tree.build(rank);
+  tree.build(rank, prefix);
   return tree;
 }
 
@@ -70,7 +71,7 @@ MerkleTree MerkleTree::of_quads(Rank& rank, Hash hash, TableView values) {
   tree.tables_ = {values};
   tree.log_rows_in_leaf_ = 2;
   tree.log_leaves_ = values.log_rows() - 2;
-  tree.build(rank);
+  tree.build(rank, nullptr);
   return tree;
 }
 
@@ -90,7 +91,7 @@ auto MerkleTree::own_nodes(Tree& tree, uint32_t level) {
   return tree.heap_.view().block(tree.log_distinct(level) - tree.cut_.log_ranks, 1);
 }
 
-void MerkleTree::build(Rank& rank) {
+void MerkleTree::build(Rank& rank, const LeafPrefix* prefix) {
   cut_ = tables_.back().working_cut(rank);
   log_distinct_leaves_ = tables_.back().log_rows() - log_rows_in_leaf_;
   const uint32_t log_lifting = log_leaves_ - log_distinct_leaves_;
@@ -112,14 +113,16 @@ void MerkleTree::build(Rank& rank) {
   const uint32_t log_parts = has_parts ? kLogParts : 0;
   for (uint32_t turn = 0; turn < cut_.n_turns(); ++turn) {
     for (uint32_t part = 0; part < 1U << log_parts; ++part) {
-      hash_part(rank, turn, {.log_count = log_parts, .index = part});
+      hash_part(rank, turn, {.log_count = log_parts, .index = part}, prefix);
     }
   }
-  root_ = rank.ops().hash_heap(hash_, heap_.view());
-  if (cut_.log_ranks != 0) hash_top(rank);
+  const std::vector<Digest> roots =
+      rank.ops().hash_heap(hash_, heap_.view(), cut_.log_ranks == 0 ? 0 : cut_.log_bands);
+  root_ = roots[0];
+  if (cut_.log_ranks != 0) hash_top(rank, roots);
 }
 
-void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part) {
+void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix* prefix) {
   Matrix dropped[2];
   const auto nodes_of = [&](uint32_t level) {
     const uint32_t log_nodes = log_distinct(level) - cut_.log_blocks();
@@ -131,10 +134,15 @@ void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part) {
   MatrixView nodes = nodes_of(0);
   {
     BlockReader reader(rank, cut_, turn);
-    const std::vector<ConstMatrixView> matrices =
+    std::vector<ConstMatrixView> matrices =
         map_vector(tables_, [&](const TableView& table) { return reader.read(table); });
+    const uint32_t n_hashed = prefix == nullptr ? 0 : prefix->n_columns();
+    if (n_hashed != 0) {
+      matrices[0] = matrices[0].columns(n_hashed, matrices[0].n_columns - n_hashed);
+      matrices.insert(matrices.begin(), reader.read(prefix->states()));
+    }
     if (log_rows_in_leaf_ == 0) {
-      hash_rows(rank, hash_, slices_of(matrices, part), nodes);
+      hash_rows(rank, {hash_, n_hashed}, slices_of(matrices, part), nodes);
     } else {
       rank.ops().hash_quads(hash_, matrices[0], nodes);
     }
@@ -145,16 +153,10 @@ void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part) {
   }
 }
 
-// Above its pages' roots a rank's heap joins rows that are not neighbours, and is never read.
-void MerkleTree::hash_top(Rank& rank) {
-  const size_t n_bands = size_t{1} << cut_.log_bands;
+void MerkleTree::hash_top(Rank& rank, std::span<const Digest> own_roots) {
+  const size_t n_bands = own_roots.size();
   const size_t n_pages = n_bands * rank.n_ranks();
-  std::vector<WordRun> roots;
-  roots.reserve(n_bands);
-  for (size_t band = 0; band < n_bands; ++band) {
-    roots.push_back({heap_.view().data + n_bands + band, heap_.view().stride, kDigestWords});
-  }
-  const std::vector<uint32_t> words = rank.all_gather(rank.ops().gather(roots));
+  const std::vector<uint32_t> words = rank.all_gather(words_of(own_roots));
   top_.resize(2 * n_pages);
   for (size_t i = 0; i < n_pages; ++i) {
     std::copy_n(&words[i * kDigestWords], kDigestWords,

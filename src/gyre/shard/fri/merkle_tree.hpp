@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "gyre/shard/fri/leaf_prefix.hpp"
 #include "gyre/shard/openings.hpp"
 
 namespace gyre::shard {
@@ -13,9 +14,9 @@ namespace gyre::shard {
 class MerkleTree {
  public:
   // A tree of 2^log_leaves leaves, each the hash of one row of all the tables, lifted to that
-  // height and stably sorted shortest first. There may be no tables.
+  // height and stably sorted shortest first. There may be no tables, and no prefix.
   static MerkleTree of_rows(Rank& rank, Hash hash, std::vector<TableView> tables,
-                            uint32_t log_leaves);
+                            uint32_t log_leaves, const LeafPrefix* prefix = nullptr);
   // Each leaf holds four neighbouring elements of QM31.
   static MerkleTree of_quads(Rank& rank, Hash hash, TableView values);
 
@@ -34,9 +35,10 @@ class MerkleTree {
   Openings::Ticket request_witness(Openings& openings, std::vector<uint32_t> leaves) const;
 
  private:
-  void build(Rank& rank);
-  void hash_part(Rank& rank, uint32_t turn, Block part);
-  void hash_top(Rank& rank);
+  void build(Rank& rank, const LeafPrefix* prefix);
+  void hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix* prefix);
+  // From the roots of this rank's pages.
+  void hash_top(Rank& rank, std::span<const Digest> own_roots);
 
   // A tree that is k levels taller than its tallest table repeats itself up to level k + 1, and
   // only distinct nodes are hashed and kept.

@@ -34,8 +34,8 @@ Matrix sum_of(Rank& rank, const BlockReader& reader, const Terms& terms, uint32_
   Matrix own(rank.ops().pool(), 4, terms.like.local.log_rows);
   terms.sum_into(rank, own.view());
   const Coefficients coefficients(Table(ConstPages{own.view(), terms.like.paging}));
-  evaluate_blocks(rank, {coefficients.view()}, reader.blocks_of_storage(*terms.recomputed),
-                  sum.view());
+  evaluate_blocks(rank, {coefficients.view()},
+                  std::array{BlockTarget{reader.blocks_of_storage(*terms.recomputed), sum.view()}});
   return sum;
 }
 

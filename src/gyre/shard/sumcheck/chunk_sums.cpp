@@ -2,10 +2,11 @@
 
 namespace gyre::shard {
 
-void ColumnSum::add(ConstPages columns, std::span<const Quartic> weights) {
+void ColumnSum::add(ConstPages columns, WordForm form, std::span<const Quartic> weights) {
   log_rows_ = columns.local.log_rows;
   paging_ = columns.paging;
-  for (size_t i = 0; i < weights.size(); ++i) terms_.add(columns.local.column(i), weights[i]);
+  for (size_t i = 0; i < weights.size(); ++i)
+    terms_.add(columns.local.column(i), scaled(weights[i], form));
 }
 
 ChunkSums::ChunkSums(Rank& rank, std::span<const ColumnSum* const> sums,

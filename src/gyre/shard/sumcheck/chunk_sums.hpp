@@ -13,7 +13,7 @@ namespace gyre::shard {
 // Σ weight · column, over columns of one height that lie alike.
 class ColumnSum {
  public:
-  void add(ConstPages columns, std::span<const Quartic> weights);
+  void add(ConstPages columns, WordForm form, std::span<const Quartic> weights);
 
  private:
   friend class ChunkSums;

@@ -19,10 +19,39 @@ Table evaluate_now(Rank& rank, const Polynomials& polynomials, uint32_t log_size
   return values;
 }
 
+// Mapping the chunks also brings each column's stretches together.
+Table encode_stretches(Rank& rank, const StackedMatrix& columns,
+                       std::span<const BabyBear> chunk_matrix, uint32_t log_size, Arena* scratch) {
+  const uint32_t log_chunk = floor_log2(chunk_matrix.size()) / 2;
+  const uint32_t log_rows = columns.log_rows();
+  Table values(rank, columns.n_columns(), log_size, {});
+  const size_t batch = columns_in_batch(rank, log_size + 1);
+  rank.for_each_batch(columns.n_columns(), batch, [&](size_t first, size_t count) {
+    const Buffer<uint32_t> message(
+        pool_with_room(scratch, sizeof(uint32_t) * count << log_rows, rank.ops().pool()),
+        count << log_rows);
+    ChunkMaps maps;
+    uint32_t* next = message.data();
+    columns.for_each_stretch(first, count, [&](ConstMatrixView cells, WordForm form) {
+      maps.add(map_in_order(log_chunk, cells, {next, cells.n_rows()}), form);
+      next += cells.n_columns * cells.n_rows();
+    });
+    maps.run(rank, log_chunk, chunk_matrix);
+    rank.ops().transform(
+        {.in = {message.data(), size_t{1} << log_rows, static_cast<uint32_t>(count), log_rows},
+         .evaluates = true,
+         .out = values.pages().local.columns(first, count),
+         .field = Field::kBabyBear});
+  });
+  return values;
+}
+
 // Each leaf is the root of a small tree over the digests of its rows.
-void hash_block(Rank& rank, ConstMatrixView rows, MatrixView leaves) {
+void hash_block(Rank& rank, ConstMatrixView rows, MatrixView leaves, Arena* scratch) {
   const uint32_t log_fold = rows.log_rows - leaves.log_rows;
-  Matrix digests(rank.ops().pool(), log_fold == 0 ? 0 : kDigestWords, rows.log_rows);
+  const size_t n_words = log_fold == 0 ? 0 : kDigestWords;
+  const size_t bytes = sizeof(uint32_t) * n_words * padded_stride(rows.n_rows());
+  Matrix digests(pool_with_room(scratch, bytes, rank.ops().pool()), n_words, rows.log_rows);
   const auto layer = [&](uint32_t log_nodes) {
     return log_nodes == leaves.log_rows ? leaves : digests.view().block(log_nodes, 0);
   };
@@ -40,17 +69,20 @@ Table Codeword::encode(Rank& rank, ConstMatrixView columns, uint32_t log_size, u
                       cut_of_codeword(rank, log_size, log_fold, 0));
 }
 
-Table Codeword::encode(Rank& rank, TableView columns, std::span<const BabyBear> chunk_matrix,
-                       uint32_t log_size, uint32_t log_fold) {
-  Polynomials polynomials{
-      CoefficientsView(columns), Field::kBabyBear, {chunk_matrix.begin(), chunk_matrix.end()}};
+Table Codeword::encode(Rank& rank, const StackedMatrix& columns,
+                       std::span<const BabyBear> chunk_matrix, uint32_t log_size, uint32_t log_fold,
+                       Arena* scratch) {
+  if (columns.borrows()) return encode_stretches(rank, columns, chunk_matrix, log_size, scratch);
+  Polynomials polynomials{CoefficientsView(columns.view()),
+                          Field::kBabyBear,
+                          {chunk_matrix.begin(), chunk_matrix.end()}};
   const Cut cut = cut_of_codeword(rank, log_size, log_fold, floor_log2(chunk_matrix.size()) / 2);
   if (rank.recomputes(cut)) return {std::move(polynomials), log_size, cut};
   return evaluate_now(rank, polynomials, log_size, cut);
 }
 
 Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
-                   const std::function<void()>& meanwhile)
+                   const std::function<void()>& meanwhile, Arena* scratch)
     : values_(std::move(encoded)), log_fold_(log_fold) {
   const uint32_t log_leaves = values_.view().log_rows() - log_fold;
   const uint32_t log_lowest = log_leaves - values_.cut().log_ranks;
@@ -60,7 +92,7 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
     layers_.push_back({heap.block(log_nodes, 1)});
   }
   if (log_lowest == log_leaves) {
-    hash_leaves(rank, heap.block(log_leaves, 1));
+    hash_leaves(rank, heap.block(log_leaves, 1), scratch);
   } else {
     hash_shared_layers(rank, log_leaves);
   }
@@ -74,13 +106,14 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
   for (size_t i = 0; i < root_.size(); ++i) root_[i].value = words[i];
 }
 
-void Codeword::hash_leaves(Rank& rank, MatrixView leaves) const {
+void Codeword::hash_leaves(Rank& rank, MatrixView leaves, Arena* scratch) const {
   for (uint32_t turn = 0; turn < values_.cut().n_turns(); ++turn) {
     BlockReader reader(rank, values_.cut(), turn);
     const ConstMatrixView rows = reader.read(values_.view());
     const MatrixView own = leaves.block(rows.log_rows - log_fold_, turn);
-    rank.for_each_slice(rows.n_columns, rows.log_rows,
-                        [&](Block slice) { hash_block(rank, slice.of(rows), slice.of(own)); });
+    rank.for_each_slice(rows.n_columns, rows.log_rows, [&](Block slice) {
+      hash_block(rank, slice.of(rows), slice.of(own), scratch);
+    });
   }
 }
 

@@ -6,16 +6,34 @@
 namespace gyre::shard {
 namespace {
 
-size_t n_planes_of(bool are_leaves) { return are_leaves ? 5 : 8; }
+using enum LayerForm;
+
+size_t n_planes_of(LayerForm form) { return form == kNodes ? 8 : 5; }
+
+Paging shortened(Paging paging, uint32_t log_factor) {
+  return paging.is_split() ? Paging{paging.log_ranks, paging.log_page - log_factor} : Paging{};
+}
+
+bool is_for_host(const FractionLayer& layer) {
+  return layer.log_size <= FractionLayer::kLogMostHostNodes;
+}
+
+bool has_used_up_pages(const FractionLayer& layer) {
+  return layer.paging.is_split() && layer.paging.log_page <= FractionLayer::kLogLeastPage;
+}
+
+size_t bytes_of(size_t size, LayerForm form) {
+  return sizeof(uint32_t) * n_planes_of(form) * padded_stride(size);
+}
 
 // Every rank takes the memory of the fullest.
-FractionLayer layer_on_device(Rank& rank, uint32_t log_size, size_t size, Paging paging,
-                              bool are_leaves, const Quartic& padding) {
+FractionLayer layer_on_device(Rank& rank, Arena* arena, uint32_t log_size, size_t size,
+                              Paging paging, LayerForm form, const Quartic& padding) {
   const size_t most = paging.n_held(0, size);
-  FractionLayer layer{log_size, size, paging,
-                      Planes(rank.pool_for(most), most, n_planes_of(are_leaves))};
-  layer.view = {layer.planes.view().slice(0, paging.n_held(rank.index(), size)), are_leaves,
-                padding};
+  MemoryPool& pool = pool_with_room(arena, bytes_of(most, form), rank.pool_for(most));
+  FractionLayer layer{log_size, size, paging, Planes(pool, most, n_planes_of(form))};
+  layer.arena = arena;
+  layer.view = {layer.planes.view().slice(0, paging.n_held(rank.index(), size)), form, padding};
   return layer;
 }
 
@@ -39,99 +57,7 @@ ConstPages column_of(const TableLeaves& table, size_t index) {
   return part->columns(index, 1);
 }
 
-FractionLayer parents_of(Rank& rank, const FractionLayer& children) {
-  if (children.on_host.empty()) {
-    FractionLayer parents = children.shrunk(rank, 1, (children.size + 1) / 2,
-                                            children.view.padding * children.view.padding);
-    rank.ops().add_fractions(children.view, parents.view.planes);
-    return parents;
-  }
-  FractionLayer parents{children.log_size - 1};
-  for (size_t i = 0; i < children.on_host.size(); i += 2) {
-    parents.on_host.push_back(parent_of(children.on_host[i], children.on_host[i + 1]));
-  }
-  return parents;
-}
-
-// A small layer goes to the host, and one whose pages are used up to every rank.
-void relocate(Rank& rank, FractionLayer& layer) {
-  if (layer.log_size <= FractionLayer::kLogMostHostNodes) layer.move_to_host(rank);
-  if (layer.paging.log_page <= FractionLayer::kLogLeastPage) layer.replicate(rank);
-}
-
-}  // namespace
-
-FractionLayer FractionLayer::shrunk(Rank& rank, uint32_t log_factor, size_t new_size,
-                                    const Quartic& padding) const {
-  const Paging shorter =
-      paging.is_split() ? Paging{paging.log_ranks, paging.log_page - log_factor} : Paging{};
-  return layer_on_device(rank, log_size - log_factor, new_size, shorter, false, padding);
-}
-
-void FractionLayer::replicate(Rank& rank) {
-  if (!paging.is_split()) return;
-  FractionLayer whole = layer_on_device(rank, log_size, size, {}, view.are_leaves, view.padding);
-  shard::replicate(rank, paging, view.planes, n_planes_of(view.are_leaves), whole.view.planes);
-  *this = std::move(whole);
-}
-
-void FractionLayer::move_to_host(Rank& rank) {
-  if (!on_host.empty()) return;
-  replicate(rank);
-  std::vector<WordRun> runs(n_planes_of(view.are_leaves));
-  for (size_t k = 0; k < runs.size(); ++k) {
-    runs[k] = {view.planes.plane(k), 1, static_cast<uint32_t>(size)};
-  }
-  std::vector<uint32_t> words = rank.ops().gather(runs);
-  const FractionsView copy{{words.data(), size, size}, view.are_leaves, view.padding};
-  for (size_t i = 0; i >> log_size == 0; ++i) on_host.push_back(copy.at(i));
-  planes = {};
-}
-
-FractionTree::FractionTree(Rank& rank, Paging paging, std::vector<TableLeaves> tables,
-                           uint32_t depth, const Quartic& padding)
-    : rank_(rank),
-      paging_(paging.for_rows(floor_log2(n_leaves_of(tables)))),
-      tables_(std::move(tables)),
-      depth_(depth),
-      padding_(padding) {
-  layers_.push_back(make_leaves());
-  while (layers_.back().log_size > 1) {
-    rank.check_stop();
-    FractionLayer parents = parents_of(rank, layers_.back());
-    if (rank.strategy().is_lean() && layers_.back().log_size == depth) layers_.clear();
-    relocate(rank, layers_.emplace_back(std::move(parents)));
-  }
-}
-
-FractionLayer FractionTree::take_layer() {
-  if (layers_.empty()) return make_leaves();
-  FractionLayer layer = std::move(layers_.back());
-  layers_.pop_back();
-  return layer;
-}
-
-// Tables that are too short to split come last. Every rank makes their leaves, and keeps its pages.
-FractionLayer FractionTree::make_leaves() const {
-  FractionLayer leaves =
-      layer_on_device(rank_, depth_, n_leaves_of(tables_), paging_, true, padding_);
-  const auto first_short = std::ranges::find_if(tables_, [&](const TableLeaves& table) {
-    return table.parts[0].paging.is_split() != paging_.is_split();
-  });
-  run_tables({tables_.begin(), first_short}, leaves.view.planes);
-  if (const size_t n_short = n_leaves_of({first_short, tables_.end()}); n_short != 0) {
-    Planes all(rank_.pool_for(n_short), n_short, n_planes_of(true));
-    run_tables({first_short, tables_.end()}, all.view());
-    std::vector<RegionCopy> copies;
-    add_own_share(copies, rank_, paging_, all.view(), GlobalRow{leaves.size - n_short},
-                  n_planes_of(true), leaves.view.planes);
-    rank_.ops().copy(copies);
-  }
-  relocate(rank_, leaves);
-  return leaves;
-}
-
-void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView out) const {
+void run_tables(Rank& rank, std::span<const TableLeaves> tables, PlanesView out) {
   std::vector<ConstPages> shifted;
   for (const TableLeaves& table : tables) {
     for (const PreparedTape& tape : table.tapes) {
@@ -139,7 +65,7 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
         shifted.push_back(column_of(table, input.column));
     }
   }
-  const std::vector<Matrix> copies = next_rows(rank_, shifted);
+  const std::vector<Matrix> copies = next_rows(rank, shifted);
 
   auto copy = copies.begin();
   std::deque<std::vector<const uint32_t*>> columns;
@@ -147,7 +73,7 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
   std::vector<ProgramRun> runs;
   uint32_t* next_leaf = out.data;
   // A leaf is five words, and its tape usually reads three or more.
-  const size_t n_leaves_in_slice = rank_.slice_words() / 8;
+  const size_t n_leaves_in_slice = rank.slice_words() / 8;
   const uint32_t* first_waiting = next_leaf;
   for (const TableLeaves& table : tables) {
     std::vector<const uint32_t*>& plain = columns.emplace_back();
@@ -169,12 +95,116 @@ void FractionTree::run_tables(std::span<const TableLeaves> tables, PlanesView ou
            .out = {next_leaf, out.stride, 5, log_rows}});
       next_leaf += n_leaves_of(tape, log_rows);
       if (static_cast<size_t>(next_leaf - first_waiting) < n_leaves_in_slice) continue;
-      rank_.ops().run(std::exchange(runs, {}));
-      rank_.check_stop();
+      rank.ops().run(std::exchange(runs, {}));
+      rank.check_stop();
       first_waiting = next_leaf;
     }
   }
-  rank_.ops().run(runs);
+  rank.ops().run(runs);
+}
+
+// Tables that are too short to split come last. Every rank makes their leaves, and keeps its pages.
+FractionLayer make_leaves(Rank& rank, Arena& arena, Paging paging,
+                          std::span<const TableLeaves> tables, uint32_t depth,
+                          const Quartic& padding) {
+  FractionLayer leaves =
+      layer_on_device(rank, &arena, depth, n_leaves_of(tables), paging, kLeaves, padding);
+  const auto first_short = std::ranges::find_if(tables, [&](const TableLeaves& table) {
+    return table.parts[0].paging.is_split() != paging.is_split();
+  });
+  run_tables(rank, {tables.begin(), first_short}, leaves.view.planes);
+  if (const size_t n_short = n_leaves_of({first_short, tables.end()}); n_short != 0) {
+    Planes all(rank.pool_for(n_short), n_short, n_planes_of(kLeaves));
+    run_tables(rank, {first_short, tables.end()}, all.view());
+    std::vector<RegionCopy> copies;
+    add_own_share(copies, rank, paging, all.view(), GlobalRow{leaves.size - n_short},
+                  n_planes_of(kLeaves), leaves.view.planes);
+    rank.ops().copy(copies);
+  }
+  return leaves;
+}
+
+FractionLayer parents_of(Rank& rank, const FractionLayer& children) {
+  if (children.on_host.empty()) {
+    FractionLayer parents{children.log_size - 1, (children.size + 1) / 2,
+                          shortened(children.paging, 1)};
+    if (children.view.form == kLeaves && !is_for_host(parents) && !has_used_up_pages(parents)) {
+      parents.view = {children.view.planes, kParentsOfLeaves, children.view.padding};
+      parents.arena = children.arena;
+      return parents;
+    }
+    const Quartic padding = children.view.padding_of_nodes();
+    parents = children.shrunk(rank, 1, parents.size, padding * padding);
+    rank.ops().add_fractions(children.view, parents.view.planes);
+    return parents;
+  }
+  FractionLayer parents{children.log_size - 1};
+  for (size_t i = 0; i < children.on_host.size(); i += 2) {
+    parents.on_host.push_back(parent_of(children.on_host[i], children.on_host[i + 1]));
+  }
+  return parents;
+}
+
+// A small layer goes to the host, and one whose pages are used up to every rank.
+void relocate(Rank& rank, FractionLayer& layer) {
+  if (is_for_host(layer)) layer.move_to_host(rank);
+  if (has_used_up_pages(layer)) layer.replicate(rank);
+}
+
+}  // namespace
+
+FractionLayer FractionLayer::shrunk(Rank& rank, uint32_t log_factor, size_t new_size,
+                                    const Quartic& padding) const {
+  return layer_on_device(rank, arena, log_size - log_factor, new_size,
+                         shortened(paging, log_factor), kNodes, padding);
+}
+
+void FractionLayer::replicate(Rank& rank) {
+  if (!paging.is_split()) return;
+  FractionLayer whole = layer_on_device(rank, arena, log_size, size, {}, view.form, view.padding);
+  shard::replicate(rank, paging, view.planes, n_planes_of(view.form), whole.view.planes);
+  *this = std::move(whole);
+}
+
+void FractionLayer::move_to_host(Rank& rank) {
+  if (!on_host.empty()) return;
+  replicate(rank);
+  std::vector<WordRun> runs(n_planes_of(view.form));
+  for (size_t k = 0; k < runs.size(); ++k) {
+    runs[k] = {view.planes.plane(k), 1, static_cast<uint32_t>(size)};
+  }
+  std::vector<uint32_t> words = rank.ops().gather(runs);
+  const FractionsView copy{{words.data(), size, size}, view.form, view.padding};
+  for (size_t i = 0; i >> log_size == 0; ++i) on_host.push_back(copy.at(i));
+  planes = {};
+}
+
+// The layers above the leaves take as much as the leaves' first binding does later, but for their
+// padding.
+std::unique_ptr<Arena> FractionTree::make_arena(Rank& rank, Paging paging, size_t n_leaves) {
+  const uint32_t log_leaves = floor_log2(n_leaves);
+  const size_t n_own = paging.for_rows(log_leaves).n_held(0, n_leaves);
+  const size_t bytes = bytes_of(n_own, kLeaves) + bytes_of(n_own / 2, kNodes) +
+                       log_leaves * (bytes_of(0, kNodes) + Arena::kAlignment);
+  return std::make_unique<Arena>(rank.ops().pool(),
+                                 rank.strategy().tier == MemoryTier::kSpilled ? 0 : bytes);
+}
+
+FractionTree::FractionTree(Rank& rank, Arena& arena, Paging paging,
+                           std::span<const TableLeaves> tables, uint32_t depth,
+                           const Quartic& padding) {
+  paging = paging.for_rows(floor_log2(n_leaves_of(tables)));
+  relocate(rank, layers_.emplace_back(make_leaves(rank, arena, paging, tables, depth, padding)));
+  while (layers_.back().log_size > 1) {
+    rank.check_stop();
+    relocate(rank, layers_.emplace_back(parents_of(rank, layers_.back())));
+  }
+}
+
+FractionLayer FractionTree::take_layer() {
+  FractionLayer layer = std::move(layers_.back());
+  layers_.pop_back();
+  return layer;
 }
 
 }  // namespace gyre::shard

@@ -5,9 +5,11 @@
 // are dealt out in the traces' pages, and each layer above has pages half as long. A layer with few
 // nodes moves to the host, where its work costs less than a launch.
 
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "gyre/hal/arena.hpp"
 #include "gyre/shard/programs.hpp"
 #include "gyre/shard/sumcheck/vectors.hpp"
 
@@ -23,6 +25,7 @@ struct FractionLayer {
   Planes planes;
   FractionsView view{};
   std::vector<Fraction> on_host;  // Unless it is empty, the device has none of the layer.
+  Arena* arena = nullptr;         // Where the layers made from it go, if they fit.
 
   // A layer above or a later round's, uninitialised and on the device.
   FractionLayer shrunk(Rank& rank, uint32_t log_factor, size_t new_size,
@@ -41,26 +44,21 @@ struct TableLeaves {
 
 class FractionTree {
  public:
+  // Memory for the tree and its sumchecks, which must outlive them.
+  static std::unique_ptr<Arena> make_arena(Rank& rank, Paging paging, size_t n_leaves);
+
   // The tables fall in height, and their leaves are the first of the 2^depth.
-  FractionTree(Rank& rank, Paging paging, std::vector<TableLeaves> tables, uint32_t depth,
-               const Quartic& padding);
+  FractionTree(Rank& rank, Arena& arena, Paging paging, std::span<const TableLeaves> tables,
+               uint32_t depth, const Quartic& padding);
 
   Fraction root() const { return parent_of(layers_.back().on_host[0], layers_.back().on_host[1]); }
 
-  // Gives up the layers in turn, from the root's children down. A lean tier has dropped the leaves,
-  // and makes them again.
+  // Gives up the layers in turn, from the root's children down. The leaves' parents borrow the
+  // leaves.
   FractionLayer take_layer();
 
  private:
-  FractionLayer make_leaves() const;
-  void run_tables(std::span<const TableLeaves> tables, PlanesView out) const;
-
-  Rank& rank_;
-  Paging paging_;
-  std::vector<TableLeaves> tables_;
-  uint32_t depth_;
-  Quartic padding_;
-  std::vector<FractionLayer> layers_;  // From the lowest that is kept.
+  std::vector<FractionLayer> layers_;  // From the leaves up.
 };
 
 }  // namespace gyre::shard

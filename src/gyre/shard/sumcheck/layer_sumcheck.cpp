@@ -19,14 +19,18 @@ Quartic weight_from(std::span<const Quartic> point, uint64_t first) {
 // The layer that is left once so many variables are bound, uninitialised.
 FractionLayer bound_layer(Rank& rank, const FractionLayer& layer, uint32_t n_variables) {
   return layer.shrunk(rank, n_variables, 2 * divide_up(layer.size, size_t{2} << n_variables),
-                      layer.view.padding);
+                      layer.view.padding_of_nodes());
 }
 
 }  // namespace
 
 LayerSumcheck::LayerSumcheck(Rank& rank, FractionLayer children, std::span<const Quartic> point,
-                             const Quartic& lambda)
-    : rank_(rank), layer_(std::move(children)), point_(point), lambda_(Multiplier::from(lambda)) {
+                             const Quartic& lambda, const Quartic& first_constant)
+    : rank_(rank),
+      layer_(std::move(children)),
+      point_(point),
+      lambda_(Multiplier::from(lambda)),
+      first_constant_(first_constant) {
   if (!layer_.on_host.empty()) return;
   std::vector<Quartic> both(point.begin(), point.end());
   if (const Paging paging = layer_.paging; paging.is_split()) {
@@ -86,6 +90,7 @@ QuadraticEnds LayerSumcheck::pass_for_round() {
   const size_t pass = n_passes_++;
   FractionRound round{.in = layer_.view,
                       .binds = !challenges_.empty(),
+                      .skips_constant = round_ == 0,
                       .lambda = lambda_,
                       .low = weights_[2 * pass],
                       .high = weights_[2 * pass + 1]};
@@ -100,15 +105,16 @@ QuadraticEnds LayerSumcheck::pass_for_round() {
   challenges_.clear();
   Quartic ends[] = {constant + sum_of_padding(1, round.n_groups()), leading};
   add_up(ends);
-  return {ends[0], ends[1]};
+  return {round.skips_constant ? first_constant_ : ends[0], ends[1]};
 }
 
 void LayerSumcheck::pass_for_grid(uint32_t n_variables) {
-  apply_challenges();
   const size_t pass = n_passes_++;
-  const FractionGrid grid{layer_.view, n_variables, lambda_, weights_[2 * pass],
-                          weights_[2 * pass + 1]};
-  grid_ = rank_.ops().sum_fraction_grid(grid);
+  FractionGrid grid{{}, n_variables, lambda_, weights_[2 * pass], weights_[2 * pass + 1]};
+  take_challenges([&](const FractionBinding& binding) {
+    grid.in = layer_.view;
+    grid_ = rank_.ops().sum_fraction_grid(binding, grid);
+  });
   const Quartic padding = sum_of_padding(n_variables, grid.n_groups());
   for (uint32_t i = 0; i < grid_.size(); ++i) {
     if (GridPoint(i).infinite == 0) grid_[i] += padding;
@@ -118,7 +124,7 @@ void LayerSumcheck::pass_for_grid(uint32_t n_variables) {
 
 Quartic LayerSumcheck::sum_of_padding(uint32_t n_variables, size_t first_group) const {
   const std::span<const Quartic> point = is_shared(round_) ? own_point_.coordinates : point_;
-  const Quartic& padding = layer_.view.padding;
+  const Quartic padding = layer_.view.padding_of_nodes();
   return padding * padding * lambda_ *
          weight_from(point.subspan(round_ + n_variables), first_group);
 }
@@ -130,10 +136,16 @@ void LayerSumcheck::add_up(std::span<Quartic> sums) const {
 }
 
 void LayerSumcheck::apply_challenges() {
-  if (challenges_.empty()) return;
-  const auto n_variables = static_cast<uint32_t>(challenges_.size());
-  FractionLayer bound = bound_layer(rank_, layer_, n_variables);
-  FractionBinding binding{.in = layer_.view, .n_variables = n_variables, .out = bound.view.planes};
+  take_challenges([this](const FractionBinding& binding) { rank_.ops().bind_fractions(binding); });
+}
+
+void LayerSumcheck::take_challenges(const std::function<void(const FractionBinding&)>& bind) {
+  FractionBinding binding{layer_.view, static_cast<uint32_t>(challenges_.size())};
+  FractionLayer unbound;
+  if (!challenges_.empty()) {
+    unbound = std::exchange(layer_, bound_layer(rank_, layer_, binding.n_variables));
+    binding.out = layer_.view.planes;
+  }
   std::vector weights{Quartic::one()};
   for (const Quartic& challenge : std::exchange(challenges_, {})) {
     for (size_t i = 0, half = weights.size(); i < half; ++i) {
@@ -142,8 +154,7 @@ void LayerSumcheck::apply_challenges() {
     }
   }
   std::ranges::transform(weights, binding.weights, Multiplier::from);
-  rank_.ops().bind_fractions(binding);
-  layer_ = std::move(bound);
+  bind(binding);
 }
 
 // The grid's other variables are summed out, from the highest.

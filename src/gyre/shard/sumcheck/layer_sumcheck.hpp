@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -15,8 +16,10 @@ namespace gyre::shard {
 // see math/fraction_grid.hpp.
 class LayerSumcheck {
  public:
+  // The first round's constant follows from the layer above, which spares half of that round's
+  // work.
   LayerSumcheck(Rank& rank, FractionLayer children, std::span<const Quartic> point,
-                const Quartic& lambda);
+                const Quartic& lambda, const Quartic& first_constant);
 
   // The round's polynomial, without the eq of this round's variable or of those that are bound.
   QuadraticEnds next_round();
@@ -34,6 +37,8 @@ class LayerSumcheck {
   Quartic sum_of_padding(uint32_t n_variables, size_t first_group) const;
   void add_up(std::span<Quartic> sums) const;
   void apply_challenges();
+  // Makes the layer the one that the challenges leave, which `bind` is to fill.
+  void take_challenges(const std::function<void(const FractionBinding&)>& bind);
 
   QuadraticEnds round_from_grid() const;
   void bind_grid(const Quartic& challenge);
@@ -46,6 +51,7 @@ class LayerSumcheck {
   OwnPoint own_point_;
   size_t n_shared_rounds_ = 0;
   Multiplier lambda_;
+  Quartic first_constant_;
   TensorTables weights_;  // A low and a high table for each pass.
   size_t n_passes_ = 0;
   size_t round_ = 0;

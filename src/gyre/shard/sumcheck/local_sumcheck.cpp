@@ -13,11 +13,11 @@ size_t count_columns(std::span<const InputColumns> inputs) {
 }
 
 // Adds a map for each input. `map` is the first input's, but for its columns.
-void add_maps(std::vector<ChunkMap>& maps, std::span<const InputColumns> inputs, ChunkMap map) {
-  for (const auto& [columns, is_next] : inputs) {
+void add_maps(ChunkMaps& maps, std::span<const InputColumns> inputs, ChunkMap map) {
+  for (const auto& [columns, is_next, form] : inputs) {
     map.in = columns.local;
     map.is_next = is_next;
-    maps.push_back(map);
+    maps.add(map, form);
     map.out += columns.local.n_columns * map.column_stride;
   }
 }
@@ -134,7 +134,7 @@ std::vector<Quartic> LocalSumcheck::first_round(std::span<const BabyBear> extens
     rank_.check_stop();
     const uint32_t first_total = tile->first_total;
     uint32_t n_own_totals = 0;
-    std::vector<ChunkMap> maps;
+    ChunkMaps maps;
     std::vector<ProgramSum> sums;
     for (size_t used = 0; tile != tiles.end() && used + tile->n_words <= values.size(); ++tile) {
       ChunkMap& map = tile->map;
@@ -151,7 +151,7 @@ std::vector<Quartic> LocalSumcheck::first_round(std::span<const BabyBear> extens
            .first_total = tile->first_total - first_total},
           &Summand::n_first_points);
     }
-    rank_.ops().map_chunks(log_chunk_, extension, maps);
+    maps.run(rank_, log_chunk_, extension);
     const std::vector<Quartic> own = rank_.ops().sum_rows(RowForm::kAtPoints, sums, n_own_totals);
     for (size_t i = 0; i < own.size(); ++i) totals[first_total + i] += own[i];
   }
@@ -168,7 +168,7 @@ void LocalSumcheck::bind_chunks(std::span<const Quartic> weights) {
   for (size_t k = 0; k < 4; ++k) {
     for (const Quartic& weight : weights) matrix.push_back(weight[k]);
   }
-  std::vector<ChunkMap> maps;
+  ChunkMaps maps;
   size_t first = 0;
   for (size_t i = 0; i < tables_.size(); ++i) {
     const uint32_t log_chunks = tables_[i].n_rounds;
@@ -183,7 +183,7 @@ void LocalSumcheck::bind_chunks(std::span<const Quartic> weights) {
     states_[i].bound = out;
     first += out.size;
   }
-  rank_.ops().map_chunks(log_chunk_, matrix, maps);
+  maps.run(rank_, log_chunk_, matrix);
 }
 
 std::vector<Quartic> LocalSumcheck::next_round() {

@@ -12,6 +12,7 @@ namespace gyre::shard {
 struct InputColumns {
   ConstPages columns;
   bool is_next = false;
+  WordForm form = WordForm::kMontgomery;
 };
 
 // Σ weight · output, over the outputs of some tapes.

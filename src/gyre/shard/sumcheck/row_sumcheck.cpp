@@ -15,7 +15,9 @@ std::vector<Matrix> replace_next_rows(Rank& rank, std::span<SummedTable> tables)
     }
   }
   std::vector<Matrix> copies = next_rows(rank, sources);
-  for (size_t i = 0; i < inputs.size(); ++i) *inputs[i] = {{copies[i].view(), sources[i].paging}};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    *inputs[i] = {{copies[i].view(), sources[i].paging}, false, inputs[i]->form};
+  }
   return copies;
 }
 

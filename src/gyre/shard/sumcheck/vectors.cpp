@@ -88,17 +88,28 @@ Planes combine(Rank& rank, const LinearCombination& combination, size_t size) {
   return sum;
 }
 
+void ChunkMaps::run(Rank& rank, uint32_t log_chunk, std::span<const BabyBear> matrix) const {
+  for (const auto& [form, maps] : by_form_) {
+    const BabyBear scale = scale_of(form);
+    rank.ops().map_chunks(
+        log_chunk, map_vector(matrix, [scale](BabyBear entry) { return entry * scale; }), maps);
+  }
+}
+
+ChunkMap map_in_order(uint32_t log_chunk, ConstMatrixView in, MatrixView out) {
+  return {.in = in,
+          .log_chunks = in.log_rows - log_chunk,
+          .n_outputs = 1U << log_chunk,
+          .out = out.data,
+          .column_stride = out.stride,
+          .output_stride = 1,
+          .chunk_stride = size_t{1} << log_chunk};
+}
+
 void map_each_chunk(Rank& rank, std::span<const BabyBear> matrix, ConstMatrixView in,
                     MatrixView out) {
   const uint32_t log_chunk = log_side(matrix);
-  const ChunkMap map{.in = in,
-                     .log_chunks = in.log_rows - log_chunk,
-                     .n_outputs = 1U << log_chunk,
-                     .out = out.data,
-                     .column_stride = out.stride,
-                     .output_stride = 1,
-                     .chunk_stride = size_t{1} << log_chunk};
-  rank.ops().map_chunks(log_chunk, matrix, {&map, 1});
+  rank.ops().map_chunks(log_chunk, matrix, std::array{map_in_order(log_chunk, in, out)});
 }
 
 std::vector<Matrix> transpose_chunks(Rank& rank, std::span<const BabyBear> matrix,

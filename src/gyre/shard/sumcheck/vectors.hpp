@@ -12,6 +12,7 @@
 // This file has linear algebra on vectors of Quartic. SwirlOps defines the operations.
 
 #include <array>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -72,6 +73,30 @@ class LinearCombination {
 void combine(Rank& rank, std::span<const Combination> combinations);
 Planes combine(Rank& rank, const LinearCombination& combination, size_t size);
 
+// A trace that is read where it lies may hold plain integers. Taken as words, those are too small
+// by a factor, which each reader of such columns makes up for.
+enum class WordForm { kMontgomery, kIntegers };
+
+inline BabyBear scale_of(WordForm form) {
+  return form == WordForm::kIntegers ? BabyBear::from(BabyBear::kRadix) : BabyBear::one();
+}
+
+inline Quartic scaled(const Quartic& x, WordForm form) {
+  return form == WordForm::kIntegers ? x * scale_of(form) : x;
+}
+
+// The maps of one matrix, over columns of either form.
+class ChunkMaps {
+ public:
+  void add(const ChunkMap& map, WordForm form) { by_form_[form].push_back(map); }
+  void run(Rank& rank, uint32_t log_chunk, std::span<const BabyBear> matrix) const;
+
+ private:
+  std::map<WordForm, std::vector<ChunkMap>> by_form_;
+};
+
+// The map of a square matrix that keeps the rows' order.
+ChunkMap map_in_order(uint32_t log_chunk, ConstMatrixView in, MatrixView out);
 // Multiplies each chunk by a square matrix, and keeps the rows' order.
 void map_each_chunk(Rank& rank, std::span<const BabyBear> matrix, ConstMatrixView in,
                     MatrixView out);

@@ -147,11 +147,11 @@ class SwirlProver final : public runtime::AirProver {
       job.ranks.begin_stage(Stage::kPlan);
       setup.prover.emplace(job.ranks, setup.key);
     }
-    Proof proof = setup.prover->prove(job.ranks, sources);
+    auto [proof, room] = setup.prover->prove(job.ranks, sources);
     const auto verify = [&air, key = setup.key](std::string_view bytes) {
       verify_proof_file({air.definition, air.digest, *key, 0}, decode_proof_file(bytes));
     };
-    return {proof_file_of({header_, std::move(proof)}), verify};
+    return {proof_file_of({header_, std::move(proof)}, std::move(room)), verify};
   }
 
   void diagnose(const Job& job) const override {
@@ -183,7 +183,10 @@ class SwirlProver final : public runtime::AirProver {
       header_ = header_of(job.air.definition, job.air.digest, *setup.key);
       setup_ = std::move(setup);
     }
-    require_valid_heights(job.air.definition, *setup_.key, heights);
+    if (heights != setup_.valid_heights) {
+      require_valid_heights(job.air.definition, *setup_.key, heights);
+      setup_.valid_heights = heights;
+    }
     return setup_;
   }
 

@@ -166,9 +166,10 @@ KeyProof prove_tables(const KeyProverState& prover, Tables tables, ProofStart* s
   const SourceTables sources = sources_of(prover, tables);
   return runtime::run_watched(prover.device, options, [&](runtime::Ranks& ranks) {
     plan_proof(ranks, prover, sources, start);
-    std::string bytes = encode(
+    auto [proof, room] =
         runtime::explaining_failure([&] { return prover.prover.prove(ranks, sources, start); },
-                                    [&] { fail_with_diagnosis(ranks, prover, tables, start); }));
+                                    [&] { fail_with_diagnosis(ranks, prover, tables, start); });
+    std::string bytes = encode(proof, std::move(room));
     if (start == nullptr && options.self_check) {
       ranks.begin_stage(Stage::kSelfCheck);
       runtime::require_verified([&] { verify(*prover.key, decode_proof(bytes)); });

@@ -7,12 +7,13 @@
 
 namespace gyre::swirl {
 
-// What a Prover keeps between proofs under one key. Heights are no part of it.
+// What a Prover keeps between proofs under one key. It serves any heights.
 struct KeySetup {
   std::shared_ptr<const Key> key;
   bool is_own = false;                           // Whether the key was made from the AIR.
   std::vector<std::optional<Commitment>> fixed;  // For each table that has fixed columns.
   std::optional<KeyedProver> prover;             // Empty until a proof needs it.
+  air::Heights valid_heights;                    // The last that were checked against the key.
 };
 
 // Those of the options' key, or else those that their settings give for these heights.

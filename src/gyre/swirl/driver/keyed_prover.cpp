@@ -42,8 +42,8 @@ KeyedProver::KeyedProver(runtime::Ranks& ranks, std::shared_ptr<LoweredKey> lowe
         return std::make_shared<ProvingKey>(lowered_);
       })) {}
 
-Proof KeyedProver::prove(runtime::Ranks& ranks, const SourceTables& tables,
-                         ProofStart* start) const {
+MadeProof KeyedProver::prove(runtime::Ranks& ranks, const SourceTables& tables,
+                             ProofStart* start) const {
   const Key& key = *lowered_->key();
   auto [proof, transcript] = ranks.run([&](shard::Rank& rank) {
     std::vector<std::optional<TableInput>> inputs(tables.size());
@@ -54,7 +54,7 @@ Proof KeyedProver::prove(runtime::Ranks& ranks, const SourceTables& tables,
     if (start == nullptr) return std::pair(make_proof(rank, *tapes_[rank], inputs), Transcript());
     Transcript own = start->transcript;
     const CallersTranscript resumed{*state_of(start->common).part[rank], own};
-    Proof made = make_proof(rank, *tapes_[rank], inputs, &resumed);
+    MadeProof made = make_proof(rank, *tapes_[rank], inputs, &resumed);
     return std::pair(std::move(made), own);
   });
   if (start != nullptr) start->transcript = transcript;

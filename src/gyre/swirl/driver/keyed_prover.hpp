@@ -53,7 +53,8 @@ class KeyedProver {
   KeyedProver(runtime::Ranks& ranks, const KeyedProver& original);
 
   // The tables have the key's shapes. Throws kUnsatisfied if they break its constraints.
-  Proof prove(runtime::Ranks& ranks, const SourceTables& tables, ProofStart* start = nullptr) const;
+  MadeProof prove(runtime::Ranks& ranks, const SourceTables& tables,
+                  ProofStart* start = nullptr) const;
 
  private:
   KeyedProver(runtime::Ranks& ranks, std::shared_ptr<LoweredKey> lowered);

@@ -32,8 +32,11 @@ Key decode_key(std::string_view bytes);
 
 // The codec leaves out the lengths that follow from others, so the proof's lists must agree with
 // one another, as those of the prover and of `decode_proof` do.
-// A file's own `preamble` goes first, which saves copying the proof.
-std::string encode(const Proof& proof, std::string_view preamble = {});
+// It goes on from `start`, which may hold a file's own header.
+std::string encode(const Proof& proof, std::string start = {});
+// An empty string whose pages are ready for about this proof's encoding. Touching them takes longer
+// than encoding does, so a prover does it early, from the sizes of the openings alone.
+std::string room_for(const Proof& proof);
 
 // Throws kInvalidInput for bytes that `encode` could not have written. Whether the shape is the one
 // that a key calls for is the verifier's business.

@@ -74,11 +74,11 @@ bool ProofFile::names_everything() const {
   return std::ranges::equal(header.tables, proof.tables, names_all);
 }
 
-std::string encode(const ProofFile& file) {
-  ByteWriter out;
+std::string encode(const ProofFile& file, std::string room) {
+  ByteWriter out(std::move(room));
   air::write_file_header(out, air::FileKind::kProof, Protocol::kSwirl);
   write_header(out, file.header);
-  return encode(file.proof, out.bytes());
+  return encode(file.proof, out.take());
 }
 
 ProofFile decode_proof_file(std::string_view bytes) {

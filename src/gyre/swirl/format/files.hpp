@@ -61,7 +61,7 @@ struct KeyFile {
   std::optional<Pins> pins;  // Without them, the file is OpenVM's own.
 };
 
-std::string encode(const ProofFile& file);
+std::string encode(const ProofFile& file, std::string room = {});
 std::string encode(const KeyFile& file);
 
 // Each throws kInvalidInput for bytes that `encode` could not have written.

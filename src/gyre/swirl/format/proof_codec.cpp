@@ -3,6 +3,7 @@
 #include "gyre/air/definition.hpp"
 #include "gyre/base/bytes.hpp"
 #include "gyre/base/fail.hpp"
+#include "gyre/math/packed/integers.hpp"
 #include "gyre/swirl/format/codec.hpp"
 
 namespace gyre::swirl {
@@ -32,17 +33,20 @@ class Encoder {
  private:
   void put(BabyBear value) { out.u32(value.integer()); }
   void put(const Quartic& value) { put(value.coordinates); }
-  void put(const Digest& digest) { put_elements(digest); }
   void put(const std::vector<BabyBear>& values) { put_elements(values); }
+  void put(const std::vector<Quartic>& values) { put_elements(values); }
+  void put(const std::vector<Digest>& digests) { put_elements(digests); }
   template <class Range>
   void put(const Range& items) {
     for (const auto& item : items) put(item);
   }
 
   // Queried rows and their paths are nearly all of a proof, so they do not go word by word.
-  void put_elements(std::span<const BabyBear> values) {
-    integers_.resize(values.size());
-    std::ranges::transform(values, integers_.begin(), [](BabyBear x) { return x.integer(); });
+  template <class T>
+  void put_elements(const std::vector<T>& items) {
+    integers_.resize(std::span(items).size_bytes() / sizeof(BabyBear));
+    packed::write_integers({reinterpret_cast<const BabyBear*>(items.data()), integers_.size()},
+                           integers_.data());
     out.words(integers_);
   }
 
@@ -301,10 +305,18 @@ size_t likely_bytes(const Proof& proof) {
 
 }  // namespace
 
-std::string encode(const Proof& proof, std::string_view preamble) {
+std::string room_for(const Proof& proof) {
+  std::string room;
+  room.reserve(2 * likely_bytes(proof));
+  room.resize(likely_bytes(proof));
+  room.clear();
+  return room;
+}
+
+std::string encode(const Proof& proof, std::string start) {
+  start.reserve(start.size() + likely_bytes(proof));
   Encoder io;
-  io.out.reserve(preamble.size() + likely_bytes(proof));
-  io.out.raw(preamble);
+  io.out = ByteWriter(std::move(start));
   io.out.u32(kCodecVersion);
   io(proof.common_root);
   write_claims(io, proof.tables);

@@ -29,6 +29,7 @@ struct TraceOnDevice {
   // The columns of each part, with a short table repeated to fill a chunk. If the selectors are
   // read, their part follows.
   std::vector<shard::ConstPages> parts;
+  shard::WordForm common_form = shard::WordForm::kMontgomery;  // No other part is ever borrowed.
   std::optional<shard::IndicatorColumn> selector;
 };
 
@@ -39,6 +40,7 @@ struct Context {
   std::vector<TraceOnDevice> traces;
   std::vector<const CommittedPart*> commitments;
   Transcript transcript;
+  std::unique_ptr<Arena> lookup_memory;  // If it is taken ahead of GKR.
 
   const Params& params() const { return layout.params(); }
   shard::Paging paging() const { return commitments.front()->matrix.paging(); }
@@ -53,12 +55,8 @@ struct Context {
 
   uint32_t least_witness(uint32_t n_bits) const {
     constexpr uint32_t kMostHostBits = 6;  // They take less than a launch.
-    if (n_bits > kMostHostBits) {
-      return shard::find_witness(rank, {transcript.state(), transcript.position(), n_bits});
-    }
-    uint32_t witness = 0;
-    while (!Transcript(transcript).check_witness(n_bits, BabyBear::from(witness))) ++witness;
-    return witness;
+    if (n_bits <= kMostHostBits) return transcript.least_witness(n_bits);
+    return shard::find_witness(rank, {transcript.state(), transcript.position(), n_bits});
   }
 };
 
@@ -78,7 +76,10 @@ std::vector<Quartic> prove_zerocheck(Context& context, GkrClaim claim, Zerocheck
 // point that it returns. Both have a coordinate for a chunk's rows, and then one for each bit.
 std::vector<Quartic> prove_stacking(Context& context, Point point, StackingProof& proof);
 
-// Opens every stacked column at the stacking reduction's point.
+// Gives the proof its rounds, with openings of their final sizes. They are megabytes, whose fresh
+// pages are best touched while the device is busy.
+void outline_whir(const Layout& layout, WhirProof& proof);
+// Opens every stacked column at the stacking reduction's point. The proof has its outline.
 void prove_whir(Context& context, Point point, WhirProof& proof);
 
 }  // namespace gyre::swirl

@@ -5,7 +5,8 @@
 namespace gyre::swirl {
 namespace {
 
-shard::FractionTree build_tree(Context& context, const Quartic& alpha, const Quartic& beta) {
+shard::FractionTree build_tree(Context& context, Arena& arena, const Quartic& alpha,
+                               const Quartic& beta) {
   std::vector<shard::TableLeaves> tables;
   for (size_t i = 0; i < context.traces.size(); ++i) {
     const TraceOnDevice& trace = context.traces[i];
@@ -16,12 +17,13 @@ shard::FractionTree build_tree(Context& context, const Quartic& alpha, const Qua
     own.assign(trace.public_values.begin(), trace.public_values.end());
     // A short table is repeated, so each copy counts for less.
     own.push_back(inverse_power_of_two(shape.log_lifted_rows - shape.log_rows));
+    own.push_back(shard::scale_of(trace.common_form));
     own.insert(own.end(), std::begin(alpha.coordinates), std::end(alpha.coordinates));
     for (const Quartic& power : powers(beta, trace.prepared->tapes.n_beta_powers)) {
       own.insert(own.end(), std::begin(power.coordinates), std::end(power.coordinates));
     }
   }
-  return {context.rank, context.paging(), std::move(tables), context.layout.n_gkr_layers, alpha};
+  return {context.rank, arena, context.paging(), tables, context.layout.n_gkr_layers, alpha};
 }
 
 // Each round's polynomial is a known line, from eq, times a quadratic. Returns the challenges.
@@ -58,7 +60,11 @@ GkrClaim prove_gkr(Context& context, GkrProof& proof) {
   if (context.layout.n_leaves == 0) return claim;
 
   context.rank.begin_stage(Stage::kLookupTree);
-  shard::FractionTree tree = build_tree(context, alpha, claim.beta);
+  const std::unique_ptr<Arena> arena =
+      context.lookup_memory ? std::move(context.lookup_memory)
+                            : shard::FractionTree::make_arena(context.rank, context.paging(),
+                                                              context.layout.n_leaves);
+  shard::FractionTree tree = build_tree(context, *arena, alpha, claim.beta);
   const Fraction root = tree.root();
   if (context.rank.strategy().checks_traces && root.numerator != Quartic{}) {
     fail(ErrorCode::kUnsatisfied, "the lookups do not balance");
@@ -68,10 +74,12 @@ GkrClaim prove_gkr(Context& context, GkrProof& proof) {
 
   context.rank.begin_stage(Stage::kLookupSumchecks);
   Fraction at_point = root;
+  Fraction at_even{};  // As `at_point`, with the lowest coordinate at 0.
   while (proof.layers.size() < context.layout.n_gkr_layers) {
     GkrLayer& layer = proof.layers.emplace_back();
     const Quartic lambda = claim.point.empty() ? Quartic{} : transcript.sample();
-    shard::LayerSumcheck sumcheck(context.rank, tree.take_layer(), claim.point, lambda);
+    shard::LayerSumcheck sumcheck(context.rank, tree.take_layer(), claim.point, lambda,
+                                  at_even.numerator + lambda * at_even.denominator);
     std::vector<Quartic> point =
         run_rounds(transcript, sumcheck, claim.point,
                    at_point.numerator + lambda * at_point.denominator, layer);
@@ -79,6 +87,7 @@ GkrClaim prove_gkr(Context& context, GkrProof& proof) {
     layer.numerators = {even.numerator, odd.numerator};
     layer.denominators = {even.denominator, odd.denominator};
     observe_children(transcript, layer);
+    at_even = even;
     const Quartic side = transcript.sample();
     at_point = {interpolate(even.numerator, odd.numerator, side),
                 interpolate(even.denominator, odd.denominator, side)};

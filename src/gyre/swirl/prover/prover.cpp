@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/shard/sumcheck/fraction_tree.hpp"
+#include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
@@ -37,34 +39,32 @@ void require_shape(const TableKey& table, const TableInput& input, uint32_t log_
   if (!fits) fail_input("a table's columns or public values are not those of the key");
 }
 
+using Keeping = shard::StackedMatrix::Keeping;
+
 std::shared_ptr<const CommittedPart> commit(shard::Rank& rank, const Params& params,
                                             std::span<const BabyBear> message,
                                             std::span<const PartSource> sources, bool is_common,
-                                            const std::function<void()>& meanwhile = {}) {
-  const auto log_rows_of = [](const PartSource& source) { return floor_log2(source.at(0).n_rows); };
-  size_t n_cells = 0;
+                                            Keeping keeping = Keeping::kCopied,
+                                            const std::function<void()>& meanwhile = {},
+                                            Arena* scratch = nullptr) {
+  std::vector<shard::StackedMatrix::Source> tables;
   for (const PartSource& source : sources) {
-    const uint32_t log_rows = log_rows_of(source);
+    const uint32_t log_rows = floor_log2(source.at(0).n_rows);
     if (log_rows > params.log_stacked_height) {
       fail_input("a table has {} rows, but the stacked height is 2^{}", source[0].n_rows,
                  params.log_stacked_height);
     }
-    n_cells += width_of(source, log_rows) << std::max(log_rows, params.log_skip);
+    width_of(source, log_rows);
+    tables.push_back({source, log_rows});
+    std::erase_if(tables.back().ranges,
+                  [](const TraceView& range) { return range.n_columns == 0; });
   }
-  const size_t n_columns = divide_up(n_cells, size_t{1} << params.log_stacked_height);
-  shard::StackedMatrix matrix(rank, params.log_skip, params.log_stacked_height,
-                              static_cast<uint32_t>(n_columns));
-  for (const PartSource& source : sources) {
-    PartSource ranges = source;
-    std::erase_if(ranges, [](const TraceView& range) { return range.n_columns == 0; });
-    matrix.add(rank, ranges, log_rows_of(source));
-  }
-  matrix.finish(rank);
+  shard::StackedMatrix matrix(rank, params.log_skip, params.log_stacked_height, tables, keeping);
   if (is_common) rank.begin_stage(Stage::kMainExtension);
-  shard::Table encoded = shard::Codeword::encode(rank, matrix.view(), message,
-                                                 params.log_codeword_size(0), params.log_fold);
+  shard::Table encoded = shard::Codeword::encode(rank, matrix, message, params.log_codeword_size(0),
+                                                 params.log_fold, scratch);
   if (is_common) rank.begin_stage(Stage::kMainTree);
-  shard::Codeword codeword(rank, std::move(encoded), params.log_fold, meanwhile);
+  shard::Codeword codeword(rank, std::move(encoded), params.log_fold, meanwhile, scratch);
   return std::make_shared<CommittedPart>(std::move(matrix), std::move(codeword));
 }
 
@@ -78,15 +78,35 @@ void prepare_tables(Context& context) {
   }
 }
 
-// A key's first proof prepares its tables while the device hashes.
-std::shared_ptr<const CommittedPart> commit_inputs(Context& context, const Inputs& inputs) {
+// GKR's is the largest block of a proof. Taken first, it is the one that the last proof left, and
+// the commitment's temporary memory fits inside. Traces that are copied take more than that would.
+void reserve_lookup_memory(Context& context, const TraceView& tallest) {
+  shard::Rank& rank = context.rank;
+  if (context.layout.n_leaves == 0 || !shard::StackedMatrix::may_borrow(rank) ||
+      tallest.memory != Memory::kGpu || tallest.layout != gyre::Layout::kColumnMajor) {
+    return;
+  }
+  context.lookup_memory = shard::FractionTree::make_arena(rank, {}, context.layout.n_leaves);
+}
+
+// While the device hashes, a key's first proof prepares its tables, and every proof takes the
+// memory for its openings and their encoding.
+std::shared_ptr<const CommittedPart> commit_inputs(Context& context, const Inputs& inputs,
+                                                   MadeProof& made) {
   std::vector<PartSource> sources;
   for (const TraceLayout& trace : context.layout.traces) {
     PartSource& source = sources.emplace_back(input_of(inputs, trace).common);
     if (source.empty()) source.push_back({.n_rows = size_t{1} << trace.log_rows});
   }
-  return commit(context.rank, context.params(), context.key.message, sources, true,
-                [&] { prepare_tables(context); });
+  reserve_lookup_memory(context, sources[0][0]);
+  return commit(
+      context.rank, context.params(), context.key.message, sources, true, Keeping::kBorrowed,
+      [&] {
+        prepare_tables(context);
+        outline_whir(context.layout, made.proof.whir);
+        if (context.rank.strategy().reads_traces) made.room = room_for(made.proof);
+      },
+      context.lookup_memory.get());
 }
 
 void find_parts(Context& context, const CommittedPart& common, const Inputs& inputs) {
@@ -95,6 +115,7 @@ void find_parts(Context& context, const CommittedPart& common, const Inputs& inp
     const TraceLayout& shape = context.layout.traces[i];
     TraceOnDevice& trace = context.traces[i];
     trace.parts.push_back(common.matrix.part(i).repeated);
+    trace.common_form = common.matrix.part(i).form;
     for (const std::shared_ptr<const CommittedPart>& part : input_of(inputs, shape).committed) {
       context.commitments.push_back(part.get());
       trace.parts.push_back(part->matrix.part(0).repeated);
@@ -134,8 +155,8 @@ std::shared_ptr<const CommittedPart> commit_common(shard::Rank& rank, const Para
 
 const Digest& root_of(const CommittedPart& part) { return part.codeword.root(); }
 
-Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
-                 const CallersTranscript* resumed) {
+MadeProof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
+                     const CallersTranscript* resumed) {
   rank.begin_stage(resumed == nullptr ? Stage::kMainImport : Stage::kPlan);
   std::vector<std::optional<uint32_t>> log_rows;
   for (const std::optional<TableInput>& table : tables) {
@@ -149,11 +170,14 @@ Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
   }
   // A dry run stands for later proofs too, whose tapes take memory from the start.
   if (resumed != nullptr || !rank.strategy().reads_traces) prepare_tables(context);
-  const auto own = resumed == nullptr ? commit_inputs(context, tables) : nullptr;
+  MadeProof made{{.tables = claims_of(*key.key, tables)}};
+  Proof& proof = made.proof;
+  if (resumed != nullptr) outline_whir(context.layout, proof.whir);
+  const auto own = resumed == nullptr ? commit_inputs(context, tables, made) : nullptr;
   const CommittedPart& common = resumed == nullptr ? *own : resumed->common;
   find_parts(context, common, tables);
 
-  Proof proof{root_of(common), claims_of(*key.key, tables)};
+  proof.common_root = root_of(common);
   if (resumed == nullptr) {
     observe_statement(context.transcript, *key.key, proof.common_root, proof.tables);
   } else {
@@ -165,7 +189,7 @@ Proof make_proof(shard::Rank& rank, ProvingKey& key, const Inputs& tables,
   const std::vector<Quartic> stacked_point = prove_stacking(context, row_point, proof.stacking);
   prove_whir(context, stacked_point, proof.whir);
   if (resumed != nullptr) resumed->transcript = context.transcript;
-  return proof;
+  return made;
 }
 
 }  // namespace gyre::swirl

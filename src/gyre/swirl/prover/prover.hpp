@@ -49,10 +49,15 @@ struct CallersTranscript {
   Transcript& transcript;  // It is left as the proof leaves it.
 };
 
+struct MadeProof {
+  Proof proof;
+  std::string room;  // For its encoding: see `room_for`.
+};
+
 // `tables` is by table of the key, and empty for an absent one. Shapes must be the key's. Throws
 // kUnsatisfied for a broken constraint or an unbalanced bus.
-Proof make_proof(shard::Rank& rank, ProvingKey& key,
-                 const std::vector<std::optional<TableInput>>& tables,
-                 const CallersTranscript* resumed = nullptr);
+MadeProof make_proof(shard::Rank& rank, ProvingKey& key,
+                     const std::vector<std::optional<TableInput>>& tables,
+                     const CallersTranscript* resumed = nullptr);
 
 }  // namespace gyre::swirl

@@ -33,7 +33,7 @@ bool is_binary(const Node& node) {
 // Records some nodes, and those beneath them, into one graph.
 class Recorder {
  public:
-  using InputOf = std::function<tape::Input(const Cell&)>;
+  using InputOf = std::function<Value(tape::Graph&, const Cell&)>;
 
   Recorder(const TableKey& table, InputOf input_of)
       : table_(table), input_of_(std::move(input_of)) {
@@ -65,7 +65,7 @@ class Recorder {
  private:
   Value record(const Node& node) {
     if (const std::optional<Cell> cell = cell_of(table_, node)) {
-      const Value input = graph_.input(input_of_(*cell));
+      const Value input = input_of_(graph_, *cell);
       return node.kind == Kind::kTransition ? graph_.constant(1) - input : input;
     }
     if (node.kind == Kind::kConstant) return graph_.constant(node.constant.integer());
@@ -177,7 +177,9 @@ std::map<Cell, uint32_t> order_cells(const TableKey& table, TableTapes& tapes) {
 
 void lower_sum(const TableKey& table, const std::map<Cell, uint32_t>& numbers, SummedNodes& sum) {
   for (auto node = sum.nodes.begin(); node != sum.nodes.end();) {
-    Recorder recorder(table, [&](const Cell& cell) { return tape::Input{numbers.at(cell)}; });
+    Recorder recorder(table, [&](tape::Graph& graph, const Cell& cell) {
+      return graph.input({numbers.at(cell)});
+    });
     TapeLimit limit(kSumTapeSize, table.n_public_values);
     size_t n_outputs = 0;
     do {
@@ -209,10 +211,14 @@ void lower_leaves(const TableKey& table, TableTapes& tapes) {
   std::vector<uint32_t> first_columns{0};
   for (const uint32_t width : table.widths) first_columns.push_back(first_columns.back() + width);
   for (auto next = table.interactions.begin(); next != table.interactions.end();) {
-    Recorder recorder(table, [&](const Cell& cell) {
-      return tape::Input{first_columns[cell.part] + cell.column, cell.is_next ? 1 : 0};
+    Value common_scale;
+    Recorder recorder(table, [&](tape::Graph& graph, const Cell& cell) {
+      const Value word =
+          graph.input({first_columns[cell.part] + cell.column, cell.is_next ? 1 : 0});
+      return cell.part == 0 ? word * common_scale : word;
     });
     const Value count_factor = recorder.graph().parameter();
+    common_scale = recorder.graph().parameter();
     std::vector<Value> challenges(4 * (1 + tapes.n_beta_powers));
     for (Value& challenge : challenges) challenge = recorder.graph().parameter();
     TapeLimit limit(kLeafTapeSize, table.n_public_values + challenges.size());

@@ -51,7 +51,8 @@ struct TableTapes {
   std::vector<uint32_t> message_index;
 
   // These give the leaves of one interaction after another, from the parts' columns side by side.
-  // They take the public values, a factor for the counts, α, and as many powers of β as are needed.
+  // They take the public values, a factor for the counts, the common part's scale, α, and as many
+  // powers of β as are needed.
   std::vector<tape::Tape> leaves;
   size_t n_beta_powers = 0;
 };

@@ -33,6 +33,7 @@ struct Group {
 struct Part {
   size_t commitment = 0;
   shard::ConstPages columns;
+  shard::WordForm form{};
   const Group* group = nullptr;
   size_t first_weight = 0;
 };
@@ -102,12 +103,12 @@ class Stacking {
           if (is_new) entry->second = kernel_of(trace);
           group = {context_.layout.n_rounds(trace), &entry->second};
         }
-        const shard::ConstPages columns = context_.commitments[commitment]->matrix.part(i).stacked;
-        parts_.push_back({commitment, columns, &group, weights_.size()});
+        const auto& [columns, repeated, form] = context_.commitments[commitment]->matrix.part(i);
+        parts_.push_back({commitment, columns, form, &group, weights_.size()});
         for (size_t k = 0; k < columns.local.n_columns; ++k, weight = weight * step) {
           weights_.push_back(weight);
         }
-        group.columns.add(columns, std::span(weights_).last(columns.local.n_columns));
+        group.columns.add(columns, form, std::span(weights_).last(columns.local.n_columns));
       }
     }
   }
@@ -165,7 +166,7 @@ class Stacking {
     if (parts.empty()) return;
     const std::vector<shard::ConstPages> tables =
         map_vector(parts, [](const Part* part) { return part->columns; });
-    const std::vector<Quartic> values =
+    std::vector<Quartic> values =
         shard::evaluate_columns(rank_, tables, chunk_basis_, Point(challenges_).subspan(1));
 
     // They lie just before those that settled earlier.
@@ -176,6 +177,8 @@ class Stacking {
                                                  part->group->on_previous * (carried_ + carrying_));
       std::vector<Quartic> own(part->columns.local.n_columns);
       for (size_t k = 0; k < own.size(); ++k) own[k] = weights_[part->first_weight + k] * kernel;
+      for (Quartic& own_value : std::span(value, own.size()))
+        own_value = shard::scaled(own_value, part->form);
       SettledCells& cells = settled_[part->commitment];
       const auto at = static_cast<ptrdiff_t>(n_added[part->commitment]);
       cells.values.insert(cells.values.begin() + at, value, value + std::ssize(own));

@@ -34,15 +34,16 @@ class Whir {
     weights_ = shard::SharedVector(shard::own_eq(rank_, context_.paging(), {kOne}, bits),
                                    context_.paging());
 
-    proof_.rounds.resize(params_.n_rounds());
     for (uint32_t round = 0; round < params_.n_rounds(); ++round) run_round(round);
 
     rank_.begin_stage(Stage::kOpenings);
     request_openings();
-    openings_.fetch(rank_);
-    for (const Query& query : queries_) {
-      *query.opening = {openings_.read<BabyBear>(query.rows), openings_.read<Digest>(query.path)};
-    }
+    openings_.fetch(rank_, [this](std::span<const uint32_t> words) {
+      for (const Query& query : queries_) {
+        query.rows.read(words, query.opening->rows);
+        query.path.read(words, query.opening->path);
+      }
+    });
   }
 
  private:
@@ -50,7 +51,7 @@ class Whir {
     std::vector<const shard::StackedMatrix*> matrices;
     size_t n_columns = 0;
     for (const CommittedPart* part : context_.commitments) {
-      n_columns += matrices.emplace_back(&part->matrix)->view().n_columns();
+      n_columns += matrices.emplace_back(&part->matrix)->n_columns();
     }
     coefficients_ =
         shard::combine_stacked(rank_, matrices, powers(mu, n_columns), context_.key.message);
@@ -95,7 +96,6 @@ class Whir {
   std::vector<BabyBear> draw_queries(uint32_t index, WhirRound& round) {
     const uint32_t log_leaves = params_.log_codeword_size(index) - params_.log_fold;
     const BabyBear generator = root_of_unity(log_leaves);
-    round.openings.assign(trees_.size(), std::vector<QueryOpening>(params_.n_queries[index]));
     std::vector<BabyBear> points;
     for (size_t query = 0; query < params_.n_queries[index]; ++query) {
       const uint32_t leaf = context_.transcript.sample_bits(log_leaves);
@@ -154,12 +154,27 @@ class Whir {
   std::vector<const shard::Codeword*> trees_;  // Those that this round queries.
   // Openings are not observed, so they all come back at the end.
   std::deque<shard::Codeword> codewords_;
-  shard::Openings openings_;
+  shard::Openings openings_{rank_};
   std::vector<Query> queries_;
   size_t n_requested_ = 0;
 };
 
 }  // namespace
+
+void outline_whir(const Layout& layout, WhirProof& proof) {
+  const Params& params = layout.params();
+  std::vector<uint32_t> widths = map_vector(
+      layout.commitments, [](const CommitmentLayout& commitment) { return commitment.width; });
+  for (uint32_t round = 0; round < params.n_rounds(); ++round, widths = {4}) {
+    auto& trees = proof.rounds.emplace_back().openings;
+    for (const size_t width : widths) {
+      trees.emplace_back(
+          params.n_queries[round],
+          QueryOpening{std::vector<BabyBear>(width << params.log_fold),
+                       std::vector<Digest>(params.log_codeword_size(round) - params.log_fold)});
+    }
+  }
+}
 
 void prove_whir(Context& context, Point point, WhirProof& proof) {
   Whir(context, proof).run(point);

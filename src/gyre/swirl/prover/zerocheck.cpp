@@ -99,8 +99,9 @@ shard::RowSumcheck start_sumcheck(Context& context, std::span<const Term> terms,
                            .n_read_inputs = trace.prepared->tapes.n_read_runs,
                            .parameters = trace.public_values});
     for (const auto& [first, n_columns] : trace.prepared->tapes.cells) {
-      table.inputs.push_back(
-          {trace.parts[first.part].columns(first.column, n_columns), first.is_next});
+      table.inputs.push_back({trace.parts[first.part].columns(first.column, n_columns),
+                              first.is_next,
+                              first.part == 0 ? trace.common_form : shard::WordForm::kMontgomery});
     }
   }
   for (const Term& term : terms) {
@@ -137,6 +138,18 @@ Quartic dot(std::span<const Quartic> a, std::span<const Quartic> b) {
     sum.make_room();
   }
   return sum.total();
+}
+
+// Those of a polynomial's values at 0, 1, 2, ... in its value at x.
+std::vector<Quartic> weights_of_values(size_t count, const Quartic& x) {
+  std::vector<Quartic> unit(count);
+  std::vector<Quartic> weights;
+  for (Quartic& value : unit) {
+    value = kOne;
+    weights.push_back(evaluate_values(unit, x));
+    value = {};
+  }
+  return weights;
 }
 
 class Zerocheck {
@@ -314,8 +327,11 @@ class Zerocheck {
     context_.transcript.observe_all(message);
     const Quartic challenge = point_.emplace_back(context_.transcript.sample());
     sumcheck_.bind(challenge);
+    std::map<size_t, std::vector<Quartic>> weights;
+    for (const auto& [degree, sum] : sums)
+      weights[degree] = weights_of_values(degree + 1, challenge);
     for (size_t i = 0; i < values.size(); ++i)
-      terms_[i].claim = evaluate_values(values[i], challenge);
+      terms_[i].claim = dot(values[i], weights[terms_[i].degree]);
     bound_eq_ *= eq(x, challenge);
     finished_ *= challenge;
   }
