@@ -1,4 +1,6 @@
 
+#include "gyre/cpu/cpu_ops.hpp"
+#include "gyre/runtime/devices/team.hpp"
 #include "tests/ranks/jobs.hpp"
 #include "tests/simulator/machine.hpp"
 
@@ -56,6 +58,26 @@ TEST(Ranks, CancellingInAnyStageEndsThemAllAndFreesTheirMemory) {
       EXPECT_EQ(device.memory_stats().live_bytes, idle_bytes);
     }
     EXPECT_TRUE(prover.prove(job.traces, job.options).proof.bytes() == expected);
+  }
+}
+
+TEST(Ranks, AFailureReturnsOnlyOnceEveryDeviceIsIdle) {
+  struct BusyOps final : cpu::CpuOps {
+    void wait() override { is_busy = false; }
+    bool is_busy = true;
+  };
+  for (const size_t n_ranks : {1, 2}) {
+    std::vector<runtime::OpenedDevice> devices(n_ranks);
+    std::vector<const BusyOps*> all;
+    for (runtime::OpenedDevice& device : devices) {
+      auto ops = std::make_unique<BusyOps>();
+      all.push_back(ops.get());
+      device.ops = std::move(ops);
+    }
+    runtime::Team team(std::move(devices));
+    const auto stop = [](size_t /*member*/) { throw Error(ErrorCode::kCancelled, "stopped"); };
+    EXPECT_EQ(error_of([&] { team.run(stop); }).code(), ErrorCode::kCancelled);
+    for (const BusyOps* ops : all) EXPECT_FALSE(ops->is_busy);
   }
 }
 

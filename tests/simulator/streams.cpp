@@ -40,6 +40,7 @@ void Streams::run_until(Position position) {
 void Streams::run_all() {
   run_until(end_of(Stream::kCompute));
   run_until(end_of(Stream::kCopy));
+  run_until(end_of(Stream::kPeerCopy));
 }
 
 }  // namespace gyre::simulator

@@ -24,7 +24,7 @@ class Streams {
   void push(Stream stream, std::function<void()> task);
   Position end_of(Stream stream) const;
   bool has_reached(Position position) const;
-  // Of a position that is reached. The clock ticks as each task of either stream finishes.
+  // Of a position that is reached. The clock ticks as each task of any stream finishes.
   size_t time_of(Position position) const;
   void run_until(Position position);
   void run_all();
@@ -36,7 +36,7 @@ class Streams {
     std::vector<size_t> finish_times;
   };
 
-  std::array<Queue, 2> queues_;
+  std::array<Queue, gpu::Driver::kStreams> queues_;
   size_t clock_ = 0;
 };
 

@@ -195,8 +195,20 @@ class ThreadGroup final : public Group {
 
 }  // namespace
 
+void wait_after_failure(Ops& ops) noexcept {
+  try {
+    ops.wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 void PackedGroup::exchange(std::span<const Send> sends, std::span<const Receive> receives,
                            const Overlap& overlap) {
+  exchange_packed(sends, receives);
+  overlap.meanwhile();
+}
+
+void PackedGroup::exchange_packed(std::span<const Send> sends, std::span<const Receive> receives) {
   const Packing outgoing(ops_.pool(), size(), sends);
   const Packing incoming(ops_.pool(), size(), receives);
   std::vector<RegionCopy> copies;
@@ -210,7 +222,6 @@ void PackedGroup::exchange(std::span<const Send> sends, std::span<const Receive>
     copies.push_back({incoming.regions[i], receives[i].region});
   }
   ops_.copy(copies);
-  overlap.meanwhile();
 }
 
 std::vector<uint32_t> IdleGroup::all_gather(std::span<const uint32_t> words) {
@@ -231,10 +242,11 @@ void IdleGroup::exchange(std::span<const Send> sends, std::span<const Receive> r
     n_received += receive.region.n_words();
     copies.push_back({receive.region, receive.region});
   }
-  const Buffer<uint32_t> messages(ops_.pool(), packs_ ? 2 * std::max(n_sent, n_received) : 0);
+  Buffer<uint32_t> messages(ops_.pool(), packs_ ? 2 * std::max(n_sent, n_received) : 0);
   if (size_ == 1) return overlap.meanwhile();
   if (!overlap.has_begun) ops_.wait();
   ops_.copy(copies);
+  messages = {};
   overlap.meanwhile();
   ops_.wait();
 }

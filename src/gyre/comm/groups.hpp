@@ -46,6 +46,10 @@ class PeerFailure final : public std::exception {
 // thread that hangs cannot be ended anyway.
 std::vector<std::unique_ptr<Group>> make_thread_group(std::span<Ops* const> devices);
 
+// Lets the device finish with memory that a failure is about to free. That failure is the one to
+// report, so the device's own is dropped.
+void wait_after_failure(Ops& ops) noexcept;
+
 // The base of groups whose transport moves one contiguous message between each two ranks. No
 // work runs beside it.
 class PackedGroup : public Group {
@@ -63,6 +67,7 @@ class PackedGroup : public Group {
   Ops& ops() const { return ops_; }
 
  private:
+  void exchange_packed(std::span<const Send> sends, std::span<const Receive> receives);
   // In the order of the device's work: the messages may not be written yet when it is called.
   virtual void all_to_all(const Messages& outgoing, const Messages& incoming) = 0;
 

@@ -11,6 +11,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/base/timer.hpp"
+#include "gyre/comm/groups.hpp"
 #include "gyre/io/byte_source.hpp"
 #include "gyre/io/file.hpp"
 
@@ -174,12 +175,17 @@ class ReplayingGroup final : public Group {
     const Message& message = next(Call::kExchange, n_words_of(receives));
     if (!overlap.has_begun) ops_.wait();
     const Timer timer;
-    ops_.copy_from(
-        *store_,
-        map_vector(receives, [rest = message.on_device.data()](const Receive& receive) mutable {
-          return RegionCopy{take_region(rest, receive), receive.region};
-        }));
-    overlap.meanwhile();
+    try {
+      ops_.copy_from(
+          *store_,
+          map_vector(receives, [rest = message.on_device.data()](const Receive& receive) mutable {
+            return RegionCopy{take_region(rest, receive), receive.region};
+          }));
+      overlap.meanwhile();
+    } catch (...) {
+      wait_after_failure(ops_);  // The copies' targets are about to be freed.
+      throw;
+    }
     ops_.wait();
     hold_back(timer, std::max(n_words_of(sends), message.n_words));
   }

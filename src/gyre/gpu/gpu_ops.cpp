@@ -83,7 +83,7 @@ std::string GpuOps::description() const {
 }
 
 void GpuOps::wait() {
-  if (std::exchange(has_engine_copies_, false)) driver_->synchronize(Driver::Stream::kCopy);
+  if (std::exchange(has_engine_copies_, false)) driver_->synchronize(Driver::Stream::kPeerCopy);
   queue_.wait();
 }
 

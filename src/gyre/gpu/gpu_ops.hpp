@@ -38,8 +38,8 @@ struct GpuOptions {
   size_t upload_chunk_bytes = size_t{16} << 20;
   size_t upload_batch_bytes = size_t{32} << 20;
 
-  // Copies from a peer go to the copy engines, beside the kernels, if their rectangles average
-  // this.
+  // A peer's region goes to a copy engine, beside the kernels, if its rectangles are this large and
+  // its runs a 256th of that.
   size_t least_engine_copy_bytes = size_t{1} << 20;
 
   // FFTs of more layers than these use the larger tile, in the low pass and in the top one.

@@ -271,7 +271,7 @@ class CudaDriver final : public Driver {
   size_t most_pitch_bytes_ = 0;
   CUdevice device_ = 0;
   CudaContext context_{api_};
-  std::array<CUstream, 2> streams_{};
+  std::array<CUstream, kStreams> streams_{};
   std::shared_ptr<CudaMemory> memory_;
   // The memory of other GPUs' drivers. Weak pointers never mistake a new one for one that is gone.
   std::set<std::weak_ptr<CudaMemory>, std::owner_less<>> reached_;

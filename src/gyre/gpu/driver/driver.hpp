@@ -4,7 +4,7 @@
 // program runs with or without a GPU.
 //
 // - A *platform* (platform.hpp) lists the GPUs that the process sees, and opens them.
-// - A *driver* is one opened GPU: its memory, two streams, events and loaded kernels.
+// - A *driver* is one opened GPU: its memory, three streams, events and loaded kernels.
 // - *Pinned* memory is host memory that is locked in place, so that a GPU can use it directly.
 // - *Peer access* lets one GPU use another's memory without going through the host.
 
@@ -41,7 +41,9 @@ inline size_t less_drivers_share(size_t free_bytes) {
 // it at once, but only one may load functions.
 class Driver : public Polymorphic {
  public:
-  enum class Stream { kCompute, kCopy };
+  // Uploads and copies from peers use different links, so neither queues behind the other.
+  enum class Stream { kCompute, kCopy, kPeerCopy };
+  static constexpr size_t kStreams = 3;
   struct EventHandle;
   struct FunctionHandle;
   using Event = EventHandle*;

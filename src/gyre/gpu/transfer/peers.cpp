@@ -178,7 +178,7 @@ void GpuOps::copy_from(Ops& owner, std::span<const RegionCopy> copies) {
   for (RunCopy& rectangle : by_engine) {
     rectangle.stays_whole = true;
     has_engine_copies_ = true;
-    driver_->copy_runs(rectangle, kCopy);
+    driver_->copy_runs(rectangle, kPeerCopy);
   }
   copy(by_kernel);
 }

@@ -78,14 +78,20 @@ void Team::serve(size_t member) {
 
 void Team::take_part(size_t member) noexcept {
   const ScopedShare share(share_of_each_);
+  const auto& [device, group] = members_[member];
   std::exception_ptr failure;
+  bool has_failed = true;
   try {
     (*work_)(member);
+    has_failed = false;
   } catch (const PeerFailure&) {  // NOLINT(bugprone-empty-catch): that peer's own error is kept.
   } catch (...) {
     failure = std::current_exception();
-    members_[member].group->abort();
+    group->abort();
   }
+  // Queued kernels may read traces that the caller is about to free. A transfer to another process
+  // may never end, but then this process does.
+  if (has_failed && group->size() == members_.size()) wait_after_failure(*device.ops);
   const std::scoped_lock lock(mutex_);
   if (!failure_) failure_ = failure;
   --n_working_;

@@ -79,9 +79,9 @@ struct TransformedColumns {
   Matrix out;
 };
 
-// Each column's owner transforms it, and deals out the result's rows. If
-// there is a table for `values`, the imported columns are dealt out to it too. `on_arrival` learns
-// how many of the first columns are complete.
+// Each column's owner transforms it, and deals out the result's rows. If there is a table for
+// `values`, the imported columns are dealt out to it too. `on_arrival` learns how many of the first
+// columns are complete.
 void transform_by_owners(Rank& rank, const Source& source, bool evaluates, Pages result,
                          Table* values, const std::function<void(size_t count)>& on_arrival = {}) {
   const uint32_t log_out = result.log_rows();

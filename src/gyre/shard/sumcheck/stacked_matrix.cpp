@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/shard/blocks.hpp"
 #include "gyre/shard/trace_rows.hpp"
 
@@ -34,7 +35,12 @@ StackedMatrix::StackedMatrix(Rank& rank, uint32_t log_chunk, uint32_t log_rows,
     return n_columns_of(table.ranges) << std::max(table.log_rows, log_chunk);
   };
   size_t n_cells = 0;
-  for (const Source& table : tables) n_cells += n_cells_of(table);
+  for (const Source& table : tables) {
+    for (const TraceView& range : table.ranges) {
+      require_well_formed(range, Field::kBabyBear, /*is_table=*/false);
+    }
+    n_cells += n_cells_of(table);
+  }
   n_columns_ = static_cast<uint32_t>(divide_up(n_cells, size_t{1} << log_rows));
   if (keeping == Keeping::kBorrowed && may_borrow(rank)) borrow_tallest(rank, tables);
   const size_t n_own = (size_t{n_columns_} << log_own_rows_) - n_borrowed_;
@@ -60,7 +66,6 @@ void StackedMatrix::borrow_tallest(Rank& rank, std::span<const Source> tables) {
         log_rows + kLogMostBlocks < log_own_rows_) {
       return;
     }
-    log_rows_of(ranges, Field::kBabyBear);
     const std::optional<ConstMatrixView> columns = rank.ops().borrow(ranges[0], Field::kBabyBear);
     if (!columns) return;
     parts_.push_back({{*columns},
@@ -85,7 +90,6 @@ void StackedMatrix::add_copy(Rank& rank, const Source& table, GlobalRow first) {
   parts_.push_back({stacked, stacked});
   if (width == 0) return;
 
-  log_rows_of(table.ranges, Field::kBabyBear);
   if (table.log_rows == log_lifted) {
     import_pages(rank, table.ranges, stacked);
   } else {

@@ -4,6 +4,7 @@
 
 #include "gyre/base/fail.hpp"
 #include "gyre/shard/sumcheck/fraction_tree.hpp"
+#include "gyre/shard/trace_rows.hpp"
 #include "gyre/swirl/format/codec.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
@@ -18,18 +19,16 @@ const TableInput& input_of(const Inputs& inputs, const TraceLayout& trace) {
   return *input;
 }
 
-size_t width_of(const PartSource& source, uint32_t log_rows) {
-  size_t width = 0;
+void require_height(const PartSource& source, uint32_t log_rows) {
   for (const TraceView& range : source) {
     if (range.n_rows != size_t{1} << log_rows) fail_input("a table's columns differ in height");
-    width += range.n_columns;
   }
-  return width;
 }
 
 // The device is given no shape that the key does not vouch for.
 void require_shape(const TableKey& table, const TableInput& input, uint32_t log_lifted_rows) {
-  bool fits = width_of(input.common, input.log_rows) == table.widths[0] &&
+  require_height(input.common, input.log_rows);
+  bool fits = shard::n_columns_of(input.common) == table.widths[0] &&
               input.committed.size() + 1 == table.widths.size() &&
               input.public_values.size() == table.n_public_values;
   for (size_t i = 0; fits && i < input.committed.size(); ++i) {
@@ -54,7 +53,7 @@ std::shared_ptr<const CommittedPart> commit(shard::Rank& rank, const Params& par
       fail_input("a table has {} rows, but the stacked height is 2^{}", source[0].n_rows,
                  params.log_stacked_height);
     }
-    width_of(source, log_rows);
+    require_height(source, log_rows);
     tables.push_back({source, log_rows});
     std::erase_if(tables.back().ranges,
                   [](const TraceView& range) { return range.n_columns == 0; });
@@ -104,7 +103,9 @@ std::shared_ptr<const CommittedPart> commit_inputs(Context& context, const Input
       [&] {
         prepare_tables(context);
         outline_whir(context.layout, made.proof.whir);
-        if (context.rank.strategy().reads_traces) made.room = room_for(made.proof);
+        if (context.rank.index() == 0 && context.rank.strategy().reads_traces) {
+          made.room = room_for(made.proof);
+        }
       },
       context.lookup_memory.get());
 }
