@@ -38,17 +38,6 @@ class Observed final : public Base {
     Base::bind_pairs(in, weights, out);
     after_();
   }
-  QuadraticEnds sum_fraction_round(const FractionRound& round) override {
-    const QuadraticEnds ends = Base::sum_fraction_round(round);
-    after_();
-    return ends;
-  }
-  std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
-                                         const FractionGrid& grid) override {
-    std::vector<Quartic> sums = Base::sum_fraction_grid(binding, grid);
-    after_();
-    return sums;
-  }
 
  private:
   const std::function<void()>& after_;
@@ -115,9 +104,9 @@ TEST_P(Stops, EndACircleStageBetweenItsBlocks) {
 }
 
 TEST_P(Stops, EndASwirlStageBetweenItsBlocksOrRounds) {
-  expect_early_ends(swirl_vector("lookups"), kInBlocks,
-                    {Stage::kMainTree, Stage::kLookupSumchecks, Stage::kConstraintRounds,
-                     Stage::kStacking, Stage::kWhirFolding});
+  expect_early_ends(
+      swirl_vector("lookups"), kInBlocks,
+      {Stage::kMainTree, Stage::kConstraintRounds, Stage::kStacking, Stage::kWhirFolding});
 }
 
 class Slices : public Stops {};

@@ -325,6 +325,25 @@ QuadraticEnds round_by_definition(const std::vector<Fraction>& nodes, swirl::Poi
 }
 
 // By backend and size, the rounds come singly, from grids of three or four, and from the host.
+TEST_P(SwirlOperations, StopsBetweenThePassesOverALayerOfFractions) {
+  SoloGroup group;
+  std::stop_source stop;
+  shard::Rank rank(ops(), group, {.stop_token = stop.get_token()});
+  std::vector<Fraction> nodes(8192);
+  const Vector point = quartics(12);
+  shard::LayerSumcheck sumcheck(rank, layer_of(nodes, nodes.size(), LayerForm::kNodes), point,
+                                quartic(), quartic());
+  sumcheck.next_round();
+  stop.request_stop();
+  const auto finish_pass = [&] {
+    for (uint32_t round = 0; round < kMostGridVariables; ++round) {
+      sumcheck.bind(quartic());
+      sumcheck.next_round();
+    }
+  };
+  EXPECT_EQ(error_of(finish_pass).code(), ErrorCode::kCancelled);
+}
+
 TEST_P(SwirlOperations, SumsALayerOfFractionsRoundByRound) {
   SoloGroup group;
   shard::Rank rank(ops(), group);
