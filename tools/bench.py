@@ -93,9 +93,6 @@ def print_details(row: Record) -> None:
         if key in row:
             parts = [{"name": name.removesuffix("_ms"), "ms": ms} for name, ms in row[key].items()]
             print_stages(f"{who}'s whole command", parts)
-    if lean := row.get("in_peers_memory"):
-        peak = gigabytes(lean["peak_bytes"])
-        print(f"  held to the peer's memory, Gyre takes {lean['ms']:.2f} ms and {peak} GB")
     if "opening_ms" in row:
         print(f"  starting the GPU and exiting takes {row['opening_ms']:.2f} ms")
     if "first_compiled_run" in row:

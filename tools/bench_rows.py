@@ -179,12 +179,8 @@ class Bench:
             shutil.rmtree(inputs)
         else:
             flags = ["--profile", self.profile] if case.name == "reth" else []
-            sized = ["--log-rows", case.log_rows, *flags]
-            ours = self.run_gyre(case, sized)
+            ours = self.run_gyre(case, ["--log-rows", case.log_rows, *flags])
             peer = self.run_peer(case, flags)
-            if case.device == "gpu" and ours["peak_bytes"] > peer["peak_bytes"]:
-                lean = self.run_gyre(case, [*sized, "--memory", peer["peak_bytes"]])
-                ours["in_peers_memory"] = {key: lean[key] for key in ("ms", "peak_bytes", "tier")}
         require_same_inputs(ours, peer)
         return ours, peer
 

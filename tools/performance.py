@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs/reference/performance.json"
 PAGES = [RESULTS.with_suffix(".md"), ROOT / "README.md"]
 KEPT = {"workload", "device", "log_rows", "ms", "cold_ms", "upload_ms", "peak_bytes", "stages"}
-KEPT |= {"command", "in_peers_memory", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
+KEPT |= {"command", "hardware", "peer", "peer_ms", "peer_peak_bytes"}
 KEPT |= {"peer_command", "program", "steps", "runs", "steps_per_second", "memory", "unconstrained"}
 KEPT |= {"parts", "instructions", "segments", "pipelined_peer_ms", "in_less_memory", "opening_ms"}
 COMMANDS = [*names_of(Measure.COMMAND, Measure.STREAM), *SHA256_COMMANDS]
@@ -175,12 +175,8 @@ def hiding(rows: list[Record]) -> str:
 
 def costs(rows: list[Record]) -> str:
     keys = ["cold_ms", "upload_ms", "peak_bytes", "peer_peak_bytes"]
-    lines = []
-    for row in rows:
-        lean = row.get("in_peers_memory")
-        held = f"{cell(lean, 'ms')} in {cell(lean, 'peak_bytes')}" if lean else ""
-        lines.append([*label(row), *(cell(row, key) for key in keys), held])
-    titles = ["First proof", "Upload", "Peak", "The peer's peak", "Gyre in the peer's memory"]
+    lines = [[*label(row), *(cell(row, key) for key in keys)] for row in rows]
+    titles = ["First proof", "Upload", "Peak", "The peer's peak"]
     return table(2, ["Workload", "Gyre on", *titles], lines)
 
 

@@ -27,7 +27,6 @@ VM: Record = {key: CAIRO[key] for key in ("device", "log_rows", "hardware")} | {
     "peer": OPENVM_CUDA.name,
     "peer_ms": 200.0,
     "peak_bytes": 3e9,
-    "in_peers_memory": {"ms": 400, "peak_bytes": 2e9},
 }
 
 
@@ -44,7 +43,7 @@ class PerformanceTest(unittest.TestCase):
             "| Gyre on the GPU | 1.00 s |  |  |  |  | 5.00 ms | 3.00 s |",
             "| 20.0 ms with the traces | 1.60 s without | 80\N{MULTIPLICATION SIGN} faster |",
             "on the GPU | 300 ms | 200 ms | 1.5\N{MULTIPLICATION SIGN} slower |",
-            "| GPU |  |  | 3.00 GB |  | 400 ms in 2.00 GB |",
+            "| GPU |  |  | 3.00 GB |  |",
             "| tree | 3.00 ms |\n| fri | 4.00 ms |",
             "<!-- begin circle's stages -->\n\nThe latest run of the benchmark did not measure",
         ):
