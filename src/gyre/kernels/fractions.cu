@@ -151,7 +151,9 @@ GYRE_DEVICE void bind_into_shared(const FractionBinding& binding, size_t first, 
 GYRE_DEVICE void finish_tally(const Tally& tally, uint32_t n_words) {
   fence();
   sync_block();
-  if (thread_index() == 0) shared_words()[0] = atomic_add(tally.n_finished, 1) + 1 == grid_size();
+  if (thread_index() == 0) {
+    shared_words()[0] = static_cast<uint32_t>(atomic_add(tally.n_finished, 1) + 1 == grid_size());
+  }
   sync_block();
   if (shared_words()[0] == 0) return;
   fence();

@@ -23,8 +23,11 @@ void run_pipeline(Rank& rank, size_t n_legs, bool overlaps, Prepare prepare, Sen
     const auto prepare_next = [&] {
       if (overlaps && leg + 1 < n_legs) next = prepare(leg + 1);
     };
-    const bool is_prepared = next.has_value();
-    send(leg, is_prepared ? *std::exchange(next, {}) : prepare(leg), {prepare_next, is_prepared});
+    if (auto prepared = std::exchange(next, {})) {
+      send(leg, *prepared, {prepare_next, true});
+    } else {
+      send(leg, prepare(leg), {prepare_next, false});
+    }
     finish(leg);
   }
 }

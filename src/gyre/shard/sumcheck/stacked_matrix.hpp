@@ -58,7 +58,7 @@ class StackedMatrix {
  private:
   void borrow_tallest(Rank& rank, std::span<const Source> tables);
   void add_copy(Rank& rank, const Source& table, GlobalRow first);
-  void import_short(Rank& rank, const Source& table, Pages stacked);
+  void import_short(Rank& rank, const Source& source, Pages stacked);
   void lift(Rank& rank, ConstMatrixView table, bool repeats, MatrixView out) const;
 
   uint32_t log_chunk_;
