@@ -8,7 +8,7 @@
 // - transfer/ moves data to the GPU, from it and between GPUs: see uploader.hpp.
 //
 // Kernels run in order on the *compute stream*, and a call returns before they finish unless it has
-// a result. Traces and peers' rows arrive on the *copy stream* meanwhile.
+// a result. Traces arrive on the *copy stream* meanwhile, and peers' rows on a third stream.
 
 #include <limits>
 #include <map>
