@@ -4,7 +4,8 @@ gyre_layer(air
     parse/air_file.cpp parse/expression_parser.cpp parse/expression_tokens.cpp
     parse/formula_parser.cpp parse/lookup_parser.cpp parse/recipe_parser.cpp parse/scope.cpp
     parse/shifted_lets.cpp parse/table_parser.cpp parse/value.cpp
-    traces/near_names.cpp traces/trace_files.cpp traces/trace_folder.cpp traces/trace_layout.cpp
+    traces/near_names.cpp traces/packed_trace.cpp traces/trace_files.cpp traces/trace_folder.cpp
+    traces/trace_layout.cpp
   USES gyre_io gyre_math)
 target_link_libraries(gyre_air PRIVATE OpenMP::OpenMP_CXX)
 

@@ -6,6 +6,7 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/io/file.hpp"
 #include "gyre/protocol/choice.hpp"
+#include "gyre/protocol/inputs.hpp"
 
 namespace gyre {
 namespace {
@@ -61,17 +62,7 @@ Air AirBuilder::build(const AirOptions& options) const {
 Protocol Air::protocol() const { return state_of(*this).system.traits.protocol; }
 
 Traces load_traces(const Air& air, const std::filesystem::path& folder) {
-  const auto files = std::make_shared<const air::TraceFiles>(
-      air::read_traces(state_of(air).definition, folder, modulus_of(state_of(air).field())));
-  Traces traces{.public_values = files->public_values};
-  for (const auto& [name, file] : files->tables) {
-    const TraceView view{.data = file.values.data(),
-                         .n_rows = file.values.n_rows(),
-                         .n_columns = file.values.n_columns(),
-                         .known_canonical = true};
-    traces.tables[name] = {view, files, io::display(file.path)};
-  }
-  return traces;
+  return protocol::traces_in(state_of(air), folder);
 }
 
 PublicValues load_public_values(const Air& air, const std::filesystem::path& path) {

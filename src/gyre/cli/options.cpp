@@ -1,6 +1,7 @@
 #include "gyre/cli/options.hpp"
 
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <map>
 
@@ -8,6 +9,7 @@
 #include "gyre/base/text.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/terminal/output.hpp"
+#include "gyre/protocol/inputs.hpp"
 #include "gyre/runtime/processes.hpp"
 
 namespace gyre::cli {
@@ -79,6 +81,20 @@ Device open_device(const Arguments& arguments, Compilation by_default) {
 DeviceForJob::DeviceForJob(const Arguments& arguments) : arguments_(arguments) {
   if (arguments.device == "cpu" || arguments.processes != nullptr) return;
   early_ = std::async(Device::open, arguments.device, device_options(arguments, kForOneJob));
+}
+
+Traces DeviceForJob::load_traces(const Air& air) const {
+  // A machine without a GPU has opened its CPU by then, and no GPU starts so soon.
+  constexpr std::chrono::milliseconds kTimeToFindNoGpu{10};
+  constexpr size_t kLeastPackedCells = size_t{1} << 24;  // Fewer are uploaded in 3 ms.
+  const auto is_cpu = [&] {
+    return arguments_.device == "auto" &&
+           early_.wait_for(kTimeToFindNoGpu) == std::future_status::ready &&
+           early_.get().name() == "cpu";
+  };
+  const bool packs = early_.valid() && arguments_.n_ranks.value_or(1) == 1 && !is_cpu();
+  return protocol::traces_in(state_of(air), arguments_.job.traces,
+                             packs ? std::optional(kLeastPackedCells) : std::nullopt);
 }
 
 Device DeviceForJob::take(const Air& air, const Traces& traces, const ProveOptions& options) {

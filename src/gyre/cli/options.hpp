@@ -21,12 +21,15 @@ class DeviceForJob {
  public:
   explicit DeviceForJob(const Arguments& arguments);
 
+  // Packed ones, unless the job is known not to run on one GPU.
+  Traces load_traces(const Air& air) const;
+
   // With `--device auto` and no `--ranks` it takes as many GPUs as suit the job.
   Device take(const Air& air, const Traces& traces, const ProveOptions& options);
 
  private:
   const Arguments& arguments_;
-  std::future<Device> early_;
+  std::shared_future<Device> early_;
 };
 
 }  // namespace gyre::cli

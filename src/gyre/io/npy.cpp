@@ -21,6 +21,9 @@ constexpr size_t kBlockBytes = size_t{128} << 10;
 constexpr size_t kMaxBlockBytes = size_t{4} << 20;
 constexpr size_t kTileValues = 8192;
 constexpr size_t kMaxTileColumns = 32;
+constexpr size_t kRunCells = RunSink::Run::extent;
+// Each thread holds all the rows of a run.
+constexpr size_t kMaxRunBytes = size_t{16} << 20;
 
 class ArrayReader {
  public:
@@ -34,13 +37,24 @@ class ArrayReader {
     const size_t n_columns = schema_.columns.size();
     const size_t item_bytes = header_.item_bytes;
     const bool is_column_major = header_.is_column_major || n_columns == 1;
-    HostTable table = allocate(n_columns * item_bytes);
-    if (is_column_major ? copy_columns(converter, table) : transpose_rows(converter, table)) {
-      return table;
+    const size_t n_rows = checked_height(n_columns * item_bytes);
+    std::vector<Column> columns(n_columns, {converter});
+    for (size_t i = 0; i < n_columns; ++i) {
+      columns[i].offset = i * item_bytes * (is_column_major ? n_rows : 1);
     }
-    scan(table.n_rows() * n_columns, item_bytes, [&](const char* item, size_t index) {
-      const size_t row = is_column_major ? index % table.n_rows() : index / n_columns;
-      const size_t column = is_column_major ? index / table.n_rows() : index % n_columns;
+    if (sink_accepts(columns, is_column_major ? item_bytes : n_columns * item_bytes)) {
+      if (is_column_major ? sink_columns(converter) : sink_rows(columns, n_columns * item_bytes)) {
+        return {};
+      }
+    } else {
+      HostTable table = allocate_table(n_rows, n_columns, origin_);
+      if (is_column_major ? copy_columns(converter, table) : transpose_rows(converter, table)) {
+        return table;
+      }
+    }
+    scan(n_rows * n_columns, item_bytes, [&](const char* item, size_t index) {
+      const size_t row = is_column_major ? index % n_rows : index / n_columns;
+      const size_t column = is_column_major ? index / n_rows : index % n_columns;
       require_in_range(converter, item, row, column);
     });
   }
@@ -53,17 +67,14 @@ class ArrayReader {
                  counted(shape.size(), "dimension"));
     }
     const size_t record_bytes = header_.item_bytes;
-    HostTable table = allocate(record_bytes);
-    const auto convert = [&](const char* records, size_t first, size_t count) {
-      bool in_range = true;
-      for (size_t i = 0; i < columns.size(); ++i) {
-        in_range &= columns[i].converter.gather(records + columns[i].offset, record_bytes, count,
-                                                schema_.modulus, &table.column(i)[first]);
-      }
-      return in_range;
-    };
-    if (for_each_block(table.n_rows(), record_bytes, 1, convert)) return table;
-    scan(table.n_rows(), record_bytes, [&](const char* record, size_t row) {
+    const size_t n_rows = checked_height(record_bytes);
+    if (sink_accepts(columns, record_bytes)) {
+      if (sink_rows(columns, record_bytes)) return {};
+    } else {
+      HostTable table = allocate_table(n_rows, columns.size(), origin_);
+      if (gather_records(columns, table)) return table;
+    }
+    scan(n_rows, record_bytes, [&](const char* record, size_t row) {
       for (size_t i = 0; i < columns.size(); ++i) {
         require_in_range(columns[i].converter, record + columns[i].offset, row, i);
       }
@@ -73,7 +84,7 @@ class ArrayReader {
  private:
   struct Column {
     ItemConverter converter{};
-    size_t offset = 0;  // Within a record.
+    size_t offset = 0;  // Of its first item among the values.
   };
 
   std::vector<Column> match_fields() const {
@@ -110,7 +121,7 @@ class ArrayReader {
   }
 
   // Refuses a file whose size is not what its header promises.
-  HostTable allocate(size_t row_bytes) const {
+  size_t checked_height(size_t row_bytes) const {
     const size_t n_rows = header_.shape[0];
     const size_t size_bytes = source_.size() - header_.values_offset;
     if (size_bytes / row_bytes < n_rows) {
@@ -122,15 +133,14 @@ class ArrayReader {
                  counted(size_bytes - n_rows * row_bytes, "stray byte"));
     }
     if (!schema_.allows_height(n_rows)) fail_height(n_rows, origin_);
-    return allocate_table(n_rows, schema_.columns.size(), origin_);
+    return n_rows;
   }
 
   // Calls `visit(bytes, first, count)` on all cores for blocks of the array's items or rows, of
-  // `least_count` or more where that is not too large. Returns whether every call returned true.
+  // `least_count` or more where there are as many. Returns whether every call returned true.
   template <class Visit>
   bool for_each_block(size_t n_units, size_t unit_bytes, size_t least_count, Visit visit) const {
-    const size_t wanted =
-        std::min(std::max(kBlockBytes / unit_bytes, least_count), kMaxBlockBytes / unit_bytes);
+    const size_t wanted = std::max(kBlockBytes / unit_bytes, least_count);
     const size_t step = std::bit_floor(std::clamp<size_t>(wanted, 1, n_units));
     const int n_workers = usable_threads_if(n_units > step);
     // Made here, since nothing may throw among the threads.
@@ -153,6 +163,83 @@ class ArrayReader {
                           [&](const char* items, size_t first, size_t count) {
                             return converter.convert(items, count, schema_.modulus, out + first);
                           });
+  }
+
+  bool gather_records(std::span<const Column> columns, HostTable& table) const {
+    const auto gather = [&](const char* records, size_t first, size_t count) {
+      bool in_range = true;
+      for (size_t i = 0; i < columns.size(); ++i) {
+        in_range &= columns[i].converter.gather(records + columns[i].offset, header_.item_bytes,
+                                                count, schema_.modulus, &table.column(i)[first]);
+      }
+      return in_range;
+    };
+    return for_each_block(table.n_rows(), header_.item_bytes, 1, gather);
+  }
+
+  // A column's items are `stride_bytes` apart. The sample is from a quarter of the way down, since
+  // the second half may be nearly all padding.
+  bool sink_accepts(std::span<const Column> columns, size_t stride_bytes) const {
+    const size_t n_rows = header_.shape[0];
+    const size_t run_bytes = kRunCells * stride_bytes;
+    if (schema_.sink == nullptr || n_rows < kRunCells || !std::has_single_bit(n_rows) ||
+        run_bytes > kMaxRunBytes) {
+      return false;
+    }
+    HostTable sample = allocate_table(kRunCells, columns.size(), origin_);
+    const size_t begin = header_.values_offset + n_rows / kRunCells / 4 * run_bytes;
+    ByteSource::Block block;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const size_t within_row = columns[i].offset % stride_bytes;
+      const size_t rows_offset = columns[i].offset - within_row;
+      if (i == 0 || rows_offset != 0) block = source_.fetch(begin + rows_offset, run_bytes);
+      if (!columns[i].converter.gather(&block.bytes[within_row], stride_bytes, kRunCells,
+                                       schema_.modulus, sample.column(i).data())) {
+        return false;
+      }
+    }
+    return schema_.sink->accept(n_rows, sample, origin_);
+  }
+
+  // `convert(cells)` writes the run at this index, and returns whether it is in range.
+  template <class Convert>
+  bool sink_run(size_t index, Convert convert) const {
+    alignas(64) std::array<uint32_t, kRunCells> cells;
+    const bool in_range = convert(cells.data());
+    if (in_range) schema_.sink->store(index, cells, omp_get_thread_num());
+    return in_range;
+  }
+
+  bool sink_columns(const ItemConverter& converter) const {
+    const auto sink = [&](const char* items, size_t first, size_t count) {
+      bool in_range = true;
+      for (size_t i = 0; i < count; i += kRunCells) {
+        in_range &= sink_run((first + i) / kRunCells, [&](uint32_t* cells) {
+          return converter.convert(items + i * header_.item_bytes, kRunCells, schema_.modulus,
+                                   cells);
+        });
+      }
+      return in_range;
+    };
+    return for_each_block(header_.shape[0] * schema_.columns.size(), header_.item_bytes, kRunCells,
+                          sink);
+  }
+
+  bool sink_rows(std::span<const Column> columns, size_t row_bytes) const {
+    const size_t n_rows = header_.shape[0];
+    const auto sink = [&](const char* rows, size_t first, size_t count) {
+      bool in_range = true;
+      for (size_t row = 0; row < count; row += kRunCells) {
+        for (size_t i = 0; i < columns.size(); ++i) {
+          in_range &= sink_run((i * n_rows + first + row) / kRunCells, [&](uint32_t* cells) {
+            return columns[i].converter.gather(rows + row * row_bytes + columns[i].offset,
+                                               row_bytes, kRunCells, schema_.modulus, cells);
+          });
+        }
+      }
+      return in_range;
+    };
+    return for_each_block(n_rows, row_bytes, kRunCells, sink);
   }
 
   // `items` starts at the tile's first cell.
@@ -189,7 +276,9 @@ class ArrayReader {
       }
       return in_range;
     };
-    return for_each_block(table.n_rows(), n_columns * header_.item_bytes, tile_rows, transpose);
+    const size_t row_bytes = n_columns * header_.item_bytes;
+    return for_each_block(table.n_rows(), row_bytes,
+                          std::min(tile_rows, kMaxBlockBytes / row_bytes), transpose);
   }
 
   // Calls `require(bytes, index)` for each item or record in turn, to find the one out of range.

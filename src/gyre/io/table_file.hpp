@@ -11,6 +11,8 @@
 #include <string>
 #include <string_view>
 
+#include "gyre/base/utility.hpp"
+
 namespace gyre::io {
 
 // Canonical field elements in host memory, column after column, rows in execution order.
@@ -40,6 +42,19 @@ class HostTable {
 // Throws kOutOfMemory, naming the origin, if the table does not fit.
 HostTable allocate_table(size_t n_rows, size_t n_columns, std::string_view origin);
 
+// Takes a table in place of a HostTable, in *runs*: stretches of a column.
+class RunSink : public Polymorphic {
+ public:
+  static constexpr uint32_t kLogRun = 9;
+  using Run = std::span<const uint32_t, size_t{1} << kLogRun>;
+
+  // Whether it takes this table. `sample` has one run of each column.
+  virtual bool accept(size_t n_rows, const HostTable& sample, std::string_view origin) = 0;
+  // Runs are counted down one column after another, and come in any order. `worker` tells apart the
+  // threads that call it, and is below `usable_threads()`.
+  virtual void store(size_t index, Run cells, size_t worker) noexcept = 0;
+};
+
 // What the caller expects of a file.
 struct TableSchema {
   std::span<const std::string> columns;
@@ -48,6 +63,9 @@ struct TableSchema {
   bool allow_other_columns = false;
   bool allow_no_rows = false;
   bool allow_any_height = false;
+  // It is offered one array of NumPy's, if the height is a power of two and at least a run. If it
+  // accepts, the reader returns an empty table.
+  RunSink* sink = nullptr;
 
   // Of a file that has rows.
   bool allows_height(size_t n_rows) const {

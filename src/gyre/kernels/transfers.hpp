@@ -4,6 +4,7 @@
 
 #include "gyre/kernels/launch.hpp"
 #include "gyre/math/matrix_view.hpp"
+#include "gyre/math/packed_run.hpp"
 
 namespace gyre::kernels {
 
@@ -32,26 +33,10 @@ inline constexpr Kernel<ArrangeArgs> kReorderColumns{"gyre_transfers_reorder_col
 inline constexpr Kernel<ArrangeArgs> kTransposeRows{"gyre_transfers_transpose_rows", 256,
                                                     32 * 33 * 4};
 
-// Where a run of cells lies among packed words, and how many bits each cell takes. With n words for
-// the run, word i holds its cells i, i + n, i + 2n and so on, from the lowest bits up.
-struct PackedRun {
-  static constexpr uint32_t kWordsInLine = 16;
-
-  uint32_t first_word;
-  uint32_t n_bits;
-
-  // Whole lines, unless the run is shorter than one.
-  GYRE_HD uint32_t n_words(uint32_t n_cells) const {
-    if (n_bits == 0 || n_cells < kWordsInLine) return n_cells;
-    const uint32_t cells_in_line = 32 / n_bits * kWordsInLine;
-    return (n_cells + cells_in_line - 1) / cells_in_line * kWordsInLine;
-  }
-};
-
 // A block for each run. A cell that is M31's modulus becomes zero.
 struct UnpackArgs {
   const PackedRun* runs;
-  const uint32_t* words;  // A run of no bits has none.
+  const uint32_t* words;
   uint32_t log_run;
   size_t first_cell;  // Counted down one column after another.
   MatrixView out;

@@ -10,5 +10,7 @@ target_compile_definitions(gyre_highway INTERFACE
 # The templates of this folder pass vectors outside any target, but are always inlined into one.
 target_compile_options(gyre_highway INTERFACE -Wno-psabi)
 
-gyre_layer(math SOURCES hash.cpp packed/integers.cpp packed/poseidon2.cpp USES gyre_base)
+gyre_layer(math
+  SOURCES hash.cpp packed/integers.cpp packed/poseidon2.cpp packed/runs.cpp
+  USES gyre_base)
 target_link_libraries(gyre_math PRIVATE gyre_highway)

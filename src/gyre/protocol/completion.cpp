@@ -104,22 +104,28 @@ Traces filled_by(air::Sweeper& sweeper, const air::Ingredients& ingredients, con
   return shaped;
 }
 
-}  // namespace
-
-bool computes_traces(const AirState& air, std::optional<air::Degrees> limits) {
+bool fills(const AirState& air, const Traces& traces, std::optional<air::Degrees> limits) {
   const std::shared_ptr<const air::Recipe>& recipe = air.definition.recipe;
+  const auto is_packed = [](const auto& entry) { return entry.second.view.packed != nullptr; };
   return !air.is_derived &&
-         ((recipe && recipe->changes_traces) || (limits && !air.degrees.is_within(*limits)));
+         ((recipe && recipe->changes_traces) || (limits && !air.degrees.is_within(*limits)) ||
+          std::ranges::any_of(traces.tables, is_packed));
 }
 
+}  // namespace
+
 bool computes_traces(const AirState& air, const ProveOptions& options) {
-  return computes_traces(air, air.system.degree_limits(air, options));
+  return fills_traces(air, {}, options);
+}
+
+bool fills_traces(const AirState& air, const Traces& traces, const ProveOptions& options) {
+  return fills(air, traces, air.system.degree_limits(air, options));
 }
 
 Completed complete(const Air& air, const Traces& traces, std::optional<air::Degrees> limits,
                    const ChooseSweeper& choose) {
   const AirState& written = state_of(air);
-  const bool computes = computes_traces(written, limits);
+  const bool computes = fills(written, traces, limits);
   if (!computes && !needs_heights(written)) return {air, traces};
   const air::Heights heights = whole_heights(written, traces, true);
   const Air plain = plain_air(air, heights, limits);
@@ -141,7 +147,7 @@ Completed complete(const Air& air, const Traces& traces, const ProveOptions& opt
 void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options) {
   const AirState& written = state_of(air);
   const air::Degrees limits = written.system.degree_limits(written, options);
-  const bool computes = computes_traces(written, limits);
+  const bool computes = fills(written, traces, limits);
   if (!computes && !needs_heights(written)) return;
   const air::Heights heights = whole_heights(written, traces, true);
   const Air kept = plain_air(air, heights, limits);
@@ -156,7 +162,7 @@ void prepare_completion(const Air& air, const Traces& traces, const ProveOptions
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options) {
   const AirState& written = state_of(air);
   const air::Degrees limits = written.system.degree_limits(written, options);
-  const bool computes = computes_traces(written, limits);
+  const bool computes = fills(written, traces, limits);
   if (!computes && !needs_heights(written) && !traces.tables.empty()) return {air, traces};
   const air::Heights heights = whole_heights(written, traces, false);
   const Air plain = plain_air(air, heights, limits);

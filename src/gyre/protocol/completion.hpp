@@ -12,9 +12,10 @@ struct Completed {
   Traces traces;
 };
 
-// Whether `complete` has anything to compute.
-bool computes_traces(const AirState& air, std::optional<air::Degrees> limits);
+// Whether `complete` has any column to compute.
 bool computes_traces(const AirState& air, const ProveOptions& options);
+// Whether it makes new traces: for that reason, or to unpack the given ones.
+bool fills_traces(const AirState& air, const Traces& traces, const ProveOptions& options);
 
 // Learns the outline of the whole traces, and how many bytes computing them takes besides. Returns
 // a sweeper for that AIR's sweeps, in whose memory the traces will be, or null for the host's.

@@ -5,9 +5,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "gyre/air/traces/trace_files.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
+#include "gyre/io/file.hpp"
 
 namespace gyre::protocol {
 namespace {
@@ -48,6 +50,17 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
 }
 
 }  // namespace
+
+Traces traces_in(const AirState& air, const std::filesystem::path& folder,
+                 std::optional<size_t> least_packed_cells) {
+  const auto files = std::make_shared<const air::TraceFiles>(
+      air::read_traces(air.definition, folder, modulus_of(air.field()), least_packed_cells));
+  Traces traces{.public_values = files->public_values};
+  for (const auto& [name, file] : files->tables) {
+    traces.tables[name] = {file.view(), files, io::display(file.path)};
+  }
+  return traces;
+}
 
 const Trace* find_trace(const Traces& traces, const std::string& name) {
   const auto found = traces.tables.find(name);

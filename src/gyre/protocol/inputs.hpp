@@ -10,6 +10,10 @@
 
 namespace gyre::protocol {
 
+// `load_traces`, with air::read_traces's choice of packing. Only `complete` reads packed traces.
+Traces traces_in(const AirState& air, const std::filesystem::path& folder,
+                 std::optional<size_t> least_packed_cells = {});
+
 // Refuses a table's height if the settings rule it out.
 using HeightRule = std::function<void(const air::Table& table, uint32_t log_rows)>;
 
@@ -28,7 +32,6 @@ std::vector<uint32_t> ordered_public_values(const AirState& air, const PublicVal
 // Refuses heights that are not those that a key pins.
 void require_pinned_heights(const AirState& air, const air::Heights& heights, const Key& key);
 
-// The index of a table that a caller named.
 // Null if there is none.
 const Trace* find_trace(const Traces& traces, const std::string& name);
 // What messages call it.
@@ -36,6 +39,7 @@ std::string origin_of(const Trace& trace, const std::string& name);
 
 void require_fixed_heights(const AirState& air, const air::Table& table, uint32_t log_rows);
 
+// The index of a table that a caller named.
 size_t table_named(const air::Definition& air, const std::string& name);
 
 }  // namespace gyre::protocol

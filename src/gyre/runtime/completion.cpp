@@ -34,7 +34,7 @@ bool has_room_for(ProverState& prover, Ranks& ranks, Traces shaped, size_t scrat
 
 Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
                     const ProveOptions& options) {
-  if (protocol::computes_traces(state_of(prover.written), options)) {
+  if (protocol::fills_traces(state_of(prover.written), traces, options)) {
     ranks.begin_stage(Stage::kWitness);
   }
   const auto choose = [&](const protocol::Completed& outline,

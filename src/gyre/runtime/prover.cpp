@@ -121,7 +121,7 @@ UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
     const ProveOptions read{.key = options.key, .cached = options.cached, .reveal = options.reveal};
     // Computed traces end with this call.
     std::optional<std::vector<std::string>> warnings;
-    if (protocol::computes_traces(state_of(prover.written), options)) {
+    if (protocol::fills_traces(state_of(prover.written), traces, options)) {
       warnings = protocol::require_integer_balance(job.air, job.traces, read, download_from(job));
     }
     const auto check = [made, air = prover.air, read, warnings](const Traces& given) {

@@ -6,6 +6,7 @@
 
 #include "gyre/air/check/row_evaluator.hpp"
 #include "gyre/air/compute/compute.hpp"
+#include "gyre/air/traces/packed_trace.hpp"
 #include "gyre/base/text.hpp"
 
 namespace gyre::air {
@@ -188,6 +189,9 @@ size_t scratch_bytes_to_fill(const Ingredients& ingredients) {
   const Sizes sizes(ingredients);
   size_t n_words = 0;
   for (const TraceView& input : ingredients.inputs) n_words += input.n_rows * input.n_columns;
+  for (const TraceView& table : ingredients.tables) {
+    if (table.packed != nullptr) n_words += table.packed->words().size();
+  }
   std::set<Address> counted;
   for (const Sweep& sweep : ingredients.sweeps.all) {
     n_words += sweep.registers.size() * size_t{sizes.rows_of(sweep).count};

@@ -109,7 +109,7 @@ class Sweeper : public Polymorphic {
 // Whether a trace in host memory is in the form that sweeps read.
 inline bool is_sweepable(const TraceView& trace) {
   return trace.layout == Layout::kColumnMajor && trace.order == RowOrder::kExecution &&
-         !trace.is_montgomery;
+         !trace.is_montgomery && trace.packed == nullptr;
 }
 
 }  // namespace gyre::air

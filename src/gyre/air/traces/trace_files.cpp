@@ -62,7 +62,25 @@ io::HostTable read_input(const Input& input, const fs::path& path, uint32_t modu
   return table;
 }
 
+TraceFiles::Entry read_trace(const fs::path& path, io::TableSchema schema,
+                             std::optional<size_t> least_packed_cells) {
+  TraceFiles::Entry entry{path};
+  if (least_packed_cells) entry.packed = std::make_unique<PackedTrace>(*least_packed_cells);
+  schema.sink = entry.packed.get();
+  entry.values = io::read_table(path, schema);
+  if (entry.packed && entry.packed->n_rows() == 0) entry.packed.reset();
+  return entry;
+}
+
 }  // namespace
+
+TraceView TraceFiles::Entry::view() const {
+  return {.data = values.data(),
+          .n_rows = packed ? packed->n_rows() : values.n_rows(),
+          .n_columns = packed ? packed->n_columns() : values.n_columns(),
+          .known_canonical = true,
+          .packed = packed.get()};
+}
 
 io::TableSchema schema_of(const Definition& air, size_t table, uint32_t modulus) {
   const bool is_padded = air.recipe && !air.recipe->tables[table].padding.empty();
@@ -111,7 +129,8 @@ PublicValues public_values_of(const Definition& air, const io::Json& document,
   return values;
 }
 
-TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t modulus) {
+TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t modulus,
+                       std::optional<size_t> least_packed_cells) {
   // What is quick to check goes first, so that a slip shows before gigabytes are read.
   const TraceFolder found = find_traces(air, folder);
   TraceFiles files;
@@ -123,11 +142,12 @@ TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t m
     const Table& table = air.tables[i];
     const auto path = found.traces.find(table.name);
     if (path == found.traces.end()) continue;
-    io::HostTable values = io::read_table(path->second, schema_of(air, i, modulus));
-    if (values.n_rows() == 0 && table.optional) {
+    TraceFiles::Entry entry =
+        read_trace(path->second, schema_of(air, i, modulus), least_packed_cells);
+    if (entry.view().n_rows == 0 && table.optional) {
       empty.push_back(table.name);
     } else {
-      files.tables[table.name] = {path->second, std::move(values)};
+      files.tables[table.name] = std::move(entry);
     }
   }
   require_none_left_out(air, found, empty);

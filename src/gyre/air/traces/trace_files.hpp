@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "gyre/air/recipe.hpp"
+#include "gyre/air/traces/packed_trace.hpp"
+#include "gyre/air/traces/trace_view.hpp"
 #include "gyre/io/json.hpp"
 #include "gyre/io/table_file.hpp"
 
@@ -22,6 +24,9 @@ struct TraceFiles {
   struct Entry {
     std::filesystem::path path;
     io::HostTable values;
+    std::unique_ptr<PackedTrace> packed;  // If set, it has the values instead.
+
+    TraceView view() const;
   };
   // By name, the inputs' too. An absent optional table, and one without columns, has no entry.
   std::map<std::string, Entry> tables;
@@ -29,9 +34,9 @@ struct TraceFiles {
 };
 
 // Reads each table's file, and public.json where the AIR needs it. An optional table whose file has
-// no rows is absent.
-TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder,
-                       uint32_t modulus);
+// no rows is absent. A table of `least_packed_cells` or more is packed where that pays.
+TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder, uint32_t modulus,
+                       std::optional<size_t> least_packed_cells = {});
 
 // What the trace of the table at this index must be like, and what an input must.
 io::TableSchema schema_of(const Definition& air, size_t table, uint32_t modulus);

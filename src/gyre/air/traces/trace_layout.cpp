@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "gyre/air/traces/packed_trace.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/base/threads.hpp"
@@ -31,7 +32,9 @@ void require_well_formed(const TraceView& trace, Field field, bool is_table) {
 }
 
 void require_addressable(const TraceView& trace, Field field) {
-  if (trace.data == nullptr || trace.n_columns == 0) fail_input("the trace has no data");
+  if ((trace.data == nullptr && trace.packed == nullptr) || trace.n_columns == 0) {
+    fail_input("the trace has no data");
+  }
   if (trace.is_montgomery && field == Field::kM31) fail_input("M31 has no Montgomery form");
   const TraceRuns runs = runs_of(trace);
   if (runs.stride < runs.length) {
@@ -40,6 +43,7 @@ void require_addressable(const TraceView& trace, Field field) {
 }
 
 void copy_in_execution_order(const TraceView& trace, uint32_t* columns, size_t stride) {
+  if (trace.packed != nullptr) return trace.packed->unpack(columns, stride);
   constexpr size_t kChunk = 1024;  // Of a row-major trace, so many rows stay in the cache.
   const bool by_column = trace.layout == Layout::kColumnMajor;
   const size_t gap = runs_of(trace).stride;

@@ -60,9 +60,13 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proo
   const bool has_traces = is_proof || arguments.traces;
   if (!has_traces) require_stated_heights(state_of(air).definition);
   std::optional<DeviceForJob> opening;
-  if (is_proof) opening.emplace(arguments);
-  Traces traces = has_traces ? load_traces(air, arguments.job.traces) : Traces{};
-  if (is_proof) protocol::prepare_completion(air, traces, options);
+  Traces traces;
+  if (is_proof) {
+    traces = opening.emplace(arguments).load_traces(air);
+    protocol::prepare_completion(air, traces, options);
+  } else if (has_traces) {
+    traces = load_traces(air, arguments.job.traces);
+  }
   on_stage(stage_name(Stage::kOpeningDevice));
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
   const Device device = opening ? opening->take(air, traces, options)

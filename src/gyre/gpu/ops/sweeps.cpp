@@ -14,12 +14,13 @@ namespace gyre::gpu {
 
 class GpuOps::CompiledSweeper final : public air::Sweeper {
  public:
-  CompiledSweeper(GpuOps& gpu, Jit& jit, const air::Sweeps& sweeps)
+  // Without sweeps it needs no compiler.
+  CompiledSweeper(GpuOps& gpu, Jit* jit, const air::Sweeps& sweeps)
       : gpu_(gpu), jit_(jit), sweeps_(sweeps) {
     constexpr uint32_t kLongestUnscoutedRun = 256;
     for (const air::Sweep& sweep : sweeps.all) {
       const auto request = [&](SweepKernel kernel) {
-        return &jit.request(sweep_source(sweep, kernel));
+        return &jit->request(sweep_source(sweep, kernel));
       };
       const bool is_scouted = sweep.run > kLongestUnscoutedRun;
       kernels_.push_back({request(sweep.run == 0 ? SweepKernel::kRows : SweepKernel::kRuns),
@@ -43,7 +44,11 @@ class GpuOps::CompiledSweeper final : public air::Sweeper {
                     std::string_view name) override {
     const size_t stride = padded_stride(n_rows);
     const auto words = std::make_shared<Buffer<uint32_t>>(gpu_.pool_, n_columns * stride);
-    if (air::is_sweepable(given) || given.n_rows == 0) {
+    if (given.packed != nullptr) {
+      gpu_.uploader_.unpack(*given.packed,
+                            {words->data(), stride, static_cast<uint32_t>(given.n_columns),
+                             floor_log2(given.n_rows)});
+    } else if (air::is_sweepable(given) || given.n_rows == 0) {
       upload(given, words->data(), stride);
     } else {
       io::HostTable table = io::allocate_table(given.n_rows, given.n_columns, name);
@@ -94,7 +99,7 @@ class GpuOps::CompiledSweeper final : public air::Sweeper {
   };
 
   Driver::Function function(Jit::Kernel& kernel) {
-    return jit_.function(kernel, kPieceEntry, gpu_.options_.waits_for_jit);
+    return jit_->function(kernel, kPieceEntry, gpu_.options_.waits_for_jit);
   }
 
   // An import takes a power of two of rows. It copies the words as they are if they are said to be
@@ -115,7 +120,7 @@ class GpuOps::CompiledSweeper final : public air::Sweeper {
   }
 
   GpuOps& gpu_;
-  Jit& jit_;
+  Jit* jit_;
   const air::Sweeps& sweeps_;
   std::vector<Kernels> kernels_;
 };
@@ -125,11 +130,12 @@ std::unique_ptr<air::Sweeper> GpuOps::make_sweeper(const air::Sweeps& sweeps, ui
   constexpr size_t kMostSweeps = 256;
   constexpr size_t kMostSteps = size_t{1} << 14;
   const auto is_long = [](const air::Sweep& sweep) { return sweep.steps.size() > kMostSteps; };
+  if (sweeps.all.empty()) return std::make_unique<CompiledSweeper>(*this, nullptr, sweeps);
   if (!jit_ || log_rows < options_.log_least_compiled_rows || sweeps.all.size() > kMostSweeps ||
       std::ranges::any_of(sweeps.all, is_long)) {
     return nullptr;
   }
-  return std::make_unique<CompiledSweeper>(*this, *jit_, sweeps);
+  return std::make_unique<CompiledSweeper>(*this, &*jit_, sweeps);
 }
 
 }  // namespace gyre::gpu

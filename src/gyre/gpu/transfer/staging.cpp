@@ -3,10 +3,8 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "gyre/base/threads.hpp"
-#include "gyre/kernels/transfers.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gyre/gpu/transfer/staging.cpp"
@@ -19,7 +17,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr size_t kLine = kernels::PackedRun::kWordsInLine;
+constexpr size_t kLine = 16;  // Words in a cache line.
 constexpr hn::CappedTag<uint32_t, kLine> kWords;
 // Loops prefetch this far ahead, since the processor's own prefetching stops at each page.
 constexpr size_t kWordsAhead = 512;
@@ -44,33 +42,6 @@ uint32_t copy_words(const uint32_t* from, size_t count, uint32_t* to) {
   return greatest;
 }
 
-uint32_t union_of(const uint32_t* cells, size_t n_cells) {
-  auto lanes = hn::Zero(kWords);
-  for (size_t i = 0; i < n_cells; i += hn::Lanes(kWords)) {
-    __builtin_prefetch(cells + std::min(i + kWordsAhead, n_cells));
-    lanes = hn::Or(lanes, hn::LoadU(kWords, cells + i));
-  }
-  uint32_t words[kLine] = {};
-  hn::StoreU(lanes, kWords, words);
-  uint32_t bits = 0;
-  for (const uint32_t word : words) bits |= word;
-  return bits;
-}
-
-// Only the GPU reads the lines, so they bypass the cache.
-void pack_lines(const uint32_t* cells, size_t n_cells, int n_bits, uint32_t* words,
-                size_t n_words) {
-  for (size_t i = 0; i < n_words; i += hn::Lanes(kWords)) {
-    auto packed = hn::LoadU(kWords, cells + i);
-    int shift = n_bits;
-    for (size_t cell = i + n_words; cell < n_cells; cell += n_words, shift += n_bits) {
-      packed = hn::Or(packed, hn::ShiftLeftSame(hn::LoadU(kWords, cells + cell), shift));
-    }
-    hn::Stream(packed, kWords, words + i);
-  }
-  hwy::FlushStream();
-}
-
 }  // namespace
 }  // namespace gyre::gpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -79,8 +50,6 @@ HWY_AFTER_NAMESPACE();
 namespace gyre::gpu {
 
 HWY_EXPORT(copy_words);
-HWY_EXPORT(union_of);
-HWY_EXPORT(pack_lines);
 
 uint32_t stage(const TraceView& trace, size_t first, size_t count, uint32_t* to) {
   constexpr size_t kWordsInTask = size_t{1} << 14;
@@ -101,22 +70,6 @@ uint32_t stage(const TraceView& trace, size_t first, size_t count, uint32_t* to)
     hwy::FlushStream();
   }
   return greatest;
-}
-
-uint32_t bits_needed(std::span<const uint32_t> cells) {
-  return static_cast<uint32_t>(
-      std::bit_width(cells.size() < kernels::PackedRun::kWordsInLine
-                         ? std::ranges::max(cells)
-                         : HWY_DYNAMIC_DISPATCH(union_of)(cells.data(), cells.size())));
-}
-
-void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words) {
-  if (cells.size() < kernels::PackedRun::kWordsInLine) {
-    std::ranges::copy(cells, words.begin());
-  } else {
-    HWY_DYNAMIC_DISPATCH(pack_lines)
-    (cells.data(), cells.size(), static_cast<int>(n_bits), words.data(), words.size());
-  }
 }
 
 }  // namespace gyre::gpu

@@ -9,11 +9,11 @@
 #include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/kernels/transfers.hpp"
+#include "gyre/math/packed/runs.hpp"
 
 namespace gyre::gpu {
 namespace {
 
-using kernels::PackedRun;
 using Stream = Driver::Stream;
 
 struct Landing {
@@ -23,13 +23,6 @@ struct Landing {
 
 // Packing reads its cells twice, so a PackedRun is short enough to stay in the nearest cache.
 constexpr uint32_t kLogLongestRun = 12;
-constexpr size_t kWordsInEntry = sizeof(PackedRun) / sizeof(uint32_t);
-
-// The entries take whole cache lines, so that no two threads write to one.
-size_t words_for_entries(size_t n_runs) {
-  constexpr size_t kLine = PackedRun::kWordsInLine;
-  return divide_up(kWordsInEntry * n_runs, kLine) * kLine;
-}
 
 // Writes an entry for each run, and then the runs' words in whatever order the threads come to
 // them. Returns how many words that makes, or nothing if a cell is above the modulus.
@@ -38,7 +31,7 @@ std::optional<size_t> pack(std::span<const uint32_t* const> columns,
   constexpr size_t kRunsInTask = 16;
   const uint32_t n_cells = 1U << place.log_run;
   auto* runs = reinterpret_cast<PackedRun*>(words);
-  std::atomic n_words = static_cast<uint32_t>(words_for_entries(n_runs));
+  std::atomic n_words = static_cast<uint32_t>(PackedRun::words_for_entries(n_runs));
   bool all_fit = true;
 #pragma omp parallel for schedule(dynamic, kRunsInTask) reduction(&& : all_fit) \
     num_threads(usable_threads_if(n_runs* n_cells > kRunsInTask << kLogLongestRun))
@@ -46,11 +39,11 @@ std::optional<size_t> pack(std::span<const uint32_t* const> columns,
     const size_t first = place.first_cell + i * n_cells;
     const std::span cells(columns[first >> place.out.log_rows] + first % place.out.n_rows(),
                           n_cells);
-    PackedRun run{0, bits_needed(cells)};
+    PackedRun run{0, packed::bits_needed(cells)};
     all_fit = all_fit && run.n_bits < 32;
     if (run.n_bits != 0) {
       run.first_word = n_words.fetch_add(run.n_words(n_cells), std::memory_order_relaxed);
-      pack_run(cells, run.n_bits, {words + run.first_word, run.n_words(n_cells)});
+      packed::pack_run(cells, run.n_bits, {words + run.first_word, run.n_words(n_cells)});
     }
     runs[i] = run;
   }
@@ -175,9 +168,9 @@ bool Uploader::import_packed(std::span<const uint32_t* const> columns, MatrixVie
                              const Ops::ColumnsReady& ready, size_t batch_bytes) {
   kernels::UnpackArgs args{.log_run = std::min(out.log_rows, kLogLongestRun), .out = out};
   const size_t n_runs = columns.size() << (out.log_rows - args.log_run);
-  const size_t most_run_words = kWordsInEntry + (size_t{1} << args.log_run);
+  const size_t most_run_words = PackedRun::kWordsInEntry + (size_t{1} << args.log_run);
   const size_t most_runs = std::clamp<size_t>(batch_bytes / 4 / most_run_words, 1, n_runs);
-  const size_t most_words = words_for_entries(most_runs) + (most_runs << args.log_run);
+  const size_t most_words = PackedRun::words_for_entries(most_runs) + (most_runs << args.log_run);
 
   // A chunk counts as drained once it is unpacked, so a landing is free when the ring comes round.
   std::array<Buffer<uint32_t>, PinnedRing::kChunks> landings;
@@ -211,6 +204,25 @@ bool Uploader::import_packed(std::span<const uint32_t* const> columns, MatrixVie
     if (n_whole > n_before) ready(n_before, n_whole - n_before);
   }
   return true;
+}
+
+void Uploader::unpack(const PackedTrace& trace, MatrixView out) {
+  const std::span<const uint32_t> words = trace.words();
+  const Buffer<uint32_t> landing(pool_, words.size());
+  order_streams(driver_, Stream::kCompute, driver_, Stream::kCopy);
+  try {
+    const TraceView flat{
+        .data = words.data(), .n_rows = words.size(), .n_columns = 1, .known_canonical = true};
+    copy_through_chunks(flat, Field::kM31, 0, landing.data(), runs_of(flat));
+    order_streams(driver_, Stream::kCopy, driver_, Stream::kCompute);
+  } catch (...) {
+    // The landing is freed in the compute stream's order, which may not know of these copies.
+    driver_.synchronize(Stream::kCopy);
+    throw;
+  }
+  queue_.launch_blocks(kernels::kUnpack, trace.n_runs(),
+                       {reinterpret_cast<const PackedRun*>(landing.data()), landing.data(),
+                        PackedTrace::kLogRun, 0, out});
 }
 
 void Uploader::arrange(const TraceView& trace, MatrixView out, Import how) {

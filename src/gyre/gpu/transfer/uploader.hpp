@@ -13,6 +13,7 @@
 #include <span>
 #include <vector>
 
+#include "gyre/air/traces/packed_trace.hpp"
 #include "gyre/air/traces/trace_layout.hpp"
 #include "gyre/gpu/ops/queue.hpp"
 #include "gyre/gpu/transfer/pinned_memory.hpp"
@@ -42,10 +43,12 @@ class Uploader {
   void import(const TraceView& trace, MatrixView out, const Ops::ColumnsReady& ready, Import how,
               size_t batch_bytes);
 
-  // Ops::import_loose. A VM's trace is mostly flags and limbs, so each stretch of a column crosses
-  // the bus in only as many bits a cell as its greatest cell needs.
+  // Ops::import_loose. The columns cross the bus as PackedRuns.
   bool import_packed(std::span<const uint32_t* const> columns, MatrixView out,
                      const Ops::ColumnsReady& ready, size_t batch_bytes);
+
+  // Fills `out` with the cells, in their order.
+  void unpack(const PackedTrace& trace, MatrixView out);
 
   // Copies a trace to `out`, changing its layout, row order and form of words as `how` asks. The
   // trace is in device memory, whatever it says.
@@ -77,16 +80,8 @@ class Uploader {
   std::weak_ptr<std::vector<TimedCopy>> log_;
 };
 
-// The host's part of an upload: filling pinned chunks, in the widest vectors that the processor
-// has.
-
-// All cores copy the words [first, first + count) of a trace's runs, counted as if the runs had no
-// gaps. Returns the greatest word.
+// The host's part of an upload. All cores copy the words [first, first + count) of a trace's runs,
+// counted as if the runs had no gaps. Returns the greatest word.
 uint32_t stage(const TraceView& trace, size_t first, size_t count, uint32_t* to);
-
-// These make a kernels::PackedRun of some cells, whose number is a power of two. If they fill a
-// cache line, `words` must start at one.
-uint32_t bits_needed(std::span<const uint32_t> cells);
-void pack_run(std::span<const uint32_t> cells, uint32_t n_bits, std::span<uint32_t> words);
 
 }  // namespace gyre::gpu
