@@ -11,6 +11,7 @@ target_compile_definitions(gyre_highway INTERFACE
 target_compile_options(gyre_highway INTERFACE -Wno-psabi)
 
 gyre_layer(math
-  SOURCES hash.cpp packed/integers.cpp packed/poseidon2.cpp packed/runs.cpp
+  SOURCES hash.cpp packed/integers.cpp packed/poseidon2.cpp packed/poseidon2_ifma.cpp
+    packed/runs.cpp
   USES gyre_base)
 target_link_libraries(gyre_math PRIVATE gyre_highway)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/math/packed/poseidon2_ifma.hpp"
 #include "gyre/math/poseidon2.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -104,6 +105,7 @@ void partial_rounds(State& state) {
 }
 
 HWY_FLATTEN void permute(std::array<BabyBear, 16>& words) {
+  if (kVectors == 1 && try_permute_with_ifma(words)) return;
   State state;
   GYRE_UNROLL
   for (size_t i = 0; i < kVectors; ++i) state[i] = packed(load(&words[i * kLanes]));
