@@ -12,5 +12,5 @@ target_link_libraries(gyre_air PRIVATE OpenMP::OpenMP_CXX)
 gyre_tests(air
   SOURCES
     definition_test.cpp builder/air_builder_test.cpp parse/air_file_test.cpp
-    parse/expression_parser_test.cpp traces/trace_files_test.cpp
+    parse/expression_parser_test.cpp traces/packed_trace_test.cpp traces/trace_files_test.cpp
   USES gyre_builder)
