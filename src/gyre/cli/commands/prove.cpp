@@ -43,9 +43,10 @@ void require_stated_heights(const air::Definition& air) {
 }
 
 // The quick checks come first, so that a slip of the shell's completion costs neither time nor an
-// input.
-Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proof,
+// input. Only a proof has a device that is `opening`.
+Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob* opening,
                    const std::function<void(std::string_view)>& on_stage) {
+  const bool is_proof = opening != nullptr;
   std::optional<ProfilerRange> range(std::in_place, std::string(stage_name(Stage::kReading)));
   ProveOptions options = jobs::prove_options(arguments.job, air);
   if (is_proof) protocol::require_secrets_kept(state_of(air), options);
@@ -59,18 +60,17 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, bool is_proo
   }
   const bool has_traces = is_proof || arguments.traces;
   if (!has_traces) require_stated_heights(state_of(air).definition);
-  std::optional<DeviceForJob> opening;
   Traces traces;
   if (is_proof) {
-    traces = opening.emplace(arguments).load_traces(air);
+    traces = opening->load_traces(air);
     protocol::prepare_completion(air, traces, options);
   } else if (has_traces) {
     traces = load_traces(air, arguments.job.traces);
   }
   on_stage(stage_name(Stage::kOpeningDevice));
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
-  const Device device = opening ? opening->take(air, traces, options)
-                                : open_device(arguments, Compilation::kInBackground);
+  const Device device = is_proof ? opening->take(air, traces, options)
+                                 : open_device(arguments, Compilation::kInBackground);
   return {Prover(device, air), std::move(traces), std::move(options)};
 }
 
@@ -85,9 +85,10 @@ bool run_prove(const ProveArguments& arguments) {
   Timeline timeline(stage_name(Stage::kReading));
   // A launcher would end, or wait for, a process that is left behind.
   if (arguments.processes == nullptr) gpu::postpone_compilation();
+  DeviceForJob opening(arguments);
   const Air air = jobs::load_air(arguments.job);
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(driver_of(air.protocol()).stages()));
-  const Inputs inputs = read_inputs(arguments, air, true, [&](std::string_view stage) {
+  const Inputs inputs = read_inputs(arguments, air, &opening, [&](std::string_view stage) {
     bar->begin(stage);
     timeline.begin(stage);
   });
@@ -127,7 +128,7 @@ bool run_key(const ProveArguments& given) {
   arguments.job.traces = given.traces.value_or("");
   const std::string& output = arguments.job.output;
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(std::array{Stage::kPlan}));
-  const Inputs inputs = read_inputs(arguments, jobs::load_air(arguments.job), false,
+  const Inputs inputs = read_inputs(arguments, jobs::load_air(arguments.job), nullptr,
                                     [&](std::string_view stage) { bar->begin(stage); });
   const Key key = inputs.prover.make_key(inputs.traces, inputs.options);
   if (!is_first_process(arguments)) return true;

@@ -126,6 +126,7 @@ void Uploader::import(const TraceView& trace, MatrixView out, const Ops::Columns
   }
   order_streams(driver_, Stream::kCompute, driver_, Stream::kCopy);
   Source source(*this, trace, how.field);
+  n_begun_words_ += runs.count * runs.length;
   const auto bring = [&](size_t first, size_t count, uint32_t* to, size_t stride) {
     if (reads_traces_) source.bring(first, to, {count, runs.length, stride});
   };
@@ -209,6 +210,7 @@ bool Uploader::import_packed(std::span<const uint32_t* const> columns, MatrixVie
 void Uploader::unpack(const PackedTrace& trace, MatrixView out) {
   const std::span<const uint32_t> words = trace.words();
   const Buffer<uint32_t> landing(pool_, words.size());
+  n_begun_words_ += words.size();
   order_streams(driver_, Stream::kCompute, driver_, Stream::kCopy);
   try {
     const TraceView flat{
@@ -245,6 +247,15 @@ void Uploader::arrange(const TraceView& trace, MatrixView out, Import how) {
   }
 }
 
+// Pinning a full ring and releasing it take 25 ms, which small chunks cost only over far more
+// words.
+size_t Uploader::chunk_words() const {
+  constexpr size_t kSmallChunkBytes = size_t{2} << 20;
+  constexpr size_t kMostWordsInSmallChunks = size_t{1} << 27;
+  const bool is_early = n_begun_words_ <= kMostWordsInSmallChunks;
+  return (is_early ? std::min(chunk_bytes_, kSmallChunkBytes) : chunk_bytes_) / sizeof(uint32_t);
+}
+
 void Uploader::copy(const Driver::RunCopy& runs) {
   const std::shared_ptr<std::vector<TimedCopy>> log = log_.lock();
   if (!log) return driver_.copy_runs(runs, Stream::kCopy);
@@ -258,12 +269,12 @@ void Uploader::copy(const Driver::RunCopy& runs) {
 // A chunk holds whole runs, or else part of one. The host checks the values as it fills the chunk.
 void Uploader::copy_through_chunks(const TraceView& trace, Field field, size_t first_run,
                                    uint32_t* to, TraceRuns runs) {
-  const size_t chunk_words = chunk_bytes_ / 4;
-  const size_t most_runs = std::max<size_t>(chunk_words / runs.length, 1);
+  const size_t most_words = chunk_words();
+  const size_t most_runs = std::max<size_t>(most_words / runs.length, 1);
   for (size_t run = 0; run < runs.count; run += most_runs) {
-    for (size_t word = 0; word < runs.length; word += chunk_words) {
+    for (size_t word = 0; word < runs.length; word += most_words) {
       const size_t n_runs = std::min(most_runs, runs.count - run);
-      const size_t length = std::min(chunk_words, runs.length - word);
+      const size_t length = std::min(most_words, runs.length - word);
       const PinnedRing::Chunk& chunk = ring_.next_drained(4 * n_runs * length);
       auto* staged = reinterpret_cast<uint32_t*>(chunk.memory.data());
       const uint32_t greatest =

@@ -65,6 +65,7 @@ class Uploader {
  private:
   class Source;
 
+  size_t chunk_words() const;
   void copy(const Driver::RunCopy& runs);
   void copy_through_chunks(const TraceView& trace, Field field, size_t first_run, uint32_t* to,
                            TraceRuns runs);
@@ -75,6 +76,7 @@ class Uploader {
   Queue& queue_;
   size_t chunk_bytes_;
   bool reads_traces_;
+  size_t n_begun_words_ = 0;  // Of all uploads so far, the current one included.
   PinnedRing ring_{driver_};
   PinnedBuffer first_unreduced_{driver_};
   std::weak_ptr<std::vector<TimedCopy>> log_;
