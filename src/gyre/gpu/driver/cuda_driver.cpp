@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "gyre/base/timer.hpp"
 #include "gyre/gpu/driver/cuda_api.hpp"
 #include "gyre/gpu/driver/cuda_memory.hpp"
 #include "gyre/gpu/driver/platform.hpp"
@@ -218,6 +219,18 @@ class CudaDriver final : public Driver {
 
   void synchronize(Stream stream) override {
     context_.call("finish its work", api_.cuStreamSynchronize, cuda_stream(stream));
+  }
+
+  // The words come some microseconds before the stream is known to be idle, and a proof has
+  // hundreds of such waits. A fault or a word that stays the same is left to the stream.
+  void await(std::span<const uint32_t> words) override {
+    constexpr double kMostMs = 0.2;
+    const Timer timer;
+    for (const uint32_t& word : words) {
+      while (__atomic_load_n(&word, __ATOMIC_ACQUIRE) == kAwaitedWord) {
+        if (timer.ms() > kMostMs) return synchronize(Stream::kCompute);
+      }
+    }
   }
 
  private:

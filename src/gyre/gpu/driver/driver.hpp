@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "gyre/base/utility.hpp"
@@ -112,6 +113,11 @@ class Driver : public Polymorphic {
   virtual double milliseconds_between(Event start, Event end) = 0;
 
   virtual void synchronize(Stream stream) = 0;
+
+  // Waits until the compute stream has overwritten these pinned words, which all held kAwaitedWord.
+  // It may write that same value.
+  static constexpr uint32_t kAwaitedWord = 0xfffffffe;
+  virtual void await(std::span<const uint32_t> /*words*/) { synchronize(Stream::kCompute); }
 };
 
 class OwnedEvent {

@@ -41,16 +41,16 @@ std::vector<Digest> GpuOps::hash_heap(Hash hash, MatrixView heap, uint32_t log_r
     hash_layer(hash, heap.block(log_nodes, 1), heap.block(log_nodes - 1, 1));
   }
   const uint32_t n_roots = 1U << log_roots;
-  auto* roots = queue_.mailbox<Digest>(n_roots);
-  do {
-    const uint32_t n_levels = std::min(log_nodes, kernels::kMostSubtreeLevels);
-    queue_.launch_blocks(
-        kernels_for(hash).subtrees, size_t{1} << (log_nodes - n_levels),
-        {heap, log_nodes, n_levels, traits_of(hash).reduces(), n_roots, roots->data()});
-    log_nodes -= n_levels;
-  } while (log_nodes > 0);
-  queue_.wait();
-  return {roots, roots + n_roots};
+  const std::span roots = queue_.await<Digest>(n_roots, [&](Digest* awaited) {
+    do {
+      const uint32_t n_levels = std::min(log_nodes, kernels::kMostSubtreeLevels);
+      queue_.launch_blocks(
+          kernels_for(hash).subtrees, size_t{1} << (log_nodes - n_levels),
+          {heap, log_nodes, n_levels, traits_of(hash).reduces(), n_roots, awaited->data()});
+      log_nodes -= n_levels;
+    } while (log_nodes > 0);
+  });
+  return {roots.begin(), roots.end()};
 }
 
 // A launch covers a few times the expected work. Its blocks start in order, and those after a hit

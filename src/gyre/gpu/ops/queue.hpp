@@ -95,7 +95,8 @@ class Queue {
     const std::span<std::byte> staged = stage(parcel.size());
     size_t used = 0;
     const auto place = [&]<class Range>(const Range& range) {
-      std::ranges::copy(std::as_bytes(std::span(range)), staged.data() + used);
+      const std::span bytes = std::as_bytes(std::span(range));
+      std::copy_n(bytes.data(), bytes.size(), staged.data() + used);
       used += padded(range);
       return reinterpret_cast<std::ranges::range_value_t<Range>*>(copy + used - padded(range));
     };
@@ -120,13 +121,29 @@ class Queue {
     return reinterpret_cast<T*>(mailbox_.data());
   }
 
+  // Calls `fill(items)`, whose last launch or copy writes each word of so many items once, and
+  // waits for them. That launch may still be ending on return, but all work before it is done.
+  template <class T, class Fill>
+  std::span<const T> await(size_t count, Fill fill) {
+    T* items = mailbox<T>(count);
+    const std::span words(reinterpret_cast<uint32_t*>(items), count * sizeof(T) / sizeof(uint32_t));
+    if (words.empty() || words.size() > kMostWatchedWords) {
+      fill(items);
+      wait();
+    } else {
+      std::ranges::fill(words, Driver::kAwaitedWord);
+      fill(items);
+      driver_.await(words);
+    }
+    return {items, count};
+  }
+
   // Waits for all work so far.
   template <class T>
   std::span<const T> receive(const T* on_device, size_t count) {
-    T* received = mailbox<T>(count);
-    driver_.copy(received, on_device, count * sizeof(T), Driver::Stream::kCompute);
-    wait();
-    return {received, count};
+    return await<T>(count, [&](T* received) {
+      driver_.copy(received, on_device, count * sizeof(T), Driver::Stream::kCompute);
+    });
   }
 
   // Receives elements of an extension field whose coordinates the device summed as plain integers.
@@ -146,6 +163,7 @@ class Queue {
 
  private:
   static constexpr size_t kAlignment = 64;
+  static constexpr size_t kMostWatchedWords = 8192;
   static constexpr size_t kLeastPinnedBytes = size_t{1} << 20;
 
   Driver::Function function(const char* name, uint32_t shared_bytes);

@@ -17,10 +17,10 @@ namespace {
 template <size_t Count, class Args>
 std::array<Quartic, Count> launch_and_add(Queue& queue, const kernels::Kernel<Args>& kernel,
                                           size_t n_blocks, Args args) {
-  auto* totals = queue.mailbox<Quartic>(Count * n_blocks);
-  args.totals = totals->coordinates;
-  queue.launch_blocks(kernel, n_blocks, args);
-  queue.wait();
+  const std::span totals = queue.await<Quartic>(Count * n_blocks, [&](Quartic* awaited) {
+    args.totals = awaited->coordinates;
+    queue.launch_blocks(kernel, n_blocks, args);
+  });
   std::array<Quartic, Count> sums{};
   for (size_t block = 0; block < n_blocks; ++block) {
     for (size_t i = 0; i < Count; ++i) sums[i] += totals[block * Count + i];
@@ -170,12 +170,12 @@ std::vector<Quartic> GpuOps::sum_fraction_grid(const FractionBinding& binding,
   }
   const size_t n_points = n_grid_points(grid.n_variables);
   if (grid.n_groups() == 0) return std::vector<Quartic>(n_points);
-  auto* totals = queue_.mailbox<Quartic>(n_points);
-  queue_.launch_blocks(kernels::kSumGrid,
-                       resident_blocks(n_points * grid.n_groups(), kernels::kGridThreads),
-                       {binding, grid, {tally_.data() + 1, tally_.data(), totals->coordinates}});
-  queue_.wait();
-  return {totals, totals + n_points};
+  const std::span totals = queue_.await<Quartic>(n_points, [&](Quartic* awaited) {
+    queue_.launch_blocks(kernels::kSumGrid,
+                         resident_blocks(n_points * grid.n_groups(), kernels::kGridThreads),
+                         {binding, grid, {tally_.data() + 1, tally_.data(), awaited->coordinates}});
+  });
+  return {totals.begin(), totals.end()};
 }
 
 }  // namespace gyre::gpu

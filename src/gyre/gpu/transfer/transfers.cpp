@@ -101,11 +101,10 @@ void GpuOps::lend_gathered(std::span<const WordRun> runs, const UseWords& use) {
     n_words += runs[i].count;
   }
   if (n_words == 0) return use({});
-  auto* words = queue_.mailbox<uint32_t>(n_words);
-  queue_.launch_threads(kernels::kGather, runs.size() * kernels::kThreadsPerGatherItem,
-                        {items, runs.size(), words});
-  queue_.wait();
-  use({words, n_words});
+  use(queue_.await<uint32_t>(n_words, [&](uint32_t* words) {
+    queue_.launch_threads(kernels::kGather, runs.size() * kernels::kThreadsPerGatherItem,
+                          {items, runs.size(), words});
+  }));
 }
 
 }  // namespace gyre::gpu
