@@ -13,8 +13,9 @@ uint64_t search_together(Rank& rank, uint32_t n_bits, uint64_t end, uint64_t non
   if (rank.n_ranks() == 1 || n_bits < rank.strategy().least_shared_grinding_bits) {
     return search(0, end);
   }
-  constexpr uint32_t kLogLeastRange = 12;
-  const uint64_t size = uint64_t{1} << std::max(kLogLeastRange + rank.log_ranks() + 1, n_bits) >>
+  // So many candidates take about as long as the round's launch and meeting.
+  const uint32_t log_least_range = rank.ops().memory_kind() == Memory::kHost ? 12 : 17;
+  const uint64_t size = uint64_t{1} << std::max(log_least_range + rank.log_ranks() + 1, n_bits) >>
                         (rank.log_ranks() + 1);
   uint64_t least = none;
   for (uint64_t round = 0; least == none && round < end; round += size * rank.n_ranks()) {

@@ -79,10 +79,14 @@ class Rank {
   void add_up(std::span<Element> elements) {
     if (log_ranks_ == 0 || elements.empty()) return;
     const std::vector<uint32_t> shares = all_gather(words_of(elements));
-    for (Element& element : elements) element = {};
-    for (size_t i = 0; i < shares.size(); ++i) {
-      auto& coordinate = elements[i / 4 % elements.size()][i % 4];
-      coordinate = coordinate + std::remove_reference_t<decltype(coordinate)>{shares[i]};
+    using Base = std::remove_reference_t<decltype(elements[0][0])>;
+    std::ranges::fill(elements, Element{});
+    for (const uint32_t* share = shares.data(); share != shares.data() + shares.size();) {
+      for (Element& element : elements) {
+        element =
+            element + Element{{Base{share[0]}, Base{share[1]}, Base{share[2]}, Base{share[3]}}};
+        share += 4;
+      }
     }
   }
 

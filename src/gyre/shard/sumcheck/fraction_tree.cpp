@@ -57,7 +57,10 @@ ConstPages column_of(const TableLeaves& table, size_t index) {
   return part->columns(index, 1);
 }
 
-void run_tables(Rank& rank, std::span<const TableLeaves> tables, PlanesView out) {
+// The leaves of the tables from `first_short` on go to `short_out`. A GPU interprets short tables
+// side by side, so all go in one call.
+void run_tables(Rank& rank, std::span<const TableLeaves> tables, PlanesView out, size_t first_short,
+                PlanesView short_out) {
   std::vector<ConstPages> shifted;
   for (const TableLeaves& table : tables) {
     for (const PreparedTape& tape : table.tapes) {
@@ -74,8 +77,12 @@ void run_tables(Rank& rank, std::span<const TableLeaves> tables, PlanesView out)
   uint32_t* next_leaf = out.data;
   // A leaf is five words, and its tape usually reads three or more.
   const size_t n_leaves_in_slice = rank.slice_words() / 8;
-  const uint32_t* first_waiting = next_leaf;
+  size_t n_waiting = 0;
   for (const TableLeaves& table : tables) {
+    if (&table == tables.data() + first_short) {
+      out = short_out;
+      next_leaf = out.data;
+    }
     std::vector<const uint32_t*>& plain = columns.emplace_back();
     for (const ConstPages& part : table.parts) {
       for (size_t i = 0; i < part.local.n_columns; ++i) plain.push_back(part.local.column(i));
@@ -94,10 +101,11 @@ void run_tables(Rank& rank, std::span<const TableLeaves> tables, PlanesView out)
            .n_rows = 1U << log_rows,
            .out = {next_leaf, out.stride, 5, log_rows}});
       next_leaf += n_leaves_of(tape, log_rows);
-      if (static_cast<size_t>(next_leaf - first_waiting) < n_leaves_in_slice) continue;
+      n_waiting += n_leaves_of(tape, log_rows);
+      if (n_waiting < n_leaves_in_slice) continue;
       rank.ops().run(std::exchange(runs, {}));
       rank.check_stop();
-      first_waiting = next_leaf;
+      n_waiting = 0;
     }
   }
   rank.ops().run(runs);
@@ -112,10 +120,11 @@ FractionLayer make_leaves(Rank& rank, Arena& arena, Paging paging,
   const auto first_short = std::ranges::find_if(tables, [&](const TableLeaves& table) {
     return table.parts[0].paging.is_split() != paging.is_split();
   });
-  run_tables(rank, {tables.begin(), first_short}, leaves.view.planes);
-  if (const size_t n_short = n_leaves_of({first_short, tables.end()}); n_short != 0) {
-    Planes all(rank.pool_for(n_short), n_short, n_planes_of(kLeaves));
-    run_tables(rank, {first_short, tables.end()}, all.view());
+  const size_t n_short = n_leaves_of({first_short, tables.end()});
+  Planes all =
+      n_short == 0 ? Planes() : Planes(rank.pool_for(n_short), n_short, n_planes_of(kLeaves));
+  run_tables(rank, tables, leaves.view.planes, first_short - tables.begin(), all.view());
+  if (n_short != 0) {
     std::vector<RegionCopy> copies;
     add_own_share(copies, rank, paging, all.view(), GlobalRow{leaves.size - n_short},
                   n_planes_of(kLeaves), leaves.view.planes);
