@@ -40,9 +40,9 @@ gyre_sources(api files verdict_json)
 # What commits to fixed columns when there is no key. The linker drops the rest of the provers.
 gyre_sources(circle driver/fixed_columns prover/commitment_builder prover/stark_prover)
 gyre_sources(swirl driver/fixed_columns prover/chunk_polynomials prover/prover)
-gyre_sources(shard blocks owners pages rank table trace_rows transforms fri/imports
-  fri/leaf_prefix fri/masking fri/merkle_tree sumcheck/codeword sumcheck/stacked_matrix
-  sumcheck/vectors)
+gyre_sources(shard blocks owners pages rank table trace_rows transforms fri/extender
+  fri/imports fri/leaf_prefix fri/masking fri/merkle_tree sumcheck/codeword
+  sumcheck/stacked_matrix sumcheck/vectors)
 gyre_sources(hal *)
 gyre_sources(cpu *)
 # web/platform/host.cpp takes the place of these.

@@ -54,7 +54,8 @@ TEST_P(Traffic, OfLookupsUnderCircle) {
   prove(wide_job(Protocol::kCircle, kLogRows, kColumns, 0, 4));
   constexpr double kSums = 16 * kN;  // One batch's columns.
   EXPECT_EQ(sent("main extension"), f_ * (1 + kB) * kT);
-  EXPECT_EQ(sent("lookup trace"), 2 * f_ * kSums + f_ * (1 + kB) * 2 * kSums + 16 * pairs_);
+  const double summing = g_ <= 4 ? 0 : 2 * f_ * kSums;  // Fewer ranks sum as they extend.
+  EXPECT_EQ(sent("lookup trace"), summing + f_ * (1 + kB) * 2 * kSums + 16 * pairs_);
 }
 
 TEST_P(Traffic, OfOneColumnIsThatOfASplitFft) {

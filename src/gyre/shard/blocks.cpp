@@ -216,6 +216,9 @@ Matrix BlockReader::read_shifted(TableView table, int32_t steps) {
   const uint32_t log_rows = table.log_rows();
   const uint32_t log_block = log_rows - block().log_count;
   Matrix sources(rank_.ops().pool(), table.count, log_block);
+  const bool is_gathered = !table.is_recomputed() && storage.paging().is_split() &&
+                           log_block <= storage.paging().log_page;
+  Transfers transfers(rank_);
   for (const uint32_t row : {0, 1}) {
     const uint32_t parity = (row + static_cast<uint32_t>(steps)) % 2;
     std::vector<Block> blocks = blocks_;
@@ -223,12 +226,11 @@ Matrix BlockReader::read_shifted(TableView table, int32_t steps) {
       const StoredRow own{(block.index << log_block) + row};
       block.index = shift_row(own, log_rows, steps).index >> log_block;
     }
-    if (!table.is_recomputed() && storage.paging().is_split() &&
-        log_block <= storage.paging().log_page) {
+    if (is_gathered) {
       std::vector<Piece> pieces = pieces_of(in_storage(table, blocks), table.count);
       for (Piece& piece : pieces) piece.parity = parity;
-      gather(rank_, storage.pages().columns(table.first_column, table.count), pieces,
-             sources.view());
+      transfers.add_gather(storage.pages().columns(table.first_column, table.count), pieces,
+                           sources.view());
       continue;
     }
     const auto every_other = [&]<class Word>(MatrixViewOf<Word> rows) {
@@ -238,6 +240,7 @@ Matrix BlockReader::read_shifted(TableView table, int32_t steps) {
     const Rows rows = fetch(rank_, table, blocks);
     rank_.ops().copy(std::array{RegionCopy{every_other(rows.view), every_other(sources.view())}});
   }
+  if (is_gathered) transfers.exchange({});
   Matrix shifted(rank_.ops().pool(), table.count, log_block);
   rank_.ops().shift_rows(sources.view(), log_rows, block().index << log_block, steps,
                          shifted.view());

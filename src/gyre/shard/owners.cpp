@@ -4,6 +4,53 @@
 #include "gyre/shard/pipeline.hpp"
 
 namespace gyre::shard {
+namespace {
+
+// Some columns of one table.
+struct Share {
+  const Extension* job;
+  std::vector<Piece> pieces;
+  Matrix own;  // First their values, and then their extensions.
+};
+
+using Leg = std::vector<Share>;
+
+std::vector<Leg> legs_of(const Rank& rank, std::span<const Extension> extensions) {
+  size_t n_words = 0;
+  for (const Extension& job : extensions) {
+    n_words += divide_up(job.result.local.n_columns, rank.n_ranks()) << job.result.log_rows();
+  }
+  const size_t leg_words = columns_in_leg(rank, n_words, 0, columns_in_batch(rank, 2));
+  std::vector<Leg> legs;
+  size_t room = 0;
+  for (const Extension& job : extensions) {
+    const uint32_t log_rows = job.result.log_rows();
+    for (size_t first = 0; first < job.result.local.n_columns;) {
+      if (room >> log_rows == 0) {
+        legs.emplace_back();
+        room = std::max(leg_words, size_t{1} << log_rows);
+      }
+      const size_t count =
+          std::min(job.result.local.n_columns - first, (room >> log_rows) * rank.n_ranks());
+      legs.back().push_back({&job, share_columns(rank, first, count)});
+      room -= divide_up(count, rank.n_ranks()) << log_rows;
+      first += count;
+    }
+  }
+  return legs;
+}
+
+void extend_own(Rank& rank, Share& share) {
+  const auto& [values, domain, result, rewrite] = *share.job;
+  const MatrixView in = share.own.view();
+  if (in.n_columns == 0) return;
+  if (rewrite) rewrite(share.pieces[rank.index()].first_column, in);
+  Matrix extended(rank.ops().pool(), in.n_columns, result.log_rows());
+  transform(rank, {.in = in, .from = domain, .evaluates = true, .out = extended.view()});
+  share.own = std::move(extended);
+}
+
+}  // namespace
 
 std::vector<Piece> share_columns(const Rank& rank, size_t first, size_t count) {
   std::vector<Piece> pieces;
@@ -30,34 +77,30 @@ bool suits_owners(const Rank& rank, TableView values, uint32_t log_rows) {
 }
 
 // While a rank transforms one leg, the next arrives and the one before leaves.
-void extend_by_owners(Rank& rank, ConstPages values, Domain domain, Pages result) {
-  const Owners owners(rank, values.local.n_columns, result.log_rows(),
-                      columns_in_batch(rank, result.log_rows() + 2));
-  Matrix arrived;
-  Matrix extended;
-  const auto extend_arrived = [&] {
-    const ConstMatrixView in = arrived.view();
-    if (in.n_columns == 0) return;
-    extended = Matrix(rank.ops().pool(), in.n_columns, result.log_rows());
-    transform(rank, {.in = in, .from = domain, .evaluates = true, .out = extended.view()});
+void extend_by_owners(Rank& rank, std::span<const Extension> extensions) {
+  std::vector<Leg> legs = legs_of(rank, extensions);
+  const auto leg_at = [&](size_t index) {
+    return index < legs.size() ? std::span(legs[index]) : std::span<Share>();
   };
-  for (size_t step = 0; step < owners.n_legs() + 2; ++step) {
+  for (size_t step = 0; !legs.empty() && step < legs.size() + 2; ++step) {
     rank.check_stop();
     Transfers transfers(rank);
-    Matrix arriving;
-    const Matrix leaving = std::exchange(extended, {});
-    if (step < owners.n_legs()) {
-      const std::vector<Piece> pieces = owners.pieces_in(step);
-      arriving = Matrix(rank.ops().pool(), pieces[rank.index()].n_columns, values.log_rows());
-      transfers.add_gather(values, pieces, arriving.view());
+    for (auto& [job, pieces, own] : leg_at(step)) {
+      own = Matrix(rank.ops().pool(), pieces[rank.index()].n_columns, job->values.log_rows());
+      transfers.add_gather(job->values, pieces, own.view());
     }
-    if (step >= 2) transfers.add_scatter(leaving.view(), owners.pieces_in(step - 2), result);
-    if (step == 1 && owners.n_legs() == 1) {
+    for (auto& [job, pieces, own] : leg_at(step - 2)) {
+      transfers.add_scatter(own.view(), pieces, job->result);
+    }
+    const auto extend_arrived = [&] {
+      for (Share& share : leg_at(step - 1)) extend_own(rank, share);
+    };
+    if (step == 1 && legs.size() == 1) {
       extend_arrived();
     } else {
       transfers.exchange({extend_arrived});
     }
-    arrived = std::move(arriving);
+    for (Share& share : leg_at(step - 2)) share.own = {};
   }
 }
 

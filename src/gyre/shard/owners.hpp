@@ -3,6 +3,8 @@
 // FFTs in which each column goes whole to one rank, its *owner*. The ranks send as much as when
 // they split every FFT, but make no passes over memory for its top layers.
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "gyre/shard/table.hpp"
@@ -35,6 +37,15 @@ class Owners {
 bool suits_owners(const Rank& rank, TableView values, uint32_t log_rows);
 
 // Takes values on the domain to those on the canonical domain of the result's height.
-void extend_by_owners(Rank& rank, ConstPages values, Domain domain, Pages result);
+struct Extension {
+  ConstPages values;
+  Domain domain;
+  Pages result;
+  // If it is set, an owner first passes its columns through this.
+  std::function<void(size_t first_column, MatrixView columns)> rewrite;
+};
+
+// Short tables share legs.
+void extend_by_owners(Rank& rank, std::span<const Extension> extensions);
 
 }  // namespace gyre::shard

@@ -90,6 +90,15 @@ TableList TableList::share() const {
   return list;
 }
 
+void TableList::release(size_t table) {
+  const TableView old = tables_[table].view();
+  Table empty = Table::without_rows(old.n_columns());
+  for (TableView& column : columns_) {
+    if (column.storage == old.storage) column.storage = empty.view().storage;
+  }
+  tables_[table] = std::move(empty);
+}
+
 std::vector<TableView> TableList::views() const {
   return map_vector(tables_, [](const Table& table) { return table.view(); });
 }

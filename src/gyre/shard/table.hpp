@@ -187,6 +187,8 @@ class TableList {
  public:
   void push_back(Table table);
   TableList share() const;
+  // Its columns keep their places, without rows.
+  void release(size_t table);
 
   const std::vector<TableView>& columns() const { return columns_; }
   std::vector<TableView> views() const;

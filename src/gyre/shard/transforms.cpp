@@ -181,7 +181,7 @@ Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
     return extension;
   }
   if (suits_owners(rank, values, log_rows)) {
-    extend_by_owners(rank, pages_of(values), domain, extension.pages());
+    extend_by_owners(rank, std::array{Extension{pages_of(values), domain, extension.pages()}});
     return extension;
   }
   const size_t batch = columns_in_batch(rank, values.log_rows() - cut.log_ranks + 2);
@@ -248,9 +248,12 @@ std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests) {
 }
 
 // Execution order runs through every rank's rows, so each coordinate goes to one rank for its sum.
-QM31 running_sum(Rank& rank, Table& table) {
+QM31 own_running_sum(Rank& rank, Table& table) {
   const Pages sums = table.pages().columns(table.view().n_columns() - 4, 4);
-  if (!sums.paging.is_split()) return rank.ops().running_sum(sums.local);
+  if (!sums.paging.is_split()) {
+    const QM31 total = rank.ops().running_sum(sums.local);
+    return rank.index() == 0 ? total : QM31{};
+  }
   const size_t share = std::max(1U, 4 / rank.n_ranks());
   std::vector<Piece> pieces(rank.n_ranks());
   for (size_t i = 0; i < 4 / share; ++i) pieces[i] = {i * share, share};
@@ -261,7 +264,6 @@ QM31 running_sum(Rank& rank, Table& table) {
   scatter(rank, own.view(), pieces, sums);
   QM31 total{};
   for (size_t k = 0; k < piece.n_columns; ++k) total[piece.first_column + k] = own_total[k];
-  rank.add_up(std::span(&total, 1));
   return total;
 }
 

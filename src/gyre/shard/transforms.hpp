@@ -38,7 +38,7 @@ struct SampleRequest {
 // The value of each request's columns at its point.
 std::vector<QM31> sample(Rank& rank, std::span<const SampleRequest> requests);
 
-// Ops::running_sum, on the last four columns.
-QM31 running_sum(Rank& rank, Table& table);
+// Ops::running_sum, on the last four columns. Returns this rank's share of the total.
+QM31 own_running_sum(Rank& rank, Table& table);
 
 }  // namespace gyre::shard

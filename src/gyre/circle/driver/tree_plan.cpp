@@ -163,8 +163,8 @@ void plan_outline(runtime::Ranks& ranks, const Device& device, const Settings& s
           add_witness(rank, builder, outline.witnesses[i - outline.log_rows.size()],
                       outline.adds_lookups);
         } else {
-          add_lookups(rank, builder, programs, trees, outline.components);
-          for (const Commitment& tree : own) tree.values = {};
+          add_lookups(rank, builder, programs, trees, take_values(trees, outline.committed.size()),
+                      outline.components);
         }
         trees.push_back(&own.emplace_back(builder.commit(rank, further[i].shape.log_leaves)));
       }

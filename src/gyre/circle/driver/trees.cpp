@@ -118,10 +118,6 @@ void add_traces(TreeBuilderState& state, std::span<const Trace> traces, const On
   });
 }
 
-void drop_values(std::span<const Tree> trees, const shard::Rank& rank) {
-  for (const Commitment* tree : parts_of(trees, rank)) tree->values = {};
-}
-
 }  // namespace
 
 PerRank<ProgramCache>& caches_of(const Device& device) {
@@ -223,13 +219,14 @@ std::vector<QM31> TreeBuilder::add_lookups(std::span<const Tree> trees,
   TreeRecord after = state;
   record_lookups(after, shapes_of(trees, state.device, state.settings), components);
   const auto add = [&](shard::Rank& rank, CommitmentBuilder& part, ProgramCache& programs) {
-    return circle::add_lookups(rank, part, programs, parts_of(trees, rank), components);
+    const std::vector<const Commitment*> parts = parts_of(trees, rank);
+    const size_t n_shared = rank.strategy().reads_traces ? 0 : parts.size();
+    return circle::add_lookups(rank, part, programs, parts, take_values(parts, n_shared),
+                               components);
   };
   PerRank<ProgramCache>& caches = caches_of(state.device);
   const auto work = [&](shard::Rank& rank, CommitmentBuilder& part) {
-    std::vector<QM31> sums = add(rank, part, caches[rank]);
-    drop_values(trees, rank);
-    return sums;
+    return add(rank, part, caches[rank]);
   };
   return build(state, {after, trees, components, {}, add}, on_stage, work).front();
 }
@@ -258,7 +255,7 @@ TreeProof prove_trees(const Settings& settings, std::span<const Tree> trees,
                                              components, options.samples_all_of_tree_0);
 
   runtime::Ranks ranks(state_of(device), {options.on_stage});
-  ranks.run([&](shard::Rank& rank) { drop_values(trees, rank); });
+  ranks.run([&](shard::Rank& rank) { take_values(parts_of(trees, rank)); });
   if (const std::optional<TreePlan>& plan = state_of(trees.back()).plan) {
     ranks.follow(state_of(*plan).strategy);
   } else {

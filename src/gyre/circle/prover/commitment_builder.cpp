@@ -66,12 +66,15 @@ void CommitmentBuilder::add_computed(shard::Rank& rank, shard::Table values, con
   add_table({std::move(values), std::move(extension)}, true);
 }
 
-void CommitmentBuilder::add_written(shard::Rank& rank, shard::WitnessWriter::Written table,
-                                    bool keeps_values) {
-  if (keeps_values) return add_computed(rank, std::move(table.values));
+void CommitmentBuilder::add_written(shard::Rank& rank, shard::Extender& extender,
+                                    shard::WitnessWriter::Written table, bool keeps_values) {
+  if (keeps_values) {
+    shard::Table extension = extender.extend_kept(table.values);
+    return add_table({std::move(table.values), std::move(extension)}, true);
+  }
   const uint32_t log_rows = table.values.view().log_rows() + settings_.log_blowup;
   if (!table.again || !rank.recomputes(table.values.cut())) {
-    return add_table({{}, shard::extend(rank, std::move(table.values), log_rows)}, false);
+    return add_table({{}, extender.extend(std::move(table.values))}, false);
   }
   shard::Coefficients coefficients = shard::interpolate(rank, std::move(table.values));
   coefficients.allow_remaking([again = std::move(table.again)](shard::Rank& later) {
@@ -80,16 +83,15 @@ void CommitmentBuilder::add_written(shard::Rank& rank, shard::WitnessWriter::Wri
   add_table({{}, shard::evaluate(rank, coefficients.view(), log_rows)}, false);
 }
 
-QM31 CommitmentBuilder::add_lookups(shard::Rank& rank, const BoundComponent& component,
-                                    const TreeColumns& values, const Mask& mask) {
-  shard::Table sums = component.run(rank, values);
-  const QM31 total = shard::running_sum(rank, sums);
-  if (mask) {
-    add_masked(rank, std::move(sums), *mask, false);
-  } else {
-    const uint32_t log_rows = component.program.log_rows + settings_.log_blowup;
-    add_table({{}, shard::extend(rank, std::move(sums), log_rows)}, false);
-  }
+void CommitmentBuilder::add_lookups(shard::Extender& extender, shard::Table fractions) {
+  add_table({{}, extender.extend_sums(std::move(fractions))}, false);
+}
+
+QM31 CommitmentBuilder::add_masked_lookups(shard::Rank& rank, shard::Table fractions,
+                                           const shard::Mask& mask) {
+  QM31 total = shard::own_running_sum(rank, fractions);
+  rank.add_up(std::span(&total, 1));
+  add_masked(rank, std::move(fractions), mask, false);
   return total;
 }
 

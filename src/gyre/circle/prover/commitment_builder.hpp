@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gyre/circle/prover/row_program.hpp"
+#include "gyre/shard/fri/extender.hpp"
 #include "gyre/shard/fri/imports.hpp"
 #include "gyre/shard/fri/masking.hpp"
 #include "gyre/shard/witness.hpp"
@@ -34,11 +35,14 @@ class CommitmentBuilder {
   void add(shard::Rank& rank, std::span<const LooseColumn> columns, bool keeps_values);
   void add_computed(shard::Rank& rank, shard::Table values,
                     const Mask& mask = {});  // It keeps them.
+  // The next two leave their work to the extender, which must finish before any other use.
   // If the table is recomputed and has a way to be written `again`, it keeps nothing past `commit`.
-  void add_written(shard::Rank& rank, shard::WitnessWriter::Written table, bool keeps_values);
-  // The component's program is that of its lookups, and reads `values`. Returns their sum.
-  QM31 add_lookups(shard::Rank& rank, const BoundComponent& component, const TreeColumns& values,
-                   const Mask& mask = {});
+  void add_written(shard::Rank& rank, shard::Extender& extender,
+                   shard::WitnessWriter::Written table, bool keeps_values);
+  // `fractions` is what a program of lookups gives. The extender returns their sum.
+  void add_lookups(shard::Extender& extender, shard::Table fractions);
+  // Returns their sum.
+  QM31 add_masked_lookups(shard::Rank& rank, shard::Table fractions, const shard::Mask& mask);
   void add_random(shard::Rank& rank, size_t count, shard::Mask mask);
 
   // Leaves the builder empty.

@@ -1,6 +1,7 @@
 #include "gyre/circle/prover/graph_prover.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "gyre/base/fail.hpp"
@@ -66,6 +67,33 @@ std::vector<bool> largest_tables(const witness::Witness& witness, size_t count) 
   return is_large;
 }
 
+struct TableId {
+  size_t tree;
+  size_t table;
+};
+
+// For each component, the tables that its lookups are the last to read.
+std::vector<std::vector<TableId>> last_read_by_each(std::span<const shard::TableList> trees,
+                                                    std::span<const GraphComponent> components) {
+  std::map<const shard::Storage*, size_t> readers;
+  for (size_t i = 0; i < components.size(); ++i) {
+    if (components[i].graph.batches.empty()) continue;
+    for (const auto [tree, column] : components[i].columns) {
+      if (tree >= trees.size() || column >= trees[tree].columns().size()) continue;
+      readers[trees[tree].columns()[column].storage] = i;
+    }
+  }
+  std::vector<std::vector<TableId>> spent(components.size());
+  for (size_t tree = 0; tree < trees.size(); ++tree) {
+    const std::vector<shard::TableView> tables = trees[tree].views();
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const auto reader = readers.find(tables[i].storage);
+      if (reader != readers.end()) spent[reader->second].push_back({tree, i});
+    }
+  }
+  return spent;
+}
+
 // Degrees are judged last, and only now, since terms that cancel make one seem too high.
 [[noreturn]] void fail_with_finding(shard::Rank& rank, const TreeColumns& extensions,
                                     std::span<const GraphComponent> components,
@@ -124,6 +152,7 @@ void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::W
   const bool keeps_values = awaits_lookups && has_room_for_values(rank);
   const std::vector<bool> is_remade = largest_tables(witness, rank.strategy().n_remade_tables);
   shard::WitnessWriter writer(rank, witness);
+  shard::Extender extender(rank, builder.settings().log_blowup);
   for (size_t i = 0; i < witness.tables.size(); ++i) {
     in_tier_for(rank, witness.tables[i].log_rows, [&] {
       rank.begin_stage(Stage::kWitness);
@@ -131,32 +160,52 @@ void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::W
       if (table.values.view().n_columns() == 0) return;
       if (!is_remade[i]) table.again = nullptr;
       rank.begin_stage(Stage::kExtension);
-      builder.add_written(rank, std::move(table), keeps_values);
+      builder.add_written(rank, extender, std::move(table), keeps_values);
     });
   }
+  rank.begin_stage(Stage::kExtension);
+  extender.finish();
   writer.require_no_fault();
   rank.finish_stages();
 }
 
 std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,
                               std::span<const Commitment* const> trees,
+                              std::vector<shard::TableList> kept,
                               std::span<const GraphComponent> components) {
   rank.begin_stage(Stage::kLookupTrace);
   const TreeColumns earlier = extensions_of(trees);
-  TreeColumns kept;
-  for (const Commitment* tree : trees) kept.push_back(&tree->values);
-  std::vector<QM31> sums;
-  for (const GraphComponent& component : components) {
-    QM31& sum = sums.emplace_back();
+  const TreeColumns known = map_vector(kept, [](const shard::TableList& tree) { return &tree; });
+  const auto spent = last_read_by_each(kept, components);
+  shard::Extender extender(rank, builder.settings().log_blowup);
+  std::vector<size_t> summed;
+  for (size_t i = 0; i < components.size(); ++i) {
+    const GraphComponent& component = components[i];
     if (component.graph.batches.empty()) continue;
+    summed.push_back(i);
     in_tier_for(rank, component.log_rows, [&] {
       const BoundComponent bound = programs.bind(rank, component, ProgramCache::Kind::kLookups);
-      const TraceValues values(rank, earlier, bound.columns_read(), builder.settings().log_blowup,
-                               kept);
-      sum = builder.add_lookups(rank, bound, values.trees());
+      shard::Table fractions = bound.run(rank, TraceValues(rank, earlier, bound.columns_read(),
+                                                           builder.settings().log_blowup, known)
+                                                   .trees());
+      for (const auto& [tree, table] : spent[i]) kept[tree].release(table);
+      builder.add_lookups(extender, std::move(fractions));
     });
   }
+  const std::vector<QM31> totals = extender.finish();
+  std::vector<QM31> sums(components.size());
+  for (size_t i = 0; i < totals.size(); ++i) sums[summed[i]] = totals[i];
   return sums;
+}
+
+std::vector<shard::TableList> take_values(std::span<const Commitment* const> trees,
+                                          size_t n_shared) {
+  std::vector<shard::TableList> values;
+  for (const Commitment* tree : trees) {
+    values.push_back(values.size() < n_shared ? tree->values.share()
+                                              : std::exchange(tree->values, {}));
+  }
+  return values;
 }
 
 StarkProof prove_graphs(shard::Rank& rank, ProgramCache& programs, const TreeLayout& layout,

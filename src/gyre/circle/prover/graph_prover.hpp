@@ -20,10 +20,16 @@ void add_columns(shard::Rank& rank, CommitmentBuilder& builder,
 void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::Witness& witness,
                  bool awaits_lookups);
 
-// Returns each component's sum.
+// Returns each component's sum. `kept` has each tree's `values`, whose tables are released as soon
+// as they have been read, to make room for the new columns.
 std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,
                               std::span<const Commitment* const> trees,
+                              std::vector<shard::TableList> kept,
                               std::span<const GraphComponent> components);
+
+// The trees' `values`. A dry run shares those of true trees, and does not take them.
+std::vector<shard::TableList> take_values(std::span<const Commitment* const> trees,
+                                          size_t n_shared = 0);
 
 // As `prove_components`, but a failure names the constraint.
 StarkProof prove_graphs(shard::Rank& rank, ProgramCache& programs, const TreeLayout& layout,

@@ -169,15 +169,21 @@ std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenge
   claim_.challenges = challenges;
   const Commitment& main = commitments_.front();
   const StarkLayout& layout = setup_.layout;
+  shard::Extender extender(rank_, layout.settings.log_blowup);
   for (size_t i = 0; i < layout.components.size(); ++i) {
     const std::optional<RowProgram>& program = setup_.programs[i].lookup_fractions;
     if (!program) continue;
     const Component& component = layout.components[i];
-    const QM31 sum =
-        builder_.add_lookups(rank_, bind(i, *program), {&setup_.fixed.values, &main.values},
-                             mask_of(kLookupTree, component));
-    claim_.lookup_sums.push_back(sum + sum_masks_[i] * M31{1U << component.log_rows});
+    shard::Table fractions = bind(i, *program).run(rank_, {&setup_.fixed.values, &main.values});
+    if (const CommitmentBuilder::Mask mask = mask_of(kLookupTree, component)) {
+      const QM31 sum = builder_.add_masked_lookups(rank_, std::move(fractions), *mask);
+      claim_.lookup_sums.push_back(sum + sum_masks_[i] * M31{1U << component.log_rows});
+    } else {
+      builder_.add_lookups(extender, std::move(fractions));
+    }
   }
+  // Either all tables are masked or none is.
+  std::ranges::copy(extender.finish(), std::back_inserter(claim_.lookup_sums));
   if (layout.is_hiding()) {
     builder_.add_random(rank_, kSaltColumns,
                         {mask_key_, kLookupTree, 0, layout.log_lifted_rows, layout.n_random});
