@@ -162,6 +162,33 @@ TEST(WitnessTrees, ProofsIgnoreRanksAndTiers) {
   check(shrunken(Device::open("gpu", {{}, Compilation::kNever, 2, MemoryTier::kRecomputed})));
 }
 
+// With less scratch memory the tables go in several pipelines, and their values are not kept.
+TEST(WitnessTrees, RanksHashLeavesOfMixedHeightsWhileTheyExtend) {
+  const Chains chains(8, 20, 600);
+  const std::string expected = chains.proof_of_loose_columns();
+  const simulator::SimulatedGpus gpus(";");
+  for (const char* choice : {"cpu", "gpu"}) {
+    for (const size_t scratch_bytes : {SIZE_MAX, size_t{12} << 10}) {
+      const Device device = shrunken(Device::open(choice, {{}, Compilation::kNever, 2}));
+      state_of(device).strategy.scratch_bytes = scratch_bytes;
+      EXPECT_TRUE(chains.prove(device, chains.plan_on(device)).bytes == expected)
+          << choice << " " << scratch_bytes;
+    }
+  }
+}
+
+TEST(WitnessTrees, AShorterColumnMayFollowLeavesThatWereHashedEarly) {
+  const Chains chains(8, 20, 600);
+  const Words late = Random(1).elements(4);
+  const auto root_on = [&](uint32_t n_ranks) {
+    const TreeBuilder builder(shrunken(Device::open("cpu", {.n_ranks = n_ranks})), kQuick);
+    builder.add_witness(chains.sample.witness);
+    builder.add_loose_columns(std::array{LooseColumn{late.data(), late.size()}});
+    return builder.commit().root();
+  };
+  EXPECT_EQ(root_on(4), root_on(1));
+}
+
 TEST(WitnessTrees, ARemadeTableHoldsNoCoefficientsAfterItsCommitment) {
   const Chains chains(12, 16, 600);
   const auto bytes_held = [&](uint32_t n_remade) {

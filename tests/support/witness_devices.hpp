@@ -38,6 +38,7 @@ struct Random {
 // Small tables then reach every path.
 inline Device shrunken(Device device) {
   state_of(device).strategy.log_least_block = 4;
+  state_of(device).strategy.log_least_leg_words = 4;
   state_of(device).strategy.log_slice_words = 13;
   return device;
 }

@@ -41,12 +41,12 @@ std::vector<Leg> legs_of(const Rank& rank, std::span<const Extension> extensions
 }
 
 void extend_own(Rank& rank, Share& share) {
-  const auto& [values, domain, result, rewrite] = *share.job;
+  const Extension& job = *share.job;
   const MatrixView in = share.own.view();
   if (in.n_columns == 0) return;
-  if (rewrite) rewrite(share.pieces[rank.index()].first_column, in);
-  Matrix extended(rank.ops().pool(), in.n_columns, result.log_rows());
-  transform(rank, {.in = in, .from = domain, .evaluates = true, .out = extended.view()});
+  if (job.rewrite) job.rewrite(share.pieces[rank.index()].first_column, in);
+  Matrix extended(rank.ops().pool(), in.n_columns, job.result.log_rows());
+  transform(rank, {.in = in, .from = job.domain, .evaluates = true, .out = extended.view()});
   share.own = std::move(extended);
 }
 
@@ -77,7 +77,8 @@ bool suits_owners(const Rank& rank, TableView values, uint32_t log_rows) {
 }
 
 // While a rank transforms one leg, the next arrives and the one before leaves.
-void extend_by_owners(Rank& rank, std::span<const Extension> extensions) {
+void extend_by_owners(Rank& rank, std::span<const Extension> extensions,
+                      const std::function<void()>& meanwhile) {
   std::vector<Leg> legs = legs_of(rank, extensions);
   const auto leg_at = [&](size_t index) {
     return index < legs.size() ? std::span(legs[index]) : std::span<Share>();
@@ -94,13 +95,18 @@ void extend_by_owners(Rank& rank, std::span<const Extension> extensions) {
     }
     const auto extend_arrived = [&] {
       for (Share& share : leg_at(step - 1)) extend_own(rank, share);
+      meanwhile();
     };
     if (step == 1 && legs.size() == 1) {
       extend_arrived();
     } else {
       transfers.exchange({extend_arrived});
     }
-    for (Share& share : leg_at(step - 2)) share.own = {};
+    for (auto& [job, pieces, own] : leg_at(step - 2)) {
+      own = {};
+      if (job->n_arrived == nullptr) continue;
+      for (const Piece& piece : pieces) *job->n_arrived += piece.n_columns;
+    }
   }
 }
 

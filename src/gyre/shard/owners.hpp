@@ -43,9 +43,12 @@ struct Extension {
   Pages result;
   // If it is set, an owner first passes its columns through this.
   std::function<void(size_t first_column, MatrixView columns)> rewrite;
+  size_t* n_arrived = nullptr;  // If it is set, it counts the result's complete columns.
 };
 
-// Short tables share legs.
-void extend_by_owners(Rank& rank, std::span<const Extension> extensions);
+// Short tables share legs. Each leg calls `meanwhile`, as Group::Overlap has it.
+void extend_by_owners(
+    Rank& rank, std::span<const Extension> extensions,
+    const std::function<void()>& meanwhile = [] {});
 
 }  // namespace gyre::shard

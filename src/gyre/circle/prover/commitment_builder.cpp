@@ -14,6 +14,11 @@ CommitmentBuilder CommitmentBuilder::share() const {
   return copy;
 }
 
+shard::Extender CommitmentBuilder::make_extender(shard::Rank& rank, shard::Extender::Order order) {
+  const bool may_hash = n_columns() == 0 && !rank.strategy().is_lean();
+  return {rank, settings_.log_blowup, may_hash ? &prefix_ : nullptr, order};
+}
+
 void CommitmentBuilder::add_table(shard::ExtendedTrace table, bool keeps_values) {
   const size_t count = table.extension.view().n_columns();
   values_.push_back(keeps_values ? std::move(table.values) : shard::Table::without_rows(count));
@@ -29,13 +34,13 @@ void CommitmentBuilder::add_masked(shard::Rank& rank, shard::Table values, shard
 
 void CommitmentBuilder::add_random(shard::Rank& rank, size_t count, shard::Mask mask) {
   mask.first_column = static_cast<uint32_t>(n_columns());
-  add_table({{}, shard::extend_random(rank, count, mask, settings_.log_blowup)}, false);
+  add_extension(shard::extend_random(rank, count, mask, settings_.log_blowup));
 }
 
 void CommitmentBuilder::add(shard::Rank& rank, std::span<const TraceView> ranges, bool keeps_values,
                             const Mask& mask) {
   if (mask) return add_masked(rank, shard::borrow_or_upload(rank, ranges), *mask, keeps_values);
-  shard::LeafPrefix* prefix = prefix_ && n_columns() == 0 ? &*prefix_ : nullptr;
+  shard::LeafPrefix* prefix = is_shortest_first_ && n_columns() == 0 ? &prefix_ : nullptr;
   add_table(shard::import_and_extend(rank, ranges, settings_.log_blowup, keeps_values, prefix),
             keeps_values);
 }
@@ -74,17 +79,13 @@ void CommitmentBuilder::add_written(shard::Rank& rank, shard::Extender& extender
   }
   const uint32_t log_rows = table.values.view().log_rows() + settings_.log_blowup;
   if (!table.again || !rank.recomputes(table.values.cut())) {
-    return add_table({{}, extender.extend(std::move(table.values))}, false);
+    return add_extension(extender.extend(std::move(table.values)));
   }
   shard::Coefficients coefficients = shard::interpolate(rank, std::move(table.values));
   coefficients.allow_remaking([again = std::move(table.again)](shard::Rank& later) {
     return shard::interpolate(later, again(later));
   });
-  add_table({{}, shard::evaluate(rank, coefficients.view(), log_rows)}, false);
-}
-
-void CommitmentBuilder::add_lookups(shard::Extender& extender, shard::Table fractions) {
-  add_table({{}, extender.extend_sums(std::move(fractions))}, false);
+  add_extension(shard::evaluate(rank, coefficients.view(), log_rows));
 }
 
 QM31 CommitmentBuilder::add_masked_lookups(shard::Rank& rank, shard::Table fractions,
@@ -97,9 +98,9 @@ QM31 CommitmentBuilder::add_masked_lookups(shard::Rank& rank, shard::Table fract
 
 Commitment CommitmentBuilder::commit(shard::Rank& rank, uint32_t log_leaves, bool keeps_values) {
   if (!keeps_values) values_ = {};
-  const std::optional<shard::LeafPrefix> prefix = std::exchange(prefix_, {});
-  Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves,
-                        prefix ? &*prefix : nullptr);
+  is_shortest_first_ = false;
+  const shard::LeafPrefix prefix = std::exchange(prefix_, shard::LeafPrefix(settings_.hash));
+  Commitment commitment(rank, settings_.hash, std::exchange(extensions_, {}), log_leaves, &prefix);
   commitment.values = std::exchange(values_, {});
   std::ranges::for_each(commitment.extensions.views(), shard::Remade::give_up);
   return commitment;

@@ -26,7 +26,11 @@ class CommitmentBuilder {
 
   // Tells an empty builder that no table will be shorter than its first, whose hashing may then
   // begin at once.
-  void expect_shortest_first() { prefix_.emplace(settings_.hash); }
+  void expect_shortest_first() { is_shortest_first_ = true; }
+
+  // For tables that will be added next, with no others between them. It must finish before the
+  // builder is used in any other way.
+  shard::Extender make_extender(shard::Rank& rank, shard::Extender::Order order);
 
   // Each of these adds one table, whose columns are of one height. Values that are kept may be the
   // caller's own memory, unless the columns are loose.
@@ -35,13 +39,11 @@ class CommitmentBuilder {
   void add(shard::Rank& rank, std::span<const LooseColumn> columns, bool keeps_values);
   void add_computed(shard::Rank& rank, shard::Table values,
                     const Mask& mask = {});  // It keeps them.
-  // The next two leave their work to the extender, which must finish before any other use.
   // If the table is recomputed and has a way to be written `again`, it keeps nothing past `commit`.
   void add_written(shard::Rank& rank, shard::Extender& extender,
                    shard::WitnessWriter::Written table, bool keeps_values);
-  // `fractions` is what a program of lookups gives. The extender returns their sum.
-  void add_lookups(shard::Extender& extender, shard::Table fractions);
-  // Returns their sum.
+  void add_extension(shard::Table extension) { add_table({{}, std::move(extension)}, false); }
+  // `fractions` is what a program of lookups gives. Returns their sum.
   QM31 add_masked_lookups(shard::Rank& rank, shard::Table fractions, const shard::Mask& mask);
   void add_random(shard::Rank& rank, size_t count, shard::Mask mask);
 
@@ -55,7 +57,8 @@ class CommitmentBuilder {
   Settings settings_;
   shard::TableList extensions_;
   shard::TableList values_;
-  std::optional<shard::LeafPrefix> prefix_;
+  bool is_shortest_first_ = false;
+  shard::LeafPrefix prefix_{settings_.hash};
 };
 
 }  // namespace gyre::circle

@@ -72,12 +72,12 @@ struct TableId {
   size_t table;
 };
 
-// For each component, the tables that its lookups are the last to read.
+// For each component, the tables that it is the last in this order to read.
 std::vector<std::vector<TableId>> last_read_by_each(std::span<const shard::TableList> trees,
-                                                    std::span<const GraphComponent> components) {
+                                                    std::span<const GraphComponent> components,
+                                                    std::span<const size_t> order) {
   std::map<const shard::Storage*, size_t> readers;
-  for (size_t i = 0; i < components.size(); ++i) {
-    if (components[i].graph.batches.empty()) continue;
+  for (const size_t i : order) {
     for (const auto [tree, column] : components[i].columns) {
       if (tree >= trees.size() || column >= trees[tree].columns().size()) continue;
       readers[trees[tree].columns()[column].storage] = i;
@@ -152,7 +152,7 @@ void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::W
   const bool keeps_values = awaits_lookups && has_room_for_values(rank);
   const std::vector<bool> is_remade = largest_tables(witness, rank.strategy().n_remade_tables);
   shard::WitnessWriter writer(rank, witness);
-  shard::Extender extender(rank, builder.settings().log_blowup);
+  shard::Extender extender = builder.make_extender(rank, shard::Extender::Order::kAny);
   for (size_t i = 0; i < witness.tables.size(); ++i) {
     in_tier_for(rank, witness.tables[i].log_rows, [&] {
       rank.begin_stage(Stage::kWitness);
@@ -176,25 +176,32 @@ std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, Pro
   rank.begin_stage(Stage::kLookupTrace);
   const TreeColumns earlier = extensions_of(trees);
   const TreeColumns known = map_vector(kept, [](const shard::TableList& tree) { return &tree; });
-  const auto spent = last_read_by_each(kept, components);
-  shard::Extender extender(rank, builder.settings().log_blowup);
-  std::vector<size_t> summed;
+  std::vector<size_t> order;
   for (size_t i = 0; i < components.size(); ++i) {
-    const GraphComponent& component = components[i];
-    if (component.graph.batches.empty()) continue;
-    summed.push_back(i);
-    in_tier_for(rank, component.log_rows, [&] {
-      const BoundComponent bound = programs.bind(rank, component, ProgramCache::Kind::kLookups);
+    if (!components[i].graph.batches.empty()) order.push_back(i);
+  }
+  // The tallest last takes more memory, but lets the ranks hash as they extend.
+  const bool ascends = rank.n_ranks() > 1 && !rank.strategy().is_lean();
+  if (ascends)
+    std::ranges::stable_sort(order, {}, [&](size_t i) { return components[i].log_rows; });
+  const auto spent = last_read_by_each(kept, components, order);
+  using enum shard::Extender::Order;
+  shard::Extender extender = builder.make_extender(rank, ascends ? kShortestFirst : kAny);
+  std::map<size_t, shard::Table> extensions;
+  for (const size_t i : order) {
+    in_tier_for(rank, components[i].log_rows, [&] {
+      const BoundComponent bound = programs.bind(rank, components[i], ProgramCache::Kind::kLookups);
       shard::Table fractions = bound.run(rank, TraceValues(rank, earlier, bound.columns_read(),
                                                            builder.settings().log_blowup, known)
                                                    .trees());
       for (const auto& [tree, table] : spent[i]) kept[tree].release(table);
-      builder.add_lookups(extender, std::move(fractions));
+      extensions[i] = extender.extend_sums(std::move(fractions));
     });
   }
   const std::vector<QM31> totals = extender.finish();
+  for (auto& [component, extension] : extensions) builder.add_extension(std::move(extension));
   std::vector<QM31> sums(components.size());
-  for (size_t i = 0; i < totals.size(); ++i) sums[summed[i]] = totals[i];
+  for (size_t i = 0; i < totals.size(); ++i) sums[order[i]] = totals[i];
   return sums;
 }
 

@@ -169,7 +169,7 @@ std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenge
   claim_.challenges = challenges;
   const Commitment& main = commitments_.front();
   const StarkLayout& layout = setup_.layout;
-  shard::Extender extender(rank_, layout.settings.log_blowup);
+  shard::Extender extender = builder_.make_extender(rank_, shard::Extender::Order::kAny);
   for (size_t i = 0; i < layout.components.size(); ++i) {
     const std::optional<RowProgram>& program = setup_.programs[i].lookup_fractions;
     if (!program) continue;
@@ -179,7 +179,7 @@ std::vector<QM31> StarkProver::compute_lookups(const LookupChallenges& challenge
       const QM31 sum = builder_.add_masked_lookups(rank_, std::move(fractions), *mask);
       claim_.lookup_sums.push_back(sum + sum_masks_[i] * M31{1U << component.log_rows});
     } else {
-      builder_.add_lookups(extender, std::move(fractions));
+      builder_.add_extension(extender.extend_sums(std::move(fractions)));
     }
   }
   // Either all tables are masked or none is.

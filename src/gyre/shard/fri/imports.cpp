@@ -149,7 +149,7 @@ ExtendedTrace extend_source(Rank& rank, const Source& source, uint32_t log_blowu
     transform_by_owners(rank, source, true, result.extension.pages(),
                         copies_values ? &result.values : nullptr, [&](size_t n_arrived) {
                           if (prefix == nullptr || rank.strategy().is_lean()) return;
-                          prefix->absorb(rank, result.extension, n_arrived);
+                          prefix->absorb(rank, std::array{result.extension.view()}, n_arrived);
                         });
   }
   return result;

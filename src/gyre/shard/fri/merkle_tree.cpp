@@ -110,10 +110,12 @@ void MerkleTree::build(Rank& rank, const LeafPrefix* prefix) {
   }
   heap_ =
       Matrix(rank.ops().pool(), kDigestWords, log_distinct(first_heap_level_) - cut_.log_ranks + 1);
+  const LeafPrefix::Rest rest =
+      prefix != nullptr ? prefix->rest_of(tables_) : LeafPrefix::Rest{{hash_}, tables_};
   const uint32_t log_parts = has_parts ? kLogParts : 0;
   for (uint32_t turn = 0; turn < cut_.n_turns(); ++turn) {
     for (uint32_t part = 0; part < 1U << log_parts; ++part) {
-      hash_part(rank, turn, {.log_count = log_parts, .index = part}, prefix);
+      hash_part(rank, turn, {.log_count = log_parts, .index = part}, rest);
     }
   }
   const std::vector<Digest> roots =
@@ -122,7 +124,7 @@ void MerkleTree::build(Rank& rank, const LeafPrefix* prefix) {
   if (cut_.log_ranks != 0) hash_top(rank, roots);
 }
 
-void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix* prefix) {
+void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix::Rest& rest) {
   Matrix dropped[2];
   const auto nodes_of = [&](uint32_t level) {
     const uint32_t log_nodes = log_distinct(level) - cut_.log_blocks();
@@ -134,15 +136,10 @@ void MerkleTree::hash_part(Rank& rank, uint32_t turn, Block part, const LeafPref
   MatrixView nodes = nodes_of(0);
   {
     BlockReader reader(rank, cut_, turn);
-    std::vector<ConstMatrixView> matrices =
-        map_vector(tables_, [&](const TableView& table) { return reader.read(table); });
-    const uint32_t n_hashed = prefix == nullptr ? 0 : prefix->n_columns();
-    if (n_hashed != 0) {
-      matrices[0] = matrices[0].columns(n_hashed, matrices[0].n_columns - n_hashed);
-      matrices.insert(matrices.begin(), reader.read(prefix->states()));
-    }
+    const std::vector<ConstMatrixView> matrices =
+        map_vector(rest.tables, [&](const TableView& table) { return reader.read(table); });
     if (log_rows_in_leaf_ == 0) {
-      hash_rows(rank, {hash_, n_hashed}, slices_of(matrices, part), nodes);
+      hash_rows(rank, rest.how, slices_of(matrices, part), nodes);
     } else {
       rank.ops().hash_quads(hash_, matrices[0], nodes);
     }

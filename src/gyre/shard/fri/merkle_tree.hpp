@@ -36,7 +36,7 @@ class MerkleTree {
 
  private:
   void build(Rank& rank, const LeafPrefix* prefix);
-  void hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix* prefix);
+  void hash_part(Rank& rank, uint32_t turn, Block part, const LeafPrefix::Rest& rest);
   // From the roots of this rank's pages.
   void hash_top(Rank& rank, std::span<const Digest> own_roots);
 
