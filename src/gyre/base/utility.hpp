@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <functional>
 #include <list>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -24,6 +25,12 @@ struct Immovable {
 struct Polymorphic : Immovable {
   virtual ~Polymorphic() = default;
 };
+
+template <class Range>
+std::span<const uint32_t> words_of(const Range& elements) {
+  return {reinterpret_cast<const uint32_t*>(std::data(elements)),
+          std::span(elements).size_bytes() / sizeof(uint32_t)};
+}
 
 // The value of an environment variable, unless it is unset or empty.
 inline std::string environment_or(const char* name, const char* fallback) {

@@ -96,12 +96,6 @@ struct Combination {
   MatrixView out{};
 };
 
-template <class Range>
-std::span<const uint32_t> words_of(const Range& elements) {
-  return {reinterpret_cast<const uint32_t*>(std::data(elements)),
-          std::span(elements).size_bytes() / sizeof(uint32_t)};
-}
-
 // Coarse, batched operations on one device's memory. They never see a transcript or a peer.
 //
 // Calls take effect in order, but may return before they have run; one that returns data waits for

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "gyre/base/parallel.hpp"
 #include "gyre/base/utility.hpp"
 
 namespace gyre::gpu {
@@ -70,7 +71,8 @@ class BodyWriter : public Polymorphic {
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    body_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);
+    body_ += '\n';
   }
 
   // Returns the name of its result, or of what it stores.
@@ -237,8 +239,11 @@ std::vector<Piece> cut_into_pieces(const tape::Tape& tape, size_t max_cost) {
   std::vector<Piece> pieces;
   for (size_t begin = 0; begin < tape.instructions.size(); begin = pieces.back().end) {
     pieces.push_back({begin, find_end(tape, begin, max_cost, live)});
-    pieces.back().source = PieceWriter(tape, pieces.back()).source(last_reader);
   }
+  // Even a kernel that is cached is found by its source.
+  in_parallel(pieces.size(), [&](size_t i) {
+    pieces[i].source = PieceWriter(tape, pieces[i]).source(last_reader);
+  });
   return pieces;
 }
 

@@ -1,9 +1,8 @@
 #include "gyre/shard/fri/merkle_tree.hpp"
 
 #include <algorithm>
-#include <exception>
 
-#include "gyre/base/threads.hpp"
+#include "gyre/base/parallel.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/shard/blocks.hpp"
 
@@ -29,22 +28,6 @@ void hash_rows(Rank& rank, RowHashing how, std::span<const ConstMatrixView> matr
   rank.for_each_slice(n_columns, out.log_rows, [&](Block slice) {
     rank.ops().hash_rows(how, slices_of(matrices, slice), slice.of(out));
   });
-}
-
-// An exception must not leave a parallel region.
-template <class Task>
-void in_parallel(size_t n_tasks, Task task) {
-  std::exception_ptr failure;
-#pragma omp parallel for num_threads(usable_threads_if(n_tasks > 1))
-  for (size_t i = 0; i < n_tasks; ++i) {
-    try {
-      task(i);
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace
