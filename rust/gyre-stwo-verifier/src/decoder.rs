@@ -40,9 +40,14 @@ impl<'a> Decoder<'a> {
         self.raw().map(u64::from_le_bytes)
     }
 
-    /// Grows item by item, so a forged count takes no more memory than the input backs.
+    /// A forged count takes no more memory than the input backs.
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        (0..self.u32()?).map(|_| item(self)).collect()
+        let count = self.u32()? as usize;
+        let mut items = Vec::with_capacity(count.min(self.rest.len() / size_of::<T>().max(1)));
+        for _ in 0..count {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     pub fn string(&mut self) -> Result<String> {
@@ -79,7 +84,7 @@ impl<'a> Decoder<'a> {
 
     fn by_tree_and_column<T>(
         &mut self,
-        item: fn(&mut Self) -> Result<T>,
+        item: impl Fn(&mut Self) -> Result<T> + Copy,
     ) -> Result<TreeVec<Vec<Vec<T>>>> {
         Ok(TreeVec(self.list(|tree| tree.list(|column| column.list(item)))?))
     }

@@ -1,4 +1,5 @@
 #include "gyre/air/file_frame.hpp"
+#include "gyre/base/utility.hpp"
 #include "gyre/circle/format/proof.hpp"
 #include "gyre/math/circle.hpp"
 #include "gyre/math/hash.hpp"
@@ -63,6 +64,11 @@ class Encoder {
   void put(M31 value) { out.u32(value.value); }
   void put(const QM31& value) { (*this)(value[0], value[1], value[2], value[3]); }
   void put(const Digest& digest) { out.words(digest); }
+  // A proof may open millions.
+  void put(const std::vector<M31>& values) {
+    out.count(values.size());
+    out.words(words_of(values));
+  }
   void put(const TableHeight& table) { (*this)(table.name, table.log_rows); }
   void put(const Settings& s) {
     (*this)(static_cast<uint32_t>(s.hash), s.pow_bits, s.log_blowup, s.n_queries, s.log_last_layer,
