@@ -44,31 +44,63 @@ witness::Program summing_program(uint32_t n_terms) {
   return witness::Program({&sum, 1});
 }
 
-// Replaces each word by its sum over the ranks. Each rank adds up a share, and sends that to all.
-void add_up(Rank& rank, const Buffer<uint32_t>& words, uint64_t* fault) {
+Region region_of(std::span<uint32_t> words) { return {words.data(), words.size(), {1, 1}, {0, 0}}; }
+
+// Each rank makes an equal share of the words, and sends that to all. `make(parts)` is given some
+// words of every rank's share, and fills this rank's.
+template <class Make>
+void make_in_shares(Rank& rank, const Buffer<uint32_t>& words, Make make) {
   const uint32_t n_ranks = rank.n_ranks();
-  const witness::Program program = summing_program(n_ranks);
   const size_t share = words.size() / n_ranks;
   const size_t batch = std::max<size_t>(1, rank.ops().batch_bytes() / sizeof(uint32_t) / n_ranks);
   rank.for_each_batch(share, batch, [&](size_t first, size_t count) {
-    const auto region = [count](uint32_t* start) { return Region{start, count, {1, 1}, {0, 0}}; };
-    const auto share_of = [&](uint32_t owner) { return words.data() + owner * share + first; };
-    const Buffer<uint32_t> terms(rank.ops().pool(), n_ranks * count);
-    std::array<std::vector<Group::Send>, 2> sends;
-    std::array<std::vector<Group::Receive>, 2> receives;
+    std::vector<std::span<uint32_t>> parts;
+    while (parts.size() < n_ranks)
+      parts.emplace_back(words.data() + parts.size() * share + first, count);
+    make(parts);
+    std::vector<Group::Send> sends;
+    std::vector<Group::Receive> receives;
     for (uint32_t peer = 0; peer < n_ranks; ++peer) {
-      sends[0].push_back({peer, region(share_of(peer))});
-      receives[0].push_back({peer, region(terms.data() + peer * count)});
       if (peer == rank.index()) continue;
-      sends[1].push_back({peer, region(share_of(rank.index()))});
-      receives[1].push_back({peer, region(share_of(peer))});
+      sends.push_back({peer, region_of(parts[rank.index()])});
+      receives.push_back({peer, region_of(parts[peer])});
     }
-    rank.exchange(sends[0], receives[0]);
+    rank.exchange(sends, receives);
+  });
+}
+
+// Replaces each word by its sum over the ranks.
+void add_up(Rank& rank, const Buffer<uint32_t>& words, uint64_t* fault) {
+  const witness::Program program = summing_program(rank.n_ranks());
+  make_in_shares(rank, words, [&](std::span<const std::span<uint32_t>> parts) {
+    const size_t count = parts[0].size();
+    const Buffer<uint32_t> terms(rank.ops().pool(), parts.size() * count);
+    std::vector<Group::Send> sends;
+    std::vector<Group::Receive> receives;
+    for (uint32_t peer = 0; peer < parts.size(); ++peer) {
+      sends.push_back({peer, region_of(parts[peer])});
+      receives.push_back({peer, region_of({terms.data() + peer * count, count})});
+    }
+    rank.exchange(sends, receives);
     const auto n_rows = static_cast<uint32_t>(count);
     const BoundArray arrays[] = {{terms.data(), 1, count, n_rows},
-                                 {share_of(rank.index()), 1, 0, n_rows}};
+                                 {parts[rank.index()].data(), 1, 0, n_rows}};
     rank.ops().write_rows({program.code(), arrays, {}, {0, 0, n_rows, true, {}, fault}});
-    rank.exchange(sends[1], receives[1]);
+  });
+}
+
+// The ranks' link is faster than the host's, so a long array crosses that only once.
+void upload_together(Rank& rank, std::span<const uint32_t> given, const Buffer<uint32_t>& words) {
+  Ops& ops = rank.ops();
+  if (rank.n_ranks() == 1 || 4 * words.size() >> rank.strategy().log_least_leg_words == 0) {
+    return upload(ops, given, words.data());
+  }
+  make_in_shares(rank, words, [&](std::span<const std::span<uint32_t>> parts) {
+    const std::span<uint32_t> own = parts[rank.index()];
+    const size_t first = std::min<size_t>(own.data() - words.data(), given.size());
+    const size_t count = std::min(own.size(), given.size() - first);
+    upload(ops, given.subspan(first, count), own.data());
+    ops.clear(own.data() + count, own.size() - count);
   });
 }
 
@@ -151,7 +183,7 @@ auto WitnessWriter::bring(uint32_t index, bool is_read) -> std::shared_ptr<Devic
       ops.clear(words, array->words.size());
     } else {
       array->bound = {words, given.width, 1, given.n_records};
-      upload(ops, {given.words, size_t{given.n_records} * given.width}, words);
+      upload_together(rank_, {given.words, size_t{given.n_records} * given.width}, array->words);
     }
     array->is_complete = is_read || given.words != nullptr || rank_.n_ranks() == 1;
   }
