@@ -215,13 +215,8 @@ ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const Prov
   try {
     UncheckedResult made = prove_on_device(job);
     job.turn = {};
-    in_stage(Stage::kSelfCheck, options, [&] {
-      const Timer timer;
-      ProveReport& report = made.result.report;
-      report.warnings = made.self_check(whole.traces);
-      report.stages.push_back({std::string(stage_name(Stage::kSelfCheck)), timer.ms()});
-    });
-    return std::move(made.result);
+    return in_stage(Stage::kSelfCheck, options,
+                    [&] { return std::move(made).checked(whole.traces); });
   } catch (...) {
     const Error error = current_error();
     if (is_device_fault(error)) lanes_.note_fault();

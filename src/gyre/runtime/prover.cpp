@@ -1,6 +1,7 @@
 #include "gyre/runtime/prover.hpp"
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/timer.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/secrecy.hpp"
@@ -131,6 +132,20 @@ UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
     };
     return UncheckedResult{{made.proof, job.ranks.report()}, check};
   });
+}
+
+ProveResult UncheckedResult::checked(const Traces& traces) && {
+  const Timer timer;
+  const std::string stage(stage_name(Stage::kSelfCheck));
+  const ProfilerRange range(stage);
+  ProveReport& report = result.report;
+  try {
+    report.warnings = self_check(traces);
+  } catch (const Error& error) {
+    throw error.at(stage, report.device);
+  }
+  report.stages.push_back({stage, timer.ms()});
+  return std::move(result);
 }
 
 Key make_key(ProverState& prover, const Traces& traces, const ProveOptions& options) {

@@ -43,8 +43,12 @@ auto run_job(ProverState& prover, const Traces& traces, const ProveOptions& opti
 struct UncheckedResult {
   ProveResult result;
   // Verifies the proof, and checks that the buses balance over the integers. Returns the warnings
-  // about counts. It takes the given traces in host memory, and needs no device.
+  // about counts.
   std::function<std::vector<std::string>(const Traces& traces)> self_check;
+
+  // Runs that, and adds it to the report. It takes the given traces in host memory, and needs no
+  // device.
+  ProveResult checked(const Traces& traces) &&;
 };
 
 ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options);

@@ -1,5 +1,7 @@
 // `gyre prove` and `gyre key`.
 
+#include <future>
+
 #include "gyre/air/heights.hpp"
 #include "gyre/base/fail.hpp"
 #include "gyre/base/text.hpp"
@@ -18,6 +20,7 @@
 #include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/secrecy.hpp"
 #include "gyre/runtime/driver.hpp"
+#include "gyre/runtime/prover.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -28,7 +31,7 @@ struct ProveArguments : Arguments {
 };
 
 struct Inputs {
-  Prover prover;
+  std::optional<Prover> prover;
   Traces traces;
   ProveOptions options;
 };
@@ -42,8 +45,8 @@ void require_stated_heights(const air::Definition& air) {
   }
 }
 
-// The quick checks come first, so that a slip of the shell's completion costs neither time nor an
-// input. Only a proof has a device that is `opening`.
+// The quick checks come first, so that a slip of the shell's completion costs no input, and no
+// more time than the GPU's start. Only a proof has a device that is `opening`.
 Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob* opening,
                    const std::function<void(std::string_view)>& on_stage) {
   const bool is_proof = opening != nullptr;
@@ -88,11 +91,19 @@ bool run_prove(const ProveArguments& arguments) {
   DeviceForJob opening(arguments);
   const Air air = jobs::load_air(arguments.job);
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(driver_of(air.protocol()).stages()));
-  const Inputs inputs = read_inputs(arguments, air, &opening, [&](std::string_view stage) {
+  Inputs inputs = read_inputs(arguments, air, &opening, [&](std::string_view stage) {
     bar->begin(stage);
     timeline.begin(stage);
   });
-  const ProveResult result = inputs.prover.prove(inputs.traces, inputs.options);
+  runtime::UncheckedResult made =
+      runtime::prove_unchecked(state_of(*inputs.prover), inputs.traces, inputs.options);
+  // Closing a GPU takes a tenth of a second, which hides all that follows. MPI keeps to one thread.
+  const std::future<void> closing =
+      std::async(arguments.processes == nullptr ? std::launch::async | std::launch::deferred
+                                                : std::launch::deferred,
+                 [&] { inputs.prover.reset(); });
+  inputs.options.on_stage(stage_name(Stage::kSelfCheck));
+  const ProveResult result = std::move(made).checked(inputs.traces);
   if (!is_first_process(arguments)) return true;
   timeline.begin(stage_name(Stage::kWriting));
   const ProfilerRange range{std::string(stage_name(Stage::kWriting))};
@@ -130,7 +141,7 @@ bool run_key(const ProveArguments& given) {
   auto bar = std::make_unique<ProgressBar>(stages_with_reading(std::array{Stage::kPlan}));
   const Inputs inputs = read_inputs(arguments, jobs::load_air(arguments.job), nullptr,
                                     [&](std::string_view stage) { bar->begin(stage); });
-  const Key key = inputs.prover.make_key(inputs.traces, inputs.options);
+  const Key key = inputs.prover->make_key(inputs.traces, inputs.options);
   if (!is_first_process(arguments)) return true;
   bar.reset();
   const bool is_quiet = jobs::is_standard_output(output);

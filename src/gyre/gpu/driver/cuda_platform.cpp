@@ -31,6 +31,9 @@ class CudaPlatform final : public Platform {
  public:
   int n_gpus() const override { return api_.n_devices(); }
 
+  // It spares the start of NVML.
+  int architecture_of(int ordinal) const override { return api_.properties(ordinal).architecture; }
+
   GpuInfo describe(int ordinal) const override {
     const CUdevice device = api_.device(ordinal);
     const DeviceProperties properties = api_.properties(ordinal);

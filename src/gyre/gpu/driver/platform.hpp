@@ -14,7 +14,8 @@ class Platform : public Polymorphic {
  public:
   virtual int n_gpus() const = 0;
 
-  // These two start no GPU, unless there is no other way to learn its free memory.
+  // These three start no GPU, unless there is no other way to learn its free memory.
+  virtual int architecture_of(int ordinal) const { return describe(ordinal).compute_capability; }
   virtual GpuInfo describe(int ordinal) const = 0;
   virtual GpuLink link(int from, int to) const = 0;
 

@@ -29,6 +29,11 @@ std::vector<OpenedDevice> open_cpus(const DeviceOptions& options, size_t count) 
 
 OpenedDevice open_gpu(gpu::Platform& platform, int ordinal, const DeviceOptions& options) {
   OpenedDevice device;
+  std::future<std::unique_ptr<gpu::Compiler>> loading;  // While the GPU starts.
+  if (options.compilation != Compilation::kNever) {
+    loading = std::async(std::launch::async | std::launch::deferred, &gpu::Platform::open_compiler,
+                         &platform, platform.architecture_of(ordinal));
+  }
   std::unique_ptr<gpu::Driver> driver = platform.open_driver(ordinal);
   if (!driver->properties().uses_memory_pool) {
     device.notes.emplace_back("the GPU's memory is allocated without a pool, which is slower");
@@ -36,8 +41,8 @@ OpenedDevice open_gpu(gpu::Platform& platform, int ordinal, const DeviceOptions&
   std::unique_ptr<gpu::Compiler> compiler;
   std::optional<gpu::KernelCache> cache;
   try {
-    if (options.compilation != Compilation::kNever) {
-      compiler = platform.open_compiler(driver->properties().architecture);
+    if (loading.valid()) {
+      compiler = loading.get();
       cache.emplace(gpu::KernelCache::default_folder());
     }
   } catch (const Error& error) {
