@@ -9,16 +9,18 @@
 namespace gyre::test {
 namespace {
 
-// With the second constraint's degree, Gyre adds columns to the file's.
-std::string air_with(std::string_view constraint) {
+std::string air_with(std::string_view rules) {
   return fmt::format(R"({{"gyre_air": 1, "tables": [
-      {{"name": "tall", "columns": ["flag", "count", "zero"], "constraints": ["{}"]}},
+      {{"name": "tall", "columns": ["flag", "count", "zero"], {}}},
       {{"name": "short", "columns": ["x"], "constraints": ["x - 5"]}}]}})",
-                     constraint);
+                     rules);
 }
 
-constexpr const char* kConstraints[] = {"flag * (flag - 1) + zero * count",
-                                        "flag * (flag - 1) * count^5"};
+// Under the second Gyre adds columns to the file's, and under the third rows.
+constexpr const char* kRules[] = {
+    R"j("constraints": ["flag * (flag - 1) + zero * count"])j",
+    R"j("constraints": ["flag * (flag - 1) * count^5"])j",
+    R"j("constraints": ["zero"], "rows": 2048, "padding": {"flag": 0, "count": 7, "zero": 0})j"};
 
 class PackedTraces : public BackendTest {
  protected:
@@ -31,7 +33,7 @@ class PackedTraces : public BackendTest {
     }
     io::save(folder_.path() / "short.csv", "x\n5\n5\n");
     io::write_npy(folder_.path() / "tall.npy", table);
-    return protocol::traces_in(state_of(air), folder_.path(), 0);
+    return protocol::traces_in(state_of(air), folder_.path(), PackedSizes{});
   }
 
   static Device open() {
@@ -48,8 +50,8 @@ GYRE_INSTANTIATE(PackedTraces, testing::Values(gpu_backends()[0], gpu_backends()
 
 TEST_P(PackedTraces, GiveThePlainProofWhoeverUnpacksThem) {
   for (const Protocol protocol : {Protocol::kCircle, Protocol::kSwirl}) {
-    for (const char* constraint : kConstraints) {
-      const Air air = Air::parse(air_with(constraint), {.protocol = protocol});
+    for (const char* rules : kRules) {
+      const Air air = Air::parse(air_with(rules), {.protocol = protocol});
       const Traces traces = packed(air);
       ASSERT_NE(traces.tables.at("tall").view.packed, nullptr);
       const auto bytes_from = [](const Prover& prover, const Traces& given) {
@@ -58,7 +60,7 @@ TEST_P(PackedTraces, GiveThePlainProofWhoeverUnpacksThem) {
       const std::string expected =
           bytes_from(Prover(Device::open("cpu"), air), load_traces(air, folder_.path()));
       const Prover prover(open(), air);
-      EXPECT_EQ(bytes_from(prover, traces), expected) << constraint;
+      EXPECT_EQ(bytes_from(prover, traces), expected) << rules;
       EXPECT_NE(state_of(prover).sweeper, nullptr);
       EXPECT_EQ(bytes_from(Prover(Device::open("cpu", {.n_ranks = 2}), air), traces), expected);
     }
@@ -66,7 +68,7 @@ TEST_P(PackedTraces, GiveThePlainProofWhoeverUnpacksThem) {
 }
 
 TEST_P(PackedTraces, AFalseRowIsNamed) {
-  const Air air = Air::parse(air_with(kConstraints[0]));
+  const Air air = Air::parse(air_with(kRules[0]));
   EXPECT_THAT(error_of([&] { Prover(open(), air).prove(packed(air, 2)); }).what(),
               testing::HasSubstr("first on row 1023"));
 }

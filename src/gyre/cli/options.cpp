@@ -6,6 +6,7 @@
 #include <map>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/host_limits.hpp"
 #include "gyre/base/text.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/terminal/output.hpp"
@@ -93,20 +94,24 @@ Traces DeviceForJob::load_traces(const Air& air) const {
            early_.get().name() == "cpu";
   };
   const bool packs = early_.valid() && arguments_.n_ranks.value_or(1) == 1 && !is_cpu();
+  // If the host must unpack a table, it has both forms for a moment.
+  const size_t room_words = std::min(free_machine_bytes(), free_process_bytes()) / sizeof(uint32_t);
+  const PackedSizes sizes{kLeastPackedCells, room_words / 3};
   return protocol::traces_in(state_of(air), arguments_.job.traces,
-                             packs ? std::optional(kLeastPackedCells) : std::nullopt);
+                             packs ? std::optional(sizes) : std::nullopt);
 }
 
 Device DeviceForJob::take(const Air& air, const Traces& traces, const ProveOptions& options) {
-  if (!early_.valid()) return open_device(arguments_, kForOneJob);
+  const std::shared_future<Device> early = std::exchange(early_, {});
+  if (!early.valid()) return open_device(arguments_, kForOneJob);
   Arguments chosen = arguments_;
   if (chosen.device == "auto" && !chosen.n_ranks) {
-    early_.wait();  // Or it would take memory while that is measured.
+    early.wait();  // Or it would take memory while that is measured.
     chosen.n_ranks =
         best_n_ranks(chosen.device, device_options(chosen, kForOneJob), air, traces, options);
     if (chosen.n_ranks != 1U) return open_device(chosen, kForOneJob);
   }
-  return announced(chosen, early_.get());
+  return announced(chosen, early.get());
 }
 
 }  // namespace gyre::cli

@@ -52,9 +52,9 @@ uint32_t log_rows_without_columns(const AirState& air, const air::Table& table) 
 }  // namespace
 
 Traces traces_in(const AirState& air, const std::filesystem::path& folder,
-                 std::optional<size_t> least_packed_cells) {
+                 std::optional<PackedSizes> packed_sizes) {
   const auto files = std::make_shared<const air::TraceFiles>(
-      air::read_traces(air.definition, folder, modulus_of(air.field()), least_packed_cells));
+      air::read_traces(air.definition, folder, modulus_of(air.field()), packed_sizes));
   Traces traces{.public_values = files->public_values};
   for (const auto& [name, file] : files->tables) {
     traces.tables[name] = {file.view(), files, io::display(file.path)};

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "gyre/air/heights.hpp"
+#include "gyre/air/traces/packed_trace.hpp"
 #include "gyre/protocol/proof_system.hpp"
 
 namespace gyre::protocol {
 
 // `load_traces`, with air::read_traces's choice of packing. Only `complete` reads packed traces.
 Traces traces_in(const AirState& air, const std::filesystem::path& folder,
-                 std::optional<size_t> least_packed_cells = {});
+                 std::optional<PackedSizes> packed_sizes = {});
 
 // Refuses a table's height if the settings rule it out.
 using HeightRule = std::function<void(const air::Table& table, uint32_t log_rows)>;

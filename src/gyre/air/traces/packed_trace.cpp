@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "gyre/base/fail.hpp"
 #include "gyre/base/threads.hpp"
 #include "gyre/math/packed/runs.hpp"
 
@@ -33,7 +34,8 @@ bool PackedTrace::accept(size_t n_rows, const io::HostTable& sample, std::string
   // A room is given up when a run does not fit, so by then it has had this many.
   const size_t n_rooms = n_runs / (kRoomWords / kRunCells) + n_workers;
   const size_t most_words = n_entry_words + n_rooms * kRoomWords;
-  if (n_cells < least_cells_ || most_words > UINT32_MAX || !halves(sample)) return false;
+  const bool suits = n_cells >= sizes_.least && n_cells <= sizes_.most && most_words <= UINT32_MAX;
+  if (!suits || !halves(sample)) return false;
 
   memory_ = io::allocate_table(most_words + PackedRun::kWordsInLine, 1, origin);
   void* begin = memory_.column(0).data();
@@ -62,13 +64,21 @@ void PackedTrace::store(size_t index, Run cells, size_t worker) noexcept {
   entries()[index] = run;
 }
 
-void PackedTrace::unpack(uint32_t* columns, size_t stride) const {
+std::span<const uint32_t> PackedTrace::words() const {
+  if (words_ == nullptr) fail(ErrorCode::kInternal, "a packed trace was used after it was drained");
+  return {words_, n_words_};
+}
+
+void PackedTrace::drain_into(uint32_t* columns, size_t stride) {
+  const uint32_t* from = words().data();
   const size_t runs_in_column = n_rows_ / kRunCells;
 #pragma omp parallel for num_threads(usable_threads())
   for (size_t i = 0; i < n_runs(); ++i) {
     uint32_t* cells = columns + i / runs_in_column * stride + i % runs_in_column * kRunCells;
-    packed::unpack_run(entries()[i], words_, {cells, kRunCells});
+    packed::unpack_run(entries()[i], from, {cells, kRunCells});
   }
+  words_ = nullptr;
+  memory_ = {};
 }
 
 }  // namespace gyre

@@ -12,10 +12,16 @@
 
 namespace gyre {
 
+// The numbers of cells for which a table may be packed.
+struct PackedSizes {
+  size_t least = 0;
+  size_t most = SIZE_MAX;
+};
+
 class PackedTrace final : public io::RunSink {
  public:
-  // It declines a table of fewer cells, and one whose sample does not shrink by half.
-  explicit PackedTrace(size_t least_cells) : least_cells_(least_cells) {}
+  // It also declines a table whose sample does not shrink by half.
+  explicit PackedTrace(PackedSizes sizes) : sizes_(sizes) {}
 
   bool accept(size_t n_rows, const io::HostTable& sample, std::string_view origin) override;
   void store(size_t index, Run cells, size_t worker) noexcept override;
@@ -26,9 +32,10 @@ class PackedTrace final : public io::RunSink {
   size_t n_runs() const { return n_columns_ * n_rows_ >> kLogRun; }
 
   // An entry for each run, and then the words that the entries count from this start.
-  std::span<const uint32_t> words() const { return {words_, n_words_}; }
+  std::span<const uint32_t> words() const;
 
-  void unpack(uint32_t* columns, size_t stride) const;
+  // Unpacks the cells and frees the words, so that the host does not hold the table twice.
+  void drain_into(uint32_t* columns, size_t stride);
 
  private:
   // A thread's unused words. Threads would queue for one count of them all.
@@ -39,7 +46,7 @@ class PackedTrace final : public io::RunSink {
 
   PackedRun* entries() const { return reinterpret_cast<PackedRun*>(words_); }
 
-  size_t least_cells_;
+  PackedSizes sizes_;
   size_t n_rows_ = 0;
   size_t n_columns_ = 0;
   io::HostTable memory_;  // For the worst case. Pages that are never touched cost nothing.

@@ -41,18 +41,19 @@ struct Read {
   size_t n_packed_words = 0;
 };
 
-Read read(std::string_view bytes, size_t n_columns, size_t least_cells = 0) {
+Read read(std::string_view bytes, size_t n_columns, PackedSizes sizes = {}) {
   std::vector<std::string> names;
   while (names.size() < n_columns) names.push_back(fmt::format("c{}", names.size()));
-  PackedTrace packed(least_cells);
+  PackedTrace packed(sizes);
   io::HostTable table = io::parse_npy(
       bytes, "t.npy",
       {.columns = names, .modulus = kTestModulus, .allow_any_height = true, .sink = &packed});
-  if (packed.n_rows() != 0) {
-    table = io::HostTable(packed.n_rows(), packed.n_columns());
-    packed.unpack(table.column(0).data(), table.n_rows());
-  }
-  return {io::columns_of(table), packed.words().size()};
+  if (packed.n_rows() == 0) return {io::columns_of(table)};
+  const size_t n_words = packed.words().size();
+  table = io::HostTable(packed.n_rows(), packed.n_columns());
+  packed.drain_into(table.column(0).data(), table.n_rows());
+  EXPECT_THROW(packed.words(), Error);
+  return {io::columns_of(table), n_words};
 }
 
 TEST(PackedTrace, KeepsEveryCellOfEitherOrder) {
@@ -86,16 +87,17 @@ TEST(PackedTrace, HasRoomForWideCellsThatTheSampleMissed) {
   EXPECT_GT(found.n_packed_words, 45 * kRows);
 }
 
-TEST(PackedTrace, DeclinesWideSmallAndUnevenTables) {
-  const auto expect_plain = [](const Columns& columns, size_t least_cells) {
-    const Read found = read(npy_of(columns, "<u4", false), columns.size(), least_cells);
+TEST(PackedTrace, DeclinesWideAndUnevenTablesAndThoseOfOtherSizes) {
+  const auto expect_plain = [](const Columns& columns, PackedSizes sizes = {}) {
+    const Read found = read(npy_of(columns, "<u4", false), columns.size(), sizes);
     EXPECT_EQ(found.columns, columns);
     EXPECT_EQ(found.n_packed_words, 0);
   };
-  expect_plain(Columns(2, std::vector<uint32_t>(kRows, 1 << 16)), 0);
-  expect_plain(Columns(2, std::vector<uint32_t>(kRows, 1)), 2 * kRows + 1);
-  expect_plain(Columns(2, std::vector<uint32_t>(kRows + 512, 1)), 0);
-  expect_plain(Columns(2, std::vector<uint32_t>(256, 1)), 0);
+  expect_plain(Columns(2, std::vector<uint32_t>(kRows, 1 << 16)));
+  expect_plain(Columns(2, std::vector<uint32_t>(kRows, 1)), {.least = 2 * kRows + 1});
+  expect_plain(Columns(2, std::vector<uint32_t>(kRows, 1)), {.most = 2 * kRows - 1});
+  expect_plain(Columns(2, std::vector<uint32_t>(kRows + 512, 1)));
+  expect_plain(Columns(2, std::vector<uint32_t>(256, 1)));
 }
 
 TEST(PackedTrace, AValueOutOfRangeIsNamedWhetherOrNotItIsSampled) {

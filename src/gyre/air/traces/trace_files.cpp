@@ -63,9 +63,9 @@ io::HostTable read_input(const Input& input, const fs::path& path, uint32_t modu
 }
 
 TraceFiles::Entry read_trace(const fs::path& path, io::TableSchema schema,
-                             std::optional<size_t> least_packed_cells) {
+                             std::optional<PackedSizes> packed_sizes) {
   TraceFiles::Entry entry{path};
-  if (least_packed_cells) entry.packed = std::make_unique<PackedTrace>(*least_packed_cells);
+  if (packed_sizes) entry.packed = std::make_unique<PackedTrace>(*packed_sizes);
   schema.sink = entry.packed.get();
   entry.values = io::read_table(path, schema);
   if (entry.packed && entry.packed->n_rows() == 0) entry.packed.reset();
@@ -130,7 +130,7 @@ PublicValues public_values_of(const Definition& air, const io::Json& document,
 }
 
 TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t modulus,
-                       std::optional<size_t> least_packed_cells) {
+                       std::optional<PackedSizes> packed_sizes) {
   // What is quick to check goes first, so that a slip shows before gigabytes are read.
   const TraceFolder found = find_traces(air, folder);
   TraceFiles files;
@@ -142,8 +142,7 @@ TraceFiles read_traces(const Definition& air, const fs::path& folder, uint32_t m
     const Table& table = air.tables[i];
     const auto path = found.traces.find(table.name);
     if (path == found.traces.end()) continue;
-    TraceFiles::Entry entry =
-        read_trace(path->second, schema_of(air, i, modulus), least_packed_cells);
+    TraceFiles::Entry entry = read_trace(path->second, schema_of(air, i, modulus), packed_sizes);
     if (entry.view().n_rows == 0 && table.optional) {
       empty.push_back(table.name);
     } else {

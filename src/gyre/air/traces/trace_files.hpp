@@ -34,9 +34,9 @@ struct TraceFiles {
 };
 
 // Reads each table's file, and public.json where the AIR needs it. An optional table whose file has
-// no rows is absent. A table of `least_packed_cells` or more is packed where that pays.
+// no rows is absent. A table of the `packed_sizes` is packed where that pays.
 TraceFiles read_traces(const Definition& air, const std::filesystem::path& folder, uint32_t modulus,
-                       std::optional<size_t> least_packed_cells = {});
+                       std::optional<PackedSizes> packed_sizes = {});
 
 // What the trace of the table at this index must be like, and what an input must.
 io::TableSchema schema_of(const Definition& air, size_t table, uint32_t modulus);

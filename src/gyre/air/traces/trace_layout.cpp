@@ -43,7 +43,7 @@ void require_addressable(const TraceView& trace, Field field) {
 }
 
 void copy_in_execution_order(const TraceView& trace, uint32_t* columns, size_t stride) {
-  if (trace.packed != nullptr) return trace.packed->unpack(columns, stride);
+  if (trace.packed != nullptr) return trace.packed->drain_into(columns, stride);
   constexpr size_t kChunk = 1024;  // Of a row-major trace, so many rows stay in the cache.
   const bool by_column = trace.layout == Layout::kColumnMajor;
   const size_t gap = runs_of(trace).stride;

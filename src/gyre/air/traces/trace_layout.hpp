@@ -25,7 +25,8 @@ void require_well_formed(const TraceView& trace, Field field = Field::kM31, bool
 // The same at any height.
 void require_addressable(const TraceView& trace, Field field);
 
-// Copies a trace in host memory to columns of integers that are `stride` apart.
+// Copies a trace in host memory to columns of integers that are `stride` apart. That drains a
+// packed one.
 void copy_in_execution_order(const TraceView& trace, uint32_t* columns, size_t stride);
 
 // Refuses the value at `position` in run `run`, by its row and column.

@@ -31,8 +31,8 @@ struct TraceView {
   bool known_canonical = false;
   // Each word is its value times 2^32, as Plonky3 stores BabyBear. Under SWIRL only.
   bool is_montgomery = false;
-  // Gyre's own: `gyre prove` may hold a file's cells here, in place of `data`.
-  const PackedTrace* packed = nullptr;
+  // Gyre's own: `gyre prove` may hold a file's cells here, in place of `data`, for one proof.
+  PackedTrace* packed = nullptr;
 };
 
 // A column over M31 as Stwo's SimdBackend leaves it: in host memory of its own, in stored order,
