@@ -177,6 +177,38 @@ TEST(WitnessTrees, RanksHashLeavesOfMixedHeightsWhileTheyExtend) {
   }
 }
 
+// A rank holds the hashers' states, of 32 bytes a row, until the tree is committed.
+TEST(WitnessTrees, RanksHashAheadOfTheCommitmentOnlyInSeveralLegs) {
+  const Chains chains(8, 20, 600);
+  const auto bytes_held = [&](uint32_t log_least_leg_words) {
+    const Device device = shrunken(Device::open("cpu", {.n_ranks = 2}));
+    state_of(device).strategy.log_least_leg_words = log_least_leg_words;
+    const TreeBuilder builder(device, kQuick);
+    builder.add_witness(chains.sample.witness);
+    return device.memory_stats().live_bytes;
+  };
+  EXPECT_GE(bytes_held(4), bytes_held(23) + size_t{32} * 128);
+}
+
+TEST(WitnessTrees, SeveralRanksFreeEachTablesValuesOnceItsLookupsHaveReadThem) {
+  const Chains chains(12, 20, 600);
+  const auto held_and_peak = [&](bool keeps_values) {
+    const Device device = Device::open("cpu", {.n_ranks = 2});
+    const TreeBuilder main(device, kQuick);
+    if (keeps_values) main.expect(size_t{1} << 21);
+    main.add_witness(chains.sample.witness);
+    const std::array trees{TreeBuilder(device, kQuick).commit(), main.commit()};
+    const TreeBuilder lookups(device, kQuick);
+    const size_t held_bytes = device.memory_stats().live_bytes;
+    lookups.add_lookups(trees, chains.components);
+    return std::pair(held_bytes, device.memory_stats().peak_bytes);
+  };
+  const auto [held_with, peak_with] = held_and_peak(true);
+  const auto [held_without, peak_without] = held_and_peak(false);
+  ASSERT_GT(held_with, held_without);
+  EXPECT_LT(peak_with, peak_without + (held_with - held_without) / 2);
+}
+
 TEST(WitnessTrees, AShorterColumnMayFollowLeavesThatWereHashedEarly) {
   const Chains chains(8, 20, 600);
   const Words late = Random(1).elements(4);

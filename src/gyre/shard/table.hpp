@@ -122,7 +122,7 @@ class Table {
   Table& operator=(Table&&) = default;
   ~Table() = default;
 
-  // Another owner of the same rows, for a dry run that goes on from true tables.
+  // Another owner of the same rows.
   Table share() const {
     Table table;
     table.storage_ = storage_;

@@ -164,6 +164,11 @@ Table evaluate(Rank& rank, CoefficientsView coefficients, uint32_t log_rows) {
   return values;
 }
 
+Table table_for_extension(Rank& rank, TableView values, uint32_t log_rows) {
+  return {rank, values.n_columns(), log_rows,
+          rank.cut_for(values.log_rows()).with_bands(log_rows - values.log_rows())};
+}
+
 Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
   if (const std::optional<Polynomials> known = values.polynomials();
       known && known->coefficients.log_rows() == values.log_rows()) {
@@ -172,7 +177,7 @@ Table extend(Rank& rank, TableView values, Domain domain, uint32_t log_rows) {
   const Cut cut = rank.cut_for(values.log_rows());
   if (rank.recomputes(cut))
     return evaluate(rank, interpolate(rank, values, domain).view(), log_rows);
-  Table extension(rank, values.n_columns(), log_rows, cut.with_bands(log_rows - values.log_rows()));
+  Table extension = table_for_extension(rank, values, log_rows);
   if (cut.log_ranks == 0) {
     fill_on_device(rank, extension.pages().local, cut, [&](size_t first, MatrixView out) {
       const Rows rows = fetch_whole(rank, values.columns(first, out.n_columns));

@@ -29,6 +29,9 @@ Cut cut_of_coefficients(Cut cut);
 // rows.
 void evaluate_into(Rank& rank, const Polynomials& polynomials, Table& values, size_t first_column);
 
+// Uninitialised, and cut as `extend` would.
+Table table_for_extension(Rank& rank, TableView values, uint32_t log_rows);
+
 struct SampleRequest {
   Domain domain{};
   CirclePoint<QM31> point{};

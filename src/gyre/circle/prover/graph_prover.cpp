@@ -184,7 +184,10 @@ std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, Pro
   const bool ascends = rank.n_ranks() > 1 && !rank.strategy().is_lean();
   if (ascends)
     std::ranges::stable_sort(order, {}, [&](size_t i) { return components[i].log_rows; });
-  const auto spent = last_read_by_each(kept, components, order);
+  // CUDA maps freed values anew for a larger table, which takes time. Several ranks save more than
+  // that if they have room to keep the values, since computing them again needs the link.
+  const auto spent =
+      last_read_by_each(kept, components, rank.n_ranks() > 1 ? order : std::vector<size_t>());
   using enum shard::Extender::Order;
   shard::Extender extender = builder.make_extender(rank, ascends ? kShortestFirst : kAny);
   std::map<size_t, shard::Table> extensions;

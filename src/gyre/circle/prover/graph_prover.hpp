@@ -20,14 +20,15 @@ void add_columns(shard::Rank& rank, CommitmentBuilder& builder,
 void add_witness(shard::Rank& rank, CommitmentBuilder& builder, const witness::Witness& witness,
                  bool awaits_lookups);
 
-// Returns each component's sum. `kept` has each tree's `values`, whose tables are released as soon
-// as they have been read, to make room for the new columns.
+// Returns each component's sum. `kept` has each tree's `values`, whose tables several ranks release
+// as soon as they have been read.
 std::vector<QM31> add_lookups(shard::Rank& rank, CommitmentBuilder& builder, ProgramCache& programs,
                               std::span<const Commitment* const> trees,
                               std::vector<shard::TableList> kept,
                               std::span<const GraphComponent> components);
 
-// The trees' `values`. A dry run shares those of true trees, and does not take them.
+// Takes the trees' `values`. The first `n_shared` trees keep theirs too, as true ones must in a dry
+// run.
 std::vector<shard::TableList> take_values(std::span<const Commitment* const> trees,
                                           size_t n_shared = 0);
 

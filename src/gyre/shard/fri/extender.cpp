@@ -56,8 +56,7 @@ Table Extender::note_done(Table extension) {
 
 Table Extender::postpone(TableView values, const decltype(Extension::rewrite)& rewrite_sums) {
   const Domain domain = Domain::canonical(values.log_rows());
-  Table extension(rank_, values.n_columns(), log_extension(values),
-                  rank_.cut_for(values.log_rows()).with_bands(log_blowup_));
+  Table extension = table_for_extension(rank_, values, log_extension(values));
   size_t* n_arrived = &results_.emplace_back(Result{extension.view()}).n_arrived;
   const auto add = [&](size_t first, size_t count, const decltype(Extension::rewrite)& rewrite) {
     waiting_.push_back({pages_of(values.columns(first, count)), domain,
