@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "gyre/gpu/driver/platform.hpp"
@@ -57,6 +58,14 @@ TEST_F(MockCuda, AGpuWithoutPoolsReusesSmallBlocksAndFreesLargeOnes) {
   driver->release(other);
   driver.reset();
   EXPECT_EQ(memory_.n_plain_in_use, 0U);
+}
+
+TEST_F(MockCuda, TheStreamIsWaitedForOnlyIfAnAwaitedWordStaysTheSame) {
+  const std::unique_ptr<Driver> driver = open_cuda_driver(0);
+  driver->await(std::array{0U, 7U, UINT32_MAX});
+  EXPECT_EQ(memory_.n_waits_for_streams, 0U);
+  driver->await(std::array{0U, 7U, Driver::kAwaitedWord});
+  EXPECT_EQ(memory_.n_waits_for_streams, 1U);
 }
 
 TEST_F(MockCuda, PoolsCanBeSwitchedOff) {

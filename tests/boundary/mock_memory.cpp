@@ -34,6 +34,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuStreamSynchronize(CUstream /*stream*/) {
+  ++mock_memory().n_waits_for_streams;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceCanAccessPeer(int* is_possible, CUdevice /*device*/, CUdevice /*peer*/) {
   *is_possible = 1;
   return CUDA_SUCCESS;

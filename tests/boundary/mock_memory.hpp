@@ -9,6 +9,7 @@ struct MockMemory {
   size_t n_plain_allocations = 0;
   size_t n_plain_in_use = 0;
   size_t n_grants = 0;
+  size_t n_waits_for_streams = 0;
   // The GPUs that truly have access to GPU 0's newest pool.
   std::set<int> users_of_first;
   // Of pools that are destroyed.

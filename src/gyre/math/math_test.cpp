@@ -3,6 +3,8 @@
 #include "gyre/math/blake2s.hpp"
 #include "gyre/math/hash.hpp"
 #include "gyre/math/packed/integers.hpp"
+#include "gyre/math/packed/poseidon2_ifma.hpp"
+#include "gyre/math/poseidon2.hpp"
 #include "gyre/math/quotient.hpp"
 #include "gyre/math/row_order.hpp"
 #include "tests/support/reference.hpp"
@@ -194,6 +196,21 @@ TEST(Poseidon252, OnlyValuesBelowTheModulusAreCanonical) {
   const std::string all_but_last_digit = "800000000000011" + std::string(47, '0');
   EXPECT_TRUE(is_canonical(Hash::kPoseidon252, felt(all_but_last_digit + "0")));
   EXPECT_FALSE(is_canonical(Hash::kPoseidon252, felt(all_but_last_digit + "1")));
+}
+
+TEST(Poseidon2, WideProductsGiveThePlainPermutation) {
+  test::Random random;
+  for (uint32_t turn = 0; turn < 1000; ++turn) {
+    BabyBear expected[kPoseidon2Width];
+    for (BabyBear& word : expected) {
+      const std::array choices{0U, BabyBear::kModulus - 1, random.below(BabyBear::kModulus)};
+      word.value = choices[turn < choices.size() ? turn : random.below(3)];
+    }
+    std::array state = std::to_array(expected);
+    if (!packed::try_permute_with_ifma(state)) GTEST_SKIP() << "this processor lacks IFMA";
+    poseidon2(expected);
+    ASSERT_TRUE(state == std::to_array(expected)) << turn;
+  }
 }
 
 }  // namespace

@@ -114,7 +114,8 @@ class Queue {
     return reinterpret_cast<T*>(stage(count * sizeof(T)).data());
   }
 
-  // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call.
+  // Pinned memory for a kernel to write results to. Read it after `wait`, and before the next call
+  // of this or of `await`.
   template <class T>
   T* mailbox(size_t count) {
     mailbox_.reserve(std::max(count * sizeof(T), kLeastPinnedBytes));
