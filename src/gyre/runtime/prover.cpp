@@ -1,5 +1,7 @@
 #include "gyre/runtime/prover.hpp"
 
+#include <algorithm>
+
 #include "gyre/base/fail.hpp"
 #include "gyre/base/timer.hpp"
 #include "gyre/protocol/check.hpp"
@@ -144,7 +146,11 @@ ProveResult UncheckedResult::checked(const Traces& traces) && {
   } catch (const Error& error) {
     throw error.at(stage, report.device);
   }
-  report.stages.push_back({stage, timer.ms()});
+  const double ms = timer.ms();
+  double end_ms = 0;
+  for (const StreamSpan& span : report.spans) end_ms = std::max(end_ms, span.begin_ms + span.ms);
+  report.stages.push_back({stage, ms});
+  report.spans.push_back({"compute", stage, end_ms, ms});
   return std::move(result);
 }
 
