@@ -31,7 +31,7 @@ struct ProveArguments : Arguments {
 };
 
 struct Inputs {
-  std::optional<Prover> prover;
+  std::unique_ptr<Prover> prover;
   Traces traces;
   ProveOptions options;
 };
@@ -74,7 +74,7 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
   const Device device = is_proof ? opening->take(air, traces, options)
                                  : open_device(arguments, Compilation::kInBackground);
-  return {Prover(device, air), std::move(traces), std::move(options)};
+  return {std::make_unique<Prover>(device, air), std::move(traces), std::move(options)};
 }
 
 std::vector<std::string_view> stages_with_reading(std::span<const Stage> later) {
@@ -98,7 +98,7 @@ bool run_prove(const ProveArguments& arguments) {
   runtime::UncheckedResult made =
       runtime::prove_unchecked(state_of(*inputs.prover), inputs.traces, inputs.options);
   // Closing a GPU takes a tenth of a second, which hides all that follows. MPI keeps to one thread.
-  const std::future<void> closing =
+  [[maybe_unused]] const std::future<void> closing =
       std::async(arguments.processes == nullptr ? std::launch::async | std::launch::deferred
                                                 : std::launch::deferred,
                  [&] { inputs.prover.reset(); });

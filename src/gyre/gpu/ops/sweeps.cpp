@@ -14,13 +14,15 @@ namespace gyre::gpu {
 
 class GpuOps::CompiledSweeper final : public air::Sweeper {
  public:
-  // Without sweeps it needs no compiler.
-  CompiledSweeper(GpuOps& gpu, Jit* jit, const air::Sweeps& sweeps)
-      : gpu_(gpu), jit_(jit), sweeps_(sweeps) {
+  CompiledSweeper(GpuOps& gpu, const air::Sweeps& sweeps) : gpu_(gpu), sweeps_(sweeps) {}
+
+  // It comes first, unless there are no sweeps.
+  void request_kernels(Jit& jit) {
     constexpr uint32_t kLongestUnscoutedRun = 256;
-    for (const air::Sweep& sweep : sweeps.all) {
+    jit_ = &jit;
+    for (const air::Sweep& sweep : sweeps_.all) {
       const auto request = [&](SweepKernel kernel) {
-        return &jit->request(sweep_source(sweep, kernel));
+        return &jit.request(sweep_source(sweep, kernel));
       };
       const bool is_scouted = sweep.run > kLongestUnscoutedRun;
       kernels_.push_back({request(sweep.run == 0 ? SweepKernel::kRows : SweepKernel::kRuns),
@@ -120,7 +122,7 @@ class GpuOps::CompiledSweeper final : public air::Sweeper {
   }
 
   GpuOps& gpu_;
-  Jit* jit_;
+  Jit* jit_ = nullptr;
   const air::Sweeps& sweeps_;
   std::vector<Kernels> kernels_;
 };
@@ -130,12 +132,14 @@ std::unique_ptr<air::Sweeper> GpuOps::make_sweeper(const air::Sweeps& sweeps, ui
   constexpr size_t kMostSweeps = 256;
   constexpr size_t kMostSteps = size_t{1} << 14;
   const auto is_long = [](const air::Sweep& sweep) { return sweep.steps.size() > kMostSteps; };
-  if (sweeps.all.empty()) return std::make_unique<CompiledSweeper>(*this, nullptr, sweeps);
+  auto sweeper = std::make_unique<CompiledSweeper>(*this, sweeps);
+  if (sweeps.all.empty()) return sweeper;
   if (!jit_ || log_rows < options_.log_least_compiled_rows || sweeps.all.size() > kMostSweeps ||
       std::ranges::any_of(sweeps.all, is_long)) {
     return nullptr;
   }
-  return std::make_unique<CompiledSweeper>(*this, &*jit_, sweeps);
+  sweeper->request_kernels(*jit_);
+  return sweeper;
 }
 
 }  // namespace gyre::gpu

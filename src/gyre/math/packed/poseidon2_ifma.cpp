@@ -156,7 +156,7 @@ GYRE_IFMA State partial_rounds(State x) {
 }  // namespace
 
 bool try_permute_with_ifma(std::array<BabyBear, 16>& state) {
-  if (__builtin_cpu_supports("avx512ifma") == 0) return false;
+  if (!__builtin_cpu_supports("avx512ifma")) return false;
   permute(state);
   return true;
 }
