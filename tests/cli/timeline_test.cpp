@@ -1,5 +1,6 @@
 #include "gyre/cli/commands/timeline.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "tests/support/program.hpp"
@@ -80,6 +81,20 @@ TEST_F(TimelineFile, GivesEachOccurrenceOfARepeatedStageASpan) {
   expected.insert(expected.begin(), {"reading", "opening the device"});
   expected.emplace_back("writing");
   EXPECT_EQ(lanes.at("1"), expected);
+}
+
+TEST_F(TimelineFile, CountsTheBalanceOfComputedTracesUnderTheSelfCheck) {
+  use_example("range_check");
+  const io::Json report = prove("--json --timeline t.json").json();
+  std::vector<std::string> last_on_host;
+  for (const Span& span : spans_in(contents("t.json"))) {
+    if (span.lane != "host") continue;
+    if (span.name == "openings") last_on_host.clear();
+    last_on_host.push_back(span.name);
+  }
+  EXPECT_THAT(last_on_host, ElementsAre("openings", "self-check", "self-check", "writing"));
+  const auto name_of = [](const io::Json& stage) { return stage.find("name")->text; };
+  EXPECT_EQ(std::ranges::count(report.find("stages")->items, "self-check", name_of), 1);
 }
 
 TEST_F(TimelineFile, IsRefusedBeforeProvingIfItWouldReplaceAnotherFile) {

@@ -210,7 +210,8 @@ ProveResult DeviceWorker::prove(const Air& air, const Traces& traces, const Prov
   std::string stage(stage_name(Stage::kOpeningDevice));
   job.options.on_stage = [&](std::string_view begun) {
     stage = begun;
-    if (options.on_stage) options.on_stage(begun);
+    // The caller hears of the self-check once, when the lane is free.
+    if (options.on_stage && begun != stage_name(Stage::kSelfCheck)) options.on_stage(begun);
   };
   try {
     UncheckedResult made = prove_on_device(job);

@@ -125,6 +125,7 @@ UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
     // Computed traces end with this call.
     std::optional<std::vector<std::string>> warnings;
     if (protocol::fills_traces(state_of(prover.written), traces, options)) {
+      job.ranks.begin_stage(Stage::kSelfCheck);
       warnings = protocol::require_integer_balance(job.air, job.traces, read, download_from(job));
     }
     const auto check = [made, air = prover.air, read, warnings](const Traces& given) {
@@ -149,7 +150,8 @@ ProveResult UncheckedResult::checked(const Traces& traces) && {
   const double ms = timer.ms();
   double end_ms = 0;
   for (const StreamSpan& span : report.spans) end_ms = std::max(end_ms, span.begin_ms + span.ms);
-  report.stages.push_back({stage, ms});
+  if (report.stages.back().name != stage) report.stages.push_back({stage});
+  report.stages.back().ms += ms;
   report.spans.push_back({"compute", stage, end_ms, ms});
   return std::move(result);
 }

@@ -52,7 +52,8 @@ struct UncheckedResult {
 };
 
 ProveResult prove(ProverState& prover, const Traces& traces, const ProveOptions& options);
-// For a caller that frees the device first, and runs the self-check later.
+// For a caller that frees the device first, and runs the self-check later. If the traces are
+// computed, the part of that stage which reads them is already here.
 UncheckedResult prove_unchecked(ProverState& prover, const Traces& traces,
                                 const ProveOptions& options);
 
