@@ -1,3 +1,4 @@
+#include "tests/support/npy_arrays.hpp"
 #include "tests/support/program.hpp"
 
 namespace gyre::cli {
@@ -79,6 +80,27 @@ TEST_F(Cli, AFailedCompilationIsShownAndTheProofIsStillMade) {
   EXPECT_THAT(outcome.errors, HasSubstr("failed to compile, which is slower: no such type\n"));
   EXPECT_EQ(prove_with("--compile first").code, 3);
   shell("timeout 60 sh -c 'until [ -e gyre/kernels/failure ]; do sleep 0.05; done'");
+}
+
+// Only unpacking gives this AIR a `witness` stage.
+TEST_F(Cli, ALargeTraceOfFlagsIsPackedForAGpuAndGivesTheSameProof) {
+  constexpr size_t kRows = 1 << 15;
+  constexpr size_t kColumns = 512;
+  std::string names = R"("a")";
+  for (size_t i = 1; i < kColumns; ++i) names += fmt::format(R"(, "c{}")", i);
+  io::save("air.json", R"json({"gyre_air": 1, "secret": false, "tables": [
+    {"name": "t", "constraints": ["a * (a - 1)"], "columns": [)json" +
+                           names + "]}]}");
+  std::string file = io::npy_start("'|u1'", fmt::format("({}, {})", kRows, kColumns));
+  for (size_t i = 0; i < kRows * kColumns; ++i) file += static_cast<char>(i % 7 % 2);
+  io::save("t.npy", file);
+  const std::string command = "prove air.json . --pow-bits 2 --queries 2 --json -o ";
+  const Outcome packed = simulated_gyre("", command + "packed --compile never");
+  ASSERT_EQ(packed.code, 0) << packed.errors;
+  EXPECT_THAT(packed.out, HasSubstr(R"("name":"witness")"));
+  EXPECT_THAT(gyre(command + "plain --device cpu").out,
+              AllOf(HasSubstr("stages"), Not(HasSubstr(R"("name":"witness")"))));
+  EXPECT_TRUE(contents("packed") == contents("plain"));
 }
 
 TEST_F(Cli, BenchGivesOneProofWhereverTheTracesStart) {
