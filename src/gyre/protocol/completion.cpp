@@ -112,6 +112,27 @@ bool fills(const AirState& air, const Traces& traces, std::optional<air::Degrees
           std::ranges::any_of(traces.tables, is_packed));
 }
 
+struct Derivation {
+  Air plain;
+  air::Heights heights;
+  bool computes = false;
+};
+
+// Empty if the AIR and the traces are whole as they are.
+std::optional<Derivation> derive(const Air& air, const Traces& traces,
+                                 std::optional<air::Degrees> limits, bool needs_traces) {
+  const AirState& written = state_of(air);
+  const bool computes = fills(written, traces, limits);
+  const bool lacks_shapes = !needs_traces && traces.tables.empty();
+  if (!computes && !needs_heights(written) && !lacks_shapes) return std::nullopt;
+  const air::Heights heights = whole_heights(written, traces, needs_traces);
+  return Derivation{plain_air(air, heights, limits), heights, computes};
+}
+
+air::Degrees limits_of(const Air& air, const ProveOptions& options) {
+  return state_of(air).system.degree_limits(state_of(air), options);
+}
+
 }  // namespace
 
 bool computes_traces(const AirState& air, const ProveOptions& options) {
@@ -124,11 +145,9 @@ bool fills_traces(const AirState& air, const Traces& traces, const ProveOptions&
 
 Completed complete(const Air& air, const Traces& traces, std::optional<air::Degrees> limits,
                    const ChooseSweeper& choose) {
-  const AirState& written = state_of(air);
-  const bool computes = fills(written, traces, limits);
-  if (!computes && !needs_heights(written)) return {air, traces};
-  const air::Heights heights = whole_heights(written, traces, true);
-  const Air plain = plain_air(air, heights, limits);
+  const std::optional<Derivation> derived = derive(air, traces, limits, true);
+  if (!derived) return {air, traces};
+  const auto& [plain, heights, computes] = *derived;
   if (!computes) return {plain, traces};
 
   const air::Ingredients ingredients = ingredients_of(state_of(plain), heights, traces);
@@ -141,31 +160,24 @@ Completed complete(const Air& air, const Traces& traces, std::optional<air::Degr
 
 Completed complete(const Air& air, const Traces& traces, const ProveOptions& options,
                    const ChooseSweeper& choose) {
-  return complete(air, traces, state_of(air).system.degree_limits(state_of(air), options), choose);
+  return complete(air, traces, limits_of(air, options), choose);
 }
 
 void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options) {
-  const AirState& written = state_of(air);
-  const air::Degrees limits = written.system.degree_limits(written, options);
-  const bool computes = fills(written, traces, limits);
-  if (!computes && !needs_heights(written)) return;
-  const air::Heights heights = whole_heights(written, traces, true);
-  const Air kept = plain_air(air, heights, limits);
-  const AirState& plain = state_of(kept);
-  if (computes) plain.sweeps();
+  const std::optional<Derivation> derived = derive(air, traces, limits_of(air, options), true);
+  if (!derived) return;
+  const AirState& plain = state_of(derived->plain);
+  if (derived->computes) plain.sweeps();
   const std::vector<air::FixedGroup>& groups = plain.definition.fixed_groups;
   for (uint32_t i = 0; i < groups.size(); ++i) {
-    if (groups[i].has_formulas() && heights[groups[i].table]) plain.fixed_group(i);
+    if (groups[i].has_formulas() && derived->heights[groups[i].table]) plain.fixed_group(i);
   }
 }
 
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options) {
-  const AirState& written = state_of(air);
-  const air::Degrees limits = written.system.degree_limits(written, options);
-  const bool computes = fills(written, traces, limits);
-  if (!computes && !needs_heights(written) && !traces.tables.empty()) return {air, traces};
-  const air::Heights heights = whole_heights(written, traces, false);
-  const Air plain = plain_air(air, heights, limits);
+  const std::optional<Derivation> derived = derive(air, traces, limits_of(air, options), false);
+  if (!derived) return {air, traces};
+  const auto& [plain, heights, computes] = *derived;
   Completed shaped{plain, shapes_of(state_of(plain).definition, heights, traces)};
   for (auto& [name, trace] : shaped.traces.tables) {
     if (const Trace* given = find_trace(traces, name); given != nullptr && !computes)
