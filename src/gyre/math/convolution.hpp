@@ -4,6 +4,7 @@
 // of two spectra, entry by entry. A spectrum is in bit-reversed order.
 
 #include "gyre/math/baby_bear.hpp"
+#include "gyre/math/row_order.hpp"
 
 namespace gyre {
 
@@ -45,9 +46,7 @@ GYRE_HD void to_message(BabyBear (&values)[kConvolutionSize]) {
   for (size_t i = 0; i < kConvolutionSize; ++i) spectrum[i] = values[(0 - i) % kConvolutionSize];
   to_spectrum(spectrum);
   GYRE_UNROLL
-  for (size_t i = 0; i < kConvolutionSize; ++i) {
-    values[i] = spectrum[(i & 1) << 3 | (i & 2) << 1 | (i & 4) >> 1 | i >> 3];
-  }
+  for (uint32_t i = 0; i < kConvolutionSize; ++i) values[i] = spectrum[reverse_bits(i, 4)];
   GYRE_UNROLL
   for (size_t layer = 0; layer < 4; ++layer) {
     GYRE_UNROLL
