@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from nats_server import NatsServer, free_port, wait_for
+from processes import children_of
 
 PROGRAM = os.environ["GYRE_PROGRAM"]
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -175,6 +176,21 @@ class Fleet(unittest.TestCase):
         self.assertEqual((silent.outcomes(), batch.results()[0]["attempts"]), (["abandoned"], 2))
         self.assertTrue((self.root / "p").read_bytes() == written)
         self.assertIn("gyre_retries_total 1", other.page("/metrics")[1])
+
+    def test_a_worker_that_wakes_to_the_proof_leaves_its_result_alone(self) -> None:
+        silent = Worker(self)
+        (prover,) = children_of(silent.popen.pid)
+        os.kill(prover, signal.SIGSTOP)
+        self.addCleanup(os.kill, prover, signal.SIGCONT)
+        batch = self.submit([job("fibonacci", "p")])
+        wait_for(silent.is_busy)
+        silent.popen.send_signal(signal.SIGSTOP)
+        Worker(self)
+        self.assertEqual(batch.end(), 0)
+        for process in (prover, silent.popen.pid):
+            os.kill(process, signal.SIGCONT)
+        wait_for(silent.outcomes)
+        self.assertEqual(silent.outcomes(), ["abandoned"])
 
     def test_sigterm_drains_and_the_monitor_follows(self) -> None:
         worker = Worker(self)

@@ -3,16 +3,11 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
 from nats_server import NatsServer
-
-
-def children_of(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for path in lists for child in path.read_text().split()]
+from processes import children_of
 
 
 @pytest.mark.slow

@@ -253,7 +253,8 @@ class FleetWorker {
   // Returns the outcome's name, or what else became of the job.
   std::string_view settle(Turn& turn, Outcome outcome) {
     const Delivery& delivery = turn.delivery;
-    if (outcome.failure && !holds(turn)) return "abandoned";
+    // A proof has passed the gate. Anything else might replace the result of the job's new holder.
+    if (outcome_name(outcome) != "proved" && !holds(turn)) return "abandoned";
     if (outcome.failure && !turn.history.has_failed_on(name_))
       turn.history.failures.push_back({name_, outcome});
     if (outcome.failure && may_fit_another(turn.history, outcome)) {
