@@ -14,12 +14,12 @@ namespace gyre::gpu {
 
 class GpuOps::CompiledSweeper final : public air::Sweeper {
  public:
-  CompiledSweeper(GpuOps& gpu, const air::Sweeps& sweeps) : gpu_(gpu), sweeps_(sweeps) {}
+  // With no sweeps it only places traces, which takes no compiler.
+  CompiledSweeper(GpuOps& gpu, const air::Sweeps& none) : gpu_(gpu), sweeps_(none) {}
 
-  // It comes first, unless there are no sweeps.
-  void request_kernels(Jit& jit) {
+  CompiledSweeper(GpuOps& gpu, const air::Sweeps& sweeps, Jit& jit)
+      : gpu_(gpu), jit_(&jit), sweeps_(sweeps) {
     constexpr uint32_t kLongestUnscoutedRun = 256;
-    jit_ = &jit;
     for (const air::Sweep& sweep : sweeps_.all) {
       const auto request = [&](SweepKernel kernel) {
         return &jit.request(sweep_source(sweep, kernel));
@@ -132,14 +132,12 @@ std::unique_ptr<air::Sweeper> GpuOps::make_sweeper(const air::Sweeps& sweeps, ui
   constexpr size_t kMostSweeps = 256;
   constexpr size_t kMostSteps = size_t{1} << 14;
   const auto is_long = [](const air::Sweep& sweep) { return sweep.steps.size() > kMostSteps; };
-  auto sweeper = std::make_unique<CompiledSweeper>(*this, sweeps);
-  if (sweeps.all.empty()) return sweeper;
+  if (sweeps.all.empty()) return std::make_unique<CompiledSweeper>(*this, sweeps);
   if (!jit_ || log_rows < options_.log_least_compiled_rows || sweeps.all.size() > kMostSweeps ||
       std::ranges::any_of(sweeps.all, is_long)) {
     return nullptr;
   }
-  sweeper->request_kernels(*jit_);
-  return sweeper;
+  return std::make_unique<CompiledSweeper>(*this, sweeps, *jit_);
 }
 
 }  // namespace gyre::gpu
