@@ -94,6 +94,29 @@ TEST(Batch, ReadingUploadingProvingAndVerifyingOverlap) {
   expect_proofs_of(jobs, prove_batch(Workers::open("gpu", {.n_lanes = 2}), jobs));
 }
 
+// Its 16 MiB are the least that a GPU's worker leaves to the device.
+TEST(Batch, AJobWhoseTracesTheGpuComputesAnnouncesItsSelfCheckOnce) {
+  constexpr size_t kRows = size_t{1} << 14;
+  constexpr size_t kColumns = 256;
+  std::vector<std::string> formulas;
+  for (size_t i = 1; i < kColumns; ++i) formulas.push_back(fmt::format(R"("y{0}": "x + {0}")", i));
+  const Air air = Air::parse(fmt::format(
+      R"({{"gyre_air": 1, "tables": [{{"name": "t", "columns": ["x"], "computed": {{{}}},
+          "constraints": ["y2 - y1 - 1"]}}]}})",
+      fmt::join(formulas, ",")));
+  const auto column = std::make_shared<std::vector<uint32_t>>(kRows, 5);
+  BatchJob job{
+      "computed", air, {{{"t", {{column->data(), kRows, 1}, column}}}}, {}, quick_options()};
+  std::vector<std::string> stages;
+  job.options.on_stage = [&](std::string_view stage) { stages.emplace_back(stage); };
+
+  const SimulatedGpus gpus("");
+  const BatchResult batch = prove_batch(Workers::open("gpu"), {&job, 1});
+  expect_proof_of(job, batch.jobs[0]);
+  EXPECT_THAT(stages, testing::Contains("witness"));
+  EXPECT_THAT(stages, testing::Contains("self-check").Times(1));
+}
+
 TEST(Batch, SameShapedKeysStayLoadedAndApart) {
   for (const Protocol protocol : kProtocols) {
     const auto with_constant = [&](uint32_t constant) {
