@@ -46,14 +46,12 @@ HWY_FLATTEN void combine_rows(const Combination& job, size_t begin, size_t end) 
   } while (first < job.columns.size());
 }
 
-void combine_columns(Field field, const Combination& job) {
-  constexpr size_t kRowsInTask = 4096;
+void combine_range(Field field, const Combination& job, size_t begin, size_t end) {
   const bool is_short = job.out.n_rows() < Vector::kCount;
   const auto combine = field == Field::kM31
                            ? (is_short ? combine_rows<Scalar> : combine_rows<Vector>)
                            : (is_short ? combine_rows<BearScalar> : combine_rows<BearVector>);
-  parallel_ranges(job.out.n_rows(), kRowsInTask,
-                  [&](size_t begin, size_t end) { combine(job, begin, end); });
+  combine(job, begin, end);
 }
 
 template <class L>
@@ -103,7 +101,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gyre::cpu {
 
-HWY_EXPORT(combine_columns);
+HWY_EXPORT(combine_range);
 HWY_EXPORT(convert_integers);
 HWY_EXPORT(mix_column_blocks);
 
@@ -111,8 +109,20 @@ void integers_to_words(const uint32_t* integers, size_t count, uint32_t* words) 
   HWY_DYNAMIC_DISPATCH(convert_integers)(integers, count, words);
 }
 
+// One list of tasks serves all, since a stacked matrix comes as many short combinations.
 void CpuOps::combine(Field field, std::span<const Combination> combinations) {
-  for (const Combination& job : combinations) HWY_DYNAMIC_DISPATCH(combine_columns)(field, job);
+  constexpr size_t kRowsInTask = 4096;
+  std::vector<std::pair<const Combination*, size_t>> tasks;
+  for (const Combination& job : combinations) {
+    for (size_t begin = 0; begin < job.out.n_rows(); begin += kRowsInTask) {
+      tasks.emplace_back(&job, begin);
+    }
+  }
+  parallel_for(tasks.size(), [&](size_t index, size_t /*worker*/) {
+    const auto [job, begin] = tasks[index];
+    const size_t end = std::min(job->out.n_rows(), begin + kRowsInTask);
+    HWY_DYNAMIC_DISPATCH(combine_range)(field, *job, begin, end);
+  });
 }
 
 void CpuOps::mix_blocks(const BlockMix& mix) { HWY_DYNAMIC_DISPATCH(mix_column_blocks)(mix); }
