@@ -32,9 +32,19 @@ class ProveCommand:
         kept = {key: report[key] for key in ("peak_bytes", "interpreted_pieces")}
         return kept | {"ms": ms, "sha256": take_sha256(proof)}
 
+    def fill_cache(self) -> None:
+        self.run("--compile", "first")
+
     def warm(self) -> Record:
-        self.run("--compile", "first")  # This run fills the cache of kernels.
+        self.fill_cache()
         return median_of([self.run() for _ in range(self.repeats)])
+
+    def warm_beside_opening(self) -> Record:
+        """The two take turns, so that a host's drift does not count as their difference."""
+        self.fill_cache()
+        pairs = [(self.run(), opening_ms(self.gyre)) for _ in range(self.repeats)]
+        opening = statistics.median(ms for _, ms in pairs)
+        return median_of([run for run, _ in pairs]) | {"opening_ms": opening}
 
     def cold(self) -> Record:
         return median_of([self.first_run() for _ in range(self.repeats)])
@@ -49,11 +59,9 @@ class ProveCommand:
         raise BenchError(f"the kernels are not cached after {MOST_RUNS_TO_FILL_CACHE} commands")
 
 
-def opening_ms(gyre: Path, repeats: int) -> float:
+def opening_ms(gyre: Path) -> float:
     """The time of a command that only starts the GPU and exits."""
-    return statistics.median(
-        timed([gyre, "devices", "--device", "gpu:0"])[1] for _ in range(repeats)
-    )
+    return timed([gyre, "devices", "--device", "gpu:0"])[1]
 
 
 def write_fibonacci_trace(path: Path, log_rows: int, n_columns: int) -> None:

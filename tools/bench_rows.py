@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench_commands import ProveCommand, opening_ms, write_fibonacci_trace, write_sha256_job
+from bench_commands import ProveCommand, write_fibonacci_trace, write_sha256_job
 from bench_common import (
     PEER_TUNABLES,
     BenchError,
@@ -134,10 +134,7 @@ class Bench:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             files = write_sha256_job(self.gyre, Path(folder), case.log_rows)
             command = self.command(case.device, files)
-            if case.name == "sha256-cold":
-                ours = command.cold()
-            else:
-                ours = command.warm() | {"opening_ms": opening_ms(self.gyre, self.repeats)}
+            ours = command.cold() if case.name == "sha256-cold" else command.warm_beside_opening()
             peer = self.command(case.peer.device, files).warm()
         require_equal(ours, peer, "sha256", "proofs")
         return ours | {"log_rows": case.log_rows}, peer

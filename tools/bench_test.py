@@ -96,6 +96,8 @@ class BenchTest(unittest.TestCase):
         self.assertEqual(self.bench("none", "--workloads=sha256-command")[0], 0)
         (row,) = json.loads((self.folder / "build/bench.json").read_text())
         self.assertGreater(min(row["ms"], row["peer_ms"], row["opening_ms"]), 0)
+        in_turn = r"--compile first\n(gyre prove .*\ngyre devices .*\n){5}"
+        self.assertRegex((self.folder / "calls").read_text(), in_turn)
         report = self.bench("other-proof", "--workloads=sha256-command")[1]
         self.assertIn("the proofs differ", report)
 
