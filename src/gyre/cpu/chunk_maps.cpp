@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gyre/base/job_ranges.hpp"
 #include "gyre/cpu/cpu_ops.hpp"
 #include "gyre/cpu/threads.hpp"
 
@@ -14,13 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace gyre::cpu::HWY_NAMESPACE {
 namespace {
-
-// A run of the map's chunks, counted through one column after another.
-struct Task {
-  const ChunkMap* map;
-  size_t begin;
-  size_t end;
-};
 
 class Mapper {
  public:
@@ -103,13 +97,10 @@ class Mapper {
 void map_all_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
                     std::span<const ChunkMap> maps) {
   constexpr size_t kChunksInTask = 1024;
-  std::vector<Task> tasks;
-  for (const ChunkMap& map : maps) {
-    const size_t n_chunks = size_t{map.in.n_columns} << map.log_chunks;
-    for (size_t begin = 0; begin < n_chunks; begin += kChunksInTask) {
-      tasks.push_back({&map, begin, std::min(n_chunks, begin + kChunksInTask)});
-    }
-  }
+  // A map's chunks are counted through one column after another.
+  const std::vector<JobRange<ChunkMap>> tasks =
+      ranges_of(maps, kChunksInTask,
+                [](const ChunkMap& map) { return size_t{map.in.n_columns} << map.log_chunks; });
   const size_t scratch_words = padded_stride(kLanes << log_chunk);
   std::vector<uint32_t> scratch(n_workers() * scratch_words);
   parallel_for(tasks.size(), [&](size_t index, size_t worker) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gyre/base/job_ranges.hpp"
 #include "gyre/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -109,18 +110,12 @@ void integers_to_words(const uint32_t* integers, size_t count, uint32_t* words) 
   HWY_DYNAMIC_DISPATCH(convert_integers)(integers, count, words);
 }
 
-// One list of tasks serves all, since a stacked matrix comes as many short combinations.
 void CpuOps::combine(Field field, std::span<const Combination> combinations) {
   constexpr size_t kRowsInTask = 4096;
-  std::vector<std::pair<const Combination*, size_t>> tasks;
-  for (const Combination& job : combinations) {
-    for (size_t begin = 0; begin < job.out.n_rows(); begin += kRowsInTask) {
-      tasks.emplace_back(&job, begin);
-    }
-  }
+  const std::vector<JobRange<Combination>> tasks =
+      ranges_of(combinations, kRowsInTask, [](const Combination& job) { return job.out.n_rows(); });
   parallel_for(tasks.size(), [&](size_t index, size_t /*worker*/) {
-    const auto [job, begin] = tasks[index];
-    const size_t end = std::min(job->out.n_rows(), begin + kRowsInTask);
+    const auto [job, begin, end] = tasks[index];
     HWY_DYNAMIC_DISPATCH(combine_range)(field, *job, begin, end);
   });
 }

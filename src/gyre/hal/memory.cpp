@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gyre/base/fail.hpp"
+#include "gyre/base/job_ranges.hpp"
 #include "gyre/base/threads.hpp"
 
 namespace gyre {
@@ -12,14 +13,10 @@ namespace {
 constexpr size_t kWordsInTask = size_t{1} << 15;
 
 // Words of a copy, counted as if its regions had no gaps.
-struct Task {
-  const RegionCopy* copy;
-  size_t begin;
-  size_t end;
-};
+using Task = JobRange<RegionCopy>;
 
 void run(const Task& task) {
-  const auto& [from, to] = *task.copy;
+  const auto& [from, to] = *task.job;
   size_t position = task.begin % from.length;
   size_t i = task.begin / from.length % from.counts[0];
   size_t j = task.begin / from.length / from.counts[0];
@@ -58,15 +55,10 @@ void MemoryPool::release(void* memory, size_t bytes) noexcept {
 }
 
 void copy_on_host(std::span<const RegionCopy> copies) {
-  std::vector<Task> tasks;
+  const std::vector<Task> tasks =
+      ranges_of(copies, kWordsInTask, [](const RegionCopy& copy) { return copy.from.n_words(); });
   size_t n_words = 0;
-  for (const RegionCopy& copy : copies) {
-    const size_t size = copy.from.n_words();
-    for (size_t begin = 0; begin < size; begin += kWordsInTask) {
-      tasks.push_back({&copy, begin, std::min(size, begin + kWordsInTask)});
-    }
-    n_words += size;
-  }
+  for (const RegionCopy& copy : copies) n_words += copy.from.n_words();
 #pragma omp parallel for schedule(dynamic) num_threads(usable_threads_if(n_words > kWordsInTask))
   for (const Task& task : tasks) run(task);
 }
