@@ -82,10 +82,8 @@ class SwirlOperations : public BackendTest {
   // The first `size` nodes are random, and the rest padding.
   shard::FractionLayer layer_of(std::vector<Fraction>& nodes, size_t size, LayerForm form) {
     shard::FractionLayer layer{floor_log2(nodes.size()), size};
-    if (form == LayerForm::kParentsOfLeaves) {
-      size = 2 * size - 1;
-      nodes.resize(2 * nodes.size());
-    }
+    size = ((size - 1) << height_of(form)) + 1;
+    nodes.resize(nodes.size() << height_of(form));
     layer.planes = Planes(ops().pool(), size, 8);
     layer.view = {layer.planes.view(), form, quartic()};
     Vector numerators = quartics(size);
@@ -97,9 +95,10 @@ class SwirlOperations : public BackendTest {
     for (size_t i = 0; i < size; ++i) nodes[i] = {numerators[i], denominators[i]};
     write(denominators, layer.view.planes);
     write(numerators, {layer.view.planes.plane(4), layer.view.planes.stride, size});
-    if (form != LayerForm::kParentsOfLeaves) return layer;
-    for (size_t i = 0; i < nodes.size(); i += 2) nodes[i / 2] = parent_of(nodes[i], nodes[i + 1]);
-    nodes.resize(nodes.size() / 2);
+    for (uint32_t level = 0; level < height_of(form); ++level) {
+      for (size_t i = 0; i < nodes.size(); i += 2) nodes[i / 2] = parent_of(nodes[i], nodes[i + 1]);
+      nodes.resize(nodes.size() / 2);
+    }
     return layer;
   }
 
@@ -347,13 +346,17 @@ TEST_P(SwirlOperations, StopsBetweenThePassesOverALayerOfFractions) {
 TEST_P(SwirlOperations, SumsALayerOfFractionsRoundByRound) {
   SoloGroup group;
   shard::Rank rank(ops(), group);
-  for (const size_t size : {512, 1001, 2050, 8191}) {
-    for (const LayerForm form :
-         {LayerForm::kNodes, LayerForm::kLeaves, LayerForm::kParentsOfLeaves}) {
+  using enum LayerForm;
+  constexpr std::pair<LayerForm, bool> kFormsAndCompactness[] = {
+      {kNodes, false},           {kLeaves, false},         {kLeaves, true},
+      {kParentsOfLeaves, false}, {kParentsOfLeaves, true}, {kGrandparentsOfLeaves, true}};
+  for (const size_t size : {512, 1001, 2050, 4097, 8191}) {
+    for (const auto& [form, is_compact] : kFormsAndCompactness) {
       std::vector<Fraction> nodes(std::bit_ceil(size));
       const Vector point = quartics(floor_log2(nodes.size()) - 1);
       const Quartic lambda = quartic();
       shard::FractionLayer layer = layer_of(nodes, size, form);
+      layer.is_compact = is_compact;
       shard::LayerSumcheck sumcheck(
           rank, std::move(layer), point, lambda,
           round_by_definition(nodes, std::span(point).subspan(1), lambda).constant);

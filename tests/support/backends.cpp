@@ -28,6 +28,7 @@ constexpr gpu::GpuOptions kShrunken{.waits_for_jit = true,
                                     .n_shared_slots = 1,
                                     .log_least_busy_warps = 2,
                                     .log_most_grid_nodes = 10,
+                                    .least_compact_leaves = 1,
                                     .takes_slower_poseidon2 = true};
 
 // It stays open, since restarting a GPU's context for every test would take most of the time.

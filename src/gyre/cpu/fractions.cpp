@@ -89,8 +89,8 @@ HWY_FLATTEN HWY_NOINLINE void bind_lanes(const FractionRound& round, size_t firs
                                          FractionOf<Bears> (&group)[4]) {
   NodeOf<Form> nodes[8];
   load_nodes<Form>(round.in.planes, 8 * first_group, nodes);
-  bind_groups(nodes, round.challenge, group);
-  store_nodes(group, round.out, 4 * first_group);
+  bind_groups(nodes, round.challenges[0], group);
+  if (round.out.size != 0) store_nodes(group, round.out, 4 * first_group);
 }
 
 // `fill` gives the groups from an index.
@@ -119,7 +119,7 @@ HWY_FLATTEN void sum_groups(const FractionRound& round, size_t begin, size_t end
 
 template <LayerForm Form>
 void sum_form(const FractionRound& round, size_t begin, size_t end, Quartic* totals) {
-  if (round.binds) return sum_groups(round, begin, end, totals, bind_lanes<Form>);
+  if (round.n_bound != 0) return sum_groups(round, begin, end, totals, bind_lanes<Form>);
   sum_groups(round, begin, end, totals, load_lanes<Form>);
 }
 
@@ -141,22 +141,30 @@ namespace {
 constexpr size_t kMostLanes = 16;
 constexpr size_t kGrain = 2048;
 
-// Those that fill vectors, and reach no padding.
+// Those that fill vectors, and reach no padding. A CPU's trees are never compact, so what only
+// those need has no vector code.
 size_t n_whole_groups(const FractionsView& layer, size_t group_size) {
-  const size_t n_stored = layer.form == LayerForm::kParentsOfLeaves ? 2 * group_size : group_size;
-  return layer.planes.size / n_stored / kMostLanes * kMostLanes;
+  if (layer.form == LayerForm::kGrandparentsOfLeaves || group_size > 8) return 0;
+  return layer.planes.size / (group_size << height_of(layer.form)) / kMostLanes * kMostLanes;
+}
+
+void load_group(const FractionRound& round, uint32_t n_bound, size_t index, Fraction (&group)[4]) {
+  if (n_bound == 0) {
+    for (size_t i = 0; i < 4; ++i) group[i] = round.in.at(4 * index + i);
+    return;
+  }
+  Fraction nodes[8];
+  for (size_t half = 0; half < 2; ++half) {
+    load_group(round, n_bound - 1, 2 * index + half, group);
+    std::ranges::copy(group, nodes + 4 * half);
+  }
+  bind_groups(nodes, round.challenges[n_bound - 1], group);
 }
 
 QuadraticEnds sum_one_group(const FractionRound& round, size_t index) {
   Fraction group[4];
-  if (round.binds) {
-    Fraction nodes[8];
-    for (size_t i = 0; i < 8; ++i) nodes[i] = round.in.at(8 * index + i);
-    bind_groups(nodes, round.challenge, group);
-    for (size_t i = 0; i < 4; ++i) store_if_inside(group[i], round.out, 4 * index + i);
-  } else {
-    for (size_t i = 0; i < 4; ++i) group[i] = round.in.at(4 * index + i);
-  }
+  load_group(round, round.n_bound, index, group);
+  for (size_t i = 0; i < 4; ++i) store_if_inside(group[i], round.out, 4 * index + i);
   const QuadraticEnds ends = ends_of_group(group, round.lambda);
   const Quartic weight =
       round.low.at(index % (1U << kLogLowGroups)) * round.high.at(index >> kLogLowGroups);
@@ -179,7 +187,7 @@ void CpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
 }
 
 QuadraticEnds CpuOps::sum_fraction_round(const FractionRound& round) {
-  const size_t n_whole = n_whole_groups(round.in, round.binds ? 8 : 4);
+  const size_t n_whole = n_whole_groups(round.in, size_t{4} << round.n_bound);
   const std::vector<Quartic> totals = parallel_sums(
       divide_up(n_whole, kGrain), 2, [&](size_t task, size_t /*worker*/, Quartic* sums) {
         HWY_DYNAMIC_DISPATCH(sum_range)

@@ -54,6 +54,7 @@ struct GpuOptions {
   uint32_t n_shared_slots = 12;
   uint32_t log_least_busy_warps = 13;  // Fewer leave the interpreter of sums waiting for memory.
   uint32_t log_most_grid_nodes = 17;
+  size_t least_compact_leaves = size_t{1} << 24;
 
   bool takes_slower_poseidon2 = false;  // Of its two forms, so that tests reach both on any GPU.
 
@@ -146,6 +147,7 @@ class GpuOps : public Ops {
   std::vector<Quartic> sum_fraction_grid(const FractionBinding& binding,
                                          const FractionGrid& grid) override;
   uint32_t log_most_grid_nodes() const override { return options_.log_most_grid_nodes; }
+  size_t least_compact_leaves() const override { return options_.least_compact_leaves; }
 
   std::unique_ptr<Program> prepare_sum(tape::Tape tape) override;
   std::vector<Quartic> sum_rows(RowForm form, std::span<const ProgramSum> sums,

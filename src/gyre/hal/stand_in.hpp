@@ -266,7 +266,7 @@ class StandInOps : public Ops {
 
   QuadraticEnds sum_fraction_round(const FractionRound& round) override {
     wait();
-    add(work_.products, (round.binds ? 16 : 8) * kProductsInExtension * round.n_groups());
+    add(work_.products, kProductsInExtension * round.n_groups() * 8 << round.n_bound);
     return {};
   }
 

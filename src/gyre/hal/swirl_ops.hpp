@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -82,6 +83,8 @@ class SwirlOps {
                                                  const FractionGrid& grid) = 0;
   // Up to this size a layer's work costs less than the waits that a grid saves.
   virtual uint32_t log_most_grid_nodes() const { return 8; }
+  // From this many leaves up, a tree's memory is dearer than making some of its nodes again.
+  virtual size_t least_compact_leaves() const { return std::numeric_limits<size_t>::max(); }
 
   // For a tape that only adds, subtracts and multiplies, and whose inputs have no offset.
   virtual std::unique_ptr<Program> prepare_sum(tape::Tape tape) = 0;

@@ -11,14 +11,15 @@ using enum LayerForm;
 template <LayerForm Form>
 using NodeOf = std::conditional_t<Form == kLeaves, Leaf, Fraction>;
 
-// Planes have room up to a multiple of sixteen nodes, so a load may pass their end. What it finds
-// there is replaced.
+// Planes have room up to a multiple of sixteen nodes, so a load that starts inside may pass their
+// end. What it finds there is replaced.
 template <class Node, int Count>
 GYRE_DEVICE void load_stored(const FractionsView& view, size_t first, Node (&nodes)[Count]) {
+  const size_t start = first < view.planes.size ? first : 0;
   GYRE_UNROLL
   for (size_t k = 0; k < sizeof(Node) / sizeof(BabyBear); ++k) {
     BabyBear words[Count];
-    load_words<Count>(words, view.planes.plane(k) + first);
+    load_words<Count>(words, view.planes.plane(k) + start);
     GYRE_UNROLL
     for (int i = 0; i < Count; ++i) plane_of(nodes[i], k) = words[i];
   }
@@ -31,16 +32,37 @@ GYRE_DEVICE void load_stored(const FractionsView& view, size_t first, Node (&nod
 
 template <LayerForm Form, int Count>
 GYRE_DEVICE void load_nodes(const FractionsView& view, size_t first, NodeOf<Form> (&nodes)[Count]) {
-  if constexpr (Form == kParentsOfLeaves) {
+  if constexpr (height_of(Form) != 0) {
+    constexpr LayerForm kBelow = Form == kParentsOfLeaves ? kLeaves : kParentsOfLeaves;
+    constexpr int kStep = 8 >> height_of(Form);  // Eight leaves fill a sector of each plane.
     GYRE_UNROLL
-    for (int done = 0; done < Count; done += 4) {
-      Leaf leaves[8];
-      load_stored(view, 2 * (first + done), leaves);
+    for (int done = 0; done < Count; done += kStep) {
+      NodeOf<kBelow> children[2 * kStep];
+      load_nodes<kBelow>(view, 2 * (first + done), children);
       GYRE_UNROLL
-      for (int i = 0; i < 4; ++i) nodes[done + i] = parent_of(leaves[2 * i], leaves[2 * i + 1]);
+      for (int i = 0; i < kStep; ++i)
+        nodes[done + i] = parent_of(children[2 * i], children[2 * i + 1]);
     }
   } else {
     load_stored(view, first, nodes);
+  }
+}
+
+// Nodes of the layer that the round's first so many challenges leave.
+template <LayerForm Form, int NBound, int Count>
+GYRE_DEVICE void load_bound(const FractionRound& round, size_t first, Fraction (&nodes)[Count]) {
+  GYRE_UNROLL
+  for (int done = 0; done < Count; done += 4) {
+    std::conditional_t<NBound == 1, NodeOf<Form>, Fraction> unbound[8];
+    if constexpr (NBound == 1) {
+      load_nodes<Form>(round.in, 2 * (first + done), unbound);
+    } else {
+      load_bound<Form, NBound - 1>(round, 2 * (first + done), unbound);
+    }
+    Fraction group[4];
+    bind_groups(unbound, round.challenges[NBound - 1], group);
+    GYRE_UNROLL
+    for (int i = 0; i < 4; ++i) nodes[done + i] = group[i];
   }
 }
 
@@ -73,22 +95,22 @@ GYRE_DEVICE void add_ends(const Node (&group)[4], const Multiplier& lambda, bool
   sums[1] += leading_of_group(group, lambda) * by_weight;
 }
 
-template <LayerForm Form, bool Binds>
+template <LayerForm Form, int NBound>
 GYRE_DEVICE void sum_round(const FractionRoundArgs& args) {
   const FractionRound& round = args.round;
   Quartic sums[2] = {};
   const size_t step = size_t{grid_size()} << kLogLowGroups;
   for (size_t index = global_index(); index < round.n_groups(); index += step) {
     const Quartic high = round.high.at(index >> kLogLowGroups);
-    NodeOf<Form> nodes[Binds ? 8 : 4];
-    load_nodes<Form>(round.in, (Binds ? 8 : 4) * index, nodes);
-    if constexpr (Binds) {
-      Fraction group[4];
-      bind_groups(nodes, round.challenge, group);
-      store_nodes(group, round.out, 4 * index);
-      add_ends(group, round.lambda, false, high, sums);
+    if constexpr (NBound == 0) {
+      NodeOf<Form> group[4];
+      load_nodes<Form>(round.in, 4 * index, group);
+      add_ends(group, round.lambda, round.skips_constant, high, sums);
     } else {
-      add_ends(nodes, round.lambda, round.skips_constant, high, sums);
+      Fraction group[4];
+      load_bound<Form, NBound>(round, 4 * index, group);
+      if (round.out.size != 0) store_nodes(group, round.out, 4 * index);
+      add_ends(group, round.lambda, false, high, sums);
     }
   }
   const Quartic low = round.low.at(thread_index() & (round.low.size - 1));
@@ -166,19 +188,31 @@ GYRE_DEVICE void finish_tally(const Tally& tally, uint32_t n_words) {
 }  // namespace
 
 GYRE_KERNEL(gyre_fractions_add_nodes, kOnNodes.add) { add_fractions<kNodes>(args); }
-GYRE_KERNEL(gyre_fractions_sum_nodes, kOnNodes.sum) { sum_round<kNodes, false>(args); }
-GYRE_KERNEL(gyre_fractions_bind_nodes, kOnNodes.bind_and_sum) { sum_round<kNodes, true>(args); }
+GYRE_KERNEL(gyre_fractions_sum_nodes, kOnNodes.sum) { sum_round<kNodes, 0>(args); }
+GYRE_KERNEL(gyre_fractions_bind_nodes, kOnNodes.bind_once) { sum_round<kNodes, 1>(args); }
 
 GYRE_KERNEL(gyre_fractions_add_leaves, kOnLeaves.add) { add_fractions<kLeaves>(args); }
-GYRE_KERNEL(gyre_fractions_sum_leaves, kOnLeaves.sum) { sum_round<kLeaves, false>(args); }
-GYRE_KERNEL(gyre_fractions_bind_leaves, kOnLeaves.bind_and_sum) { sum_round<kLeaves, true>(args); }
+GYRE_KERNEL(gyre_fractions_sum_leaves, kOnLeaves.sum) { sum_round<kLeaves, 0>(args); }
+GYRE_KERNEL(gyre_fractions_bind_leaves, kOnLeaves.bind_once) { sum_round<kLeaves, 1>(args); }
+GYRE_KERNEL(gyre_fractions_bind_leaves_twice, kOnLeaves.bind_twice) { sum_round<kLeaves, 2>(args); }
 
 GYRE_KERNEL(gyre_fractions_add_parents, kOnParents.add) { add_fractions<kParentsOfLeaves>(args); }
-GYRE_KERNEL(gyre_fractions_sum_parents, kOnParents.sum) {
-  sum_round<kParentsOfLeaves, false>(args);
+GYRE_KERNEL(gyre_fractions_sum_parents, kOnParents.sum) { sum_round<kParentsOfLeaves, 0>(args); }
+GYRE_KERNEL(gyre_fractions_bind_parents, kOnParents.bind_once) {
+  sum_round<kParentsOfLeaves, 1>(args);
 }
-GYRE_KERNEL(gyre_fractions_bind_parents, kOnParents.bind_and_sum) {
-  sum_round<kParentsOfLeaves, true>(args);
+GYRE_KERNEL(gyre_fractions_bind_parents_twice, kOnParents.bind_twice) {
+  sum_round<kParentsOfLeaves, 2>(args);
+}
+
+GYRE_KERNEL(gyre_fractions_add_grandparents, kOnGrandparents.add) {
+  add_fractions<kGrandparentsOfLeaves>(args);
+}
+GYRE_KERNEL(gyre_fractions_sum_grandparents, kOnGrandparents.sum) {
+  sum_round<kGrandparentsOfLeaves, 0>(args);
+}
+GYRE_KERNEL(gyre_fractions_bind_grandparents, kOnGrandparents.bind_once) {
+  sum_round<kGrandparentsOfLeaves, 1>(args);
 }
 
 GYRE_KERNEL(gyre_fractions_bind_variables, kBindVariables) {

@@ -22,21 +22,32 @@ struct FractionRoundArgs {
 struct LayerKernels {
   Kernel<AddFractionsArgs> add;
   Kernel<FractionRoundArgs> sum;
-  Kernel<FractionRoundArgs> bind_and_sum;
+  // These sum too. The second is only for the forms that `most_bound_in_round` allows.
+  Kernel<FractionRoundArgs> bind_once;
+  Kernel<FractionRoundArgs> bind_twice;
 };
 
-constexpr LayerKernels layer_kernels(const char* add, const char* sum, const char* bind_and_sum) {
+constexpr LayerKernels layer_kernels(const char* add, const char* sum, const char* bind_once,
+                                     const char* bind_twice = nullptr) {
   constexpr uint32_t kThreads = 1U << kLogLowGroups;
   constexpr uint32_t kBytes = kThreads / 32 * 2 * sizeof(Quartic);
-  return {{add, 256, 0, 3}, {sum, kThreads, kBytes, 2}, {bind_and_sum, kThreads, kBytes, 2}};
+  return {{add, 256, 0, 3},
+          {sum, kThreads, kBytes, 2},
+          {bind_once, kThreads, kBytes, 2},
+          {bind_twice, kThreads, kBytes, 2}};
 }
 
 inline constexpr LayerKernels kOnNodes = layer_kernels(
     "gyre_fractions_add_nodes", "gyre_fractions_sum_nodes", "gyre_fractions_bind_nodes");
-inline constexpr LayerKernels kOnLeaves = layer_kernels(
-    "gyre_fractions_add_leaves", "gyre_fractions_sum_leaves", "gyre_fractions_bind_leaves");
-inline constexpr LayerKernels kOnParents = layer_kernels(
-    "gyre_fractions_add_parents", "gyre_fractions_sum_parents", "gyre_fractions_bind_parents");
+inline constexpr LayerKernels kOnLeaves =
+    layer_kernels("gyre_fractions_add_leaves", "gyre_fractions_sum_leaves",
+                  "gyre_fractions_bind_leaves", "gyre_fractions_bind_leaves_twice");
+inline constexpr LayerKernels kOnParents =
+    layer_kernels("gyre_fractions_add_parents", "gyre_fractions_sum_parents",
+                  "gyre_fractions_bind_parents", "gyre_fractions_bind_parents_twice");
+inline constexpr LayerKernels kOnGrandparents =
+    layer_kernels("gyre_fractions_add_grandparents", "gyre_fractions_sum_grandparents",
+                  "gyre_fractions_bind_grandparents");
 
 // Two threads for each node of the result.
 inline constexpr Kernel<FractionBinding> kBindVariables{"gyre_fractions_bind_variables", 128};

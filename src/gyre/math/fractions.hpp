@@ -56,9 +56,15 @@ GYRE_HD FractionOf<T> parent_of(const FractionOf<T, T>& a, const FractionOf<T, T
   return {numerator.total(), a.denominator * b.denominator};
 }
 
-// What a layer's planes hold. The leaves' parents are never stored: they take nearly as long to
-// read as to compute, and would be a third of the tree.
-enum class LayerForm { kNodes, kLeaves, kParentsOfLeaves };
+// What a layer is to its planes. The layers just above the leaves take nearly as long to read as to
+// compute, so they may borrow the leaves' planes.
+enum class LayerForm { kNodes, kLeaves, kParentsOfLeaves, kGrandparentsOfLeaves };
+
+// A node is the sum of 2^height entries of the planes.
+GYRE_HD constexpr uint32_t height_of(LayerForm form) {
+  if (form == LayerForm::kGrandparentsOfLeaves) return 2;
+  return form == LayerForm::kParentsOfLeaves ? 1 : 0;
+}
 
 // A layer of the tree: four planes of denominators, and then the numerators' planes. Whatever lies
 // beyond the planes' size is the fraction 0 / padding.
@@ -67,23 +73,30 @@ struct FractionsView {
   LayerForm form;
   Quartic padding;
 
-  GYRE_HD size_t size() const {
-    return form == LayerForm::kParentsOfLeaves ? (planes.size + 1) / 2 : planes.size;
-  }
+  GYRE_HD size_t size() const { return divide_up(planes.size, size_t{1} << height_of(form)); }
 
   // The denominator of every node beyond the layer's size.
   GYRE_HD Quartic padding_of_nodes() const {
-    return form == LayerForm::kParentsOfLeaves ? padding * padding : padding;
+    Quartic product = padding;
+    for (uint32_t i = 0; i < height_of(form); ++i) product *= product;
+    return product;
   }
 
   GYRE_HD Fraction at(size_t index) const {
-    if (form == LayerForm::kParentsOfLeaves) return parent_of(leaf(2 * index), leaf(2 * index + 1));
+    if (form == LayerForm::kGrandparentsOfLeaves) {
+      return parent_of(parent(2 * index), parent(2 * index + 1));
+    }
+    if (form == LayerForm::kParentsOfLeaves) return parent(index);
     if (form == LayerForm::kLeaves) {
       const Leaf node = leaf(index);
       return {Quartic::from(node.numerator), node.denominator};
     }
     if (index >= planes.size) return {Quartic{}, padding};
     return {PlanesView{planes.plane(4), planes.stride, planes.size}.at(index), planes.at(index)};
+  }
+
+  GYRE_HD Fraction parent(size_t index) const {
+    return parent_of(leaf(2 * index), leaf(2 * index + 1));
   }
 
   GYRE_HD Leaf leaf(size_t index) const {
@@ -167,19 +180,24 @@ GYRE_HD QuadraticEndsOf<T> ends_of_group(const FractionOf<T, N> (&group)[4],
 
 inline constexpr uint32_t kLogLowGroups = 8;
 
-// One round: binds the last round's variable, if there was one, and then sums weight · ends over
-// the groups that have a stored node. Group g's weight is low[g mod 2^8] · high[g / 2^8].
+// How many variables a round can bind on its way.
+GYRE_HD constexpr uint32_t most_bound_in_round(LayerForm form) {
+  return form == LayerForm::kLeaves || form == LayerForm::kParentsOfLeaves ? 2 : 1;
+}
+
+// One round: binds the lowest variables, and then sums weight · ends over the groups that have a
+// stored node. Group g's weight is low[g mod 2^8] · high[g / 2^8].
 struct FractionRound {
   FractionsView in;
-  bool binds;
+  uint32_t n_bound;
   bool skips_constant;  // Its sum then means nothing. Only for a round that does not bind.
-  Multiplier challenge;
-  PlanesView out;  // If it binds: two nodes for each four of `in`, rounded up.
+  Multiplier challenges[2];
+  PlanesView out;  // The layer that binding leaves, with an even size. If empty, it is not kept.
   Multiplier lambda;
   ConstPlanesView low;
   ConstPlanesView high;
 
-  GYRE_HD size_t n_groups() const { return ((binds ? out.size : in.size()) + 3) / 4; }
+  GYRE_HD size_t n_groups() const { return divide_up(in.size(), size_t{4} << n_bound); }
 };
 
 }  // namespace gyre

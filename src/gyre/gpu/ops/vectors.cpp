@@ -30,7 +30,8 @@ std::array<Quartic, Count> launch_and_add(Queue& queue, const kernels::Kernel<Ar
 
 const kernels::LayerKernels& kernels_for(LayerForm form) {
   if (form == LayerForm::kNodes) return kernels::kOnNodes;
-  return form == LayerForm::kLeaves ? kernels::kOnLeaves : kernels::kOnParents;
+  if (form == LayerForm::kLeaves) return kernels::kOnLeaves;
+  return form == LayerForm::kParentsOfLeaves ? kernels::kOnParents : kernels::kOnGrandparents;
 }
 
 // A matrix that extends chunks of 16 to cosets is a stack of circulants. This returns the spectrum
@@ -150,8 +151,8 @@ void GpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
 }
 
 QuadraticEnds GpuOps::sum_fraction_round(const FractionRound& round) {
-  const kernels::LayerKernels& kernels = kernels_for(round.in.form);
-  const auto& kernel = round.binds ? kernels.bind_and_sum : kernels.sum;
+  const auto& [add, sum, bind_once, bind_twice] = kernels_for(round.in.form);
+  const auto& kernel = round.n_bound == 0 ? sum : round.n_bound == 1 ? bind_once : bind_twice;
   const auto [constant, leading] = launch_and_add<2>(
       queue_, kernel, resident_blocks(round.n_groups(), kernel.n_threads), {round});
   return {constant, leading};

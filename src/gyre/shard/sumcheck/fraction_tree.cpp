@@ -26,6 +26,10 @@ size_t bytes_of(size_t size, LayerForm form) {
   return sizeof(uint32_t) * n_planes_of(form) * padded_stride(size);
 }
 
+bool is_compact(Rank& rank, Paging paging, size_t n_leaves) {
+  return paging.n_held(0, n_leaves) >= rank.ops().least_compact_leaves();
+}
+
 // Every rank takes the memory of the fullest.
 FractionLayer layer_on_device(Rank& rank, Arena* arena, uint32_t log_size, size_t size,
                               Paging paging, LayerForm form, const Quartic& padding) {
@@ -117,6 +121,7 @@ FractionLayer make_leaves(Rank& rank, Arena& arena, Paging paging,
                           const Quartic& padding) {
   FractionLayer leaves =
       layer_on_device(rank, &arena, depth, n_leaves_of(tables), paging, kLeaves, padding);
+  leaves.is_compact = is_compact(rank, paging, leaves.size);
   const auto first_short = std::ranges::find_if(tables, [&](const TableLeaves& table) {
     return table.parts[0].paging.is_split() != paging.is_split();
   });
@@ -137,9 +142,13 @@ FractionLayer parents_of(Rank& rank, const FractionLayer& children) {
   if (children.on_host.empty()) {
     FractionLayer parents{children.log_size - 1, (children.size + 1) / 2,
                           shortened(children.paging, 1)};
-    if (children.view.form == kLeaves && !is_for_host(parents) && !has_used_up_pages(parents)) {
-      parents.view = {children.view.planes, kParentsOfLeaves, children.view.padding};
+    const LayerForm below = children.view.form;
+    const bool may_borrow = below == kLeaves || (below == kParentsOfLeaves && children.is_compact);
+    if (may_borrow && !is_for_host(parents) && !has_used_up_pages(parents)) {
+      parents.view = children.view;
+      parents.view.form = below == kLeaves ? kParentsOfLeaves : kGrandparentsOfLeaves;
       parents.arena = children.arena;
+      parents.is_compact = children.is_compact;
       return parents;
     }
     const Quartic padding = children.view.padding_of_nodes();
@@ -188,12 +197,14 @@ void FractionLayer::move_to_host(Rank& rank) {
   planes = {};
 }
 
-// The layers above the leaves take as much as the leaves' first binding does later, but for their
+// The layers above the leaves take as much as the leaves' first kept binding does, but for their
 // padding.
 std::unique_ptr<Arena> FractionTree::make_arena(Rank& rank, Paging paging, size_t n_leaves) {
   const uint32_t log_leaves = floor_log2(n_leaves);
-  const size_t n_own = paging.for_rows(log_leaves).n_held(0, n_leaves);
-  const size_t bytes = bytes_of(n_own, kLeaves) + bytes_of(n_own / 2, kNodes) +
+  paging = paging.for_rows(log_leaves);
+  const size_t n_own = paging.n_held(0, n_leaves);
+  const size_t n_bound = n_own / (is_compact(rank, paging, n_leaves) ? 4 : 2);
+  const size_t bytes = bytes_of(n_own, kLeaves) + bytes_of(n_bound, kNodes) +
                        log_leaves * (bytes_of(0, kNodes) + Arena::kAlignment);
   return std::make_unique<Arena>(rank.ops().pool(),
                                  rank.strategy().tier == MemoryTier::kSpilled ? 0 : bytes);

@@ -4,6 +4,9 @@
 // until GKR's sumcheck over it, without the padding that fills it up to a power of two. The leaves
 // are dealt out in the traces' pages, and each layer above has pages half as long. A layer with few
 // nodes moves to the host, where its work costs less than a launch.
+//
+// The leaves' parents borrow the leaves, and the tree takes 36 bytes a leaf. A *compact* tree takes
+// 28: the grandparents borrow them too, and the two lowest layers are bound two variables at once.
 
 #include <memory>
 #include <span>
@@ -26,6 +29,7 @@ struct FractionLayer {
   FractionsView view{};
   std::vector<Fraction> on_host;  // Unless it is empty, the device has none of the layer.
   Arena* arena = nullptr;         // Where the layers made from it go, if they fit.
+  bool is_compact = false;        // Whether it reads the leaves of a compact tree.
 
   // A layer above or a later round's, uninitialised and on the device.
   FractionLayer shrunk(Rank& rank, uint32_t log_factor, size_t new_size,
@@ -53,8 +57,7 @@ class FractionTree {
 
   Fraction root() const { return parent_of(layers_.back().on_host[0], layers_.back().on_host[1]); }
 
-  // Gives up the layers in turn, from the root's children down. The leaves' parents borrow the
-  // leaves.
+  // Gives up the layers in turn, from the root's children down. Some borrow the leaves.
   FractionLayer take_layer();
 
  private:

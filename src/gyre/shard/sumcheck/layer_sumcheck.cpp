@@ -84,25 +84,29 @@ void LayerSumcheck::bind(const Quartic& challenge) {
   if (is_small) layer_.move_to_host(rank_);
 }
 
-// It binds a single challenge on its way.
+// It binds the challenges on its way. In a compact tree, it keeps the result only if it could have
+// bound no more.
 QuadraticEnds LayerSumcheck::pass_for_round() {
-  if (challenges_.size() > 1) apply_challenges();
+  if (challenges_.size() > most_bound_in_round(layer_.view.form)) apply_challenges();
   const size_t pass = n_passes_++;
   FractionRound round{.in = layer_.view,
-                      .binds = !challenges_.empty(),
+                      .n_bound = static_cast<uint32_t>(challenges_.size()),
                       .skips_constant = round_ == 0,
                       .lambda = lambda_,
                       .low = weights_[2 * pass],
                       .high = weights_[2 * pass + 1]};
+  std::ranges::transform(challenges_, round.challenges, Multiplier::from);
+  const bool keeps = round.n_bound >= (layer_.is_compact ? most_bound_in_round(round.in.form) : 1);
   FractionLayer bound;
-  if (round.binds) {
-    bound = bound_layer(rank_, layer_, 1);
-    round.challenge = Multiplier::from(challenges_[0]);
+  if (keeps) {
+    bound = bound_layer(rank_, layer_, round.n_bound);
     round.out = bound.view.planes;
   }
   const auto [constant, leading] = rank_.ops().sum_fraction_round(round);
-  if (round.binds) layer_ = std::move(bound);
-  challenges_.clear();
+  if (keeps) {
+    layer_ = std::move(bound);
+    challenges_.clear();
+  }
   Quartic ends[] = {constant + sum_of_padding(1, round.n_groups()), leading};
   add_up(ends);
   return {round.skips_constant ? first_constant_ : ends[0], ends[1]};
