@@ -1,8 +1,10 @@
 #include "tests/simulator/block.hpp"
 
+#include <array>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <deque>
+#include <numeric>
 #include <random>
 #include <utility>
 
@@ -173,22 +175,37 @@ void sync_block() { running.thread->suspend(simulator::Stop::kBlockBarrier); }
 void sync_warp() { running.thread->suspend(simulator::Stop::kWarpBarrier); }
 uint32_t* shared_words() { return running.shared_words; }
 
-// A warp runs up to a block barrier before another starts, so one set of terms serves them all.
-uint32_t warp_sum(uint32_t term) {
-  thread_local uint32_t sum = 0;
-  thread_local uint32_t n_terms = 0;
-  thread_local uint32_t finished_sum = 0;
-  sum += term;
-  if (++n_terms == simulator::kWarpThreads) {
-    finished_sum = std::exchange(sum, 0);
-    n_terms = 0;
+namespace {
+
+using WarpWords = std::array<uint32_t, simulator::kWarpThreads>;
+
+// A warp runs up to a block barrier before another starts, so one set of words serves them all.
+const WarpWords& words_of_warp(uint32_t own) {
+  thread_local WarpWords given{};
+  thread_local WarpWords finished{};
+  thread_local uint32_t n_given = 0;
+  given[thread_index() % simulator::kWarpThreads] = own;
+  if (++n_given == simulator::kWarpThreads) {
+    finished = given;
+    n_given = 0;
   }
-  const uint32_t n_earlier = n_terms;
+  const uint32_t n_earlier = n_given;
   sync_warp();
-  if (n_earlier != 0 && n_terms >= n_earlier) {
-    simulator::fault("{}: only part of a warp takes part in a sum", running.kernel->name);
+  if (n_earlier != 0 && n_given >= n_earlier) {
+    simulator::fault("{}: only part of a warp takes part in a sum or swap", running.kernel->name);
   }
-  return finished_sum;
+  return finished;
+}
+
+}  // namespace
+
+uint32_t warp_sum(uint32_t term) {
+  const WarpWords& terms = words_of_warp(term);
+  return std::accumulate(terms.begin(), terms.end(), 0U);
+}
+
+uint32_t swap_with_neighbour(uint32_t word) {
+  return words_of_warp(word)[thread_index() % simulator::kWarpThreads ^ 1];
 }
 
 void check_alignment(const void* address, size_t bytes) {

@@ -48,21 +48,19 @@ GYRE_DEVICE void load_nodes(const FractionsView& view, size_t first, NodeOf<Form
   }
 }
 
-// Nodes of the layer that the round's first so many challenges leave.
-template <LayerForm Form, int NBound, int Count>
-GYRE_DEVICE void load_bound(const FractionRound& round, size_t first, Fraction (&nodes)[Count]) {
+// A parent's children, in the layer that the round's first so many challenges leave.
+template <LayerForm Form, int NBound>
+GYRE_DEVICE void load_bound(const FractionRound& round, size_t parent, Fraction* children) {
+  std::conditional_t<NBound == 1, NodeOf<Form>, Fraction> unbound[4];
+  if constexpr (NBound == 1) {
+    load_nodes<Form>(round.in, 4 * parent, unbound);
+  } else {
+    load_bound<Form, NBound - 1>(round, 2 * parent, unbound);
+    load_bound<Form, NBound - 1>(round, 2 * parent + 1, unbound + 2);
+  }
   GYRE_UNROLL
-  for (int done = 0; done < Count; done += 4) {
-    std::conditional_t<NBound == 1, NodeOf<Form>, Fraction> unbound[8];
-    if constexpr (NBound == 1) {
-      load_nodes<Form>(round.in, 2 * (first + done), unbound);
-    } else {
-      load_bound<Form, NBound - 1>(round, 2 * (first + done), unbound);
-    }
-    Fraction group[4];
-    bind_groups(unbound, round.challenges[NBound - 1], group);
-    GYRE_UNROLL
-    for (int i = 0; i < 4; ++i) nodes[done + i] = group[i];
+  for (int i = 0; i < 2; ++i) {
+    children[i] = line_at(unbound[i], unbound[i + 2], round.challenges[NBound - 1]);
   }
 }
 
@@ -87,34 +85,52 @@ GYRE_DEVICE void add_fractions(const AddFractionsArgs& args) {
   store_nodes(parents, args.parents, first);
 }
 
-template <class Node>
-GYRE_DEVICE void add_ends(const Node (&group)[4], const Multiplier& lambda, bool skips_constant,
-                          const Quartic& weight, Quartic (&sums)[2]) {
-  const Multiplier by_weight = Multiplier::from(weight);
-  if (!skips_constant) sums[0] += batched_parent(group[0], group[1], lambda) * by_weight;
-  sums[1] += leading_of_group(group, lambda) * by_weight;
-}
-
-template <LayerForm Form, int NBound>
-GYRE_DEVICE void sum_round(const FractionRoundArgs& args) {
+template <LayerForm Form>
+GYRE_DEVICE void sum_unbound(const FractionRoundArgs& args) {
   const FractionRound& round = args.round;
   Quartic sums[2] = {};
   const size_t step = size_t{grid_size()} << kLogLowGroups;
   for (size_t index = global_index(); index < round.n_groups(); index += step) {
-    const Quartic high = round.high.at(index >> kLogLowGroups);
-    if constexpr (NBound == 0) {
-      NodeOf<Form> group[4];
-      load_nodes<Form>(round.in, 4 * index, group);
-      add_ends(group, round.lambda, round.skips_constant, high, sums);
-    } else {
-      Fraction group[4];
-      load_bound<Form, NBound>(round, 4 * index, group);
-      if (round.out.size != 0) store_nodes(group, round.out, 4 * index);
-      add_ends(group, round.lambda, false, high, sums);
-    }
+    const Multiplier high = Multiplier::from(round.high.at(index >> kLogLowGroups));
+    NodeOf<Form> group[4];
+    load_nodes<Form>(round.in, 4 * index, group);
+    if (!round.skips_constant) sums[0] += batched_parent(group[0], group[1], round.lambda) * high;
+    sums[1] += leading_of_group(group, round.lambda) * high;
   }
   const Quartic low = round.low.at(thread_index() & (round.low.size - 1));
   const Quartic totals[] = {sums[0] * low, sums[1] * low};
+  write_block_totals(totals, args.totals);
+}
+
+// Two neighbouring threads share a group, a parent each. The even one sums the constant
+// coefficient, and the odd one the leading. A warp stays in the loop together, for its exchanges.
+// The grid is even, so that a thread's low weight never changes.
+template <LayerForm Form, int NBound>
+GYRE_DEVICE void bind_and_sum(const FractionRoundArgs& args) {
+  const FractionRound& round = args.round;
+  const bool is_odd = thread_index() % 2 != 0;
+  const size_t n_parents = 2 * round.n_groups();
+  const size_t step = size_t{grid_size()} << kLogLowGroups;
+  Quartic sum{};
+  for (size_t parent = global_index(); parent - thread_index() % 32 < n_parents; parent += step) {
+    const Quartic high = round.high.at(parent / 2 >> kLogLowGroups);
+    Fraction children[2];
+    load_bound<Form, NBound>(round, parent, children);
+    if (parent < n_parents && round.out.size != 0) store_nodes(children, round.out, 2 * parent);
+    GYRE_UNROLL
+    for (Fraction& child : children) {
+      GYRE_UNROLL
+      for (size_t k = 0; k < 8; ++k) {
+        BabyBear& word = plane_of(child, k);
+        const BabyBear other{swap_with_neighbour(word.value)};
+        if (is_odd) word = word - other;
+      }
+    }
+    const Quartic term = batched_parent(children[0], children[1], round.lambda) * high;
+    if (parent < n_parents) sum += term;
+  }
+  sum *= round.low.at(global_index() / 2 & (round.low.size - 1));
+  const Quartic totals[] = {is_odd ? Quartic{} : sum, is_odd ? sum : Quartic{}};
   write_block_totals(totals, args.totals);
 }
 
@@ -188,31 +204,33 @@ GYRE_DEVICE void finish_tally(const Tally& tally, uint32_t n_words) {
 }  // namespace
 
 GYRE_KERNEL(gyre_fractions_add_nodes, kOnNodes.add) { add_fractions<kNodes>(args); }
-GYRE_KERNEL(gyre_fractions_sum_nodes, kOnNodes.sum) { sum_round<kNodes, 0>(args); }
-GYRE_KERNEL(gyre_fractions_bind_nodes, kOnNodes.bind_once) { sum_round<kNodes, 1>(args); }
+GYRE_KERNEL(gyre_fractions_sum_nodes, kOnNodes.sum) { sum_unbound<kNodes>(args); }
+GYRE_KERNEL(gyre_fractions_bind_nodes, kOnNodes.bind_once) { bind_and_sum<kNodes, 1>(args); }
 
 GYRE_KERNEL(gyre_fractions_add_leaves, kOnLeaves.add) { add_fractions<kLeaves>(args); }
-GYRE_KERNEL(gyre_fractions_sum_leaves, kOnLeaves.sum) { sum_round<kLeaves, 0>(args); }
-GYRE_KERNEL(gyre_fractions_bind_leaves, kOnLeaves.bind_once) { sum_round<kLeaves, 1>(args); }
-GYRE_KERNEL(gyre_fractions_bind_leaves_twice, kOnLeaves.bind_twice) { sum_round<kLeaves, 2>(args); }
+GYRE_KERNEL(gyre_fractions_sum_leaves, kOnLeaves.sum) { sum_unbound<kLeaves>(args); }
+GYRE_KERNEL(gyre_fractions_bind_leaves, kOnLeaves.bind_once) { bind_and_sum<kLeaves, 1>(args); }
+GYRE_KERNEL(gyre_fractions_bind_leaves_twice, kOnLeaves.bind_twice) {
+  bind_and_sum<kLeaves, 2>(args);
+}
 
 GYRE_KERNEL(gyre_fractions_add_parents, kOnParents.add) { add_fractions<kParentsOfLeaves>(args); }
-GYRE_KERNEL(gyre_fractions_sum_parents, kOnParents.sum) { sum_round<kParentsOfLeaves, 0>(args); }
+GYRE_KERNEL(gyre_fractions_sum_parents, kOnParents.sum) { sum_unbound<kParentsOfLeaves>(args); }
 GYRE_KERNEL(gyre_fractions_bind_parents, kOnParents.bind_once) {
-  sum_round<kParentsOfLeaves, 1>(args);
+  bind_and_sum<kParentsOfLeaves, 1>(args);
 }
 GYRE_KERNEL(gyre_fractions_bind_parents_twice, kOnParents.bind_twice) {
-  sum_round<kParentsOfLeaves, 2>(args);
+  bind_and_sum<kParentsOfLeaves, 2>(args);
 }
 
 GYRE_KERNEL(gyre_fractions_add_grandparents, kOnGrandparents.add) {
   add_fractions<kGrandparentsOfLeaves>(args);
 }
 GYRE_KERNEL(gyre_fractions_sum_grandparents, kOnGrandparents.sum) {
-  sum_round<kGrandparentsOfLeaves, 0>(args);
+  sum_unbound<kGrandparentsOfLeaves>(args);
 }
 GYRE_KERNEL(gyre_fractions_bind_grandparents, kOnGrandparents.bind_once) {
-  sum_round<kGrandparentsOfLeaves, 1>(args);
+  bind_and_sum<kGrandparentsOfLeaves, 1>(args);
 }
 
 GYRE_KERNEL(gyre_fractions_bind_variables, kBindVariables) {

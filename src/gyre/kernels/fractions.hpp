@@ -22,7 +22,8 @@ struct FractionRoundArgs {
 struct LayerKernels {
   Kernel<AddFractionsArgs> add;
   Kernel<FractionRoundArgs> sum;
-  // These sum too. The second is only for the forms that `most_bound_in_round` allows.
+  // These sum too, with two threads for each group and an even number of blocks. The second is only
+  // for the forms that `most_bound_in_round` allows.
   Kernel<FractionRoundArgs> bind_once;
   Kernel<FractionRoundArgs> bind_twice;
 };
@@ -33,8 +34,8 @@ constexpr LayerKernels layer_kernels(const char* add, const char* sum, const cha
   constexpr uint32_t kBytes = kThreads / 32 * 2 * sizeof(Quartic);
   return {{add, 256, 0, 3},
           {sum, kThreads, kBytes, 2},
-          {bind_once, kThreads, kBytes, 2},
-          {bind_twice, kThreads, kBytes, 2}};
+          {bind_once, kThreads, kBytes, 3},
+          {bind_twice, kThreads, kBytes, 3}};
 }
 
 inline constexpr LayerKernels kOnNodes = layer_kernels(

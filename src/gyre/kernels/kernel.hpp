@@ -32,6 +32,8 @@ GYRE_DEVICE uint32_t grid_size() { return gridDim.x; }
 GYRE_DEVICE void sync_block() { __syncthreads(); }
 GYRE_DEVICE void sync_warp() { __syncwarp(); }
 GYRE_DEVICE uint32_t warp_sum(uint32_t term) { return __reduce_add_sync(~0U, term); }
+// Between the threads 2k and 2k + 1. As in a sum, the whole warp must take part.
+GYRE_DEVICE uint32_t swap_with_neighbour(uint32_t word) { return __shfl_xor_sync(~0U, word, 1); }
 
 GYRE_DEVICE uint32_t* shared_words() {
   extern __shared__ __align__(16) uint32_t dynamic_shared_memory[];
@@ -120,6 +122,7 @@ uint32_t grid_size();
 void sync_block();
 void sync_warp();
 uint32_t warp_sum(uint32_t term);
+uint32_t swap_with_neighbour(uint32_t word);
 uint32_t* shared_words();
 void check_alignment(const void* address, size_t bytes);
 

@@ -142,6 +142,13 @@ GYRE_HD QuarticOf<T> line_at(const T& zero, const T& one, const Multiplier& poin
            slope * T::splat(point.plain[2]), slope * T::splat(point.plain[3])}};
 }
 
+template <class T, class N>
+GYRE_HD FractionOf<T> line_at(const FractionOf<T, N>& zero, const FractionOf<T, N>& one,
+                              const Multiplier& point) {
+  return {line_at(zero.numerator, one.numerator, point),
+          line_at(zero.denominator, one.denominator, point)};
+}
+
 // A *group* is the four children of two neighbouring parents. Binding the parents' lowest variable
 // makes one group of two.
 template <class T, class N>
@@ -149,10 +156,7 @@ GYRE_HD void bind_groups(const FractionOf<T, N> (&nodes)[8], const Multiplier& c
                          FractionOf<T> (&group)[4]) {
   GYRE_UNROLL
   for (size_t i = 0; i < 4; ++i) {
-    const FractionOf<T, N>& zero = nodes[i / 2 * 4 + i % 2];
-    const FractionOf<T, N>& one = nodes[i / 2 * 4 + i % 2 + 2];
-    group[i] = {line_at(zero.numerator, one.numerator, challenge),
-                line_at(zero.denominator, one.denominator, challenge)};
+    group[i] = line_at(nodes[i / 2 * 4 + i % 2], nodes[i / 2 * 4 + i % 2 + 2], challenge);
   }
 }
 

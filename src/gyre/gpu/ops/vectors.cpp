@@ -153,8 +153,11 @@ void GpuOps::add_fractions(const FractionsView& children, PlanesView parents) {
 QuadraticEnds GpuOps::sum_fraction_round(const FractionRound& round) {
   const auto& [add, sum, bind_once, bind_twice] = kernels_for(round.in.form);
   const auto& kernel = round.n_bound == 0 ? sum : round.n_bound == 1 ? bind_once : bind_twice;
-  const auto [constant, leading] = launch_and_add<2>(
-      queue_, kernel, resident_blocks(round.n_groups(), kernel.n_threads), {round});
+  const size_t together = round.n_bound == 0 ? 1 : 2;
+  const size_t n_resident = size_t{kernel.min_blocks} * driver_->properties().n_multiprocessors;
+  const size_t n_blocks =
+      together * std::min(divide_up(round.n_groups(), kernel.n_threads), n_resident / together);
+  const auto [constant, leading] = launch_and_add<2>(queue_, kernel, n_blocks, {round});
   return {constant, leading};
 }
 
