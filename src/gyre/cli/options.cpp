@@ -3,6 +3,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "gyre/base/fail.hpp"
@@ -10,8 +11,10 @@
 #include "gyre/base/text.hpp"
 #include "gyre/cli/launch.hpp"
 #include "gyre/cli/terminal/output.hpp"
+#include "gyre/gpu/driver/driver.hpp"
 #include "gyre/protocol/inputs.hpp"
 #include "gyre/runtime/processes.hpp"
+#include "gyre/runtime/ranks.hpp"
 
 namespace gyre::cli {
 namespace {
@@ -79,9 +82,18 @@ Device open_device(const Arguments& arguments, Compilation by_default) {
                        : runtime::open_device(*arguments.processes, arguments.device, options));
 }
 
+void shorten_gpu_start() {
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(gpu::Driver::kStreams).c_str(), 0);
+}
+
 DeviceForJob::DeviceForJob(const Arguments& arguments) : arguments_(arguments) {
   if (arguments.device == "cpu" || arguments.processes != nullptr) return;
-  early_ = std::async(Device::open, arguments.device, device_options(arguments, kForOneJob));
+  if (arguments.n_ranks.value_or(1) == 1) shorten_gpu_start();
+  early_ = std::async([choice = arguments.device, options = device_options(arguments, kForOneJob)] {
+    Device device = Device::open(choice, options);
+    state_of(device).ops().warm_up();
+    return device;
+  });
 }
 
 Traces DeviceForJob::load_traces(const Air& air) const {

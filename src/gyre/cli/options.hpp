@@ -15,6 +15,10 @@ Schedule schedule_of(const Arguments& arguments);
 // Says on standard error which device it is.
 Device open_device(const Arguments& arguments, Compilation by_default);
 
+// For a process that gives each GPU one rank, before it starts CUDA or other threads. CUDA makes
+// eight work queues by default, and those beyond a rank's streams cost a fifth of a short command.
+void shorten_gpu_start();
+
 // The same for one job. A GPU takes a quarter of a second to start, so it does that while the job's
 // traces are read.
 class DeviceForJob {

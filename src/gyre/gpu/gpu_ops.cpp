@@ -97,6 +97,13 @@ void GpuOps::trim() {
   spill_pool_.trim();
 }
 
+// A pool's first allocation takes 10 ms more than later ones, and each pinning 1.5 ms.
+void GpuOps::warm_up() {
+  driver_->release(driver_->allocate(1));
+  queue_.pin_boxes();
+  uploader_.pin_chunks();
+}
+
 std::unique_ptr<Stopwatch> GpuOps::make_stopwatch() {
   return std::make_unique<EventStopwatch>(*driver_, uploader_);
 }

@@ -84,6 +84,7 @@ class GpuOps : public Ops {
   MemoryPool& spill_pool() override { return spill_pool_; }
   size_t capacity_bytes() override;
   void trim() override;
+  void warm_up() override;
   std::unique_ptr<Ops> make_stand_in() const override;
 
   void require_readable(const TraceView& trace, Field field) override;

@@ -123,6 +123,8 @@ class Ops : public CircleOps, public SwirlOps, public Polymorphic {
   virtual size_t capacity_bytes() = 0;
   // Frees the twiddles, and gives unused memory back to the system.
   virtual void trim() = 0;
+  // Pays now for what a first upload and launch would set up, for a caller that has other work.
+  virtual void warm_up() {}
   // Operations and their callers cut their work so that a batch's memory stays near this.
   void limit_scratch(size_t bytes) { scratch_limit_ = bytes; }
   // A device that takes memory as this one would, with no budget. It computes nothing, reads no

@@ -10,6 +10,7 @@
 #include "gyre/base/threads.hpp"
 #include "gyre/io/element.hpp"
 #include "gyre/io/npy_format.hpp"
+#include "gyre/io/npy_items.hpp"
 #include "gyre/io/table_formats.hpp"
 
 namespace gyre::io {
@@ -19,6 +20,7 @@ namespace {
 // the first.
 constexpr size_t kBlockBytes = size_t{128} << 10;
 constexpr size_t kMaxBlockBytes = size_t{4} << 20;
+constexpr size_t kTurnsOfThread = 8;
 constexpr size_t kTileValues = 8192;
 constexpr size_t kMaxTileColumns = 32;
 constexpr size_t kRunCells = RunSink::Run::extent;
@@ -145,8 +147,11 @@ class ArrayReader {
     const int n_workers = usable_threads_if(n_units > step);
     // Made here, since nothing may throw among the threads.
     const std::unique_ptr<char[]> buffers = allocate_bytes(n_workers * step * unit_bytes, origin_);
+    // A thread that shares its core, as with a GPU's start, would hold up equal parts. Long turns
+    // keep the file's read-ahead, and the threads off each other's pages.
+    const size_t turn = std::max<size_t>(n_units / step / n_workers / kTurnsOfThread, 1);
     bool holds = true;
-#pragma omp parallel for schedule(static) reduction(&& : holds) num_threads(n_workers)
+#pragma omp parallel for schedule(dynamic, turn) reduction(&& : holds) num_threads(n_workers)
     for (size_t first = 0; first < n_units; first += step) {
       const size_t count = std::min(step, n_units - first);
       const char* bytes =

@@ -1,6 +1,6 @@
 #pragma once
 
-// The header and the item types of NumPy's .npy format. npy.cpp reads an array with these.
+// The header of NumPy's .npy format. npy.cpp reads the array that follows it.
 
 #include <cstddef>
 #include <cstdint>
@@ -39,17 +39,5 @@ std::string encode_npy_header(size_t n_rows, size_t n_columns);
 // The columns need not be neighbours in memory.
 void write_npy(const std::filesystem::path& path, std::span<const uint32_t* const> columns,
                size_t n_rows);
-
-// Turns the items of one of NumPy's types into field elements. Its conversions do not throw, and
-// return whether all the items were in range.
-struct ItemConverter {
-  bool (*convert)(const char* items, size_t count, uint32_t modulus, uint32_t* out);
-  bool (*gather)(const char* items, size_t stride_bytes, size_t count, uint32_t modulus,
-                 uint32_t* out);
-  std::string (*text)(const char* item);
-};
-
-// Refuses any type but integers and bools, in a message that starts with `subject`.
-ItemConverter converter_for(std::string_view type, std::string_view subject);
 
 }  // namespace gyre::io

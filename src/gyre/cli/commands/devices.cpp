@@ -6,6 +6,7 @@
 
 #include "gyre/base/text.hpp"
 #include "gyre/cli/commands/commands.hpp"
+#include "gyre/cli/options.hpp"
 #include "gyre/cli/terminal/output.hpp"
 #include "gyre/gyre.hpp"
 
@@ -96,6 +97,7 @@ std::string text_of(const Topology& topology, const GpuInfo& gpu) {
 }
 
 bool run_devices(const DevicesArguments& arguments) {
+  shorten_gpu_start();
   const Topology topology =
       survey_gpus(arguments.device, arguments.measures ? Survey::kMeasure : Survey::kStart);
   const std::string cpu = Device::open("cpu").description();

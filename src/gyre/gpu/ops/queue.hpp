@@ -58,6 +58,12 @@ class Queue {
   Queue(Driver& driver, MemoryPool& pool)
       : driver_(driver), pool_(pool), outbox_(driver), mailbox_(driver) {}
 
+  // Their first use would do it too.
+  void pin_boxes() {
+    outbox_.reserve(kLeastPinnedBytes);
+    mailbox_.reserve(kLeastPinnedBytes);
+  }
+
   // `shared_bytes` may ask for less shared memory than the kernel reserves.
   template <class Args>
   void launch_blocks(const kernels::Kernel<Args>& kernel, size_t n_blocks,

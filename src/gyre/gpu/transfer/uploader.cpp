@@ -256,6 +256,12 @@ size_t Uploader::chunk_words() const {
   return (is_early ? std::min(chunk_bytes_, kSmallChunkBytes) : chunk_bytes_) / sizeof(uint32_t);
 }
 
+void Uploader::pin_chunks() {
+  for (size_t i = 0; i < PinnedRing::kChunks; ++i) {
+    ring_.next_drained(sizeof(uint32_t) * chunk_words());
+  }
+}
+
 void Uploader::copy(const Driver::RunCopy& runs) {
   const std::shared_ptr<std::vector<TimedCopy>> log = log_.lock();
   if (!log) return driver_.copy_runs(runs, Stream::kCopy);

@@ -54,6 +54,9 @@ class Uploader {
   // trace is in device memory, whatever it says.
   void arrange(const TraceView& trace, MatrixView out, Import how);
 
+  // Those for the first uploads, which would otherwise do it themselves.
+  void pin_chunks();
+
   struct TimedCopy {
     OwnedEvent started;
     OwnedEvent ended;
