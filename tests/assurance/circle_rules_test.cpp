@@ -21,7 +21,7 @@ class DishonestCircleProver : public test::DishonestRank {
   // One table's columns, proved under `actual` with the statement of `claimed` in the transcript.
   Proof forge(const StarkLayout& actual, const StarkLayout& claimed,
               const std::vector<uint32_t>& values, bool claims_balance = false) {
-    const circle::Setup setup = make_setup(rank_, actual, nullptr);
+    const circle::Setup setup = make_setup(rank_, lower(actual), nullptr);
     const size_t n_columns = actual.air->tables[0].columns.size();
     const TraceView traces[] = {{values.data(), values.size() / n_columns, n_columns}};
     Proof proof{shape_of(claimed, air_digest(*claimed.air))};

@@ -133,7 +133,8 @@ class HidingMap : public testing::TestWithParam<Case> {
     }
     const std::array log_rows{5U, 2U};
     setup_ = make_setup(
-        rank_, make_layout(air_, std::span(log_rows).first(air_.tables.size()), settings_, true),
+        rank_,
+        lower(make_layout(air_, std::span(log_rows).first(air_.tables.size()), settings_, true)),
         [&](uint32_t group) -> const io::HostTable& { return fixed_[group]; });
     of_fixed_columns_ = view_of(kNoCell).revealed;
     for (uint32_t cell = 0; cell < kNoCell; ++cell) differences_.push_back(view_of(cell).revealed);

@@ -155,7 +155,7 @@ class DishonestHidingProver : public testing::Test {
         {"name": "copies", "columns": ["b"], "lookups": [{"bus": "x", "values": ["b"], "count": -1}]})j");
     const Settings settings{.pow_bits = 0, .n_queries = 30, .log_lifting = 9};
     const circle::Setup setup =
-        make_setup(rank_, make_layout(air, std::array{2U, 2U}, settings, true), nullptr);
+        make_setup(rank_, lower(make_layout(air, std::array{2U, 2U}, settings, true)), nullptr);
     const TraceView traces[] = {{bits.data(), 4, 1}, {copies.data(), 4, 1}};
     Proof proof{shape_of(setup.layout, air_digest(air))};
     Channel channel = open_channel(proof.shape, {});

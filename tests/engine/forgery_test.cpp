@@ -15,7 +15,9 @@ class Forgery : public testing::Test {
   static constexpr Settings kSettings{.pow_bits = 2, .n_queries = 30};
   static constexpr uint32_t kMinusOne = M31::kModulus - 1;
 
-  circle::Setup setup_for(const StarkLayout& layout) { return make_setup(rank_, layout, nullptr); }
+  circle::Setup setup_for(const StarkLayout& layout) {
+    return make_setup(rank_, lower(layout), nullptr);
+  }
 
   // The table `short` has no trace of 2 rows, but has 1, 1, -1, -1. That is as tall as `tall`.
   static air::Definition air_with_short_table(const std::string& constraint) {

@@ -81,7 +81,7 @@ std::string prove(Ops& ops, const Vector& vector, const shard::Strategy& strateg
   SoloGroup group;
   shard::Rank rank(ops, group, std::move(watcher), strategy);
   const circle::Setup setup = circle::make_setup(
-      rank, circle::make_layout(vector.air, circle::log_rows_of(shape), shape.settings),
+      rank, lower(circle::make_layout(vector.air, circle::log_rows_of(shape), shape.settings)),
       [&](uint32_t index) -> const io::HostTable& { return vector.fixed_groups[index]; });
 
   std::vector<TraceView> traces;

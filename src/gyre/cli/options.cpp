@@ -96,6 +96,18 @@ DeviceForJob::DeviceForJob(const Arguments& arguments) : arguments_(arguments) {
   });
 }
 
+// The start keeps a core busy, and all threads would wait at each barrier for one that shares it.
+ResourceShare DeviceForJob::share_meanwhile() const {
+  constexpr uint32_t kLeastToSpareOne = 8;
+  ResourceShare share = current_share();
+  const bool is_starting =
+      early_.valid() && early_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  if (is_starting && share.n_threads >= std::max(usable_cores(), kLeastToSpareOne)) {
+    --share.n_threads;
+  }
+  return share;
+}
+
 Traces DeviceForJob::load_traces(const Air& air) const {
   // A machine without a GPU has opened its CPU by then, and no GPU starts so soon.
   constexpr std::chrono::milliseconds kTimeToFindNoGpu{10};

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "gyre/base/threads.hpp"
 #include "gyre/cli/arguments.hpp"
 #include "gyre/gyre.hpp"
 
@@ -24,6 +25,9 @@ void shorten_gpu_start();
 class DeviceForJob {
  public:
   explicit DeviceForJob(const Arguments& arguments);
+
+  // For the caller's work until `take`.
+  ResourceShare share_meanwhile() const;
 
   // Packed ones, unless the job is known not to run on one GPU.
   Traces load_traces(const Air& air) const;

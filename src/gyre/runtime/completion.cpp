@@ -57,6 +57,20 @@ Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
   return adopt(prover, protocol::complete(prover.written, traces, options, choose));
 }
 
+HeadStart::HeadStart(const Driver& driver, const Air& air, const Traces& traces,
+                     const ProveOptions& options)
+    : plain(air), prover(driver.make_prover()) {
+  protocol::prepare_completion(air, traces, options);
+  const protocol::Completed shaped = protocol::outline(air, traces, options);
+  plain = shaped.air;
+  prover->prepare(state_of(plain), shaped.traces, options);
+}
+
+void HeadStart::hand_over(ProverState& to) && {
+  to.air = plain;
+  to.prover = std::move(prover);
+}
+
 Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options) {
   return adopt(prover, protocol::outline(prover.written, traces, options));
 }

@@ -40,6 +40,10 @@ class AirProver : public Polymorphic {
   virtual Key make_key(const Job& job) = 0;
   virtual UncheckedProof prove(const Job& job) = 0;
 
+  // Does ahead of time what it can of the setup with no device. It too reads only the shapes.
+  virtual void prepare(const detail::AirState& /*air*/, const Traces& /*traces*/,
+                       const ProveOptions& /*options*/) {}
+
   // After kUnsatisfied, and before the traces are searched for the fault: throws if the fault lies
   // in another of the job's inputs.
   virtual void diagnose(const Job& /*job*/) const {}

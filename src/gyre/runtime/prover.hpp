@@ -31,6 +31,18 @@ Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
                     const ProveOptions& options);
 Traces outline_traces(ProverState& prover, const Traces& traces, const ProveOptions& options);
 
+// A prover's host work for one job, by a caller that is waiting for its device anyway.
+struct HeadStart {
+  Air plain;
+  std::unique_ptr<AirProver> prover;
+
+  HeadStart(const Driver& driver, const Air& air, const Traces& traces,
+            const ProveOptions& options);
+
+  // To a new prover of the same AIR.
+  void hand_over(ProverState& to) &&;
+};
+
 // Calls `work(job)`, with the options' `on_stage` and `stop_token` heeded.
 template <class Work>
 auto run_job(ProverState& prover, const Traces& traces, const ProveOptions& options, Work work) {

@@ -98,6 +98,7 @@ auto CircleProver::arrange(const AirState& air, const Traces& traces, const Prov
       latest_->layout.is_hiding() != is_hiding) {
     StarkLayout layout = make_layout(air.definition, log_rows, settings, is_hiding);
     runtime::ProofShape shape = shape_of_layout(air, layout);
+    prepared_.reset();
     latest_ = std::make_shared<Arrangement>(std::move(log_rows), settings, std::move(layout),
                                             std::move(shape));
   }
@@ -111,14 +112,22 @@ runtime::ProofShape CircleProver::shape_of(const Device& /*device*/, const AirSt
   return shape;
 }
 
+void CircleProver::prepare(const AirState& air, const Traces& traces, const ProveOptions& options) {
+  const StarkLayout& layout = arrange(air, traces, options)->layout;
+  prepared_ = lower(layout);
+}
+
 CircleProver::Setups CircleProver::set_up(const runtime::Job& job) {
   const auto& [device, air, ranks, traces, options] = job;
   const StarkLayout& layout = arrange(air, traces, options)->layout;
   if (!setups_ || set_up_for_ != latest_ || set_up_under_ != ranks.strategy()) {
     setups_.reset();  // Its memory may be needed.
+    ranks.begin_stage(Stage::kPlan);
+    const LoweredLayout lowered =
+        prepared_ ? *std::exchange(prepared_, std::nullopt) : lower(layout);
     const FixedValues fixed_values = fixed_values_of(air);
     setups_ = std::make_shared<runtime::PerRank<Setup>>(
-        ranks.map([&](shard::Rank& rank) { return make_setup(rank, layout, fixed_values); }));
+        ranks.map([&](shard::Rank& rank) { return make_setup(rank, lowered, fixed_values); }));
     set_up_for_ = latest_;
     set_up_under_ = ranks.strategy();
   }

@@ -15,6 +15,8 @@ class CircleProver final : public runtime::AirProver {
                                const Traces& traces, const ProveOptions& options) override;
   gyre::Key make_key(const runtime::Job& job) override;
   runtime::UncheckedProof prove(const runtime::Job& job) override;
+  void prepare(const detail::AirState& air, const Traces& traces,
+               const ProveOptions& options) override;
 
   // The kept one, or else a new one for the job's heights, settings and strategy. Step provers that
   // use it share it.
@@ -33,6 +35,7 @@ class CircleProver final : public runtime::AirProver {
                                              const ProveOptions& options);
 
   std::shared_ptr<const Arrangement> latest_;
+  std::optional<LoweredLayout> prepared_;  // For the latest, until a setup takes it.
   std::shared_ptr<const Arrangement> set_up_for_;
   shard::Strategy set_up_under_;
   Setups setups_;

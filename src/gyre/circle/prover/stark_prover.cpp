@@ -17,8 +17,8 @@ class ConstraintPrograms {
   ConstraintPrograms(shard::Rank& rank, uint32_t log_blowup)
       : rank_(rank), log_blowup_(log_blowup) {}
 
-  RowProgram make(const ExpressionGraph& graph, uint32_t log_size, Scaling scaling) {
-    RowProgram program(rank_, constraints_tape(graph, scaling), log_size);
+  RowProgram make(GraphTape tape, uint32_t log_size, Scaling scaling) {
+    RowProgram program(rank_, std::move(tape), log_size);
     if (scaling.log_gap == 0) return program;
     const auto [entry, is_new] = scales_.try_emplace({log_size, scaling});
     if (is_new) entry->second = scales_of(rank_, scaling, log_size, log_blowup_);
@@ -66,29 +66,42 @@ Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
   return builder.commit(rank, layout.log_leaves());
 }
 
-Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values) {
-  rank.begin_stage(Stage::kPlan);
-  Setup setup{std::move(layout)};
-  ConstraintPrograms programs(rank, setup.layout.settings.log_blowup);
-  for (const Component& component : setup.layout.components) {
-    TableGraph table(setup.layout, component);
-    const uint32_t log_rows = component.log_rows;
-    // A GPU compiles them in this order, which is that of their use.
-    std::optional<RowProgram> added;
-    std::optional<RowProgram> lookups;
+LoweredLayout lower(StarkLayout layout) {
+  std::vector<ComponentTapes> all;
+  for (const Component& component : layout.components) {
+    ComponentTapes& tapes = all.emplace_back(ComponentTapes{.table = {layout, component},
+                                                            .log_rows = component.log_rows,
+                                                            .log_size = component.log_size(),
+                                                            .scaling = {component.log_gap}});
+    const TableGraph& table = tapes.table;
     if (!table.added_columns.empty()) {
-      added.emplace(rank, values_tape(table.graph, table.added_columns), log_rows);
+      tapes.added_columns = values_tape(table.graph, table.added_columns);
     }
-    if (!component.batches.empty()) lookups.emplace(rank, lookups_tape(table.graph), log_rows);
-    RowProgram constraints = programs.make(table.graph, component.log_size(), {component.log_gap});
-    setup.programs.push_back(
-        {std::move(table), std::move(added), std::move(lookups), std::move(constraints)});
+    if (!component.batches.empty()) tapes.lookup_fractions = lookups_tape(table.graph);
   }
-  if (setup.layout.is_hiding()) {
-    TableGraph mask(setup.layout);
-    RowProgram quotient =
-        programs.make(mask.graph, setup.layout.log_lifted_rows, Scaling::of_mask());
-    setup.programs.push_back({std::move(mask), {}, {}, std::move(quotient)});
+  if (layout.is_hiding()) {
+    all.push_back({.table = TableGraph(layout),
+                   .log_size = layout.log_lifted_rows,
+                   .scaling = Scaling::of_mask()});
+  }
+  for (ComponentTapes& tapes : all) {
+    tapes.constraints = constraints_tape(tapes.table.graph, tapes.scaling);
+  }
+  return {std::move(layout), std::move(all)};
+}
+
+Setup make_setup(shard::Rank& rank, LoweredLayout lowered, const FixedValues& fixed_values) {
+  Setup setup{std::move(lowered.layout)};
+  ConstraintPrograms programs(rank, setup.layout.settings.log_blowup);
+  for (ComponentTapes& tapes : lowered.tapes) {
+    const auto prepared = [&](std::optional<GraphTape>& tape) -> std::optional<RowProgram> {
+      if (!tape) return std::nullopt;
+      return RowProgram(rank, std::move(*tape), tapes.log_rows);
+    };
+    // A GPU compiles them in this order, which is that of their use.
+    setup.programs.push_back(
+        {std::move(tapes.table), prepared(tapes.added_columns), prepared(tapes.lookup_fractions),
+         programs.make(std::move(tapes.constraints), tapes.log_size, tapes.scaling)});
   }
   setup.fixed = commit_fixed(rank, setup.layout, fixed_values);
   return setup;

@@ -12,6 +12,24 @@
 
 namespace gyre::circle {
 
+struct ComponentTapes {
+  TableGraph table;
+  std::optional<GraphTape> added_columns;
+  std::optional<GraphTape> lookup_fractions;
+  GraphTape constraints;
+  uint32_t log_rows = 0;
+  uint32_t log_size = 0;  // Of the constraints' domain.
+  Scaling scaling;
+};
+
+// The part of a setup that needs no device.
+struct LoweredLayout {
+  StarkLayout layout;
+  std::vector<ComponentTapes> tapes;  // A hidden proof has one more than it has tables.
+};
+
+LoweredLayout lower(StarkLayout layout);
+
 struct ComponentPrograms {
   TableGraph table;
   std::optional<RowProgram> added_columns;
@@ -23,14 +41,14 @@ struct ComponentPrograms {
 // device, for any number of proofs.
 struct Setup {
   StarkLayout layout;
-  std::vector<ComponentPrograms> programs;  // A hidden proof has one more than it has tables.
+  std::vector<ComponentPrograms> programs;  // One for each component's tapes.
   Commitment fixed;                         // It keeps its values.
 };
 
 Commitment commit_fixed(shard::Rank& rank, const StarkLayout& layout,
                         const FixedValues& fixed_values);
 
-Setup make_setup(shard::Rank& rank, StarkLayout layout, const FixedValues& fixed_values);
+Setup make_setup(shard::Rank& rank, LoweredLayout lowered, const FixedValues& fixed_values);
 
 // One proof, step by step, with the transcript left to the caller. Call the steps in order, and the
 // two for lookups only if the layout has any. The rank and the setup must outlive it.

@@ -17,7 +17,6 @@
 #include "gyre/jobs/air/air_job.hpp"
 #include "gyre/protocol/check.hpp"
 #include "gyre/protocol/choice.hpp"
-#include "gyre/protocol/completion.hpp"
 #include "gyre/protocol/secrecy.hpp"
 #include "gyre/runtime/driver.hpp"
 #include "gyre/runtime/prover.hpp"
@@ -64,9 +63,11 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob
   const bool has_traces = is_proof || arguments.traces;
   if (!has_traces) require_stated_heights(state_of(air).definition);
   Traces traces;
+  std::optional<runtime::HeadStart> head_start;
   if (is_proof) {
+    const ScopedShare share(opening->share_meanwhile());
     traces = opening->load_traces(air);
-    protocol::prepare_completion(air, traces, options);
+    head_start.emplace(driver_of(air.protocol()), air, traces, options);
   } else if (has_traces) {
     traces = load_traces(air, arguments.job.traces);
   }
@@ -74,7 +75,9 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob
   range.emplace(std::string(stage_name(Stage::kOpeningDevice)));
   const Device device = is_proof ? opening->take(air, traces, options)
                                  : open_device(arguments, Compilation::kInBackground);
-  return {std::make_unique<Prover>(device, air), std::move(traces), std::move(options)};
+  auto prover = std::make_unique<Prover>(device, air);
+  if (head_start) std::move(*head_start).hand_over(state_of(*prover));
+  return {std::move(prover), std::move(traces), std::move(options)};
 }
 
 std::vector<std::string_view> stages_with_reading(std::span<const Stage> later) {
