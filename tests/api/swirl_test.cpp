@@ -57,6 +57,29 @@ class SwirlApi : public test::BackendTest {
   Traces traces_ = counter_traces();
 };
 
+TEST(SwirlMemory, ACompactTreeSavesEightBytesALeafAndKeepsTheProof) {
+  constexpr uint32_t kLogRows = 11;
+  constexpr size_t kPairs = 32;
+  const std::vector<std::string_view> pairs(kPairs, R"({"bus": "b", "values": ["n"]},
+      {"bus": "b", "values": ["n"], "count": "-1"})");
+  const Air air = Air::parse(fmt::format(R"({{"gyre_air": 1, "secret": false, "protocol": "swirl",
+      "tables": [{{"name": "t", "columns": ["n"], "lookups": [{}]}}]}})",
+                                         fmt::join(pairs, ", ")));
+  const Traces traces{{{"t", trace_of_rows(counting(1U << kLogRows, 0), 1)}}};
+  const auto prove_with = [&](size_t least_compact_leaves) {
+    test::Backend backend{.name = "Simulator", .kind = test::Backend::Kind::kSimulator};
+    backend.gpu.log_most_grid_nodes = 10;  // Far below the tree, as by default.
+    backend.gpu.least_compact_leaves = least_compact_leaves;
+    return Prover(test::make_device(backend), air).prove(traces, quick(kLogRows));
+  };
+  constexpr size_t kLeaves = 2 * kPairs << kLogRows;
+  const ProveResult compact = prove_with(kLeaves);
+  const ProveResult wide = prove_with(kLeaves + 1);
+  EXPECT_EQ(compact.proof.bytes(), wide.proof.bytes());
+  EXPECT_NEAR(static_cast<double>(wide.report.peak_bytes - compact.report.peak_bytes) / kLeaves, 8,
+              0.5);
+}
+
 TEST_P(SwirlApi, MakesUpstreamsKeysAndProofs) {
   const Device device = open();
   for (const std::string name : swirl::kVectorNames) {

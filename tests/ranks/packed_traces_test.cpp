@@ -67,6 +67,22 @@ TEST_P(PackedTraces, GiveThePlainProofWhoeverUnpacksThem) {
   }
 }
 
+TEST_P(PackedTraces, AHeadStartIsKeptAndServesOnlyItsOwnJob) {
+  const Air air = Air::parse(air_with(kRules[1]));
+  const Traces traces = packed(air);
+  ProveOptions other = quick_options();
+  ++other.circle.log_blowup;
+  for (const ProveOptions& options : {quick_options(), other}) {
+    const Prover prover(open(), air);
+    runtime::HeadStart start(state_of(prover).driver, air, traces, quick_options());
+    const runtime::AirProver* prepared = start.prover.get();
+    std::move(start).hand_over(state_of(prover));
+    EXPECT_EQ(prover.prove(traces, options).proof.bytes(),
+              Prover(open(), air).prove(packed(air), options).proof.bytes());
+    EXPECT_EQ(state_of(prover).prover.get(), prepared);
+  }
+}
+
 TEST_P(PackedTraces, AFalseRowIsNamed) {
   const Air air = Air::parse(air_with(kRules[0]));
   EXPECT_THAT(error_of([&] { Prover(open(), air).prove(packed(air, 2)); }).what(),

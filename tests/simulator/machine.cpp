@@ -72,7 +72,7 @@ GpuInfo Machine::describe(int ordinal) const {
           .uuid = gpu.uuid,
           .pci_bus_id = bus_of(gpu.spec, gpu.uuid),
           .compute_capability = 90,
-          .n_multiprocessors = 2,
+          .n_multiprocessors = 1,  // An odd number, since some grids must be even.
           .total_bytes = gpu.spec.memory,
           .free_bytes = gpu.reported_free_bytes(),
           .is_integrated = gpu.spec.page_cache != 0,

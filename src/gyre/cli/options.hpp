@@ -16,8 +16,8 @@ Schedule schedule_of(const Arguments& arguments);
 // Says on standard error which device it is.
 Device open_device(const Arguments& arguments, Compilation by_default);
 
-// For a process that gives each GPU one rank, before it starts CUDA or other threads. CUDA makes
-// eight work queues by default, and those beyond a rank's streams cost a fifth of a short command.
+// CUDA makes eight work queues by default, and those beyond one rank's streams cost a fifth of a
+// short command. Call it before CUDA starts, and while no other thread reads the environment.
 void shorten_gpu_start();
 
 // The same for one job. A GPU takes a quarter of a second to start, so it does that while the job's
@@ -26,7 +26,9 @@ class DeviceForJob {
  public:
   explicit DeviceForJob(const Arguments& arguments);
 
-  // For the caller's work until `take`.
+  // Whether the device opens beside the caller's work, until `take`.
+  bool is_early() const { return early_.valid(); }
+  // For that work.
   ResourceShare share_meanwhile() const;
 
   // Packed ones, unless the job is known not to run on one GPU.

@@ -172,7 +172,7 @@ class GpuOps : public Ops {
   void run_in_steps(const ProgramRun& run);
   const kernels::Poseidon2Kernels& poseidon2_kernels() const;
   // The grid of a kernel whose blocks loop over their work: no more blocks than run at once.
-  size_t resident_blocks(size_t n_threads, uint32_t block_size) const;
+  size_t resident_blocks(size_t n_threads, uint32_t block_size, size_t n_side_by_side = 2) const;
 
   GpuOptions options_;
   std::unique_ptr<Driver> driver_;

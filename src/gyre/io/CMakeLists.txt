@@ -13,4 +13,4 @@ gyre_tests(io
   SOURCES
     byte_source_test.cpp csv_test.cpp element_test.cpp file_test.cpp json_test.cpp
     npy_test.cpp npz_test.cpp
-  USES gyre_io)
+  USES gyre_io gyre_highway)

@@ -1,4 +1,6 @@
 
+#include <hwy/targets.h>
+
 #include <numeric>
 
 #include "gyre/io/file.hpp"
@@ -74,6 +76,30 @@ TEST(Npy, ReadsBothLayoutsAcrossTiles) {
       EXPECT_EQ(parse(encode(array), n_columns), expected) << n_columns << " columns";
     }
   }
+}
+
+TEST(Npy, ConvertsLongColumnsAtEveryWidthOfVector) {
+  constexpr size_t kRows = 256;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const std::string type : {"<u4", ">u4", "<i4", ">i4", "<u8", "<i8", ">i8"}) {
+      SCOPED_TRACE(type + ", " + hwy::TargetName(target));
+      const int64_t sign = type[1] == 'i' ? -1 : 1;
+      std::vector<int64_t> values(kRows);
+      Columns expected(1);
+      for (size_t row = 0; row < kRows; ++row) {
+        values[row] = (kModulus - 1 - static_cast<int64_t>(row)) * (row % 2 == 0 ? sign : 1);
+        expected[0].push_back(static_cast<uint32_t>((values[row] + kModulus) % kModulus));
+      }
+      EXPECT_EQ(parse(encode({type, "(256,)", values}), 1), expected);
+      values[101] = sign * kModulus;
+      EXPECT_THAT(input_error([&] {
+                    parse(encode({type, "(256,)", values}), 1);
+                  }),
+                  testing::HasSubstr("row 101"));
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Npy, NamesThePlaceOfAValueOutOfRange) {

@@ -123,11 +123,12 @@ CircleProver::Setups CircleProver::set_up(const runtime::Job& job) {
   if (!setups_ || set_up_for_ != latest_ || set_up_under_ != ranks.strategy()) {
     setups_.reset();  // Its memory may be needed.
     ranks.begin_stage(Stage::kPlan);
-    const LoweredLayout lowered =
-        prepared_ ? *std::exchange(prepared_, std::nullopt) : lower(layout);
+    LoweredLayout lowered = prepared_ ? *std::exchange(prepared_, std::nullopt) : lower(layout);
+    const bool is_alone = ranks.device().team.members().size() == 1;
     const FixedValues fixed_values = fixed_values_of(air);
-    setups_ = std::make_shared<runtime::PerRank<Setup>>(
-        ranks.map([&](shard::Rank& rank) { return make_setup(rank, lowered, fixed_values); }));
+    setups_ = std::make_shared<runtime::PerRank<Setup>>(ranks.map([&](shard::Rank& rank) {
+      return make_setup(rank, is_alone ? std::move(lowered) : lowered, fixed_values);
+    }));
     set_up_for_ = latest_;
     set_up_under_ = ranks.strategy();
   }

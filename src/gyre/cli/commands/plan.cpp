@@ -51,9 +51,9 @@ std::string text_of(const Device& device, const Forecast& predicted) {
 }
 
 bool run_plan(const Arguments& arguments) {
+  DeviceForJob opening(arguments);
   const Air air = jobs::load_air(arguments.job);
   const ProveOptions options = jobs::prove_options(arguments.job, air);
-  DeviceForJob opening(arguments);
   const Traces traces = load_traces(air, arguments.job.traces);
   const Device device = opening.take(air, traces, options);
   const Forecast predicted = forecast(Prover(device, air), traces, options);

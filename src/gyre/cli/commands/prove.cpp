@@ -67,7 +67,7 @@ Inputs read_inputs(const ProveArguments& arguments, const Air& air, DeviceForJob
   if (is_proof) {
     const ScopedShare share(opening->share_meanwhile());
     traces = opening->load_traces(air);
-    head_start.emplace(driver_of(air.protocol()), air, traces, options);
+    if (opening->is_early()) head_start.emplace(driver_of(air.protocol()), air, traces, options);
   } else if (has_traces) {
     traces = load_traces(air, arguments.job.traces);
   }

@@ -82,9 +82,9 @@ const kernels::Kernel<kernels::ChunkMapArgs>& kernel_for(uint32_t log_chunk,
 
 }  // namespace
 
-size_t GpuOps::resident_blocks(size_t n_threads, uint32_t block_size) const {
+size_t GpuOps::resident_blocks(size_t n_threads, uint32_t block_size, size_t n_side_by_side) const {
   return std::min(divide_up(n_threads, block_size),
-                  size_t{2} * driver_->properties().n_multiprocessors);
+                  n_side_by_side * driver_->properties().n_multiprocessors);
 }
 
 void GpuOps::map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,
@@ -154,10 +154,11 @@ QuadraticEnds GpuOps::sum_fraction_round(const FractionRound& round) {
   const auto& [add, sum, bind_once, bind_twice] = kernels_for(round.in.form);
   const auto& kernel = round.n_bound == 0 ? sum : round.n_bound == 1 ? bind_once : bind_twice;
   const size_t together = round.n_bound == 0 ? 1 : 2;
-  const size_t n_resident = size_t{kernel.min_blocks} * driver_->properties().n_multiprocessors;
-  const size_t n_blocks =
-      together * std::min(divide_up(round.n_groups(), kernel.n_threads), n_resident / together);
-  const auto [constant, leading] = launch_and_add<2>(queue_, kernel, n_blocks, {round});
+  const size_t n_threads =
+      together * kernel.n_threads * divide_up(round.n_groups(), kernel.n_threads);
+  const size_t n_blocks = resident_blocks(n_threads, kernel.n_threads, kernel.min_blocks);
+  const auto [constant, leading] =
+      launch_and_add<2>(queue_, kernel, n_blocks / together * together, {round});
   return {constant, leading};
 }
 
