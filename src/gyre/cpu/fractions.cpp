@@ -148,22 +148,30 @@ size_t n_whole_groups(const FractionsView& layer, size_t group_size) {
   return layer.planes.size / (group_size << height_of(layer.form)) / kMostLanes * kMostLanes;
 }
 
-void load_group(const FractionRound& round, uint32_t n_bound, size_t index, Fraction (&group)[4]) {
-  if (n_bound == 0) {
+// Of the layer that the round's first challenge leaves.
+void bind_one_group(const FractionRound& round, size_t index, Fraction (&group)[4]) {
+  Fraction nodes[8];
+  for (size_t i = 0; i < 8; ++i) nodes[i] = round.in.at(8 * index + i);
+  bind_groups(nodes, round.challenges[0], group);
+}
+
+void load_group(const FractionRound& round, size_t index, Fraction (&group)[4]) {
+  if (round.n_bound == 0) {
     for (size_t i = 0; i < 4; ++i) group[i] = round.in.at(4 * index + i);
     return;
   }
+  if (round.n_bound == 1) return bind_one_group(round, index, group);
   Fraction nodes[8];
   for (size_t half = 0; half < 2; ++half) {
-    load_group(round, n_bound - 1, 2 * index + half, group);
+    bind_one_group(round, 2 * index + half, group);
     std::ranges::copy(group, nodes + 4 * half);
   }
-  bind_groups(nodes, round.challenges[n_bound - 1], group);
+  bind_groups(nodes, round.challenges[1], group);
 }
 
 QuadraticEnds sum_one_group(const FractionRound& round, size_t index) {
   Fraction group[4];
-  load_group(round, round.n_bound, index, group);
+  load_group(round, index, group);
   for (size_t i = 0; i < 4; ++i) store_if_inside(group[i], round.out, 4 * index + i);
   const QuadraticEnds ends = ends_of_group(group, round.lambda);
   const Quartic weight =

@@ -149,7 +149,7 @@ class ArrayReader {
     const std::unique_ptr<char[]> buffers = allocate_bytes(n_workers * step * unit_bytes, origin_);
     // A thread that shares its core, as with a GPU's start, would hold up equal parts. Long turns
     // keep the file's read-ahead, and the threads off each other's pages.
-    const size_t turn = std::max<size_t>(n_units / step / n_workers / kTurnsOfThread, 1);
+    const size_t turn = 1 + (n_units >> std::countr_zero(step)) / (kTurnsOfThread * n_workers);
     bool holds = true;
 #pragma omp parallel for schedule(dynamic, turn) reduction(&& : holds) num_threads(n_workers)
     for (size_t first = 0; first < n_units; first += step) {

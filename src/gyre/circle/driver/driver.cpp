@@ -123,7 +123,8 @@ CircleProver::Setups CircleProver::set_up(const runtime::Job& job) {
   if (!setups_ || set_up_for_ != latest_ || set_up_under_ != ranks.strategy()) {
     setups_.reset();  // Its memory may be needed.
     ranks.begin_stage(Stage::kPlan);
-    LoweredLayout lowered = prepared_ ? *std::exchange(prepared_, std::nullopt) : lower(layout);
+    LoweredLayout lowered = prepared_ ? std::move(*prepared_) : lower(layout);
+    prepared_.reset();
     const bool is_alone = ranks.device().team.members().size() == 1;
     const FixedValues fixed_values = fixed_values_of(air);
     setups_ = std::make_shared<runtime::PerRank<Setup>>(ranks.map([&](shard::Rank& rank) {
