@@ -251,6 +251,25 @@ TEST_P(EveryBackend, GathersRunsOfWords) {
   }
 }
 
+// The widths give a GPU's runs from the fewest threads to the most.
+TEST_P(EveryBackend, GathersReversedBlocksAndPaths) {
+  for (const uint32_t width : {1, 21, 500}) {
+    const Columns columns = random_.columns(width, 6);
+    const Matrix matrix = upload(ops(), columns);
+    const ConstMatrixView view = matrix.view();
+    const std::vector<WordRun> runs{
+        {view.data + 16, view.stride, width, RowWalk::reversed_block(3)},
+        {view.data, view.stride, width, RowWalk::path_from(32 + 22)},
+        {view.data, view.stride, width, RowWalk::path_from(1)},
+        {view.data + 5, view.stride, width}};
+    Column expected;
+    for (const size_t row : {16, 20, 18, 22, 17, 21, 19, 23, 32 + 6, 16 + 14, 8 + 2, 4, 2 + 1, 5}) {
+      for (const Column& column : columns) expected.push_back(column[row]);
+    }
+    EXPECT_EQ(ops().gather(runs), expected) << width;
+  }
+}
+
 TEST_P(EveryBackend, PoolKeepsToItsBudgetAndCountsWhatItGives) {
   Backend backend = GetParam();
   backend.cpu.budget_bytes = backend.gpu.budget_bytes = 1000;

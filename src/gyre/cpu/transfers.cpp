@@ -124,7 +124,10 @@ std::vector<uint32_t> CpuOps::download(ConstMatrixView matrix) {
 void CpuOps::lend_gathered(std::span<const WordRun> runs, const UseWords& use) {
   std::vector<uint32_t> words;
   for (const WordRun& run : runs) {
-    for (size_t i = 0; i < run.count; ++i) words.push_back(run.first[i * run.stride]);
+    for (uint32_t step = 0, n_rows = run.rows.n_rows(); step < n_rows; ++step) {
+      const uint32_t* row = run.row(step);
+      for (size_t i = 0; i < run.count; ++i) words.push_back(row[i * run.stride]);
+    }
   }
   use(words);
 }

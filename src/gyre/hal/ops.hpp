@@ -26,6 +26,7 @@
 #include "gyre/hal/memory.hpp"
 #include "gyre/hal/swirl_ops.hpp"
 #include "gyre/math/matrix_view.hpp"
+#include "gyre/math/word_run.hpp"
 
 namespace gyre {
 

@@ -99,7 +99,7 @@ class StandInOps : public Ops {
   void lend_gathered(std::span<const WordRun> runs, const UseWords& use) override {
     wait();
     size_t n_words = 0;
-    for (const WordRun& run : runs) n_words += run.count;
+    for (const WordRun& run : runs) n_words += run.n_words();
     use(std::vector<uint32_t>(n_words));
   }
 

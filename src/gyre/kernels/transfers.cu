@@ -116,12 +116,14 @@ GYRE_KERNEL(gyre_transfers_clear, kClear) {
 }
 
 GYRE_KERNEL(gyre_transfers_gather, kGather) {
-  const size_t index = global_index() / kThreadsPerGatherItem;
+  const size_t index = global_index() >> args.log_item_threads;
   if (index >= args.n_items) return;
-  const GatherItem item = args.items[index];
-  for (size_t i = thread_index() % kThreadsPerGatherItem; i < item.run.count;
-       i += kThreadsPerGatherItem) {
-    args.out[item.destination + i] = load_read_only(item.run.first + i * item.run.stride);
+  const auto [run, destination] = args.items[index];
+  const size_t n_words = run.n_words();
+  const uint32_t n_threads = 1U << args.log_item_threads;
+  for (size_t i = thread_index() & (n_threads - 1); i < n_words; i += n_threads) {
+    const uint32_t* row = run.row(static_cast<uint32_t>(i / run.count));
+    args.out[destination + i] = load_read_only(row + i % run.count * run.stride);
   }
 }
 

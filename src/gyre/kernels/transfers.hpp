@@ -5,6 +5,7 @@
 #include "gyre/kernels/launch.hpp"
 #include "gyre/math/matrix_view.hpp"
 #include "gyre/math/packed_run.hpp"
+#include "gyre/math/word_run.hpp"
 
 namespace gyre::kernels {
 
@@ -74,10 +75,10 @@ struct GatherItem {
 struct GatherArgs {
   const GatherItem* items;
   size_t n_items;
+  uint32_t log_item_threads;
   uint32_t* out;
 };
 
-inline constexpr uint32_t kThreadsPerGatherItem = 8;
 inline constexpr Kernel<GatherArgs> kGather{"gyre_transfers_gather"};
 
 }  // namespace gyre::kernels

@@ -35,13 +35,6 @@ struct MatrixViewOf {
 using MatrixView = MatrixViewOf<uint32_t>;
 using ConstMatrixView = MatrixViewOf<const uint32_t>;
 
-// `count` words, `stride` apart: a row of a matrix.
-struct WordRun {
-  const uint32_t* first;
-  size_t stride;
-  uint32_t count;
-};
-
 // Borrowed runs of `length` words on a grid: run (i, j) starts at i·strides[0] + j·strides[1].
 template <class Word>
 struct RegionOf {

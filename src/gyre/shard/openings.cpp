@@ -28,27 +28,28 @@ uint32_t Openings::holder_of(Paging paging, GlobalRow row) {
   return paging.is_split() ? paging.rank_of(row) : kEveryRank;
 }
 
-void Openings::request(Ticket& ticket, ConstPages table, GlobalRow row) {
+void Openings::request(Ticket& ticket, ConstPages table, GlobalRow row, RowWalk walk) {
   const auto& [local, paging] = table;
   const uint32_t holder = holder_of(paging, row);
-  held_.add(reserve(ticket, local.n_columns), holder, local.n_columns);
+  const size_t n_words = size_t{local.n_columns} * walk.n_rows();
+  held_.add(reserve(ticket, n_words), holder, n_words);
   if (!is_own(holder)) return;
   held_.own_runs.push_back(
-      {local.data + paging.to_local(holder, row).index, local.stride, local.n_columns});
+      {local.data + paging.to_local(holder, row).index, local.stride, local.n_columns, walk});
 }
 
-void Openings::request(Ticket& ticket, TableView table, StoredRow row) {
+void Openings::request(Ticket& ticket, TableView table, StoredRow row, RowWalk walk) {
   const Storage& storage = *table.storage;
   const GlobalRow global = table.to_global(row);
   if (!storage.polynomials) {
-    return request(ticket, storage.pages().columns(table.first_column, table.count), global);
+    return request(ticket, storage.pages().columns(table.first_column, table.count), global, walk);
   }
   auto entry =
       std::ranges::find(recomputed_, &storage, [](const auto& known) { return known.first; });
   if (entry == recomputed_.end()) entry = recomputed_.insert(entry, {&storage, {}});
-  const Answer answer{reserve(ticket, table.count), table.count,
-                      holder_of(storage.paging(), global)};
-  entry->second.push_back({answer, table.first_column, global});
+  const size_t n_words = size_t{table.count} * walk.n_rows();
+  const Answer answer{reserve(ticket, n_words), n_words, holder_of(storage.paging(), global)};
+  entry->second.push_back({answer, table.first_column, table.count, global, walk});
 }
 
 void Openings::gather_held(Rank& rank, const HeldRows& rows) {
@@ -71,11 +72,11 @@ void Openings::recompute(Rank& rank, const Storage& table, std::span<const Recom
     BlockReader reader(rank, table.cut, turn);
     const ConstMatrixView block = reader.read({&table, 0, table.n_columns});
     HeldRows held;
-    for (const auto& [answer, first_column, row] : rows) {
+    for (const auto& [answer, first_column, n_columns, row, walk] : rows) {
       if (row.index >> log_block != reader.block().index) continue;
       held.add(answer.place, answer.holder, answer.n_words);
-      held.own_runs.push_back({block.column(first_column) + row.index % block.n_rows(),
-                               block.stride, static_cast<uint32_t>(answer.n_words)});
+      held.own_runs.push_back(
+          {block.column(first_column) + row.index % block.n_rows(), block.stride, n_columns, walk});
     }
     gather_held(rank, held);
   }

@@ -29,9 +29,10 @@ class Openings {
 
   Ticket new_ticket() const { return {n_words_, 0}; }
 
-  // Both add a row to the ticket, which must be the newest.
-  void request(Ticket& ticket, TableView table, StoredRow row);
-  void request(Ticket& ticket, ConstPages table, GlobalRow row);
+  // Both add a row to the ticket, which must be the newest. A walk counts from that row, and stays
+  // within its page.
+  void request(Ticket& ticket, TableView table, StoredRow row, RowWalk walk = {});
+  void request(Ticket& ticket, ConstPages table, GlobalRow row, RowWalk walk = {});
 
   // Adds words that the host will supply, and returns their place.
   size_t reserve(Ticket& ticket, size_t n_words);
@@ -71,7 +72,9 @@ class Openings {
   struct RecomputedRow {
     Answer answer;
     uint32_t first_column = 0;
+    uint32_t n_columns = 0;
     GlobalRow row;
+    RowWalk walk;
   };
 
   static uint32_t holder_of(Paging paging, GlobalRow row);

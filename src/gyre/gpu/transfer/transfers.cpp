@@ -98,12 +98,15 @@ void GpuOps::lend_gathered(std::span<const WordRun> runs, const UseWords& use) {
   size_t n_words = 0;
   for (size_t i = 0; i < runs.size(); ++i) {
     items[i] = {runs[i], n_words};
-    n_words += runs[i].count;
+    n_words += runs[i].n_words();
   }
   if (n_words == 0) return use({});
+  // Each warp reads its items from the host, so short runs share one.
+  const uint32_t log_threads =
+      floor_log2(std::clamp<size_t>(n_words / runs.size() / 4, 8, kernels::kGather.n_threads));
   use(queue_.await<uint32_t>(n_words, [&](uint32_t* words) {
-    queue_.launch_threads(kernels::kGather, runs.size() * kernels::kThreadsPerGatherItem,
-                          {items, runs.size(), words});
+    queue_.launch_threads(kernels::kGather, runs.size() << log_threads,
+                          {items, runs.size(), log_threads, words});
   }));
 }
 

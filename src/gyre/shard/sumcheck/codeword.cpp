@@ -88,9 +88,6 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
   const uint32_t log_lowest = log_leaves - values_.cut().log_ranks;
   heap_ = Matrix(rank.ops().pool(), kDigestWords, log_lowest + 1);
   const MatrixView heap = heap_.view();
-  for (uint32_t log_nodes = 0; log_nodes <= log_lowest; ++log_nodes) {
-    layers_.push_back({heap.block(log_nodes, 1)});
-  }
   if (log_lowest == log_leaves) {
     hash_leaves(rank, heap.block(log_leaves, 1), scratch);
   } else {
@@ -131,31 +128,31 @@ void Codeword::hash_shared_layers(Rank& rank, uint32_t log_leaves) {
   scatter(rank, own.view(), pieces_of(blocks_in_turn(rank, {0, log_ranks}, 0), kDigestWords),
           layer(log_leaves));
   for (uint32_t log_nodes = log_leaves; log_nodes > paging.log_cycle(); --log_nodes) {
+    shared_layers_.push_back(layer(log_nodes));
     rank.ops().hash_halves(layer(log_nodes).local, layer(log_nodes - 1).local);
   }
   gather(rank, layer(paging.log_cycle()),
          pieces_of(std::vector<Block>(rank.n_ranks()), kDigestWords),
          heap_.view().block(paging.log_cycle(), 1));
-  while (layers_.size() <= log_leaves)
-    layers_.push_back(layer(static_cast<uint32_t>(layers_.size())));
 }
 
 Openings::Ticket Codeword::request_rows(Openings& openings, uint32_t leaf) const {
-  const uint32_t log_rows = values_.view().log_rows();
   Openings::Ticket ticket = openings.new_ticket();
-  for (uint32_t i = 0; i < 1U << log_fold_; ++i) {
-    openings.request(ticket, values_.view(),
-                     StoredRow{reverse_bits(leaf + (i << (log_rows - log_fold_)), log_rows)});
-  }
+  openings.request(ticket, values_.view(), StoredRow{reverse_bits(leaf, values_.view().log_rows())},
+                   RowWalk::reversed_block(log_fold_));
   return ticket;
 }
 
 Openings::Ticket Codeword::request_path(Openings& openings, uint32_t leaf) const {
   Openings::Ticket ticket = openings.new_ticket();
-  for (auto log_nodes = static_cast<uint32_t>(layers_.size() - 1); log_nodes > 0;
-       --log_nodes, leaf /= 2) {
-    openings.request(ticket, layers_[log_nodes], GlobalRow{reverse_bits(leaf ^ 1, log_nodes)});
+  for (const ConstPages& layer : shared_layers_) {
+    openings.request(ticket, layer, GlobalRow{reverse_bits(leaf ^ 1, layer.log_rows())});
+    leaf /= 2;
   }
+  const ConstMatrixView heap = heap_.view();
+  const uint32_t log_lowest = heap.log_rows - 1;
+  openings.request(ticket, ConstPages{heap}, GlobalRow{},
+                   RowWalk::path_from((1U << log_lowest) + reverse_bits(leaf, log_lowest)));
   return ticket;
 }
 

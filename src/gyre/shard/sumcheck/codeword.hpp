@@ -45,7 +45,7 @@ class Codeword {
   // In each heap, the layer of n nodes starts at row n.
   Matrix shared_heap_;  // This rank's pages of the lowest layers, if the rows are split.
   Matrix heap_;         // The layers that every rank has whole.
-  std::vector<ConstPages> layers_;  // By log size.
+  std::vector<ConstPages> shared_layers_;  // Those below `heap_`, from the leaves up.
   std::array<BabyBear, 8> root_{};
 };
 

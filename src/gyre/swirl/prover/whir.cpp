@@ -107,7 +107,7 @@ class Whir {
     return points;
   }
 
-  // There are tens of thousands, so they are listed while the device hashes the next tree.
+  // They are listed while the device hashes the next tree.
   void request_openings() {
     for (; n_requested_ < queries_.size(); ++n_requested_) {
       Query& query = queries_[n_requested_];
