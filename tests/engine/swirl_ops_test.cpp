@@ -154,6 +154,27 @@ TEST_P(SwirlOperations, HashesRowsOfEveryWidthAndThenHalves) {
   }
 }
 
+// A GPU takes seven levels to a launch, and eight nodes to a warp.
+TEST_P(SwirlOperations, HashesCrownsOfEveryShape) {
+  for (const uint32_t log_leaves : {0, 1, 3, 5, 7, 10}) {
+    Columns heap = columns(8, log_leaves + 1);
+    Matrix on_device = upload(ops(), heap);
+    const auto digest_at = [&](size_t row) {
+      swirl::Digest digest;
+      for (size_t k = 0; k < 8; ++k) digest[k] = {heap[k][row]};
+      return digest;
+    };
+    for (size_t row = (size_t{1} << log_leaves) - 1; row > 0; --row) {
+      const size_t n_nodes = std::bit_floor(row);
+      const swirl::Digest parent =
+          swirl::hash_pair(digest_at(row + n_nodes), digest_at(row + 2 * n_nodes));
+      for (size_t k = 0; k < 8; ++k) heap[k][row] = parent[k].value;
+    }
+    ops().hash_crown(on_device.view());
+    EXPECT_TRUE(holds(ops(), on_device.view(), heap)) << log_leaves;
+  }
+}
+
 // The backend sets the host's vectors, whose lanes the counts here fill in part, and overflow.
 TEST_P(SwirlOperations, TheVerifiersHashesAreTheSameSideBySide) {
   for (const size_t n_rows : {0, 2, 16, 38}) {

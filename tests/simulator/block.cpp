@@ -204,8 +204,8 @@ uint32_t warp_sum(uint32_t term) {
   return std::accumulate(terms.begin(), terms.end(), 0U);
 }
 
-uint32_t swap_with_neighbour(uint32_t word) {
-  return words_of_warp(word)[thread_index() % simulator::kWarpThreads ^ 1];
+uint32_t swap_in_warp(uint32_t word, uint32_t bits) {
+  return words_of_warp(word)[thread_index() % simulator::kWarpThreads ^ bits];
 }
 
 void check_alignment(const void* address, size_t bytes) {

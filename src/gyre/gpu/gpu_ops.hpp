@@ -130,6 +130,7 @@ class GpuOps : public Ops {
 
   void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) override;
   void hash_halves(ConstMatrixView children, MatrixView out) override;
+  void hash_crown(MatrixView heap) override;
   uint32_t find_witness(const WitnessJob& job) override;
 
   void map_chunks(uint32_t log_chunk, std::span<const BabyBear> matrix,

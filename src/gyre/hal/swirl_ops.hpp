@@ -52,6 +52,14 @@ class SwirlOps {
   virtual void hash_codeword(ConstMatrixView codeword, uint32_t log_fold, MatrixView out) = 0;
   // `out` may be the first half of `children`.
   virtual void hash_halves(ConstMatrixView children, MatrixView out) = 0;
+  // Fills a heap from its lowest layer, by `hash_halves`. The layer of n nodes starts at row n. A
+  // *crown* is a tree's top, whose layers are too small to fill a GPU.
+  static constexpr uint32_t kLogMostCrownLeaves = 14;
+  virtual void hash_crown(MatrixView heap) {
+    for (uint32_t log_nodes = heap.log_rows - 1; log_nodes > 0; --log_nodes) {
+      hash_halves(heap.block(log_nodes, 1), heap.block(log_nodes - 1, 1));
+    }
+  }
   // The least witness that passes, or the modulus if none does.
   virtual uint32_t find_witness(const WitnessJob& job) = 0;
 

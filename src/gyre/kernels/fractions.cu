@@ -122,7 +122,7 @@ GYRE_DEVICE void bind_and_sum(const FractionRoundArgs& args) {
       GYRE_UNROLL
       for (size_t k = 0; k < 8; ++k) {
         BabyBear& word = plane_of(child, k);
-        const BabyBear other{swap_with_neighbour(word.value)};
+        const BabyBear other{swap_in_warp(word.value, 1)};
         if (is_odd) word = word - other;
       }
     }

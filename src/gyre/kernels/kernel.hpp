@@ -32,8 +32,10 @@ GYRE_DEVICE uint32_t grid_size() { return gridDim.x; }
 GYRE_DEVICE void sync_block() { __syncthreads(); }
 GYRE_DEVICE void sync_warp() { __syncwarp(); }
 GYRE_DEVICE uint32_t warp_sum(uint32_t term) { return __reduce_add_sync(~0U, term); }
-// Between the threads 2k and 2k + 1. As in a sum, the whole warp must take part.
-GYRE_DEVICE uint32_t swap_with_neighbour(uint32_t word) { return __shfl_xor_sync(~0U, word, 1); }
+// Between threads whose indices differ in just those bits. As in a sum, the whole warp takes part.
+GYRE_DEVICE uint32_t swap_in_warp(uint32_t word, uint32_t bits) {
+  return __shfl_xor_sync(~0U, word, bits);
+}
 
 GYRE_DEVICE uint32_t* shared_words() {
   extern __shared__ __align__(16) uint32_t dynamic_shared_memory[];
@@ -122,7 +124,7 @@ uint32_t grid_size();
 void sync_block();
 void sync_warp();
 uint32_t warp_sum(uint32_t term);
-uint32_t swap_with_neighbour(uint32_t word);
+uint32_t swap_in_warp(uint32_t word, uint32_t bits);
 uint32_t* shared_words();
 void check_alignment(const void* address, size_t bytes);
 

@@ -43,20 +43,26 @@ GYRE_HD T add_twice(const T& a, const T& b) {
   return a + (b + b);
 }
 
-// Each group of four is multiplied by the circulant matrix (2 3 1 1), and the groups' sum is added.
+// Multiplies by the circulant matrix (2 3 1 1).
+template <class T>
+GYRE_HD void mix_group(T& first, T& second, T& third, T& fourth) {
+  const T low = first + second;
+  const T high = third + fourth;
+  const T all = low + high;
+  const T with_second = all + second;
+  const T with_fourth = all + fourth;
+  second = add_twice(with_second, third);
+  fourth = add_twice(with_fourth, first);
+  first = with_second + low;
+  third = with_fourth + high;
+}
+
+// Each group of four is mixed, and the groups' sum is added.
 template <class T>
 GYRE_HD void mix_fully(T (&state)[kPoseidon2Width]) {
   GYRE_UNROLL
   for (size_t i = 0; i < kPoseidon2Width; i += 4) {
-    const T low = state[i] + state[i + 1];
-    const T high = state[i + 2] + state[i + 3];
-    const T all = low + high;
-    const T with_second = all + state[i + 1];
-    const T with_fourth = all + state[i + 3];
-    state[i + 1] = add_twice(with_second, state[i + 2]);
-    state[i + 3] = add_twice(with_fourth, state[i]);
-    state[i] = with_second + low;
-    state[i + 2] = with_fourth + high;
+    mix_group(state[i], state[i + 1], state[i + 2], state[i + 3]);
   }
   GYRE_UNROLL
   for (size_t k = 0; k < 4; ++k) {

@@ -91,6 +91,15 @@ void GpuOps::hash_halves(ConstMatrixView children, MatrixView out) {
   queue_.launch_threads(poseidon2_kernels().halves, out.n_rows(), {children, out});
 }
 
+void GpuOps::hash_crown(MatrixView heap) {
+  for (uint32_t log_nodes = heap.log_rows - 1; log_nodes > 0;) {
+    const uint32_t n_levels = std::min(log_nodes, kernels::kMostCrownLevels);
+    queue_.launch_blocks(kernels::kHashCrown, size_t{1} << (log_nodes - n_levels),
+                         {heap, log_nodes, n_levels});
+    log_nodes -= n_levels;
+  }
+}
+
 // Its launches are sized as those of `grind` are.
 uint32_t GpuOps::find_witness(const WitnessJob& job) {
   const uint64_t n_in_launch = uint64_t{1} << std::clamp(job.n_bits + 2, 7U, 24U);

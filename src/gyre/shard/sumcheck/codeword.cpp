@@ -93,10 +93,12 @@ Codeword::Codeword(Rank& rank, Table encoded, uint32_t log_fold,
   } else {
     hash_shared_layers(rank, log_leaves);
   }
-  for (uint32_t log_nodes = log_lowest; log_nodes-- > 0;) {
+  uint32_t log_nodes = log_lowest;
+  for (; log_nodes > Ops::kLogMostCrownLeaves; --log_nodes) {
     rank.check_stop();
-    rank.ops().hash_halves(heap.block(log_nodes + 1, 1), heap.block(log_nodes, 1));
+    rank.ops().hash_halves(heap.block(log_nodes, 1), heap.block(log_nodes - 1, 1));
   }
+  rank.ops().hash_crown(heap.block(log_nodes + 1, 0));
   if (meanwhile) meanwhile();
   const std::vector<uint32_t> words =
       rank.ops().gather(std::array{WordRun{heap.data + 1, heap.stride, kDigestWords}});
