@@ -129,6 +129,16 @@ std::optional<Derivation> derive(const Air& air, const Traces& traces,
   return Derivation{plain_air(air, heights, limits), heights, computes};
 }
 
+Completed outline_of(const Derivation& derived, const Traces& traces) {
+  const auto& [plain, heights, computes] = derived;
+  Completed shaped{plain, shapes_of(state_of(plain).definition, heights, traces)};
+  for (auto& [name, trace] : shaped.traces.tables) {
+    if (const Trace* given = find_trace(traces, name); given != nullptr && !computes)
+      trace = *given;
+  }
+  return shaped;
+}
+
 air::Degrees limits_of(const Air& air, const ProveOptions& options) {
   return state_of(air).system.degree_limits(state_of(air), options);
 }
@@ -163,27 +173,22 @@ Completed complete(const Air& air, const Traces& traces, const ProveOptions& opt
   return complete(air, traces, limits_of(air, options), choose);
 }
 
-void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options) {
+Completed prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options) {
   const std::optional<Derivation> derived = derive(air, traces, limits_of(air, options), true);
-  if (!derived) return;
+  if (!derived) return {air, traces};
   const AirState& plain = state_of(derived->plain);
   if (derived->computes) plain.sweeps();
   const std::vector<air::FixedGroup>& groups = plain.definition.fixed_groups;
   for (uint32_t i = 0; i < groups.size(); ++i) {
     if (groups[i].has_formulas() && derived->heights[groups[i].table]) plain.fixed_group(i);
   }
+  return outline_of(*derived, traces);
 }
 
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options) {
   const std::optional<Derivation> derived = derive(air, traces, limits_of(air, options), false);
   if (!derived) return {air, traces};
-  const auto& [plain, heights, computes] = *derived;
-  Completed shaped{plain, shapes_of(state_of(plain).definition, heights, traces)};
-  for (auto& [name, trace] : shaped.traces.tables) {
-    if (const Trace* given = find_trace(traces, name); given != nullptr && !computes)
-      trace = *given;
-  }
-  return shaped;
+  return outline_of(*derived, traces);
 }
 
 std::vector<NamedColumn> columns_of(const Completed& whole, const air::Table& table) {

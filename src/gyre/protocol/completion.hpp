@@ -28,13 +28,12 @@ Completed complete(const Air& air, const Traces& traces, std::optional<air::Degr
 Completed complete(const Air& air, const Traces& traces, const ProveOptions& options,
                    const ChooseSweeper& choose = {});
 
-// For a caller that is waiting for its device anyway. It does the work whose results the AIR keeps:
-// lowering, planning the sweeps and computing fixed columns.
-void prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options);
-
 // As `complete`, with only the shapes: no cell may be read. A table whose height the AIR gives
 // needs no trace, and no computed public value is right.
 Completed outline(const Air& air, const Traces& traces, const ProveOptions& options);
+// The outline of a proof's traces, for a caller that is waiting for its device anyway. It also does
+// the work whose results the AIR keeps: planning the sweeps and computing fixed columns.
+Completed prepare_completion(const Air& air, const Traces& traces, const ProveOptions& options);
 
 struct NamedColumn {
   std::string name;

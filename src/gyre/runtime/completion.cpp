@@ -60,8 +60,7 @@ Traces whole_traces(ProverState& prover, Ranks& ranks, const Traces& traces,
 HeadStart::HeadStart(const Driver& driver, const Air& air, const Traces& traces,
                      const ProveOptions& options)
     : plain(air), prover(driver.make_prover()) {
-  protocol::prepare_completion(air, traces, options);
-  const protocol::Completed shaped = protocol::outline(air, traces, options);
+  const protocol::Completed shaped = protocol::prepare_completion(air, traces, options);
   plain = shaped.air;
   prover->prepare(state_of(plain), shaped.traces, options);
 }
