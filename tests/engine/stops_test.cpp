@@ -38,6 +38,11 @@ class Observed final : public Base {
     Base::bind_pairs(in, weights, out);
     after_();
   }
+  std::array<Quartic, 4> bind_and_multiply(const PairBinding& a, const PairBinding& b) override {
+    const std::array<Quartic, 4> products = Base::bind_and_multiply(a, b);
+    after_();
+    return products;
+  }
 
  private:
   const std::function<void()>& after_;

@@ -304,6 +304,22 @@ TEST_P(SwirlOperations, BindsAndMultipliesPairsOfAnyLength) {
   }
 }
 
+TEST_P(SwirlOperations, BindsAndMultipliesInOnePassAsInThree) {
+  for (const size_t size : {2, 30, 34, 5002}) {
+    const Planes in[] = {to_device(quartics(2 * size)), to_device(quartics(2 * size))};
+    const BitWeights weights[] = {{quartic(), quartic()}, {quartic(), quartic()}};
+    Planes out[] = {{ops().pool(), size}, {ops().pool(), size}};
+    const std::array<Quartic, 4> products = ops().bind_and_multiply(
+        {in[0].view(), weights[0], out[0].view()}, {in[1].view(), weights[1], out[1].view()});
+    for (size_t i = 0; i < 2; ++i) {
+      Planes expected(ops().pool(), size);
+      ops().bind_pairs(in[i].view(), weights[i], expected.view());
+      EXPECT_TRUE(to_host(out[i].view()) == to_host(expected.view())) << size;
+    }
+    EXPECT_TRUE(products == ops().multiply_pairs(out[0].view(), out[1].view())) << size;
+  }
+}
+
 TEST_P(SwirlOperations, AddsPowersOfManyPoints) {
   for (const uint32_t log_size : {0, 2, 6, 13}) {
     Vector expected = quartics(size_t{1} << log_size);

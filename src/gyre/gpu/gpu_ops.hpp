@@ -140,6 +140,7 @@ class GpuOps : public Ops {
   std::vector<Quartic> dot_columns(std::span<const ColumnDot> dots) override;
   void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) override;
   std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) override;
+  std::array<Quartic, 4> bind_and_multiply(const PairBinding& a, const PairBinding& b) override;
   void add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,
                   PlanesView sum) override;
 

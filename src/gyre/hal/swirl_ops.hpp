@@ -26,6 +26,13 @@ struct ColumnDot {
   ConstPlanesView weights{};
 };
 
+// The arguments of `bind_pairs`.
+struct PairBinding {
+  ConstPlanesView in{};
+  BitWeights weights{};
+  PlanesView out{};
+};
+
 struct ProgramSum {
   Program* program = nullptr;  // From `prepare_sum`.
   RowSum rows{};
@@ -76,6 +83,12 @@ class SwirlOps {
   virtual void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) = 0;
   // Entry 2j + k is Σ a[2i + j] · b[2i + k].
   virtual std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) = 0;
+  // Binds two vectors, and multiplies the pairs of the results.
+  virtual std::array<Quartic, 4> bind_and_multiply(const PairBinding& a, const PairBinding& b) {
+    bind_pairs(a.in, a.weights, a.out);
+    bind_pairs(b.in, b.weights, b.out);
+    return multiply_pairs(a.out, b.out);
+  }
   // sum[i] += Σ coefficient · point^i. Its size is a power of two.
   virtual void add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,
                           PlanesView sum) = 0;

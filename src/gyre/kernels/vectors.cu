@@ -14,6 +14,46 @@ GYRE_DEVICE void load_pair(ConstPlanesView planes, size_t index, Quartic (&pair)
   }
 }
 
+GYRE_DEVICE Quartic bind_pair(const BindArgs& binding, size_t index) {
+  Quartic pair[2];
+  load_pair(binding.in, index, pair);
+  QuarticSum sum;
+  sum.add(pair[0], binding.weights[0]);
+  sum.make_room();
+  sum.add(pair[1], binding.weights[1]);
+  return sum.total();
+}
+
+// Computes and stores a pair of the bound vector.
+GYRE_DEVICE void load_pair(const BindArgs& binding, size_t index, Quartic (&pair)[2]) {
+  pair[0] = bind_pair(binding, 2 * index);
+  pair[1] = bind_pair(binding, 2 * index + 1);
+  GYRE_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    const BabyBear words[] = {pair[0][k], pair[1][k]};
+    store_words<2>(words, binding.out.plane(k) + 2 * index);
+  }
+}
+
+template <class Args>
+GYRE_DEVICE void multiply_pairs(const Args& args, size_t n_pairs) {
+  QuarticSum sums[4];
+  for (size_t i = global_index(); i < n_pairs; i += size_t{grid_size()} * block_size()) {
+    Quartic left[2];
+    Quartic right[2];
+    load_pair(args.a, i, left);
+    load_pair(args.b, i, right);
+    const Multiplier by_right[2] = {Multiplier::from(right[0]), Multiplier::from(right[1])};
+    GYRE_UNROLL
+    for (int entry = 0; entry < 4; ++entry) {
+      sums[entry].add(left[entry / 2], by_right[entry % 2]);
+      sums[entry].make_room();
+    }
+  }
+  const Quartic totals[] = {sums[0].total(), sums[1].total(), sums[2].total(), sums[3].total()};
+  write_block_totals(totals, args.totals);
+}
+
 // Few threads are at work, so each has several chains of products under way.
 GYRE_DEVICE void raise_points(const PowerTerm* terms, uint32_t exponent, uint32_t bound,
                               BabyBear (&powers)[kPowerTermsAtOnce]) {
@@ -65,32 +105,13 @@ GYRE_KERNEL(gyre_vectors_tensor, kTensor) {
 
 GYRE_KERNEL(gyre_vectors_bind, kBindPairs) {
   const size_t index = global_index();
-  if (index >= args.out.size) return;
-  Quartic pair[2];
-  load_pair(args.in, index, pair);
-  QuarticSum sum;
-  sum.add(pair[0], args.weights[0]);
-  sum.make_room();
-  sum.add(pair[1], args.weights[1]);
-  args.out.set(index, sum.total());
+  if (index < args.out.size) args.out.set(index, bind_pair(args, index));
 }
 
-GYRE_KERNEL(gyre_vectors_multiply, kMultiplyPairs) {
-  QuarticSum sums[4];
-  for (size_t i = global_index(); i < args.a.size / 2; i += size_t{grid_size()} * block_size()) {
-    Quartic left[2];
-    Quartic right[2];
-    load_pair(args.a, i, left);
-    load_pair(args.b, i, right);
-    const Multiplier by_right[2] = {Multiplier::from(right[0]), Multiplier::from(right[1])};
-    GYRE_UNROLL
-    for (int entry = 0; entry < 4; ++entry) {
-      sums[entry].add(left[entry / 2], by_right[entry % 2]);
-      sums[entry].make_room();
-    }
-  }
-  const Quartic totals[] = {sums[0].total(), sums[1].total(), sums[2].total(), sums[3].total()};
-  write_block_totals(totals, args.totals);
+GYRE_KERNEL(gyre_vectors_multiply, kMultiplyPairs) { multiply_pairs(args, args.a.size / 2); }
+
+GYRE_KERNEL(gyre_vectors_bind_and_multiply, kBindAndMultiply) {
+  multiply_pairs(args, args.a.out.size / 2);
 }
 
 GYRE_KERNEL(gyre_vectors_powers, kAddPowers) {

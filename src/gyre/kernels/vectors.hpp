@@ -47,6 +47,15 @@ struct MultiplyPairsArgs {
 
 inline constexpr Kernel<MultiplyPairsArgs> kMultiplyPairs{"gyre_vectors_multiply", 256, 8 * 4 * 16};
 
+struct BindAndMultiplyArgs {
+  BindArgs a;
+  BindArgs b;
+  BabyBear* totals;
+};
+
+inline constexpr Kernel<BindAndMultiplyArgs> kBindAndMultiply{
+    "gyre_vectors_bind_and_multiply", kMultiplyPairs.n_threads, kMultiplyPairs.shared_bytes, 2};
+
 // A thread for each 2^log_turns elements, which lie evenly through the vector.
 struct PowerTerm {
   Quartic coefficient;

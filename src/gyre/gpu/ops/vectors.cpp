@@ -28,6 +28,11 @@ std::array<Quartic, Count> launch_and_add(Queue& queue, const kernels::Kernel<Ar
   return sums;
 }
 
+kernels::BindArgs args_of(const PairBinding& binding) {
+  const auto& [if_zero, if_one] = binding.weights;
+  return {binding.in, {Multiplier::from(if_zero), Multiplier::from(if_one)}, binding.out};
+}
+
 const kernels::LayerKernels& kernels_for(LayerForm form) {
   if (form == LayerForm::kNodes) return kernels::kOnNodes;
   if (form == LayerForm::kLeaves) return kernels::kOnLeaves;
@@ -121,14 +126,18 @@ void GpuOps::tensor(std::span<const Quartic> seed, std::span<const BitWeights> f
 }
 
 void GpuOps::bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) {
-  queue_.launch_threads(
-      kernels::kBindPairs, out.size,
-      {in, {Multiplier::from(weights.if_zero), Multiplier::from(weights.if_one)}, out});
+  queue_.launch_threads(kernels::kBindPairs, out.size, args_of({in, weights, out}));
 }
 
 std::array<Quartic, 4> GpuOps::multiply_pairs(ConstPlanesView a, ConstPlanesView b) {
   return launch_and_add<4>(queue_, kernels::kMultiplyPairs,
                            resident_blocks(a.size / 2, kernels::kMultiplyPairs.n_threads), {a, b});
+}
+
+std::array<Quartic, 4> GpuOps::bind_and_multiply(const PairBinding& a, const PairBinding& b) {
+  const auto& kernel = kernels::kBindAndMultiply;
+  return launch_and_add<4>(queue_, kernel, resident_blocks(a.out.size / 2, kernel.n_threads),
+                           {args_of(a), args_of(b)});
 }
 
 void GpuOps::add_powers(std::span<const BabyBear> points, std::span<const Quartic> coefficients,

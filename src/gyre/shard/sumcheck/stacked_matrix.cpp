@@ -146,9 +146,8 @@ void StackedMatrix::for_each_stretch(size_t first_column, size_t count, const Vi
                 WordForm::kMontgomery);
 }
 
-SharedVector combine_stacked(Rank& rank, std::span<const StackedMatrix* const> matrices,
-                             std::span<const Quartic> weights,
-                             std::span<const BabyBear> chunk_matrix) {
+Planes combine_stacked(Rank& rank, std::span<const StackedMatrix* const> matrices,
+                       std::span<const Quartic> weights, std::span<const BabyBear> chunk_matrix) {
   const Paging paging = matrices.front()->paging();
   const uint32_t log_size = matrices.front()->log_rows() - paging.log_ranks;
   uint32_t log_block = log_size;
@@ -177,7 +176,7 @@ SharedVector combine_stacked(Rank& rank, std::span<const StackedMatrix* const> m
   Planes mapped = make_vector(rank, sum.size());
   map_each_chunk(rank, chunk_matrix, sum.view().as_matrix(0, log_size),
                  mapped.view().as_matrix(0, log_size));
-  return SharedVector(std::move(mapped), paging);
+  return mapped;
 }
 
 }  // namespace gyre::shard

@@ -73,10 +73,9 @@ class StackedMatrix {
   std::vector<Matrix> copies_;  // Of tables that are too short to split, or that are repeated.
 };
 
-// Σ weight · column over the matrices, which lie alike, with each chunk then multiplied by a
-// matrix.
-SharedVector combine_stacked(Rank& rank, std::span<const StackedMatrix* const> matrices,
-                             std::span<const Quartic> weights,
-                             std::span<const BabyBear> chunk_matrix);
+// This rank's pages of Σ weight · column over the matrices, which lie alike, with each chunk then
+// multiplied by a matrix.
+Planes combine_stacked(Rank& rank, std::span<const StackedMatrix* const> matrices,
+                       std::span<const Quartic> weights, std::span<const BabyBear> chunk_matrix);
 
 }  // namespace gyre::shard

@@ -157,17 +157,6 @@ Quartic join_planes(std::span<const Quartic> dots, size_t first, size_t step) {
   return sum;
 }
 
-Planes bind_pairs(Rank& rank, ConstPlanesView in, const BitWeights& weights) {
-  rank.check_stop();
-  Planes out = make_vector(rank, in.size / 2);
-  rank.ops().bind_pairs(in, weights, out.view());
-  return out;
-}
-
-std::array<Quartic, 4> multiply_pairs(Rank& rank, ConstPlanesView a, ConstPlanesView b) {
-  return a.size == 0 ? std::array<Quartic, 4>{} : rank.ops().multiply_pairs(a, b);
-}
-
 void add_powers(Rank& rank, std::span<const BabyBear> points, std::span<const Quartic> coefficients,
                 Planes& sum) {
   rank.ops().add_powers(points, coefficients, sum.view());
@@ -189,25 +178,6 @@ std::vector<Quartic> download(Rank& rank, std::span<const ConstPlanesView> vecto
   std::vector<Quartic> elements(planes.size);
   for (size_t i = 0; i < elements.size(); ++i) elements[i] = planes.at(i);
   return elements;
-}
-
-void SharedVector::bind_pairs(Rank& rank, const BitWeights& weights) {
-  own_ = shard::bind_pairs(rank, own_.view(), weights);
-  if (paging_.is_split() && --paging_.log_page == 0) whole(rank);
-}
-
-std::array<Quartic, 4> SharedVector::multiply_pairs(Rank& rank, const SharedVector& other) const {
-  std::array<Quartic, 4> sums = shard::multiply_pairs(rank, own_.view(), other.own_.view());
-  if (paging_.is_split()) rank.add_up(std::span<Quartic>(sums));
-  return sums;
-}
-
-Planes& SharedVector::whole(Rank& rank) {
-  if (!paging_.is_split()) return own_;
-  Planes all = make_vector(rank, own_.size() * rank.n_ranks());
-  replicate(rank, std::exchange(paging_, {}), own_.view(), 4, all.view());
-  own_ = std::move(all);
-  return own_;
 }
 
 }  // namespace gyre::shard

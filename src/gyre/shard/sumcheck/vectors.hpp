@@ -112,31 +112,10 @@ std::vector<Quartic> evaluate_columns(Rank& rank, std::span<const ConstPages> ta
 // A vector's dot product, from those of its four planes, which are `step` apart in `dots`.
 Quartic join_planes(std::span<const Quartic> dots, size_t first, size_t step);
 
-Planes bind_pairs(Rank& rank, ConstPlanesView in, const BitWeights& weights);
-std::array<Quartic, 4> multiply_pairs(Rank& rank, ConstPlanesView a, ConstPlanesView b);
 void add_powers(Rank& rank, std::span<const BabyBear> points, std::span<const Quartic> coefficients,
                 Planes& sum);
 
 // Returns the vectors' elements, one vector after another.
 std::vector<Quartic> download(Rank& rank, std::span<const ConstPlanesView> vectors);
-
-// A vector whose size is a power of two, of which the ranks hold pages until it is short.
-class SharedVector {
- public:
-  SharedVector() = default;
-  explicit SharedVector(Planes own, Paging paging = {}) : own_(std::move(own)), paging_(paging) {}
-
-  // Ops::bind_pairs, in place.
-  void bind_pairs(Rank& rank, const BitWeights& weights);
-  // Ops::multiply_pairs, with a vector that lies alike.
-  std::array<Quartic, 4> multiply_pairs(Rank& rank, const SharedVector& other) const;
-
-  // Gathers the vector, so that from then on every rank has all of it.
-  Planes& whole(Rank& rank);
-
- private:
-  Planes own_;
-  Paging paging_;
-};
 
 }  // namespace gyre::shard

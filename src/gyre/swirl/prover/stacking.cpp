@@ -5,6 +5,7 @@
 // After its last row a column is one value, and the host pairs it with its neighbours.
 
 #include "gyre/shard/sumcheck/chunk_sums.hpp"
+#include "gyre/shard/sumcheck/product_sumcheck.hpp"
 #include "gyre/swirl/polynomials.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
@@ -57,11 +58,11 @@ class Stacking {
 
   std::vector<Quartic> run() {
     form_groups();
-    run_univariate_round();
+    shard::ProductSumcheck sumcheck = run_univariate_round();
     const uint32_t n_rounds = context_.params().log_stacked_height - log_skip_;
     for (uint32_t round = 0; round < n_rounds; ++round) {
       settle(round);
-      run_round(round);
+      run_round(sumcheck, round);
     }
     settle(n_rounds);
     for (SettledCells& cells : settled_) {
@@ -113,7 +114,7 @@ class Stacking {
     }
   }
 
-  void run_univariate_round() {
+  shard::ProductSumcheck run_univariate_round() {
     std::vector<const shard::ColumnSum*> sums;
     sums.reserve(groups_.size());
     for (const auto& [key, group] : groups_) sums.push_back(&group.columns);
@@ -131,11 +132,11 @@ class Stacking {
       add_product(proof_.univariate_round, kernel.on_previous, kernel.previous_sum);
     }
     context_.transcript.observe_all(proof_.univariate_round);
-    bind_chunks(chunks, challenges_.emplace_back(context_.transcript.sample()));
+    return bind_chunks(chunks, challenges_.emplace_back(context_.transcript.sample()));
   }
 
   // Heights fall, so all groups are one vector whose pairs never straddle two of them.
-  void bind_chunks(shard::ChunkSums& chunks, const Quartic& challenge) {
+  shard::ProductSumcheck bind_chunks(shard::ChunkSums& chunks, const Quartic& challenge) {
     chunk_basis_ = lagrange_basis(log_skip_, challenge);
     std::vector<Quartic> eq_weights;
     for (auto& [key, group] : groups_) {
@@ -144,8 +145,7 @@ class Stacking {
       eq_weights.insert(eq_weights.end(), {group.on_same, group.on_previous});
     }
     auto [values, kernel] = chunks.bind(powers(challenge, size_t{1} << log_skip_), eq_weights);
-    values_ = std::move(values);
-    kernel_ = std::move(kernel);
+    return {rank_, std::move(values), std::move(kernel)};
   }
 
   size_t n_entries_left(uint32_t round) const {
@@ -188,11 +188,9 @@ class Stacking {
     }
   }
 
-  void run_round(uint32_t round) {
-    const ConstPlanesView values = values_.view().slice(0, n_entries_left(round));
-    const ConstPlanesView kernel = kernel_.view().slice(0, values.size);
-    const auto [both_even, even_odd, odd_even, both_odd] =
-        shard::multiply_pairs(rank_, values, kernel);
+  void run_round(shard::ProductSumcheck& sumcheck, uint32_t round) {
+    sumcheck.keep_first(n_entries_left(round));
+    const auto [both_even, even_odd, odd_even, both_odd] = sumcheck.next_round();
     const Quartic mixed = both_odd + both_odd - even_odd - odd_even;
     std::array<Quartic, 2> message{both_odd, both_even + mixed + mixed};
     for (SettledCells& cells : settled_) {
@@ -208,8 +206,7 @@ class Stacking {
     context_.transcript.observe_all(proof_.rounds.emplace_back(message));
 
     const Quartic challenge = challenges_.emplace_back(context_.transcript.sample());
-    values_ = shard::bind_pairs(rank_, values, {kOne - challenge, challenge});
-    kernel_ = shard::bind_pairs(rank_, kernel, {kOne - challenge, challenge});
+    sumcheck.bind({kOne - challenge, challenge}, {kOne - challenge, challenge});
     const Multiplier by_challenge = Multiplier::from(challenge);
     for (SettledCells& cells : settled_) {
       for (std::vector<Quartic>* list : {&cells.values, &cells.kernel}) {
@@ -241,8 +238,6 @@ class Stacking {
 
   std::vector<Quartic> challenges_;
   std::vector<Quartic> chunk_basis_;
-  Planes values_;
-  Planes kernel_;
   std::vector<SettledCells> settled_;  // By commitment.
   // Over the bound variables: eq(point, x), and eq(point, x - 1) in two parts, by whether adding
   // one to the point's index still carries.

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "gyre/shard/sumcheck/product_sumcheck.hpp"
 #include "gyre/swirl/prover/context.hpp"
 
 namespace gyre::swirl {
@@ -17,23 +18,34 @@ struct Query {
   shard::Openings::Ticket path;
 };
 
+// The stacked columns' coefficients, batched by a challenge, and the weights that open them at the
+// point.
+shard::ProductSumcheck first_claim(Context& context, Point point) {
+  std::vector<const shard::StackedMatrix*> matrices;
+  size_t n_columns = 0;
+  for (const CommittedPart* part : context.commitments) {
+    n_columns += matrices.emplace_back(&part->matrix)->n_columns();
+  }
+  Planes coefficients = shard::combine_stacked(
+      context.rank, matrices, powers(context.transcript.sample(), n_columns), context.key.message);
+  std::vector<Quartic> bits = repeated_squares(point[0], context.params().log_skip);
+  bits.insert(bits.end(), point.begin() + 1, point.end());
+  return {context.rank, std::move(coefficients),
+          shard::own_eq(context.rank, context.paging(), {kOne}, bits), context.paging()};
+}
+
 class Whir {
  public:
-  Whir(Context& context, WhirProof& proof)
-      : context_(context), rank_(context.rank), params_(context.params()), proof_(proof) {
+  Whir(Context& context, Point point, WhirProof& proof)
+      : context_(context),
+        rank_(context.rank),
+        params_(context.params()),
+        proof_(proof),
+        sumcheck_(first_claim(context, point)) {
     for (const CommittedPart* part : context.commitments) trees_.push_back(&part->codeword);
   }
 
-  void run(Point point) {
-    rank_.begin_stage(Stage::kGrinding);
-    proof_.batching_witness = context_.grind(params_.batching_pow_bits);
-    rank_.begin_stage(Stage::kWhirFolding);
-    batch_columns(context_.transcript.sample());
-    std::vector<Quartic> bits = repeated_squares(point[0], params_.log_skip);
-    bits.insert(bits.end(), point.begin() + 1, point.end());
-    weights_ = shard::SharedVector(shard::own_eq(rank_, context_.paging(), {kOne}, bits),
-                                   context_.paging());
-
+  void run() {
     for (uint32_t round = 0; round < params_.n_rounds(); ++round) run_round(round);
 
     rank_.begin_stage(Stage::kOpenings);
@@ -47,33 +59,22 @@ class Whir {
   }
 
  private:
-  void batch_columns(const Quartic& mu) {
-    std::vector<const shard::StackedMatrix*> matrices;
-    size_t n_columns = 0;
-    for (const CommittedPart* part : context_.commitments) {
-      n_columns += matrices.emplace_back(&part->matrix)->n_columns();
-    }
-    coefficients_ =
-        shard::combine_stacked(rank_, matrices, powers(mu, n_columns), context_.key.message);
-  }
-
   // A pair's share of the round's polynomial is (c₀ + c₁X) · ((1 - X)w₀ + (2X - 1)w₁).
   WhirFold fold() {
-    const auto [c0_w0, c0_w1, c1_w0, c1_w1] = coefficients_.multiply_pairs(rank_, weights_);
+    const auto [c0_w0, c0_w1, c1_w0, c1_w1] = sumcheck_.next_round();
     WhirFold fold{
         {c0_w1 + c1_w1, (c0_w1 + c1_w1 + c1_w1) * BabyBear::from(3) - c0_w0 - c1_w0 - c1_w0}};
     context_.transcript.observe_all(fold.values);
     fold.witness = context_.grind(params_.folding_pow_bits);
     const Quartic challenge = context_.transcript.sample();
-    coefficients_.bind_pairs(rank_, {kOne, challenge});
-    weights_.bind_pairs(rank_, {kOne - challenge, challenge + challenge - kOne});
+    sumcheck_.bind({kOne, challenge}, {kOne - challenge, challenge + challenge - kOne});
     return fold;
   }
 
   // Returns the powers of the point outside the domain.
   Planes commit_next(uint32_t index, WhirRound& round) {
     rank_.begin_stage(Stage::kWhirTrees);
-    const ConstPlanesView coefficients = coefficients_.whole(rank_).view();
+    const ConstPlanesView coefficients = sumcheck_.values().view();
     const ConstMatrixView planes = coefficients.as_matrix(0, floor_log2(coefficients.size));
     shard::Table encoded = shard::Codeword::encode(
         rank_, planes, params_.log_codeword_size(index + 1), params_.log_fold);
@@ -123,7 +124,7 @@ class Whir {
     Planes outside;
     if (is_last) {
       proof_.final_coefficients =
-          shard::download(rank_, std::array<ConstPlanesView, 1>{coefficients_.whole(rank_).view()});
+          shard::download(rank_, std::array<ConstPlanesView, 1>{sumcheck_.values().view()});
       context_.transcript.observe_all(proof_.final_coefficients);
     } else {
       outside = commit_next(index, round);
@@ -135,7 +136,7 @@ class Whir {
     const std::vector<Quartic> gammas = powers(context_.transcript.sample(), points.size() + 2);
     if (is_last) return;
 
-    Planes& weights = weights_.whole(rank_);
+    Planes& weights = sumcheck_.weights();
     shard::LinearCombination terms;
     terms.add(weights.view(), kOne);
     terms.add(outside.view(), gammas[1]);
@@ -149,8 +150,7 @@ class Whir {
   const Params& params_;
   WhirProof& proof_;
 
-  shard::SharedVector coefficients_;
-  shard::SharedVector weights_;
+  shard::ProductSumcheck sumcheck_;            // Its values are the polynomial's coefficients.
   std::vector<const shard::Codeword*> trees_;  // Those that this round queries.
   // Openings are not observed, so they all come back at the end.
   std::deque<shard::Codeword> codewords_;
@@ -177,7 +177,10 @@ void outline_whir(const Layout& layout, WhirProof& proof) {
 }
 
 void prove_whir(Context& context, Point point, WhirProof& proof) {
-  Whir(context, proof).run(point);
+  context.rank.begin_stage(Stage::kGrinding);
+  proof.batching_witness = context.grind(context.params().batching_pow_bits);
+  context.rank.begin_stage(Stage::kWhirFolding);
+  Whir(context, point, proof).run();
 }
 
 }  // namespace gyre::swirl
