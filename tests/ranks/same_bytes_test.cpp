@@ -165,6 +165,17 @@ TEST(SameBytes, UnderEveryPresetOfSwirl) {
   }
 }
 
+// The ranks' pages are used up before WHIR's first round has folded so many variables.
+TEST(SameBytes, WhenWhirFoldsMoreThanAPage) {
+  Job job = mixed_job(Protocol::kSwirl, 11);
+  swirl::Params params = job.prove_on(Device::open("cpu")).proof.statement().swirl;
+  params.log_skip = 2;
+  params.log_fold = 8;
+  params.n_queries.resize(1);
+  job.options.swirl = {.params = params};
+  expect_same_bytes_on_cpu(job, job.traces);
+}
+
 TEST(SameBytes, FromTracesThatAreOnTheDevice) {
   for (const Protocol protocol : kProtocols) {
     Job job = mixed_job(protocol, 10);

@@ -83,7 +83,7 @@ class SwirlOps {
   virtual void bind_pairs(ConstPlanesView in, const BitWeights& weights, PlanesView out) = 0;
   // Entry 2j + k is Σ a[2i + j] · b[2i + k].
   virtual std::array<Quartic, 4> multiply_pairs(ConstPlanesView a, ConstPlanesView b) = 0;
-  // Binds two vectors, and multiplies the pairs of the results.
+  // Binds two vectors, and multiplies the pairs of the results, whose size is even.
   virtual std::array<Quartic, 4> bind_and_multiply(const PairBinding& a, const PairBinding& b) {
     bind_pairs(a.in, a.weights, a.out);
     bind_pairs(b.in, b.weights, b.out);

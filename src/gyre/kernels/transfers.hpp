@@ -72,6 +72,7 @@ struct GatherItem {
   size_t destination;
 };
 
+// 2^log_item_threads threads for each item, and at most a block.
 struct GatherArgs {
   const GatherItem* items;
   size_t n_items;

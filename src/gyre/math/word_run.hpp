@@ -39,7 +39,7 @@ struct WordRun {
   const uint32_t* first;
   size_t stride;
   uint32_t count;
-  RowWalk rows{};
+  RowWalk rows;
 
   GYRE_HD size_t n_words() const { return size_t{count} * rows.n_rows(); }
   GYRE_HD const uint32_t* row(uint32_t step) const { return first + rows.row(step); }

@@ -93,7 +93,7 @@ void GpuOps::hash_halves(ConstMatrixView children, MatrixView out) {
 
 void GpuOps::hash_crown(MatrixView heap) {
   for (uint32_t log_nodes = heap.log_rows - 1; log_nodes > 0;) {
-    const uint32_t n_levels = std::min(log_nodes, kernels::kMostCrownLevels);
+    const uint32_t n_levels = std::min(log_nodes, kernels::kMostLevelsInLaunch);
     queue_.launch_blocks(kernels::kHashCrown, size_t{1} << (log_nodes - n_levels),
                          {heap, log_nodes, n_levels});
     log_nodes -= n_levels;

@@ -9,7 +9,11 @@ ProductSumcheck::ProductSumcheck(Rank& rank, Planes values, Planes weights, Pagi
       paging_(paging) {}
 
 std::array<Quartic, 4> ProductSumcheck::next_round() {
-  if (own_size_ == 0) return {};
+  rank_.check_stop();
+  if (own_size_ == 0) {
+    pending_.reset();
+    return {};
+  }
   if (paging_.log_page == 0 && paging_.is_split()) whole();
   std::array<Quartic, 4> sums;
   if (pending_) {
@@ -30,7 +34,6 @@ void ProductSumcheck::bind(const BitWeights& of_values, const BitWeights& of_wei
 }
 
 ProductSumcheck::Binding ProductSumcheck::take_binding(std::array<BitWeights, 2> weights) {
-  rank_.check_stop();
   pending_.reset();
   Binding binding;
   for (size_t i = 0; i < own_.size(); ++i) {

@@ -108,7 +108,7 @@ class Whir {
     return points;
   }
 
-  // They are listed while the device hashes the next tree.
+  // Hundreds of queries take a tenth of a millisecond, which the next tree's hashing hides.
   void request_openings() {
     for (; n_requested_ < queries_.size(); ++n_requested_) {
       Query& query = queries_[n_requested_];
