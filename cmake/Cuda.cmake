@@ -5,8 +5,8 @@ set(GYRE_NVCC "" CACHE FILEPATH "nvcc; empty to look for it, OFF to build for th
 set(GYRE_CUDA_ARCHITECTURES "80 86 89 90 100 120" CACHE STRING "The GPUs to build for, as in sm_90")
 
 # The files of src/gyre/kernels that define kernels.
-set(GYRE_KERNEL_FILES blake2s blocks chunk_maps columns fft fractions interpreter masks pointwise
-  poseidon2 poseidon252 row_programs row_sums running_sum sampling transfers vectors)
+set(GYRE_KERNEL_FILES blake2s blocks chunk_maps columns crowns fft fractions interpreter masks
+  pointwise poseidon2 poseidon252 row_programs row_sums running_sum sampling transfers vectors)
 
 if(GYRE_NVCC STREQUAL "")
   find_program(found_nvcc nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin NO_CACHE)

@@ -1,5 +1,4 @@
 #include "gyre/kernels/poseidon2.hpp"
-#include "gyre/kernels/poseidon2_crews.cuh"
 #include "gyre/kernels/poseidon2_doubles.cuh"
 
 namespace gyre::kernels {
@@ -94,29 +93,5 @@ GYRE_KERNEL(gyre_poseidon2_doubles_codeword, kInDoubles.codeword) {
 }
 GYRE_KERNEL(gyre_poseidon2_doubles_halves, kInDoubles.halves) { hash_halves<Unreduced>(args); }
 GYRE_KERNEL(gyre_poseidon2_doubles_witness, kInDoubles.witness) { find_witness<Unreduced>(args); }
-
-// A block's nodes are those of one residue modulo the number of blocks, and so are their children.
-GYRE_KERNEL(gyre_poseidon2_crown, kHashCrown) {
-  const uint32_t lane = thread_index() % 4;
-  uint32_t* const words = args.heap.column(size_t{4} * (lane % 2));
-  uint32_t n_parents = 1U << (args.log_nodes - 1);
-  for (uint32_t n_crews = 1U << (args.n_levels - 1); n_crews > 0; n_crews /= 2, n_parents /= 2) {
-    if (thread_index() / 32 * 8 < n_crews) {
-      const uint32_t parent = block_index() + (thread_index() / 4 & (n_crews - 1)) * grid_size();
-      const uint32_t child = (2 + lane / 2) * n_parents + parent;
-      BabyBear group[4];
-      GYRE_UNROLL
-      for (size_t i = 0; i < 4; ++i) group[i] = {words[i * args.heap.stride + child]};
-      poseidon2_in_crew(group);
-      if (lane < 2 && thread_index() / 4 < n_crews) {
-        GYRE_UNROLL
-        for (size_t i = 0; i < 4; ++i) {
-          words[i * args.heap.stride + n_parents + parent] = group[i].value;
-        }
-      }
-    }
-    sync_block();
-  }
-}
 
 }  // namespace gyre::kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-// The operations of the same names in SwirlOps. Each thread computes one hash, except in a crown.
+// The operations of the same names in SwirlOps. Each thread computes one hash.
 
 #include "gyre/kernels/launch.hpp"
 #include "gyre/math/baby_bear.hpp"
@@ -41,16 +41,5 @@ inline constexpr Poseidon2Kernels kInIntegers{{"gyre_poseidon2_codeword", 256, 0
 inline constexpr Poseidon2Kernels kInDoubles{{"gyre_poseidon2_doubles_codeword", 128, 0, 10},
                                              {"gyre_poseidon2_doubles_halves", 128, 0, 10},
                                              {"gyre_poseidon2_doubles_witness", 128, 0, 10}};
-
-// A block for each node that lies `n_levels` above the layer of 2^log_nodes, and a crew of threads
-// for each hash: see poseidon2_crews.cuh.
-struct HashCrownArgs {
-  MatrixView heap;
-  uint32_t log_nodes;
-  uint32_t n_levels;
-};
-
-inline constexpr uint32_t kMostLevelsInLaunch = 7;
-inline constexpr Kernel<HashCrownArgs> kHashCrown{"gyre_poseidon2_crown", 2 << kMostLevelsInLaunch};
 
 }  // namespace gyre::kernels

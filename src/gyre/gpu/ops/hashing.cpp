@@ -5,6 +5,7 @@
 #include <array>
 #include "gyre/gpu/gpu_ops.hpp"
 #include "gyre/hal/circle_ops.hpp"
+#include "gyre/kernels/crowns.hpp"
 #include "gyre/kernels/poseidon2.hpp"
 
 namespace gyre::gpu {
