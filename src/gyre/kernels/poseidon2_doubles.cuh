@@ -104,7 +104,7 @@ GYRE_HD constexpr void unmix_fully(const uint32_t* mixed, uint32_t* integers) {
 }
 
 // It must be first in its module's constant memory, where the compiler chooses the order. At an
-// offset of 64 bytes, an H200 takes 30% longer over WHIR's trees. So add no table to poseidon2.cu
+// offset of 64 bytes, an H200 takes 23% longer over WHIR's trees. So add no table to poseidon2.cu
 // without timing them.
 GYRE_UNFOLDED_TABLE DoublesConstants kDoublesConstants = [] {
   const auto full = [](size_t round) {
