@@ -104,8 +104,8 @@ GYRE_HD constexpr void unmix_fully(const uint32_t* mixed, uint32_t* integers) {
 }
 
 // It must be first in its module's constant memory, where the compiler chooses the order. At an
-// offset of 64 bytes, an H200 takes 23% longer over WHIR's trees. So add no table to poseidon2.cu
-// without timing them.
+// offset of 64 bytes, an H200 takes 23% longer over WHIR's trees. A test checks the place. If a
+// new table takes it, give that table's kernels a module of their own.
 GYRE_UNFOLDED_TABLE DoublesConstants kDoublesConstants = [] {
   const auto full = [](size_t round) {
     return kFullRoundConstants<uint32_t> + round * kPoseidon2Width;
