@@ -8,6 +8,7 @@ alone, by the method of docs/internals/benchmarks.md.
 import argparse
 import json
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -59,12 +60,15 @@ class Workload:
     def projected(self, n_ranks: int, device: str, links: Sequence[int]) -> Iterator[Record]:
         record, flags = self.scratch / "record", ["--device", device]
         whole = self.prove(1, *flags)
+        # A rank can take minutes, so a run that is cut short should still have shown its times.
+        print(f"{self.name} on one rank: {whole['ms']:.1f} ms", flush=True)
         replays: dict[int, list[Record]] = {link: [] for link in links}
         # One at a time, since the records of all the ranks may not fit on the disk.
         for rank in range(n_ranks):
             self.prove(n_ranks, *flags, GYRE_RECORD=f"{rank}:{record}")
             for link, runs in replays.items():
                 runs.append(self.prove(n_ranks, *flags, GYRE_REPLAY=f"{link}:{record}"))
+                print(f"  rank {rank} at {link} GB/s: {runs[-1]['ms']:.1f} ms", flush=True)
             record.unlink()
         for link, runs in replays.items():
             yield self.row(n_ranks, runs, whole, f"projected on {device}, at {link} GB/s")
@@ -158,4 +162,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
+    # These would otherwise skip the removal of a record, which may take tens of gigabytes.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     sys.exit(main(sys.argv[1:]))

@@ -2,6 +2,9 @@ import contextlib
 import io
 import json
 import os
+import signal
+import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -19,6 +22,7 @@ while [ $# -gt 0 ]; do
 done
 [ -z "$GYRE_RECORD" ] || (set -C; echo "${GYRE_RECORD%%:*}" >"${GYRE_RECORD#*:}") || exit 2
 [ -z "$GYRE_REPLAY" ] || read -r rank <"${GYRE_REPLAY#*:}"
+[ "$rank" != "${LAST_RANK:-none}" ] || { kill -TERM $PPID; exec sleep 60; }
 case $GYRE_REPLAY in 300:*) ms=1$rank ;; 25:*) ms=3$rank ;; esac
 [ "$rank" = "$WRONG_RANK" ] && echo other >"$file" || echo proof >"$file"
 echo '{"ms": '$ms', "peak_bytes": 1, "stages": []}'
@@ -26,22 +30,25 @@ echo '{"ms": '$ms', "peak_bytes": 1, "stages": []}'
 
 
 class ScalingTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.gyre, self.output = self.folder / "gyre", self.folder / "scaling.json"
+        self.gyre.write_text(FAKE)
+        self.gyre.chmod(0o755)
+        self.files = [f"--gyre={self.gyre}", f"--output={self.output}"]
+
     def scale(self, n_gpus: int, *arguments: str, wrong_rank: str = "none") -> int:
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        gyre, output, calls = folder / "gyre", folder / "scaling.json", folder / "calls"
-        gyre.write_text(FAKE)
-        gyre.chmod(0o755)
         if "ledger_large" in arguments:
-            gyre.with_name("gyre-cairo").symlink_to(gyre)
+            self.gyre.with_name("gyre-cairo").symlink_to(self.gyre)
         variables = {"GPUS": ",".join("0" * n_gpus), "WRONG_RANK": wrong_rank, "RETH_PROFILE": ""}
         with (
             mock.patch.dict(os.environ, variables),
             contextlib.redirect_stdout(io.StringIO()) as out,
         ):
-            code = scaling.main([*arguments, f"--gyre={gyre}", f"--output={output}"])
+            code = scaling.main([*arguments, *self.files])
         keys = ("workload", "ranks", "ms", "one_rank_ms", "method")
-        self.rows = [tuple(row[key] for key in keys) for row in json.loads(output.read_text())]
-        self.report, self.calls = out.getvalue(), calls.read_text()
+        self.rows = [tuple(row[key] for key in keys) for row in json.loads(self.output.read_text())]
+        self.report, self.calls = out.getvalue(), (self.folder / "calls").read_text()
         return code
 
     def test_one_gpu_projects_the_slowest_rank_and_says_what_it_skipped(self) -> None:
@@ -73,3 +80,16 @@ class ScalingTest(unittest.TestCase):
         self.assertEqual(self.scale(0, "vm", wrong_rank="5"), 1)
         self.assertEqual(self.rows, [])
         self.assertIn("vm: FAILED: the proofs differ", self.report)
+
+    def test_a_run_that_is_cut_short_has_shown_its_times_and_leaves_no_record(self) -> None:
+        scratch = self.folder / "scratch"
+        scratch.mkdir()
+        done = subprocess.run(
+            [sys.executable, "-B", scaling.__file__, "vm", "--links=300", *self.files],
+            env=os.environ | {"TMPDIR": str(scratch), "LAST_RANK": "1", "WRONG_RANK": "none"},
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(done.stdout, "vm on one rank: 80.0 ms\n  rank 0 at 300 GB/s: 10.0 ms\n")
+        self.assertEqual(list(scratch.iterdir()), [])
+        self.assertEqual(done.returncode, 128 + signal.SIGTERM)
