@@ -38,10 +38,13 @@ class Workload:
             command += ["--memory", MOST_BYTES_OF_RANK[self.name]]
         return run_json(command, **environment) | {"sha256": take_sha256(export)}
 
+    def prove_like(self, whole: Record, n_ranks: int, *flags: str, **environment: str) -> Record:
+        run = self.prove(n_ranks, *flags, **environment)
+        require_equal(run, whole, "sha256", "proofs", who="but on one rank")
+        return run
+
     def row(self, n_ranks: int, runs: Sequence[Record], whole: Record, method: str) -> Record:
         """The proof takes as long as the slowest of its `runs`."""
-        for run in runs:
-            require_equal(run, whole, "sha256", "proofs", who="but on one rank")
         return {
             "workload": self.name,
             "ranks": n_ranks,
@@ -55,7 +58,8 @@ class Workload:
     def measured(self, n_ranks: int) -> Iterator[Record]:
         # No one GPU holds the traces for all, so both sides upload them.
         flags = [] if self.name in CAIRO_PROGRAMS else ["--start-in", "pinned"]
-        yield self.row(n_ranks, [self.prove(n_ranks, *flags)], self.prove(1, *flags), MEASURED)
+        whole = self.prove(1, *flags)
+        yield self.row(n_ranks, [self.prove_like(whole, n_ranks, *flags)], whole, MEASURED)
 
     def projected(self, n_ranks: int, device: str, links: Sequence[int]) -> Iterator[Record]:
         record, flags = self.scratch / "record", ["--device", device]
@@ -65,9 +69,9 @@ class Workload:
         replays: dict[int, list[Record]] = {link: [] for link in links}
         # One at a time, since the records of all the ranks may not fit on the disk.
         for rank in range(n_ranks):
-            self.prove(n_ranks, *flags, GYRE_RECORD=f"{rank}:{record}")
+            self.prove_like(whole, n_ranks, *flags, GYRE_RECORD=f"{rank}:{record}")
             for link, runs in replays.items():
-                runs.append(self.prove(n_ranks, *flags, GYRE_REPLAY=f"{link}:{record}"))
+                runs.append(self.prove_like(whole, n_ranks, *flags, GYRE_REPLAY=f"{link}:{record}"))
                 print(f"  rank {rank} at {link} GB/s: {runs[-1]['ms']:.1f} ms", flush=True)
             record.unlink()
         for link, runs in replays.items():
@@ -164,5 +168,6 @@ def main(arguments: Sequence[str]) -> int:
 if __name__ == "__main__":
     # These would otherwise skip the removal of a record, which may take tens of gigabytes.
     for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     sys.exit(main(sys.argv[1:]))

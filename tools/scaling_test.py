@@ -22,7 +22,7 @@ while [ $# -gt 0 ]; do
 done
 [ -z "$GYRE_RECORD" ] || (set -C; echo "${GYRE_RECORD%%:*}" >"${GYRE_RECORD#*:}") || exit 2
 [ -z "$GYRE_REPLAY" ] || read -r rank <"${GYRE_REPLAY#*:}"
-[ "$rank" != "${LAST_RANK:-none}" ] || { kill -TERM $PPID; exec sleep 60; }
+[ "$rank" != 1 ] || [ -z "$SIGNAL" ] || kill -"$SIGNAL" $PPID
 case $GYRE_REPLAY in 300:*) ms=1$rank ;; 25:*) ms=3$rank ;; esac
 [ "$rank" = "$WRONG_RANK" ] && echo other >"$file" || echo proof >"$file"
 echo '{"ms": '$ms', "peak_bytes": 1, "stages": []}'
@@ -33,6 +33,8 @@ class ScalingTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.gyre, self.output = self.folder / "gyre", self.folder / "scaling.json"
+        self.scratch = self.folder / "scratch"
+        self.scratch.mkdir()
         self.gyre.write_text(FAKE)
         self.gyre.chmod(0o755)
         self.files = [f"--gyre={self.gyre}", f"--output={self.output}"]
@@ -72,24 +74,30 @@ class ScalingTest(unittest.TestCase):
     def test_the_long_ledger_is_held_to_small_gpus_only_when_it_is_split(self) -> None:
         self.assertEqual(self.scale(4, "ledger_large"), 0)
         self.assertEqual(self.rows, [("ledger_large", 4, 20, 80, scaling.MEASURED)])
-        split, whole = self.calls.splitlines()
+        whole, split = self.calls.splitlines()
         self.assertRegex(split, "cairo/ledger_large.json .*--ranks 4 .*--memory 24000000000")
         self.assertNotIn("--memory", whole)
 
     def test_a_rank_that_makes_another_proof_fails_the_row(self) -> None:
         self.assertEqual(self.scale(0, "vm", wrong_rank="5"), 1)
         self.assertEqual(self.rows, [])
-        self.assertIn("vm: FAILED: the proofs differ", self.report)
+        self.assertRegex(self.report, "rank 4 at 25 GB/s: 34.0 ms\nvm: FAILED: the proofs differ")
 
-    def test_a_run_that_is_cut_short_has_shown_its_times_and_leaves_no_record(self) -> None:
-        scratch = self.folder / "scratch"
-        scratch.mkdir()
-        done = subprocess.run(
-            [sys.executable, "-B", scaling.__file__, "vm", "--links=300", *self.files],
-            env=os.environ | {"TMPDIR": str(scratch), "LAST_RANK": "1", "WRONG_RANK": "none"},
-            capture_output=True,
-            text=True,
-        )
-        self.assertEqual(done.stdout, "vm on one rank: 80.0 ms\n  rank 0 at 300 GB/s: 10.0 ms\n")
-        self.assertEqual(list(scratch.iterdir()), [])
-        self.assertEqual(done.returncode, 128 + signal.SIGTERM)
+    def signalled(self, sent: signal.Signals, *launcher: str) -> subprocess.CompletedProcess[str]:
+        """The script gets the signal while it times rank 1."""
+        variables = {"TMPDIR": str(self.scratch), "SIGNAL": str(sent.value), "WRONG_RANK": "none"}
+        script = [sys.executable, "-B", "-E", scaling.__file__, "vm", "--links=300", *self.files]
+        command = ["env", "--default-signal", *launcher, *script]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+    def test_a_run_that_is_killed_has_shown_its_times(self) -> None:
+        shown = self.signalled(signal.SIGKILL).stdout
+        self.assertEqual(shown, "vm on one rank: 80.0 ms\n  rank 0 at 300 GB/s: 10.0 ms\n")
+
+    def test_a_run_that_is_ended_leaves_no_record(self) -> None:
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            self.assertEqual(self.signalled(ending).returncode, 128 + ending)
+            self.assertEqual(list(self.scratch.iterdir()), [])
+
+    def test_a_run_under_nohup_outlives_a_hangup(self) -> None:
+        self.assertEqual(self.signalled(signal.SIGHUP, "nohup").returncode, 0)
