@@ -31,7 +31,7 @@ impl Budget {
     pub fn fitting_segment_bytes(total_bytes: usize) -> usize {
         // So the cuts do not vary with the last few bytes that are free.
         const STEP_BYTES: usize = 256 << 20;
-        // The zkVM counts 32 bytes for a lookup, where Gyre takes 36, and no kept commitments.
+        // The zkVM counts 32 bytes for a lookup, where Gyre may take 36, and no kept commitments.
         let fits = |&bytes: &usize| FIXED_BYTES + set_bytes(bytes) + bytes / 10 * 13 <= total_bytes;
         (0..=DEFAULT_SEGMENT_BYTES).rev().step_by(STEP_BYTES).find(fits).unwrap_or(0)
     }
