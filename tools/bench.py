@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench_cairo import CAIRO_CASES, CairoBench, CairoCase, Measure, names_of
-from bench_common import BenchError, Record
+from bench_common import BenchError, Record, exit_cleanly_on_signals
 from bench_openvm import GUEST_CASES, PIPELINE, GuestCase, guest_row
 from bench_rows import CASES, Bench, Case
 
@@ -228,4 +228,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    exit_cleanly_on_signals()
     sys.exit(main())

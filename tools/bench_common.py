@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -30,6 +31,13 @@ class BenchError(Exception):
     def __init__(self, message: str, exit_code: int | None = None) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+
+
+def exit_cleanly_on_signals() -> None:
+    """They would otherwise skip the removal of scratch files, which take gigabytes."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
 
 def run(command: Sequence[object], **environment: str) -> str:

@@ -1,10 +1,13 @@
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 # Stands for every program. Its proof is its size, and $FAULT says how Gyre goes wrong.
 FAKE = """#!/bin/sh
@@ -27,6 +30,7 @@ while [ $# -gt 0 ]; do
 done
 case $FAULT:$name:$device:$size in
   no-gpu:gyre:gpu:* | gpu-fails:gyre:gpu:12) exit 3 ;;
+  terminated:gyre:gpu:12) kill -TERM $PPID ;;
   other-proof:gyre:gpu:*) size=0 ;;
   other-key:gyre:gpu:*) key=0 ;;
   other-trace:gyre:gpu:*) root=0 ;;
@@ -68,6 +72,14 @@ class BenchTest(unittest.TestCase):
         self.assertEqual((code, devices), (0, ["cpu", "gpu"]))
         self.assertIn("3.00x", report)
         self.assertEqual((self.folder / "calls").read_text().count("stwo-bench fibonacci"), 1)
+
+    def test_a_terminated_run_keeps_its_rows_and_leaves_no_scratch_files(self) -> None:
+        scratch = self.folder / "scratch"
+        scratch.mkdir()
+        with mock.patch.dict(os.environ, TMPDIR=str(scratch)):
+            code, _, devices = self.bench("terminated")
+        self.assertEqual(list(scratch.iterdir()), [])
+        self.assertEqual((code, devices), (128 + signal.SIGTERM, ["cpu"]))
 
     def test_rows_with_files_time_the_whole_command_once_its_kernels_are_cached(self) -> None:
         self.bench("none", "--workloads", "fibonacci", "keccak", "vm", "--devices=gpu")

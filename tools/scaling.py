@@ -8,14 +8,20 @@ alone, by the method of docs/internals/benchmarks.md.
 import argparse
 import json
 import os
-import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench_common import BenchError, Record, require_equal, run_json, take_sha256
+from bench_common import (
+    BenchError,
+    Record,
+    exit_cleanly_on_signals,
+    require_equal,
+    run_json,
+    take_sha256,
+)
 
 CAIRO_PROGRAMS = ("ledger", "ledger_large")
 # The workloads that are timed by default, and their ranks.
@@ -166,8 +172,5 @@ def main(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    # These would otherwise skip the removal of a record, which may take tens of gigabytes.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    exit_cleanly_on_signals()
     sys.exit(main(sys.argv[1:]))
